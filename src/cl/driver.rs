@@ -1,0 +1,106 @@
+//! Calls into the OpenCL library, which is loaded on first use.
+//!
+//! Everything goes through cl3's function table: opencl3's owning types panic when a release fails,
+//! and several of its program wrappers pass malformed pointers.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
+use super::error::{Error, Result};
+use super::sys::*;
+
+/// The function table, or the reason that there is none.
+pub fn table() -> Result<&'static cl3::OpenClRuntime> {
+    let chosen =
+        || std::env::var("OPENCL_DYLIB_PATH").map(|path| format!("OPENCL_DYLIB_PATH is \"{path}\"; "));
+    let reason = match cl3::load_library() {
+        Ok(table) if table.has_clGetPlatformIDs() => return Ok(table),
+        Ok(_) => "the library has no OpenCL functions".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::NoDevice(format!("{}{reason}", chosen().unwrap_or_default())))
+}
+
+pub fn missing(function: &str) -> Error {
+    Error::Unsupported(format!("this system's OpenCL library has no {function}"))
+}
+
+pub fn check(call: &'static str, status: cl_int) -> Result<()> {
+    if status == CL_SUCCESS { Ok(()) } else { Err(Error::driver(call, status)) }
+}
+
+static SERIAL_USERS: AtomicUsize = AtomicUsize::new(0);
+static SERIAL: ReentrantMutex<()> = ReentrantMutex::new(());
+
+/// While one of these lives, driver calls run one at a time. Oclgrind is not thread-safe.
+pub struct Serialized(());
+
+impl Serialized {
+    pub fn new() -> Self {
+        SERIAL_USERS.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Serialized {
+    fn drop(&mut self) {
+        SERIAL_USERS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+pub fn take_turn() -> Option<ReentrantMutexGuard<'static, ()>> {
+    (SERIAL_USERS.load(Ordering::Relaxed) > 0).then(|| SERIAL.lock())
+}
+
+/// Calls a function and gives whatever it returns.
+macro_rules! invoke {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::cl::driver::table().and_then(|table| {
+            let _turn = $crate::cl::driver::take_turn();
+            table.$function($($argument),*).ok_or_else(|| $crate::cl::driver::missing(stringify!($function)))
+        })
+    };
+}
+
+/// Calls a function that returns a status.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::cl::driver::invoke!($function($($argument),*))
+            .and_then(|status| $crate::cl::driver::check(stringify!($function), status))
+    };
+}
+
+/// Calls a function that returns an object and takes a place for its status last.
+macro_rules! create {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let mut status = 0;
+        $crate::cl::driver::invoke!($function($($argument,)* &raw mut status))
+            .and_then(|object| $crate::cl::driver::check(stringify!($function), status).map(|()| object))
+    }};
+}
+
+pub(crate) use {call, create, invoke};
+
+/// A list in the form that OpenCL wants: null when empty.
+pub fn list<T>(items: &[T]) -> *const T {
+    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
+}
+
+/// Asks for a list's length and then for the list.
+pub fn fetch<T: Clone>(
+    blank: T,
+    ask: impl Fn(cl_uint, *mut T, *mut cl_uint) -> Result<()>,
+) -> Result<Vec<T>> {
+    let mut count = 0;
+    ask(0, std::ptr::null_mut(), &raw mut count)?;
+    let mut items = vec![blank; count as usize];
+    if count > 0 {
+        ask(count, items.as_mut_ptr(), std::ptr::null_mut())?;
+    }
+    Ok(items)
+}
+
+pub fn c_string(text: &str, what: &str) -> Result<std::ffi::CString> {
+    std::ffi::CString::new(text).map_err(|_| Error::Type(format!("{what} must not contain a NUL character")))
+}

@@ -1,0 +1,7 @@
+//! OpenCL for Node.js. `cl` is the core and knows nothing of JavaScript; `node` converts to and from it.
+
+// Test builds do not register the Node module, so nothing calls into either layer there.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
+mod cl;
+mod node;
