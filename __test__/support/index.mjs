@@ -1,0 +1,63 @@
+// What most tests need: the package, a context on the default device, and child processes.
+
+import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { CLContext, selectDevice } from '../../index.js'
+
+export const root = fileURLToPath(new URL('../..', import.meta.url))
+
+export const device = selectDevice()
+export const context = new CLContext(device)
+
+const platformName = device.platform.name
+const known = { pocl: /Portable/, oclgrind: /Oclgrind/, intel: /Intel/, nvidia: /NVIDIA/ }
+/** 'pocl', 'oclgrind', 'intel', 'nvidia', or else the platform's name. */
+export const driver = Object.keys(known).find((name) => known[name].test(platformName)) ?? platformName
+
+/** Test options that skip with a reason unless the device `has` a feature. */
+export function needs(has, feature) {
+  return { skip: has ? false : `${device.name} lacks ${feature}` }
+}
+
+export function temporaryFolder(t, name = 'test') {
+  const folder = mkdtempSync(join(tmpdir(), `opencl-napi ${name} é-`))
+  t.after(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+/** Runs node, and gives `{ code, signal, stdout, stderr, ms }`. One that hangs is killed. */
+export function node(args, { env, cwd = root, timeout = 120_000, execPath = process.execPath } = {}) {
+  const { NODE_TEST_CONTEXT: _, ...inherited } = process.env
+  const start = performance.now()
+  const child = spawn(execPath, args, { cwd, env: { ...inherited, ...env }, timeout, killSignal: 'SIGKILL' })
+  const output = { stdout: '', stderr: '' }
+  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text))
+  return new Promise((resolve, reject) => {
+    child.on('error', reject).on('close', (code, signal) => {
+      // Passed on, so that scripts/test.mjs sees Oclgrind's reports from this process too.
+      if (driver === 'oclgrind' && /^\tKernel: /m.test(output.stderr)) process.stderr.write(output.stderr)
+      resolve({ code, signal, ...output, ms: performance.now() - start })
+    })
+  })
+}
+
+/** Runs the function `work(cl, input)` in a new process, which has `gc()`. It can use nothing from around it. */
+export function spawnWith(work, { input, flags = [], ...options } = {}) {
+  const script = `const assert = require('node:assert/strict');
+    Promise.resolve((${work})(require(${JSON.stringify(root)}), ${JSON.stringify(input)}))
+      .then((result) => result === undefined || console.log('\\nresult ' + JSON.stringify(result)))`
+  return node(['--expose-gc', ...flags, '-e', script], options)
+}
+
+/** The same, for a process that must end well. Gives what `work` returned. */
+export async function inChild(work, options) {
+  const { code, signal, stdout, stderr } = await spawnWith(work, options)
+  assert.deepEqual({ code, signal }, { code: 0, signal: null }, `exit ${code} ${signal}\n${stderr}`)
+  const result = /^result (.*)$/m.exec(stdout)?.[1]
+  assert.ok(result, `the child ended before it had a result\n${stderr}`)
+  return JSON.parse(result)
+}

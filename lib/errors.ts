@@ -1,0 +1,55 @@
+// The error classes, and errors as the addon asks for them.
+
+import type { Diagnostic } from '../index'
+
+export class CLError extends Error {
+  readonly code: string
+  readonly status: number | undefined
+  readonly call: string | undefined
+
+  constructor(message: string, code: string, status?: number, call?: string) {
+    super(message)
+    this.code = code
+    this.status = status
+    this.call = call
+  }
+}
+
+export class CLBuildError extends CLError {
+  log = ''
+  diagnostics: Diagnostic[] = []
+}
+
+for (const [name, { prototype }] of Object.entries({ CLError, CLBuildError })) {
+  Object.defineProperty(prototype, 'name', { value: name, writable: true, configurable: true })
+}
+
+export function makeError(code: string, message: string, status?: number, call?: string, log?: string): Error {
+  let error: Error
+  if (log !== undefined) error = Object.assign(new CLBuildError(message, code, status, call), { log })
+  else if (code === 'TypeError') error = new TypeError(message)
+  else if (code === 'RangeError') error = new RangeError(message)
+  else error = code === 'Error' ? new Error(message) : new CLError(message, code, status, call)
+  Error.captureStackTrace(error, makeError)
+  return error
+}
+
+/**
+ * Makes a method report every failure by rejecting. An error from the event loop has no caller in its
+ * stack, so it gets the stack of whoever awaits.
+ */
+export function withCallerStack<This, Args extends unknown[], Result>(
+  name: string,
+  method: (this: This, ...args: Args) => Promise<Result>,
+): (this: This, ...args: Args) => Promise<Result> {
+  async function wrapped(this: This, ...args: Args): Promise<Result> {
+    const pending = method.apply(this, args)
+    try {
+      return await pending
+    } catch (error) {
+      if (error instanceof Error) Error.captureStackTrace(error)
+      throw error
+    }
+  }
+  return Object.defineProperty(wrapped, 'name', { value: name })
+}

@@ -1,0 +1,162 @@
+//! Makes garbage collection keep up with device memory, and reclaims what it can when memory runs out.
+//!
+//! Finalizers wait for a turn of the event loop, but weak references clear at once. So the engine is
+//! told what the wrappers weigh, and allocation sweeps up those that it has collected.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::js::{Js, Value, ask};
+use super::member::Call;
+use super::slot::{Object, Slot};
+use super::state::State;
+use crate::cl::context::Context;
+use crate::cl::error::{Error, Result};
+use crate::cl::info::Info;
+
+const MIB: usize = 1 << 20;
+/// A guess at what any driver object costs on the host.
+const OBJECT_WEIGHT: usize = 1024;
+/// Once this much was released with commands pending, the next allocation gives them time to let go of it.
+const MAX_FREED: usize = 256 * MIB;
+const CATCH_UP: Duration = Duration::from_millis(250);
+/// Reported for a moment, this makes V8 collect at once.
+const FULL_COLLECTION: i64 = 64 << 30;
+
+#[derive(Default)]
+pub struct Pressure {
+    weight: Cell<usize>,
+    reported: Cell<usize>,
+    since_sweep: Cell<usize>,
+    freed: Cell<usize>,
+}
+
+/// The device memory that a wrapper has to itself.
+fn bytes(slot: &Slot) -> usize {
+    match slot.object() {
+        Ok(Object::Memory(memory, _)) if memory.parent.is_none() && slot.origin.is_none() => memory.size,
+        _ => 0,
+    }
+}
+
+fn weight(slot: &Slot) -> usize {
+    match slot.object() {
+        Ok(Object::Context(_)) => 8 * MIB,
+        Ok(Object::Program(..) | Object::Queue(_)) => MIB / 2,
+        _ => OBJECT_WEIGHT + bytes(slot),
+    }
+}
+
+fn adjust(js: Js, change: i64) {
+    let _ = ask!(js, 0, napi_adjust_external_memory(change));
+}
+
+impl Pressure {
+    pub fn add(&self, slot: &Slot) {
+        self.weight.set(self.weight.get() + weight(slot));
+        self.since_sweep.set(self.since_sweep.get() + weight(slot));
+    }
+
+    pub fn remove(&self, slot: &Slot, may_be_in_use: bool) {
+        self.weight.set(self.weight.get().saturating_sub(weight(slot)));
+        self.freed.set(if may_be_in_use { self.freed.get() + bytes(slot) } else { 0 });
+    }
+
+    pub fn forget_freed(&self) {
+        self.freed.set(0);
+    }
+
+    /// Tells the engine the change since last time, so that its total can never go below zero.
+    pub fn report(&self, js: Js) {
+        let (weight, reported) = (self.weight.get(), self.reported.get());
+        if weight.abs_diff(reported) >= MIB {
+            self.reported.set(weight);
+            adjust(js, weight as i64 - reported as i64);
+        }
+    }
+}
+
+impl State {
+    /// Sweeps seldom enough for the cost to be constant for each new object.
+    pub fn sweep_if_due(&self, js: Js) {
+        if self.pressure.since_sweep.get() >= 8 * MIB + self.slots.borrow().len() * OBJECT_WEIGHT {
+            self.sweep(js);
+        }
+    }
+
+    fn sweep(&self, js: Js) {
+        self.pressure.since_sweep.set(0);
+        self.pressure.report(js);
+        let is_collected = |slot: &&Rc<Slot>| !slot.is_released() && slot.wrapper().is_none();
+        let collected =
+            js.scoped(|| self.slots.borrow().values().filter(is_collected).cloned().collect::<Vec<_>>());
+        collected.unwrap_or_default().iter().for_each(|slot| slot.empty(self, false));
+        self.pressure.report(js);
+    }
+
+    /// `{ bytes, objects }` for `memoryUsage()`.
+    pub fn usage(&self, js: Js) -> Info {
+        self.sweep(js);
+        let slots = self.slots.borrow();
+        let held = || {
+            slots.values().filter(|slot| !slot.is_released() && !slot.is_permanent && slot.origin.is_none())
+        };
+        let count = |class: &&super::member::Class| {
+            (
+                class.name.to_owned(),
+                Info::Number(held().filter(|slot| std::ptr::eq(slot.class, *class)).count() as u64),
+            )
+        };
+        Info::record([
+            ("bytes", Info::Number(held().map(|slot| bytes(slot) as u64).sum())),
+            ("objects", Info::Record(super::module::CLASSES.iter().skip(2).map(count).collect())),
+            ("stagingBytes", Info::Number(self.channel.pools().iter().map(|pool| pool.size() as u64).sum())),
+        ])
+    }
+}
+
+impl Call {
+    /// Runs `make`, which allocates `size` bytes. Out of memory, it frees ever more and tries again.
+    pub fn allocate<T>(
+        &self,
+        owner: Value,
+        context: &Context,
+        size: usize,
+        make: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        let (js, state) = (self.js, &self.state);
+        let is_final = |result: &Result<T>| !result.as_ref().is_err_and(Error::is_out_of_memory);
+        if state.pressure.freed.get() >= MAX_FREED {
+            state.pressure.forget_freed();
+            state.scheduler.catch_up(CATCH_UP);
+        }
+        let mut result = make();
+        for step in 0..3 {
+            if is_final(&result) {
+                return result;
+            }
+            match step {
+                0 => {
+                    adjust(js, FULL_COLLECTION);
+                    adjust(js, -FULL_COLLECTION);
+                    state.sweep(js);
+                }
+                1 => drop(js.hook(c"relieve", &[owner])?),
+                _ => {
+                    state.scheduler.catch_up(CATCH_UP);
+                    state.channel.pools().iter().for_each(|pool| pool.trim(true));
+                }
+            }
+            result = make();
+        }
+        result.map_err(|error| match error {
+            Error::Driver { call, status, cause } if error.is_out_of_memory() => Error::because(
+                call,
+                status,
+                format!("{cause} ({size} bytes were asked for; this context holds {})", context.used()),
+            ),
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,194 @@
+/** A path, or a `file:` URL. */
+export type FilePath = string | { readonly href: string; readonly protocol: string }
+
+/** What a program is made from: OpenCL C, a file of it, saved or raw binaries (one for each device), SPIR-V, or a device's own kernels. */
+export type ProgramSource =
+  | string
+  | readonly string[]
+  | { file: FilePath }
+  | { binaries: HostData | readonly HostData[] }
+  | { il: HostData }
+  | { builtInKernels: string | readonly string[] }
+
+/** The options of a build. */
+export interface BuildOptions {
+  /** Macros. A string is written as it is, `true` as 1 and `false` as 0. */
+  defines?: Readonly<Record<string, string | number | bigint | boolean | undefined>>
+  /** Where `#include` looks, after `headers` and the including file's folder. */
+  includeDirs?: FilePath | readonly FilePath[]
+  /** Texts that `#include` finds by name. */
+  headers?: Readonly<Record<string, string>>
+  /** The compiler's own flags, such as `-cl-std=CL2.0`. */
+  flags?: string | readonly string[]
+  /** What diagnostics call the source. */
+  name?: string
+  /** `false` neither uses nor fills the build cache. */
+  cache?: boolean
+  /** For SPIR-V: specialization constants by id, each a boolean or its bytes. */
+  specConstants?: Readonly<Record<number, boolean | TypedArray>>
+}
+
+/** The options of a link. */
+export interface LinkOptions {
+  /** The linker's own flags. */
+  flags?: string | readonly string[]
+  /** Whether to make a library for later links, instead of kernels. */
+  library?: boolean
+}
+
+export interface CLContext {
+  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. */
+  buildProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
+  /** The same as `buildProgram`, but blocks the thread. */
+  buildProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
+  /** Compiles a program for `linkProgram`. */
+  compileProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
+  /** The same as `compileProgram`, but blocks the thread. */
+  compileProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
+  /** Links compiled programs and libraries into one. */
+  linkProgram(programs: readonly CLProgram[], options?: LinkOptions): Promise<CLProgram>
+  /** The same as `linkProgram`, but blocks the thread. */
+  linkProgramSync(programs: readonly CLProgram[], options?: LinkOptions): CLProgram
+}
+
+export interface CLProgram {
+  /** A binary for each device, for `buildProgram({ binaries })`: with a checksum and the signatures, or with `raw` the driver's own. */
+  getBinaries(options?: { raw?: boolean }): Uint8Array[]
+}
+
+/** What the driver tells about a build. */
+export interface BuildInfo {
+  /** How it stands. */
+  readonly buildStatus: BuildStatus
+  /** The flags that the compiler was given. */
+  readonly buildOptions: string
+  /** What the compiler printed. */
+  readonly buildLog: string
+  /** What it made. */
+  readonly binaryType: BinaryType
+  /** The bytes in its program-scope variables. */
+  readonly buildGlobalVariableTotalSize?: number
+}
+
+/** One message of the compiler. */
+export interface Diagnostic {
+  /** The file, header or `name` that it is about. */
+  file: string
+  /** The line, from 1. */
+  line: number
+  /** The column, from 1. */
+  column: number
+  /** How grave it is. */
+  severity: 'error' | 'warning' | 'note'
+  /** The compiler's words. */
+  message: string
+}
+
+/** A failed build, compile or link. */
+export declare class CLBuildError extends CLError {
+  /** All that the compiler printed. */
+  readonly log: string
+  /** Its messages, in your own file names and line numbers. */
+  readonly diagnostics: Diagnostic[]
+}
+
+/** The work-items of a run. */
+export interface KernelRange extends CommandOptions {
+  /** How many there are along each dimension. */
+  global: Sizes
+  /** The size of a work-group; by default the kernel's `reqd_work_group_size`, or else the driver's choice. */
+  local?: Sizes
+  /** The first global id. */
+  offset?: Sizes
+  /** Whether to round `global` up to a multiple of `local`. The kernel must then skip the extra items. */
+  roundUp?: boolean
+}
+
+/** The work-items of a launch. */
+export interface LaunchRange extends KernelRange, EnqueueOptions {}
+
+/** Room in local memory, for a `local` pointer. */
+export interface LocalMemory {
+  /** Its size, in bytes. */
+  readonly localBytes: number
+}
+
+/** Room for so many bytes in local memory, as a kernel's argument. */
+export declare function local(byteLength: number): LocalMemory
+/** Room for so many elements in local memory, as a kernel's argument. */
+export declare function local(type: ArrayType, length: number): LocalMemory
+
+/** An object that stands for a buffer, such as a `DeviceArray`. docs/programs.md tells how to be one. */
+export interface BufferLike extends Releasable {
+  /** The buffer that it stands for. */
+  readonly buffer: CLBuffer
+}
+
+/** Anything that some kernel parameter takes. */
+export type KernelArgument =
+  | number
+  | bigint
+  | readonly (number | bigint)[]
+  | HostData
+  | MemoryObject
+  | BufferLike
+  | LocalMemory
+  | CLSampler
+  | CLCommandQueue
+  | null
+
+/** A parameter of a kernel. */
+export interface KernelParameter {
+  /** Its name. */
+  readonly name: string
+  /** Its type, such as `float*`. */
+  readonly typeName: string
+  /** Where it lies or points. */
+  readonly addressSpace: AddressSpace
+  /** What the kernel may do with an image or pipe. */
+  readonly accessQualifier: AccessQualifier
+  /** The qualifiers of its type. */
+  readonly typeQualifiers: readonly TypeQualifier[]
+  /** The bytes of a struct or typedef that is passed by value, if the program was built from source. */
+  readonly size?: number
+}
+
+/** A kernel's limits and needs on one device. */
+export interface WorkGroupInfo {
+  /** The most work-items in one group. */
+  readonly workGroupSize: number
+  /** Its `reqd_work_group_size`, or three zeros. */
+  readonly compileWorkGroupSize: readonly number[]
+  /** What a group's size is best a multiple of. */
+  readonly preferredWorkGroupSizeMultiple: number
+  /** The local memory that it declares, in bytes, without `local` arguments. */
+  readonly localMemSize: number
+  /** The private memory of a work-item, in bytes. */
+  readonly privateMemSize: number
+  /** The largest range of a built-in kernel. */
+  readonly globalWorkSize?: readonly number[]
+}
+
+/** The options of `getSubGroupInfo`. */
+export interface SubGroupOptions {
+  /** By default the context's first. */
+  device?: CLDevice
+  /** A work-group size to ask about. */
+  local?: Sizes
+  /** A number of sub-groups to ask about. */
+  count?: number
+}
+
+/** How a kernel's work-groups divide into sub-groups. */
+export interface SubGroupInfo {
+  /** The most sub-groups in a work-group. */
+  readonly maxNumSubGroups: number
+  /** The number that its source demands, or 0. */
+  readonly compileNumSubGroups: number
+  /** The largest sub-group in a work-group of size `local`. */
+  readonly maxSubGroupSizeForNdrange?: number
+  /** The sub-groups in a work-group of size `local`. */
+  readonly subGroupCountForNdrange?: number
+  /** The work-group size that gives `count` sub-groups, or zeros. */
+  readonly localSizeForSubGroupCount?: readonly number[]
+}
