@@ -1,0 +1,44 @@
+// The fault-injecting driver, for child processes on Linux: `inChild(work, { env: faultEnv({ ... }) })`.
+// In the child, `require('./__test__/support/books.cjs')` reads its books and gives it further orders.
+
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+/** Test options for a test that uses it. */
+export const needsFaults = { skip: process.platform === 'linux' ? false : 'the fault driver runs on Linux alone' }
+
+function build(flags) {
+  const source = fileURLToPath(new URL('fault.c', import.meta.url))
+  const name = createHash('sha256').update(readFileSync(source)).update(flags.join()).digest('hex').slice(0, 16)
+  const library = fileURLToPath(new URL(`../../.cache/fault/${name}.so`, import.meta.url))
+  if (!existsSync(library)) {
+    mkdirSync(dirname(library), { recursive: true })
+    const temporary = `${library}.${process.pid}`
+    execFileSync('cc', ['-O1', '-Wall', '-Werror', '-shared', '-fPIC', ...flags, source, '-o', temporary, '-ldl', '-lpthread'])
+    renameSync(temporary, library)
+  }
+  return library
+}
+
+/**
+ * The environment variables that put it between the addon and the real driver.
+ * - `call`, `nth`: strikes the nth call of that function, or of any. With `call` alone, the first.
+ * - `action`: 'fail' (with `status`), 'keep-failing', 'sleep' (for `ms`) or 'crash'.
+ * - `quirks`: any of 'discrete' (the device has memory of its own), 'huge' (2^60 + 1 bytes of it),
+ *   'no-signatures' and 'no-callbacks'.
+ * - `only12`: it has the functions and the version of OpenCL 1.2, as macOS's library does.
+ */
+export function faultEnv({ call, nth = call ? 1 : 0, action = 'fail', status = -9001, ms = 60_000, quirks = [], only12 } = {}) {
+  return {
+    OPENCL_DYLIB_PATH: build(only12 ? ['-DONLY_1_2'] : []),
+    ...(call && { FAULT_CALL: call }),
+    FAULT_NTH: String(nth),
+    FAULT_ACTION: action,
+    FAULT_STATUS: String(status),
+    FAULT_MS: String(ms),
+    FAULT_QUIRKS: quirks.join(),
+  }
+}
