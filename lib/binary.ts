@@ -1,7 +1,47 @@
 // Finds and loads the compiled addon.
 
-import { join } from 'node:path'
+import { existsSync, readFileSync } from 'node:fs'
+import { join, resolve, toNamespacedPath } from 'node:path'
 
+const failures = (): typeof import('./load-failure') => require('./load-failure')
+
+/** Asks the process and not the system, which may have both C libraries. */
+function usesMusl(): boolean {
+  try {
+    return process.platform === 'linux' && readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-')
+  } catch {
+    return false
+  }
+}
+
+/** The platform as the files in prebuilds/ are named, such as `linux-x64` or `linux-x64-musl`. */
+export function platformName(): string {
+  return `${process.platform}-${process.arch}${usesMusl() ? '-musl' : ''}`
+}
+
+/** The binary is in the package, or else beside the bundle that this file has become a part of. */
+export function findBinary(): string {
+  if (process.env.OPENCL_NAPI_BINARY) return resolve(process.env.OPENCL_NAPI_BINARY)
+  // A bundle that is an ES module has no `__dirname`.
+  const here = typeof __dirname === 'string' ? __dirname : resolve(process.argv[1] ?? '', '..')
+  const [name, folders] = [platformName(), [join(here, '..', 'prebuilds'), join(here, 'prebuilds')]]
+  const file = folders.map((folder) => join(folder, `${name}.node`)).find((path) => existsSync(path))
+  if (!file) throw failures().missingBinary(name, folders)
+  return file
+}
+
+/**
+ * Not by `require`, which bundlers rewrite and which caches: each evaluation of this package (Jest makes
+ * one for each test file) needs classes and native state of its own. Electron's `dlopen` knows asar archives.
+ */
 export function loadBinary(): unknown {
-  return require(join(__dirname, '..', 'prebuilds', `${process.platform}-${process.arch}.node`))
+  const [file, loaded] = [findBinary(), { exports: {} }]
+  try {
+    // Windows opens a long path only in its namespaced form.
+    process.dlopen(loaded, toNamespacedPath(file))
+    if (!('setup' in loaded.exports)) throw new Error('it is the addon of another package')
+  } catch (cause) {
+    throw failures().loadFailure(file, cause)
+  }
+  return loaded.exports
 }

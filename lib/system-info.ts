@@ -1,6 +1,62 @@
-import type { SystemInfo, SystemInfoOptions } from '../index'
+// `systemInfo()`: all platforms and devices as plain data, whatever state the drivers are in.
+
+import type { PlatformInfo, SystemInfo, SystemInfoOptions, SystemStatus } from '../index'
 import { addon } from './addon'
+import { checkOptions, flag, mismatch } from './checks'
+import { CLError } from './errors'
+
+const DEFAULT_TIMEOUT = 10_000
+/** The longest that a timer can wait. */
+const MAX_TIMEOUT = 2 ** 31 - 1
+const ADVICE = 'Update or reinstall the graphics driver; `npx opencl-napi doctor` tells more.'
+
+const nothing = (status: SystemStatus, reason: string): SystemInfo => ({
+  status,
+  hint: `${reason} ${ADVICE}`,
+  platforms: [],
+})
+const timedOut = (timeout: number): SystemInfo =>
+  nothing('timeout', `An OpenCL driver did not answer within ${timeout} ms.`)
+
+/** Two drivers can offer one GPU, so the platform is a part of the id. Devices that are still alike are numbered. */
+function identify(platforms: PlatformInfo[]): void {
+  const counts = new Map<string, number>()
+  for (const platform of platforms) {
+    for (const device of platform.devices) {
+      const uuid = /[1-9a-f]/i.test(device.uuid ?? '') ? device.uuid : undefined
+      const id = `${platform.name}/${uuid ?? device.pciAddress ?? device.name}`
+      const count = (counts.get(id) ?? 0) + 1
+      counts.set(id, count)
+      device.id = count === 1 ? id : `${id}#${count}`
+    }
+  }
+}
+
+async function askHere(timeout: number): Promise<SystemInfo> {
+  try {
+    const info = await addon.survey(timeout)
+    if (!info) return timedOut(timeout)
+    identify(info.platforms)
+    return JSON.parse(JSON.stringify(info, (_, value) => (typeof value === 'bigint' ? String(value) : value)))
+  } catch (error) {
+    if (!(error instanceof CLError)) throw error
+    return nothing('no-platform', `The platforms could not be listed (${error.message}).`)
+  }
+}
+
+async function askIsolated(timeout: number): Promise<SystemInfo> {
+  const { askChild } = require('./isolate') as typeof import('./isolate')
+  const outcome = await askChild<SystemInfo>('system-info-child.js', { timeout }, timeout)
+  if (outcome.kind === 'answer') return outcome.answer
+  if (outcome.kind === 'timeout') return timedOut(timeout)
+  return nothing('crashed', `The process that asked the OpenCL drivers crashed (${outcome.reason}).`)
+}
 
 export async function systemInfo(options?: SystemInfoOptions): Promise<SystemInfo> {
-  return (await addon.survey(options?.timeout ?? 10_000)) ?? { status: 'timeout', hint: 'timeout', platforms: [] }
+  const { timeout = DEFAULT_TIMEOUT, isolate } = checkOptions('systemInfo', options, ['timeout', 'isolate'])
+  if (typeof timeout !== 'number') throw mismatch('systemInfo: timeout', 'a number', timeout)
+  if (!(timeout > 0))
+    throw new RangeError(`systemInfo: timeout needs a positive number of milliseconds, got ${timeout}`)
+  const ask = flag('systemInfo: isolate', isolate, false) ? askIsolated : askHere
+  return ask(Math.min(Math.ceil(timeout), MAX_TIMEOUT))
 }

@@ -1,0 +1,98 @@
+#!/usr/bin/env node
+// The `opencl-napi` command. A subcommand is loaded only when it runs, so that help needs no addon.
+
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { EXIT, print, printError, UsageError } from './terminal'
+
+const HELP = `Usage: opencl-napi <command> [options]
+
+Commands:
+  info                 Describe each OpenCL platform and device (the default)
+      --all            Show every property
+      --json           Print what systemInfo() gives
+  doctor               Check the loader and the drivers, run a kernel on each device, and say what to install
+  check <file.cl>...   Build each file, and print the compiler's messages with their source lines
+      -D, --define NAME[=VALUE]
+      -I, --include FOLDER
+      --flags=FLAGS    The compiler's own flags, such as --flags=-cl-std=CL2.0
+      --device TEXT    A type, or a part of a device's or platform's name; by default OPENCL_DEVICE, or the best
+
+Options:
+  --timeout MS         For info and doctor: how long to wait for a driver (default 30000)
+  -h, --help           Print this
+  -v, --version        Print the version
+
+Exit codes:
+  0  All is well
+  1  A file did not build, or doctor found a fault in a driver or device
+  2  Wrong usage, or a file that cannot be read
+  3  No OpenCL device can be used`
+
+const OPTIONS = {
+  all: { type: 'boolean' },
+  json: { type: 'boolean' },
+  timeout: { type: 'string' },
+  define: { type: 'string', short: 'D', multiple: true },
+  include: { type: 'string', short: 'I', multiple: true },
+  flags: { type: 'string' },
+  device: { type: 'string' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'v' },
+} as const
+
+const COMMANDS = new Map([
+  ['info', ['all', 'json', 'timeout']],
+  ['doctor', ['timeout']],
+  ['check', ['define', 'include', 'flags', 'device']],
+])
+
+function milliseconds(text = '30000'): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text)
+  throw new UsageError(`--timeout needs a whole number of milliseconds from 1 to 999999999, got '${text}'`)
+}
+
+async function main(): Promise<number> {
+  const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true })
+  const [command = 'info', ...files] = positionals
+  if (values.help || command === 'help') {
+    print(HELP)
+    return EXIT.ok
+  }
+  if (values.version) {
+    print(JSON.parse(readFileSync(join(__dirname, '..', '..', 'package.json'), 'utf8')).version)
+    return EXIT.ok
+  }
+  const known = COMMANDS.get(command)
+  if (!known) throw new UsageError(`unknown command '${command}'; the commands are ${[...COMMANDS.keys()].join(', ')}`)
+  const foreign = Object.keys(values).find((name) => !known.includes(name))
+  if (foreign) throw new UsageError(`${command} has no option --${foreign}`)
+
+  if (command === 'check') return (require('./check') as typeof import('./check')).check(files, values)
+  if (files.length > 0) throw new UsageError(`${command} takes no arguments, got '${files[0]}'`)
+  const timeout = milliseconds(values.timeout)
+  if (command === 'doctor') return (require('./doctor') as typeof import('./doctor')).doctor(timeout)
+  return (require('./info') as typeof import('./info')).info({ ...values, timeout })
+}
+
+function report(error: NodeJS.ErrnoException): number {
+  const code = String(error.code)
+  if (error instanceof UsageError || code.startsWith('ERR_PARSE_ARGS')) {
+    printError(`opencl-napi: ${error.message}\nRun opencl-napi --help for the usage.`)
+    return EXIT.usage
+  }
+  printError(error.message)
+  return code === 'ERR_CL_NO_DEVICE' || code === 'ERR_CL_ADDON_LOAD' ? EXIT.noDevice : EXIT.failed
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error
+})
+
+main()
+  .catch(report)
+  .then((code) => {
+    process.exitCode = code
+  })
