@@ -558,9 +558,13 @@ export declare class CLBuffer<T extends TypedArray = TypedArray> extends CLWrapp
   /** The constructor of the arrays that `read` gives. */
   readonly arrayType: ArrayType<T>
   /** Its contents, in a new typed array or in `into`. */
-  read<D extends HostData = T>(options?: ReadOptions<D>): Promise<D>
+  read<D extends HostData>(options: RangeOptions & Into<D>): Promise<D>
+  /** Its contents, in a new typed array or in `into`. */
+  read(options?: RangeOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
-  readSync<D extends HostData = T>(options?: ReadOptions<D>): D
+  readSync<D extends HostData>(options: RangeOptions & Into<D>): D
+  /** The same as `read`, but blocks the thread. */
+  readSync(options?: RangeOptions): T
   /** Writes `data`, as it is at the call. */
   write(data: HostData, options?: WriteOptions): Promise<void>
   /** The same as `write`, but blocks the thread. */
@@ -578,9 +582,13 @@ export declare class CLBuffer<T extends TypedArray = TypedArray> extends CLWrapp
   /** Copies it to another buffer, or to an image as packed pixels. */
   copyTo<O extends CopyToImageOptions = object>(target: CLImage, options?: Only<O, CopyToImageOptions>): Enqueued<O>
   /** Reads a 2D or 3D part of it. */
-  readRect<D extends HostData = T>(region: Sizes, options?: ReadRectOptions<D>): Promise<D>
+  readRect<D extends HostData>(region: Sizes, options: RectOptions & Into<D>): Promise<D>
+  /** Reads a 2D or 3D part of it. */
+  readRect(region: Sizes, options?: RectOptions): Promise<T>
   /** The same as `readRect`, but blocks the thread. */
-  readRectSync<D extends HostData = T>(region: Sizes, options?: ReadRectOptions<D>): D
+  readRectSync<D extends HostData>(region: Sizes, options: RectOptions & Into<D>): D
+  /** The same as `readRect`, but blocks the thread. */
+  readRectSync(region: Sizes, options?: RectOptions): T
   /** Writes a 2D or 3D part of it. */
   writeRect(data: HostData, region: Sizes, options?: RectOptions): Promise<void>
   /** The same as `writeRect`, but blocks the thread. */
@@ -597,9 +605,13 @@ export declare class CLSvmBuffer<T extends TypedArray = TypedArray> extends CLWr
   /** The constructor of the arrays that `read` gives. */
   readonly arrayType: ArrayType<T>
   /** Its contents, in a new typed array or in `into`. */
-  read<D extends HostData = T>(options?: ReadOptions<D>): Promise<D>
+  read<D extends HostData>(options: RangeOptions & Into<D>): Promise<D>
+  /** Its contents, in a new typed array or in `into`. */
+  read(options?: RangeOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
-  readSync<D extends HostData = T>(options?: ReadOptions<D>): D
+  readSync<D extends HostData>(options: RangeOptions & Into<D>): D
+  /** The same as `read`, but blocks the thread. */
+  readSync(options?: RangeOptions): T
   /** Writes `data`, as it is at the call. */
   write(data: HostData, options?: WriteOptions): Promise<void>
   /** The same as `write`, but blocks the thread. */
@@ -668,9 +680,13 @@ export declare class CLImage<T extends TypedArray = TypedArray> extends CLWrappe
   /** Calls `listener` once the driver has freed it: after its release and its last command. */
   onDestroy(listener: () => void): void
   /** Its pixels, in a new typed array or in `into`. */
-  read<D extends HostData = T>(options?: ImageReadOptions<D>): Promise<D>
+  read<D extends HostData>(options: ImagePartOptions & Into<D>): Promise<D>
+  /** Its pixels, in a new typed array or in `into`. */
+  read(options?: ImagePartOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
-  readSync<D extends HostData = T>(options?: ImageReadOptions<D>): D
+  readSync<D extends HostData>(options: ImagePartOptions & Into<D>): D
+  /** The same as `read`, but blocks the thread. */
+  readSync(options?: ImagePartOptions): T
   /** Writes exactly the pixels of the region, as they are at the call. */
   write(data: HostData, options?: ImagePartOptions): Promise<void>
   /** The same as `write`, but blocks the thread. */
@@ -925,9 +941,17 @@ export interface ArrayType<T extends TypedArray = TypedArray> {
 export type ArrayOf<C extends ArrayType> = C['prototype']
 
 /** The typed array that host data is read back as: bytes, unless it has elements of its own. */
-export type ElementsOf<D extends HostData> = D extends TypedArray
-  ? Extract<TypedArray, { [Symbol.toStringTag]: D[typeof Symbol.toStringTag] }>
-  : Uint8Array
+export type ElementsOf<D extends HostData, Each = TypedArray> = (
+  D extends TypedArray
+    ? Each extends unknown
+      ? D extends Each
+        ? Each
+        : never
+      : never
+    : Uint8Array
+) extends infer Found extends TypedArray
+  ? Found
+  : never
 
 /** A number, or one to three numbers: x, y and z. */
 export type Sizes = number | ArrayLike<number>
@@ -1227,11 +1251,8 @@ export interface RangeOptions extends WriteOptions {
 /** Where a read goes. */
 export interface Into<D> {
   /** Host data to read into and give back, instead of a new array. */
-  into?: D
+  into: D
 }
-
-/** The options of a buffer's `read`. */
-export interface ReadOptions<D> extends RangeOptions, Into<D> {}
 
 /** The options of a buffer's `fill`. */
 export interface FillOptions extends RangeOptions, EnqueueOptions {}
@@ -1260,7 +1281,7 @@ export interface BufferRect {
   slicePitch?: number
 }
 
-/** The options of `writeRect`. */
+/** The options of `readRect` and `writeRect`. */
 export interface RectOptions extends BufferRect, CommandOptions {
   /** `origin` for the host data. */
   hostOrigin?: Sizes
@@ -1269,9 +1290,6 @@ export interface RectOptions extends BufferRect, CommandOptions {
   /** `slicePitch` for the host data. */
   hostSlicePitch?: number
 }
-
-/** The options of `readRect`. */
-export interface ReadRectOptions<D> extends RectOptions, Into<D> {}
 
 /** The options of `copyRectTo`. */
 export interface CopyRectOptions extends BufferRect, EnqueueOptions {
@@ -1370,9 +1388,6 @@ export interface ImagePartOptions extends CommandOptions {
   /** Its size; by default all from `origin` on. */
   region?: Sizes
 }
-
-/** The options of an image's `read`. */
-export interface ImageReadOptions<D> extends ImagePartOptions, Into<D> {}
 
 /** The options of an image's `fill`. */
 export interface ImageFillOptions extends ImagePartOptions, EnqueueOptions {}
@@ -1659,7 +1674,7 @@ export type SystemStatus = 'ok' | 'no-loader' | 'no-platform' | 'no-device' | 't
 /** The names of a wrapper's info properties that hold data of their own. */
 export type FactName<W> = Exclude<InfoName<W>, keyof CLWrapper | 'devices' | 'platform' | 'parentDevice'>
 
-/** A wrapper's info properties as plain data. A `bigint` becomes a decimal string; what the driver lacks is left out. */
+/** A wrapper's info properties as plain data. A `bigint`, or a number above 2^53, becomes a decimal string; what the driver lacks is left out. */
 export type Facts<W> = { [K in FactName<W> as undefined extends W[K] ? never : K]: W[K] } & {
   [K in FactName<W> as undefined extends W[K] ? K : never]?: NonNullable<W[K]> extends bigint ? string : W[K]
 }

@@ -4,7 +4,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { root, run } from './support.mjs'
+import { installPackages, root, run, stop } from './support.mjs'
 
 const INSTALLERS = [
   ['apt-get', 'apt-get update && apt-get install -y pocl-opencl-icd ocl-icd-libopencl1'],
@@ -27,12 +27,6 @@ function absence() {
   return spawnSync(process.execPath, ['-e', ask], { cwd: root, env, encoding: 'utf8' }).stdout.trim()
 }
 
-/** @param {string} message */
-function stop(message) {
-  console.error(message)
-  process.exit(1)
-}
-
 function installDriver() {
   const command = process.platform === 'linux' && INSTALLERS.find(([tool]) => succeeds(tool, ['--version']))?.[1]
   if (!command) return stop(absence())
@@ -49,7 +43,7 @@ function installDriver() {
 
 const installed = join(root, 'node_modules', '.package-lock.json')
 if (!existsSync(installed) || statSync(installed).mtimeMs < statSync(join(root, 'package-lock.json')).mtimeMs) {
-  run('npm ci --ignore-scripts --include=dev --no-audit --no-fund', [], { shell: true })
+  installPackages()
 }
 run(process.execPath, [join(root, 'scripts', 'build.mjs')])
 if (absence()) installDriver()

@@ -14,3 +14,15 @@ export function run(command, args, options) {
   if (error) console.error(`Could not run ${command}: ${error.message}`)
   if (status !== 0) process.exit(status ?? 1)
 }
+
+/** @param {string} message */
+export function stop(message) {
+  console.error(message)
+  process.exit(1)
+}
+
+/** The caller may be `npm pack --dry-run --json`, whose settings are inherited and whose output must stay its own. */
+export function installPackages() {
+  const command = 'npm ci --ignore-scripts --include=dev --no-audit --no-fund --dry-run=false'
+  run(command, [], { shell: true, stdio: ['ignore', process.stderr, 'inherit'] })
+}

@@ -12,7 +12,7 @@ export type SystemStatus = 'ok' | 'no-loader' | 'no-platform' | 'no-device' | 't
 /** The names of a wrapper's info properties that hold data of their own. */
 export type FactName<W> = Exclude<InfoName<W>, keyof CLWrapper | 'devices' | 'platform' | 'parentDevice'>
 
-/** A wrapper's info properties as plain data. A `bigint` becomes a decimal string; what the driver lacks is left out. */
+/** A wrapper's info properties as plain data. A `bigint`, or a number above 2^53, becomes a decimal string; what the driver lacks is left out. */
 export type Facts<W> = { [K in FactName<W> as undefined extends W[K] ? never : K]: W[K] } & {
   [K in FactName<W> as undefined extends W[K] ? K : never]?: NonNullable<W[K]> extends bigint ? string : W[K]
 }

@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { pathToFileURL } from 'node:url'
+import { tooNewSymbols } from '../../scripts/glibc.mjs'
+import { device, root, temporaryFolder } from '../support/index.mjs'
+import { attempt, emptyProject, inFullSuite, project, run, SAXPY, SAXPY_OUTPUT, tarball } from './support.mjs'
+
+const APPS = {
+  'app.mjs': `import { CLContext } from 'opencl-napi'\n${SAXPY}`,
+  'app.cjs': `const { CLContext } = require('opencl-napi')\nasync function main() { ${SAXPY} }\nmain()`,
+}
+const installed = (cwd, ...path) => join(cwd, 'node_modules', 'opencl-napi', ...path)
+
+/** A PATH with no Rust and no compiler. The linker is PoCL's: it runs that for each new kernel. */
+function barePath(t) {
+  const folder = temporaryFolder(t, 'bin')
+  symlinkSync(process.execPath, join(folder, 'node'))
+  for (const name of ['npm', 'npx', 'sh', 'ld'])
+    symlinkSync(run('sh', ['-c', `command -v ${name}`]).trim(), join(folder, name))
+  return folder
+}
+
+test('the tarball installs with scripts off and no compiler, and then kernels and the command run', (t) => {
+  const options = { cwd: emptyProject(t, APPS), env: process.platform === 'win32' ? {} : { PATH: barePath(t) } }
+  run('npm', ['install', '--ignore-scripts', '--offline', tarball(t)], options)
+  for (const app of Object.keys(APPS)) assert.equal(run('node', [app], options), SAXPY_OUTPUT)
+  assert.ok(run('npx', ['--offline', 'opencl-napi', 'info'], options).includes(device.name))
+})
+
+test('the tarball is small, and has no dependencies, install scripts or stray files', (t) => {
+  const cwd = project(t)
+  const { scripts, ...manifest } = JSON.parse(readFileSync(installed(cwd, 'package.json'), 'utf8'))
+  assert.deepEqual(
+    Object.keys(scripts).filter((name) => name.endsWith('install')),
+    [],
+  )
+  assert.deepEqual(
+    Object.keys(manifest).filter((name) => /dependencies/i.test(name)),
+    ['devDependencies'],
+  )
+  assert.deepEqual(readdirSync(installed(cwd)).sort(), [
+    'LICENSE',
+    'README.md',
+    'dist',
+    'docs',
+    'index.d.ts',
+    'index.js',
+    'package.json',
+    'prebuilds',
+  ])
+  const binaries = readdirSync(installed(cwd, 'prebuilds'))
+  for (const name of binaries) assert.match(name, /^[a-z\d-]+\.node$/)
+  assert.ok(statSync(tarball(t)).size < 3e6 * binaries.length)
+})
+
+test('require and import give the same objects, from every entry point', (t) => {
+  const script = `import assert from 'node:assert/strict'
+    import { createRequire } from 'node:module'
+    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/nooocl']) {
+      const [required, imported] = [createRequire(import.meta.url)(entry), await import(entry)]
+      for (const name of Object.keys(required)) assert.equal(imported[name], required[name], entry + ' ' + name)
+      console.log(Object.keys(required).length > 0)
+    }`
+  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\ntrue\ntrue\n')
+})
+
+test('publint and attw find nothing', (t) => {
+  const file = tarball(t)
+  assert.match(
+    run('npx', ['--offline', 'publint', 'run', '--strict', '--level', 'warning', file], { cwd: root }),
+    /All good/,
+  )
+  assert.match(run('npx', ['--offline', 'attw', file], { cwd: root }), /No problems found/)
+})
+
+const isLinuxRelease = process.platform === 'linux' && process.env.OPENCL_NAPI_TARBALL
+test('the release needs no glibc newer than 2.28', {
+  skip: isLinuxRelease ? false : 'OPENCL_NAPI_TARBALL names no release',
+}, (t) => {
+  const folder = installed(project(t), 'prebuilds')
+  const names = readdirSync(folder).filter((name) => /^linux-\w+\.node$/.test(name))
+  assert.notDeepEqual(names, [])
+  for (const name of names) {
+    assert.deepEqual(tooNewSymbols(join(folder, name), '2.28'), [])
+    assert.notDeepEqual(tooNewSymbols(join(folder, name), '2.2'), [], 'the symbols were read')
+  }
+})
+
+test('installing from git builds from source', inFullSuite('it compiles the addon'), (t) => {
+  const cwd = emptyProject(t, APPS)
+  run('npm', ['install', `git+${pathToFileURL(root).href.replace(/\/$/, '')}`], { cwd })
+  for (const app of Object.keys(APPS)) assert.equal(run(process.execPath, [app], { cwd }), SAXPY_OUTPUT)
+})
+
+test('building without Rust says that Rust is needed', (t) => {
+  const { status, stderr } = attempt(process.execPath, ['scripts/build.mjs'], {
+    cwd: root,
+    env: { PATH: temporaryFolder(t) },
+  })
+  assert.equal(status, 1)
+  assert.match(stderr, /needs Rust/)
+})
