@@ -1,0 +1,157 @@
+// DeviceArray beside PyOpenCL, CuPy and plain JS, on the default device.
+// Usage: node benchmark/array.mjs [--python PATH] [--out results.json] [--length N]
+
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
+import { cpus } from 'node:os'
+import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
+import { CLContext, scope } from 'opencl-napi'
+import { DeviceArray } from 'opencl-napi/array'
+
+const { values: options } = parseArgs({
+  options: { python: { type: 'string', default: 'python3' }, out: { type: 'string' }, length: { type: 'string' } },
+})
+
+const context = new CLContext()
+const { device, queue } = context
+const length = Number(options.length ?? (device.type === 'gpu' && device.globalMemSize > 2 ** 32 ? 2 ** 26 : 2 ** 22))
+/** An operation is repeated for so long, within these counts. */
+const sampling = { seconds: 1, least: 3, most: 200 }
+
+const x = DeviceArray.random(context, Float32Array, length, { seed: 1 })
+const y = DeviceArray.random(context, Float32Array, length, { seed: 2 })
+const keys = DeviceArray.random(context, Uint32Array, length, { seed: 3 })
+const host = { x: await x.toArray(), y: await y.toArray(), keys: await keys.toArray() }
+
+// Plain JS writes into arrays that it has already, as the others take theirs from a pool.
+const [floats, words] = [new Float32Array(length), new Uint32Array(length)]
+
+const OPERATIONS = {
+  add: {
+    label: 'x + y',
+    ours: () => x.add(y),
+    plain({ x, y }, out = floats) {
+      for (let i = 0; i < x.length; i++) out[i] = x[i] + y[i]
+      return out
+    },
+  },
+  expression: {
+    label: '2*x + y*y - 1',
+    ours: () => x.mul(2).add(y.mul(y)).sub(1),
+    plain({ x, y }, out = floats) {
+      for (let i = 0; i < x.length; i++) out[i] = 2 * x[i] + y[i] * y[i] - 1
+      return out
+    },
+  },
+  sum: {
+    label: 'sum',
+    ours: () => x.sum(),
+    plain({ x }) {
+      let total = 0
+      for (let i = 0; i < x.length; i++) total += x[i]
+      return total
+    },
+  },
+  dot: {
+    label: 'dot',
+    ours: () => x.dot(y),
+    plain({ x, y }) {
+      let total = 0
+      for (let i = 0; i < x.length; i++) total += x[i] * y[i]
+      return total
+    },
+  },
+  cumsum: {
+    label: 'cumsum, uint32',
+    ours: () => keys.cumsum(),
+    plain({ keys }, out = words) {
+      for (let i = 0, total = 0; i < keys.length; i++) out[i] = total = (total + keys[i]) | 0
+      return out
+    },
+  },
+  sort: {
+    label: 'sort, uint32',
+    ours: () => keys.toSorted(),
+    plain({ keys }, out = words) {
+      out.set(keys)
+      return out.sort()
+    },
+  },
+}
+
+function summary(samples) {
+  const sorted = samples.toSorted((a, b) => a - b)
+  const at = (share) => Number(sorted[Math.round(share * (sorted.length - 1))].toFixed(1))
+  return { median: at(0.5), p10: at(0.1), p90: at(0.9), samples: sorted.length }
+}
+
+async function measure(operation) {
+  const samples = []
+  const deadline = performance.now() + 1000 * sampling.seconds
+  while (samples.length < sampling.least || (samples.length < sampling.most && performance.now() < deadline)) {
+    const start = performance.now()
+    await operation()
+    samples.push(1000 * (performance.now() - start))
+  }
+  return summary(samples)
+}
+
+/** Waits until a scalar is on the host, or an array is in the device's memory, which asking for its buffer forces. */
+async function complete(result) {
+  if (!(result instanceof DeviceArray)) return result
+  assert.equal(result.buffer.length, length)
+  await queue.finish()
+  result.release()
+}
+
+async function check(name, result, expected) {
+  const tolerance = expected instanceof Uint32Array ? 0 : 1e-6
+  const isRight =
+    typeof expected === 'number'
+      ? Math.abs((await result) / expected - 1) <= tolerance
+      : (await result.toArray()).every((value, i) => Math.abs(value - expected[i]) <= tolerance)
+  assert.ok(isRight, `${name} gave a wrong result`)
+}
+
+function askPython() {
+  const script = fileURLToPath(new URL('array.py', import.meta.url))
+  const settings = JSON.stringify({ device: device.name, length, ...sampling })
+  const { error, status, stdout, stderr } = spawnSync(options.python, [script, settings], { encoding: 'utf8' })
+  if (status === 0) return JSON.parse(stdout)
+  const absent = error?.message ?? /ModuleNotFoundError: (.*)/.exec(stderr)?.[1]
+  if (!absent) throw new Error(`array.py failed:\n${stderr}`)
+  return { PyOpenCL: { absent }, CuPy: { absent } }
+}
+
+const rows = {}
+for (const [name, { label, ours }] of Object.entries(OPERATIONS)) {
+  await complete(ours())
+  rows[name] = { label, DeviceArray: await measure(() => complete(ours())) }
+}
+for (const [name, { ours, plain }] of Object.entries(OPERATIONS)) {
+  await scope(() => check(name, ours(), plain(host)))
+  rows[name]['plain JS'] = await measure(() => plain(host))
+}
+
+const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}` }
+const libraries = Object.entries(askPython())
+for (const [library, { version, samples = {} }] of libraries) {
+  versions[library] = version
+  for (const name in samples) rows[name][library] = summary(samples[name])
+}
+
+const columns = ['DeviceArray', 'PyOpenCL', 'CuPy', 'plain JS'].filter((column) => column in rows.add)
+const figure = (value) => Math.round(value).toLocaleString('en-US')
+const cell = ({ median, p10, p90 }) => `${figure(median)} (${figure(p10)} to ${figure(p90)})`
+console.log(`${device.name}, ${figure(length)} elements. Microseconds: median (10th to 90th percentile).\n`)
+console.log(`| | ${columns.join(' | ')} |\n|---|${'---:|'.repeat(columns.length)}`)
+for (const row of Object.values(rows))
+  console.log(`| ${row.label} | ${columns.map((it) => cell(row[it])).join(' | ')} |`)
+for (const [library, { absent }] of libraries) if (absent) console.log(`\nNo ${library}: ${absent}`)
+
+if (options.out) {
+  const report = { device: device.name, host: cpus()[0]?.model, length, unit: 'us', versions, rows }
+  writeFileSync(options.out, `${JSON.stringify(report, null, 2)}\n`)
+}

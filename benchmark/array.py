@@ -1,0 +1,96 @@
+"""The PyOpenCL and CuPy columns of array.mjs, which runs this. Prints each sample's microseconds as JSON."""
+
+import json
+import sys
+import time
+
+import numpy as np
+
+settings = json.loads(sys.argv[1])
+length = settings["length"]
+
+rng = np.random.default_rng(1)
+host = [rng.random(length, dtype=np.float32), rng.random(length, dtype=np.float32)]
+host.append(rng.integers(0, 2**32, length, dtype=np.uint32))
+
+
+def expected():
+    x, y, keys = host
+    return {
+        "add": x + y,
+        "expression": 2 * x + y * y - 1,
+        "sum": x.sum(dtype=np.float64),
+        "dot": (x * y).sum(dtype=np.float64),
+        "cumsum": keys.cumsum(dtype=np.uint32),
+        "sort": np.sort(keys),
+    }
+
+
+def pyopencl():
+    import pyopencl as cl
+    import pyopencl.array as cla
+    from pyopencl.algorithm import RadixSort
+    from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    named = [device for device in devices if device.name.strip() == settings["device"]]
+    if not named:
+        raise LookupError(f"it sees no {settings['device']}")
+    context = cl.Context(named[:1])
+    queue = cl.CommandQueue(context)
+    pool = MemoryPool(ImmediateAllocator(queue))
+    x, y, keys = (cla.to_device(queue, data, allocator=pool) for data in host)
+    sorter = RadixSort(context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+    return cl.VERSION_TEXT, queue.finish, {
+        "add": lambda: x + y,
+        "expression": lambda: 2 * x + y * y - 1,
+        "sum": lambda: cla.sum(x).get(),
+        "dot": lambda: cla.dot(x, y).get(),
+        "cumsum": lambda: cla.cumsum(keys),
+        "sort": lambda: sorter(keys, key_bits=32, queue=queue, allocator=pool)[0][0],
+    }
+
+
+def cupy():
+    import cupy as cp
+
+    if cp.cuda.runtime.getDeviceProperties(0)["name"].decode() != settings["device"]:
+        raise LookupError(f"it does not run on {settings['device']}")
+    x, y, keys = (cp.asarray(data) for data in host)
+    return cp.__version__, cp.cuda.Stream.null.synchronize, {
+        "add": lambda: x + y,
+        "expression": lambda: 2 * x + y * y - 1,
+        "sum": lambda: x.sum().get(),
+        "dot": lambda: cp.dot(x, y).get(),
+        "cumsum": lambda: cp.cumsum(keys, dtype=cp.uint32),
+        "sort": lambda: cp.sort(keys),
+    }
+
+
+def measure(name, operation, finish, answer):
+    result = operation()
+    result = result.get() if hasattr(result, "get") else result
+    is_right = np.array_equal(result, answer) if answer.dtype == np.uint32 else np.allclose(result, answer, 1e-3, 1e-6)
+    if not is_right:
+        sys.exit(f"{name} gave a wrong result")
+    samples = []
+    deadline = time.perf_counter() + settings["seconds"]
+    while len(samples) < settings["least"] or (len(samples) < settings["most"] and time.perf_counter() < deadline):
+        start = time.perf_counter()
+        operation()
+        finish()
+        samples.append((time.perf_counter() - start) * 1e6)
+    return samples
+
+
+answers = expected()
+report = {}
+for library, prepare in [("PyOpenCL", pyopencl), ("CuPy", cupy)]:
+    try:
+        version, finish, operations = prepare()
+    except (ImportError, LookupError, RuntimeError) as error:
+        report[library] = {"absent": str(error)}
+        continue
+    samples = {name: measure(f"{library} {name}", it, finish, answers[name]) for name, it in operations.items()}
+    report[library] = {"version": version, "samples": samples}
+print(json.dumps(report))

@@ -1,0 +1,35 @@
+// Percentiles and a histogram of ten million samples, without writing a kernel.
+// Usage: node examples/percentiles.mjs [samples]
+
+import { CLContext } from 'opencl-napi'
+import { DeviceArray } from 'opencl-napi/array'
+
+const count = Number(process.argv[2] ?? 10_000_000)
+if (!Number.isInteger(count) || count < 1) {
+  console.error(`The number of samples must be a whole number from 1, got ${process.argv[2]}`)
+  process.exit(2)
+}
+
+const context = new CLContext()
+
+// Response times with a median of 20 ms and a long tail. For data of your own: DeviceArray.from(context, samples).
+const noise = DeviceArray.random(context, Float32Array, count, { seed: 1, distribution: 'normal' })
+const times = noise.map('median * exp(x / 2)', { median: 20 })
+
+const percents = [50, 90, 99, 99.9]
+const ranks = percents.map((percent) => Math.ceil((percent * count) / 100) - 1)
+const percentiles = await times.toSorted().gather(ranks).toArray()
+
+const [bins, max] = [20, 100]
+const counts = await times.histogram({ bins, min: 0, max }).toArray()
+
+console.log(`${count} samples on ${context.device.name}, with a mean of ${(await times.mean()).toFixed(2)} ms\n`)
+for (const [index, percent] of percents.entries()) {
+  console.log(`p${percent}`.padEnd(6), percentiles[index].toFixed(2).padStart(6), 'ms')
+}
+console.log()
+const tallest = Math.max(...counts, 1)
+for (const [bin, inBin] of counts.entries()) {
+  const label = `${(bin * max) / bins} to ${((bin + 1) * max) / bins} ms`
+  console.log(label.padStart(12), String(inBin).padStart(9), '#'.repeat(Math.round((50 * inBin) / tallest)))
+}

@@ -1,0 +1,113 @@
+// The functions and constants that an expression may name.
+
+import { DOUBLE, ELEMENT_TYPES, type ElementType, FLOAT, INT, LONG, UINT, ULONG, unsignedOf } from './element-types'
+import { absolute, call, clamp, convert, extreme, sign, type Term } from './operators'
+
+export interface BuiltIn {
+  readonly arity: number
+  /** Gives a term, or else the words for what it needs. `real` is the float type for integer arguments. */
+  apply(args: [Term, Term, Term], real: ElementType): Term | string
+}
+
+/** The type in which C combines these terms. */
+export function commonType(terms: readonly Term[]): ElementType {
+  return [DOUBLE, FLOAT, ULONG, LONG, UINT].find((type) => terms.some((term) => term.type === type)) ?? INT
+}
+
+/** The same, but such that a negative `int` stays below every `uint`. */
+export function orderedType(terms: readonly Term[]): ElementType {
+  const type = commonType(terms)
+  return type === UINT && terms.some((term) => term.type.kind === 'signed') ? LONG : type
+}
+
+function floatType(terms: readonly Term[], real: ElementType): ElementType {
+  const type = commonType(terms)
+  return type.kind === 'float' ? type : real
+}
+
+export function choose(condition: Term, yes: Term, no: Term): Term {
+  const type = commonType([yes, no])
+  return { code: `(${condition.code} != 0 ? ${convert(yes, type).code} : ${convert(no, type).code})`, type }
+}
+
+export const FUNCTIONS = new Map<string, BuiltIn>()
+
+function define(names: string, arity: number, make: (name: string) => BuiltIn['apply']): void {
+  for (const name of names.split(/\s+/)) FUNCTIONS.set(name, { arity, apply: make(name) })
+}
+
+const ofFloats: Parameters<typeof define>[2] = (name) => (args, real) => call(name, args, floatType(args, real))
+const ofSingles: Parameters<typeof define>[2] = (name) => (args) => call(name, args, FLOAT)
+
+/** These work on bits, so the first argument keeps its width. */
+const ofIntegers: Parameters<typeof define>[2] = (name) => (args) => {
+  if (commonType(args).kind === 'float') return 'integers'
+  const term = call(name, args, args[0].type)
+  return name === 'abs_diff' ? { ...term, type: unsignedOf(term.type) } : term
+}
+
+define(
+  `acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi degrees erf erfc exp exp2 exp10 expm1
+  fabs floor lgamma log log2 log10 log1p logb radians rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma trunc`,
+  1,
+  ofFloats,
+)
+define('atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder step', 2, ofFloats)
+define('fma mad mix smoothstep', 3, ofFloats)
+define('cos exp exp2 exp10 log log2 log10 recip rsqrt sin sqrt tan'.replace(/\w+/g, 'native_$&'), 1, ofSingles)
+define('native_divide native_powr', 2, ofSingles)
+define('clz popcount', 1, ofIntegers)
+define('abs_diff add_sat hadd mul_hi rhadd rotate sub_sat', 2, ofIntegers)
+define('mad_hi mad_sat', 3, ofIntegers)
+define('isfinite isinf isnan isnormal signbit', 1, (name) => (args, real) => {
+  return { code: `(${call(name, args, floatType(args, real)).code} != 0)`, type: INT }
+})
+define('ldexp pown rootn', 2, (name) => ([base, power], real) => {
+  if (power.type.kind === 'float') return 'an integer as its second argument'
+  const type = floatType([base], real)
+  return { code: `${name}(${convert(base, type).code}, ${convert(power, INT).code})`, type }
+})
+define('min max', 2, (name) => (args) => extreme(name as 'min' | 'max', args[0], args[1], orderedType(args)))
+define('clamp', 3, () => (args) => clamp(...args, orderedType(args)))
+define('abs', 1, () => (args) => absolute(convert(args[0], commonType(args))))
+define('sign', 1, () => (args) => sign(args[0]))
+define('select', 3, () => (args) => choose(args[2], args[1], args[0]))
+
+for (const type of ELEMENT_TYPES) {
+  define(`as_${type.name}`, 1, (name) => ([term]) => {
+    return term.type.bytes === type.bytes ? { code: `${name}(${term.code})`, type } : `a value of ${type.bytes} bytes`
+  })
+  define(`convert_${type.name}`, 1, () => (args) => convert(args[0], type))
+  if (type.kind === 'float') continue
+  const saturating = ['', '_rte', '_rtz', '_rtp', '_rtn'].map((rounding) => `convert_${type.name}_sat${rounding}`)
+  define(saturating.join(' '), 1, (name) => (args) => ({ code: `${name}(${args[0].code})`, type }))
+}
+
+/** Without `_F` they have the expression's own float type. */
+export const REAL_CONSTANTS = new Map([
+  ['M_E', Math.E],
+  ['M_LN2', Math.LN2],
+  ['M_LN10', Math.LN10],
+  ['M_LOG2E', Math.LOG2E],
+  ['M_LOG10E', Math.LOG10E],
+  ['M_PI', Math.PI],
+  ['M_PI_2', Math.PI / 2],
+  ['M_PI_4', Math.PI / 4],
+  ['M_1_PI', 1 / Math.PI],
+  ['M_2_PI', 2 / Math.PI],
+  ['M_SQRT2', Math.SQRT2],
+  ['M_SQRT1_2', Math.SQRT1_2],
+])
+
+const LIMITS: [ElementType, string][] = [
+  [FLOAT, 'INFINITY NAN MAXFLOAT FLT_MAX FLT_MIN FLT_EPSILON'],
+  [DOUBLE, 'DBL_MAX DBL_MIN DBL_EPSILON'],
+  [INT, 'CHAR_MIN CHAR_MAX UCHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN INT_MAX true false'],
+  [UINT, 'UINT_MAX'],
+  [LONG, 'LONG_MIN LONG_MAX'],
+  [ULONG, 'ULONG_MAX'],
+]
+
+export const CONSTANTS = new Map<string, Term>(
+  LIMITS.flatMap(([type, names]) => names.split(' ').map((name) => [name, { code: `(${type.name})(${name})`, type }])),
+)
