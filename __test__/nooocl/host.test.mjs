@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
 import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { join } from 'node:path'
 import { test } from 'node:test'
 import * as nooocl from 'opencl-napi/nooocl'
 import { getPlatforms } from '../../index.js'
-import { device as core, inChild, needs, temporaryFolder } from '../support/index.mjs'
+import { device as core, inChild, needs, node, root, temporaryFolder } from '../support/index.mjs'
 import { bytes, context, defs, device, host, imports, status, upload } from './setup.mjs'
 
 const { CLContext, CLDevice, CLError, CLHost, CLPlatform, NDRange } = nooocl
@@ -180,4 +181,10 @@ test('an NDRange has up to three sizes', () => {
   assert.deepEqual(facts(new NDRange(0)), [0, 0, 0, 0, [0, 0, 0]])
   assert.deepEqual(facts(NDRange.nullRange), [0, 0, 0, 0, null])
   for (const size of [-1, 1.5, Number.NaN]) assert.throws(() => new NDRange(size), status('CL_INVALID_VALUE'))
+})
+
+test('the program in docs/nooocl.md prints what it says', async () => {
+  const [, program] = /```js\n(.*?)```/s.exec(readFileSync(join(root, 'docs', 'nooocl.md'), 'utf8'))
+  const { code, stdout, stderr } = await node(['-e', program])
+  assert.deepEqual([code, stdout.trim()], [0, /\/\/ (.*)/.exec(program)[1]], stderr)
 })

@@ -152,3 +152,16 @@ test('a pending promise keeps a script alive with no flush, and then lets it end
   })
   assert.deepEqual([code, stdout.trim()], [0, 'ok'], stderr)
 })
+
+test('a read of many pieces has landed whole when a later event is complete', async () => {
+  const [plain, data] = [newQueue(), Buffer.alloc(48 << 20, 7)]
+  const [buffer, expected] = [upload(data), Buffer.from(data)]
+  for (const isPolled of [false, true]) {
+    plain.enqueueReadBuffer(buffer, 0, data.length, data.fill(0))
+    const marker = plain.enqueueMarker()
+    if (isPolled) while (marker.commandExecutionStatus > defs.CL_COMPLETE) plain.flush()
+    else await marker.promise
+    assert.ok(data.equals(expected))
+  }
+  buffer.release()
+})

@@ -42,7 +42,7 @@ function ofPlatform(wrapper: CLPlatform, type: number, properties: readonly numb
 function open(target: unknown, second: unknown, properties?: readonly number[] | null): [CL, ContextResource] {
   if (target instanceof CL) return [target, resolve(second, ContextResource, 'handle')]
   if (target instanceof CLPlatform) {
-    return [target.cl, ofPlatform(target, (second as number) ?? defs.CL_DEVICE_TYPE_ALL, properties ?? [])]
+    return [target.cl, ofPlatform(target, (second as number) || defs.CL_DEVICE_TYPE_ALL, properties ?? [])]
   }
   const devices: unknown[] = [target].flat()
   const [first] = devices

@@ -57,6 +57,8 @@ export class EventResource extends NativeResource<core.CLEvent> {
   status(): number {
     if (this.#failure !== undefined) return this.#failure
     const { status } = this.native
+    // Each look delivers finished reads first, and so misses one that finishes during it.
+    if (status === 'complete') return STATUSES[this.native.status as typeof status]
     if (status !== 'error') return STATUSES[status]
     try {
       // Only the error has the number. The event has ended, so this does not block.
@@ -73,7 +75,10 @@ export class EventResource extends NativeResource<core.CLEvent> {
     const stage = STAGES[code - defs.CL_PROFILING_COMMAND_QUEUED]
     if (!stage) return super.info(code)
     const [own, before] = [this.native.profile, this.#before?.profile]
-    return encode('ulong', (before ? { ...before, start: before.end, end: own.end } : own)[stage])
+    if (!before) return encode('ulong', own[stage])
+    // Intel's CPU runtime gives a marker no time of queueing.
+    const times = { queued: before.queued || before.submit, submit: before.submit, start: before.end, end: own.end }
+    return encode('ulong', times[stage])
   }
 
   protected override free(): void {

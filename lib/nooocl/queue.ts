@@ -1,12 +1,12 @@
 // CLCommandQueue.
 
-import type * as core from '../../index'
+import * as core from '../../index'
 import { CL } from './cl'
 import { type Order, QueueResource } from './commands'
 import { CLContext, contextOf } from './context'
 import { defs } from './defs'
 import { type CLDevice, nativeDevice, wrapDevice } from './device'
-import { attempt, CLError, create, misuse, natural } from './errors'
+import { attempt, CLError, misuse, natural } from './errors'
 import { CLEvent, EventResource } from './event'
 import type { CLImage } from './image'
 import { type CLKernel, KernelResource } from './kernel'
@@ -382,14 +382,7 @@ export class CLCommandQueue<Waitable extends boolean = false> extends withInfo(
     const queue = this.#resource
     const options = { ...queue.order(events, ...used), event: this.isWaitable }
     const event = attempt(() => enqueue(options), fallback)
-    return this.#wrap(
-      event &&
-        new EventResource(
-          create(() => event),
-          queue,
-          type,
-        ),
-    )
+    return this.#wrap(event && new EventResource(core.scope.escape(event), queue, type))
   }
 
   #launch(type: number, kernel: unknown, range: core.KernelRange, events?: Events): Enqueued<Waitable> {

@@ -205,7 +205,8 @@ export function resolve<R extends Resource>(
 }
 
 type Getters<W> = Record<string, (wrapper: W) => unknown>
-type Properties<G extends Getters<never>> = { readonly [K in keyof G]: ReturnType<G[K]> }
+// Exported so that the typings name it, and so keep the tables' doc lines.
+export type Properties<G extends Getters<never>> = { readonly [K in keyof G]: ReturnType<G[K]> }
 
 /** A base class with an info function and a table of read-only properties. */
 export function withInfo<Args extends unknown[], W extends CLWrapper, G extends Getters<W>>(
