@@ -116,12 +116,12 @@ async function check(name, result, expected) {
 }
 
 function askPython() {
-  const script = fileURLToPath(new URL('array.py', import.meta.url))
+  const script = fileURLToPath(new URL('array_rows.py', import.meta.url))
   const settings = JSON.stringify({ device: device.name, length, ...sampling })
   const { error, status, stdout, stderr } = spawnSync(options.python, [script, settings], { encoding: 'utf8' })
   if (status === 0) return JSON.parse(stdout)
   const absent = error?.message ?? /ModuleNotFoundError: (.*)/.exec(stderr)?.[1]
-  if (!absent) throw new Error(`array.py failed:\n${stderr}`)
+  if (!absent) throw new Error(`array_rows.py failed:\n${stderr}`)
   return { PyOpenCL: { absent }, CuPy: { absent } }
 }
 
