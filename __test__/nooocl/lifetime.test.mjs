@@ -78,14 +78,18 @@ test('a collected wrapper calls its hooked release function', async () => {
   assert.equal(count, 2)
 })
 
-test('dropped buffers are freed also in a loop that never yields', async () => {
-  const most = await inChild((cl) => {
+test('collected buffers are freed without a turn of the event loop', async () => {
+  const held = await inChild((cl) => {
     const { CLHost, CLContext, CLBuffer } = require('opencl-napi/nooocl')
     const context = new CLContext(CLHost.createV11().getPlatforms()[0].allDevices()[0])
-    const usages = Array.from({ length: 100 }, () => new CLBuffer(context, 0, 16 << 20) && cl.memoryUsage().bytes)
-    return Math.max(...usages)
+    const kept = new CLBuffer(context, 0, 4096)
+    ;(() => {
+      for (let round = 0; round < 20; round++) new CLBuffer(context, 0, 1 << 20)
+    })()
+    gc()
+    return cl.memoryUsage().bytes - kept.size
   })
-  assert.ok(most < 40 * (16 << 20), `${most} bytes were held`)
+  assert.equal(held, 0)
 })
 
 test('what was made from a context outlives its release, and the last release frees it', async () => {
