@@ -3,7 +3,7 @@
 import { types } from 'node:util'
 import type * as api from '../index'
 import { loadBinary } from './binary'
-import { makeError, withCallerStack } from './errors'
+import { makeError, rejecting, type Waiting } from './errors'
 import { createEventLoop } from './event-loop'
 
 /** What goes to a build, once includes and defines are written in. */
@@ -17,6 +17,7 @@ export interface BuildRequest {
   flags: string
   compileOnly?: boolean
   signatures?: Signature[]
+  wantsSignatures?: boolean
   /** With this, the context keeps the program for `findProgram`. */
   key?: string
 }
@@ -90,8 +91,8 @@ export const hooks = {
   store: STORE,
   makeError,
   ...createEventLoop(addon),
-  makeAsync(prototype: Record<string, (...args: unknown[]) => Promise<unknown>>, name: string): void {
-    defineMethods(prototype, { [name]: withCallerStack(name, prototype[name] as () => Promise<unknown>) })
+  makeAsync(prototype: Record<string, Waiting>, name: string): void {
+    defineMethods(prototype, { [name]: rejecting(name, prototype[name] as Waiting) })
   },
   dictionary: (): object => Object.create(null),
   preferredDevice: (): string | undefined => process.env.OPENCL_DEVICE,

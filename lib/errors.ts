@@ -34,21 +34,25 @@ export function makeError(code: string, message: string, status?: number, call?:
   return error
 }
 
-/**
- * Makes a method report every failure by rejecting. An error from the event loop has no caller in its
- * stack, so it gets the stack of whoever awaits.
- */
-export function withCallerStack<This, Args extends unknown[], Result>(
-  name: string,
-  method: (this: This, ...args: Args) => Promise<Result>,
-): (this: This, ...args: Args) => Promise<Result> {
-  async function wrapped(this: This, ...args: Args): Promise<Result> {
-    const pending = method.apply(this, args)
+/** An error from the event loop has no caller in its stack, so it gets the stack of whoever awaits. */
+async function withCallerStack<T>(pending: Promise<T>): Promise<T> {
+  try {
+    return await pending
+  } catch (error) {
+    if (error instanceof Error) Error.captureStackTrace(error)
+    throw error
+  }
+}
+
+export type Waiting = (this: unknown, ...args: unknown[]) => Promise<unknown>
+
+/** Makes a method report every failure by rejecting. An async function would keep its arguments alive meanwhile. */
+export function rejecting(name: string, method: Waiting): Waiting {
+  function wrapped(this: unknown, ...args: unknown[]): Promise<unknown> {
     try {
-      return await pending
+      return withCallerStack(method.apply(this, args))
     } catch (error) {
-      if (error instanceof Error) Error.captureStackTrace(error)
-      throw error
+      return Promise.reject(error)
     }
   }
   return Object.defineProperty(wrapped, 'name', { value: name })

@@ -4,6 +4,7 @@ import { types } from 'node:util'
 import type * as api from '../index'
 import { addon, defineMethods } from './addon'
 import { flag, mismatch, unknownOption, whole } from './checks'
+import { rejecting, type Waiting } from './errors'
 
 const RUN_KEYS = ['global', 'local', 'offset', 'roundUp', 'queue', 'waitFor']
 const LAUNCH_KEYS = [...RUN_KEYS, 'event']
@@ -58,18 +59,11 @@ function withRange(native: Native, keys: string[]): Native {
 }
 
 const { prototype } = addon.CLKernel
-const run = withRange(prototype.run as Native, RUN_KEYS)
 
 defineMethods(prototype, {
   launch: withRange(prototype.launch as Native, LAUNCH_KEYS),
   runSync: withRange(prototype.runSync as Native, RUN_KEYS),
-  run(...args: unknown[]): unknown {
-    try {
-      return run.apply(this, args)
-    } catch (error) {
-      return Promise.reject(error)
-    }
-  },
+  run: rejecting('run', withRange(prototype.run as Native, RUN_KEYS) as Waiting),
 })
 
 export function local(typeOrSize: api.ArrayType | number, length?: number): api.LocalMemory {

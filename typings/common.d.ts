@@ -30,9 +30,17 @@ export interface ArrayType<T extends TypedArray = TypedArray> {
 export type ArrayOf<C extends ArrayType> = C['prototype']
 
 /** The typed array that host data is read back as: bytes, unless it has elements of its own. */
-export type ElementsOf<D extends HostData> = D extends TypedArray
-  ? Extract<TypedArray, { [Symbol.toStringTag]: D[typeof Symbol.toStringTag] }>
-  : Uint8Array
+export type ElementsOf<D extends HostData, Each = TypedArray> = (
+  D extends TypedArray
+    ? Each extends unknown
+      ? D extends Each
+        ? Each
+        : never
+      : never
+    : Uint8Array
+) extends infer Found extends TypedArray
+  ? Found
+  : never
 
 /** A number, or one to three numbers: x, y and z. */
 export type Sizes = number | ArrayLike<number>

@@ -46,11 +46,8 @@ export interface RangeOptions extends WriteOptions {
 /** Where a read goes. */
 export interface Into<D> {
   /** Host data to read into and give back, instead of a new array. */
-  into?: D
+  into: D
 }
-
-/** The options of a buffer's `read`. */
-export interface ReadOptions<D> extends RangeOptions, Into<D> {}
 
 /** The options of a buffer's `fill`. */
 export interface FillOptions extends RangeOptions, EnqueueOptions {}
@@ -79,7 +76,7 @@ export interface BufferRect {
   slicePitch?: number
 }
 
-/** The options of `writeRect`. */
+/** The options of `readRect` and `writeRect`. */
 export interface RectOptions extends BufferRect, CommandOptions {
   /** `origin` for the host data. */
   hostOrigin?: Sizes
@@ -88,9 +85,6 @@ export interface RectOptions extends BufferRect, CommandOptions {
   /** `slicePitch` for the host data. */
   hostSlicePitch?: number
 }
-
-/** The options of `readRect`. */
-export interface ReadRectOptions<D> extends RectOptions, Into<D> {}
 
 /** The options of `copyRectTo`. */
 export interface CopyRectOptions extends BufferRect, EnqueueOptions {
@@ -189,9 +183,6 @@ export interface ImagePartOptions extends CommandOptions {
   /** Its size; by default all from `origin` on. */
   region?: Sizes
 }
-
-/** The options of an image's `read`. */
-export interface ImageReadOptions<D> extends ImagePartOptions, Into<D> {}
 
 /** The options of an image's `fill`. */
 export interface ImageFillOptions extends ImagePartOptions, EnqueueOptions {}

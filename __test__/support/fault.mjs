@@ -17,7 +17,19 @@ function build(flags) {
   if (!existsSync(library)) {
     mkdirSync(dirname(library), { recursive: true })
     const temporary = `${library}.${process.pid}`
-    execFileSync('cc', ['-O1', '-Wall', '-Werror', '-shared', '-fPIC', ...flags, source, '-o', temporary, '-ldl', '-lpthread'])
+    execFileSync('cc', [
+      '-O1',
+      '-Wall',
+      '-Werror',
+      '-shared',
+      '-fPIC',
+      ...flags,
+      source,
+      '-o',
+      temporary,
+      '-ldl',
+      '-lpthread',
+    ])
     renameSync(temporary, library)
   }
   return library
@@ -31,7 +43,15 @@ function build(flags) {
  *   'no-signatures' and 'no-callbacks'.
  * - `only12`: it has the functions and the version of OpenCL 1.2, as macOS's library does.
  */
-export function faultEnv({ call, nth = call ? 1 : 0, action = 'fail', status = -9001, ms = 60_000, quirks = [], only12 } = {}) {
+export function faultEnv({
+  call,
+  nth = call ? 1 : 0,
+  action = 'fail',
+  status = -9001,
+  ms = 60_000,
+  quirks = [],
+  only12,
+} = {}) {
   return {
     OPENCL_DYLIB_PATH: build(only12 ? ['-DONLY_1_2'] : []),
     ...(call && { FAULT_CALL: call }),

@@ -1,7 +1,7 @@
 // What most tests need: the package, a context on the default device, and child processes.
 
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -60,4 +60,17 @@ export async function inChild(work, options) {
   const result = /^result (.*)$/m.exec(stdout)?.[1]
   assert.ok(result, `the child ended before it had a result\n${stderr}`)
   return JSON.parse(result)
+}
+
+/** Test options for a test that runs a program. Without it the test is skipped, except in CI. */
+export function needsProgram(name) {
+  const isThere = process.env.OPENCL_NAPI_FULL_SUITE || !spawnSync(name, ['--version']).error
+  return { skip: isThere ? false : `${name} is not installed` }
+}
+
+/** A typed array of 0, 1, 2 and so on, or of `value(index)`. */
+export function counting(Type, length, value = (index) => index) {
+  const array = new Type(length)
+  for (let index = 0; index < length; index++) array[index] = value(index)
+  return array
 }

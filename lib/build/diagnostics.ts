@@ -24,7 +24,8 @@ export function parseDiagnostics(log: string): Diagnostic[] {
 }
 
 /** Oclgrind and NVIDIA ignore `#line` and count the lines of the whole `text`, so their places are put right. */
-function relocate(log: string, text: string): string {
+export function relocate(log: string, text: string, platform: string): string {
+  if (!log || !/Oclgrind|NVIDIA/.test(platform)) return log
   const marks = text.split('\n').flatMap((row, index) => {
     const [, line, file] = /^#line (\d+) "(.*)"$/.exec(row) ?? []
     return file === undefined ? [] : { at: index + 2, line: Number(line), file: file.replace(/\\(.)/g, '$1') }
@@ -37,7 +38,7 @@ function relocate(log: string, text: string): string {
 
 /** Fills in a build error's diagnostics, and puts the first of them in its message. */
 export function explain(error: CLBuildError, text: string, platform: string): void {
-  if (/Oclgrind|NVIDIA/.test(platform)) error.log = relocate(error.log, text)
+  error.log = relocate(error.log, text, platform)
   error.diagnostics = parseDiagnostics(error.log)
   const errors = error.diagnostics.filter((it) => it.severity === 'error')
   const lines = errors.slice(0, SHOWN).map((it) => `${it.file}:${it.line}:${it.column}: error: ${it.message}`)

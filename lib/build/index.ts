@@ -2,11 +2,11 @@
 
 import { createHash } from 'node:crypto'
 import type * as api from '../../index'
-import { addon, type BuildRequest, storeOf } from '../addon'
+import { addon, type BuildRequest, type Signature, storeOf } from '../addon'
 import { bytesOf, checkOptions, flag, isRecord, mismatch, some } from '../checks'
 import { CLBuildError, CLError } from '../errors'
 import { scope } from '../scope'
-import { explain } from './diagnostics'
+import { explain, relocate } from './diagnostics'
 import * as diskCache from './disk-cache'
 import { pack, refusal, type Saved, unpack } from './saved'
 import { entries, joinFlags, type Prepared, prepare } from './source'
@@ -19,7 +19,7 @@ type Method = 'buildProgram' | 'compileProgram'
 const SOURCE_KEYS = ['file', 'binaries', 'il', 'builtInKernels']
 const TEXT_OPTIONS = ['defines', 'includeDirs', 'headers', 'flags', 'name', 'cache']
 
-function* build(context: api.CLContext, request: BuildRequest): Steps {
+function* buildOnce(context: api.CLContext, request: BuildRequest): Steps {
   const platform = context.platform.name
   try {
     return (yield (blocks) => addon[blocks ? 'buildSync' : 'build'](context, request)) as api.CLProgram
@@ -27,6 +27,32 @@ function* build(context: api.CLContext, request: BuildRequest): Steps {
     if (error instanceof CLBuildError) explain(error, request.text ?? '', platform)
     throw error
   }
+}
+
+const BARE_KERNEL = /(\b(?:__)?kernel\b[^{};]{0,200}?\bvoid\s+\w+\s*\()\s*(?:void\s*)?\)/g
+const breaksOnBareKernel = (error: unknown): boolean =>
+  error instanceof CLBuildError && /ptxas.*Parsing error near '}'/.test(error.log)
+
+/**
+ * Asked for signatures, NVIDIA's compiler fails on a kernel with no parameters. The program is then built
+ * without them, and they are taken from a copy in which every kernel has a parameter.
+ */
+function* build(context: api.CLContext, request: BuildRequest): Steps {
+  try {
+    return yield* buildOnce(context, request)
+  } catch (error) {
+    if (request.text === undefined || !breaksOnBareKernel(error)) throw error
+  }
+  let signatures: Signature[] | undefined
+  try {
+    const text = request.text.replace(BARE_KERNEL, '$1int opencl_napi_unused)')
+    const copy = yield* buildOnce(context, { ...request, text, key: undefined })
+    signatures = addon.signatures(copy)
+    copy.release()
+  } catch (error) {
+    if (!(error instanceof CLBuildError)) throw error
+  }
+  return yield* buildOnce(context, { ...request, signatures, wantsSignatures: false })
 }
 
 function save(program: api.CLProgram, binaries: Uint8Array[]): Buffer[] {
@@ -111,7 +137,9 @@ export function* fromSource(method: Method, context: api.CLContext, source: unkn
     const program = yield* usesCache && isComplete
       ? cached(context, prepared, method)
       : build(context, { text, flags, compileOnly })
-    storeOf(program).source = prepared.source
+    const log = program.getBuildLog()
+    const relocated = relocate(log, text, context.platform.name)
+    Object.assign(storeOf(program), { source: prepared.source }, relocated !== log && { log: relocated })
     return program
   }
   const [request, value] = [

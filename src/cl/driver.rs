@@ -3,6 +3,7 @@
 //! Everything goes through cl3's function table: opencl3's owning types panic when a release fails,
 //! and several of its program wrappers pass malformed pointers.
 
+use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
@@ -20,6 +21,22 @@ pub fn table() -> Result<&'static cl3::OpenClRuntime> {
         Err(error) => error.to_string(),
     };
     Err(Error::NoDevice(format!("{}{reason}", chosen().unwrap_or_default())))
+}
+
+/// The Khronos loader cuts `OCL_ICD_FILENAMES` at its first separator, in place, so that child processes
+/// would see one driver alone. This mends it after `work`.
+pub fn keeping_environment<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the name is NUL-terminated.
+    let find = || unsafe { libc::getenv(c"OCL_ICD_FILENAMES".as_ptr()) };
+    let place = find();
+    // SAFETY: getenv gives a NUL-terminated string, or null.
+    let before = (!place.is_null()).then(|| unsafe { CStr::from_ptr(place) }.to_bytes().to_vec());
+    let result = work();
+    if let Some(before) = before.filter(|_| cfg!(unix) && find() == place) {
+        // SAFETY: the variable is still in the same place, from which these bytes came.
+        unsafe { place.cast::<u8>().copy_from_nonoverlapping(before.as_ptr(), before.len()) };
+    }
+    result
 }
 
 pub fn missing(function: &str) -> Error {
@@ -101,6 +118,6 @@ pub fn fetch<T: Clone>(
     Ok(items)
 }
 
-pub fn c_string(text: &str, what: &str) -> Result<std::ffi::CString> {
-    std::ffi::CString::new(text).map_err(|_| Error::Type(format!("{what} must not contain a NUL character")))
+pub fn c_string(text: &str, what: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::Type(format!("{what} must not contain a NUL character")))
 }

@@ -114,7 +114,7 @@ fn likely_cause(status: cl_int) -> &'static str {
             "the device cannot be divided that way; see maxComputeUnits and partitionMaxSubDevices"
         }
         CL_INVALID_VALUE => "the driver refused one of the values",
-        CL_INVALID_DEVICE => "the device does not belong to this context or program",
+        CL_INVALID_DEVICE => "the driver could not start the device, or it is not one of this context's",
         CL_INVALID_CONTEXT => "the objects belong to different contexts, or the context is lost",
         CL_INVALID_COMMAND_QUEUE => "an earlier kernel may have crashed the device; make a new context",
         CL_INVALID_BINARY => "the binary is damaged, or was made for another device or driver",

@@ -103,7 +103,8 @@ impl Platform {
         static ALL: OnceCell<Vec<Platform>> = OnceCell::new();
         let all = ALL.get_or_try_init(|| {
             let ask = |room, out, count| call!(clGetPlatformIDs(room, out, count));
-            let handles = match signals::preserving(|| driver::fetch(null_mut(), ask)) {
+            let list = || driver::keeping_environment(|| driver::fetch(null_mut(), ask));
+            let handles = match signals::preserving(list) {
                 Err(Error::NoDevice(_) | Error::Driver { status: CL_PLATFORM_NOT_FOUND_KHR, .. }) => {
                     Vec::new()
                 }

@@ -29,7 +29,7 @@ class!(BUFFER: CLBuffer "CLBuffer" "<T extends TypedArray = TypedArray> extends 
         "A buffer over a part of it, which must start at a multiple of `memBaseAddrAlign` bits." => sub_buffer;
     Method copyTo "<O extends CopyOptions = object>(target: CLBuffer, options?: Only<O, CopyOptions>): Enqueued<O>\n<O extends CopyToImageOptions = object>(target: CLImage, options?: Only<O, CopyToImageOptions>): Enqueued<O>",
         "Copies it to another buffer, or to an image as packed pixels." => copy_to;
-    Waiting readRect "<D extends HostData = T>(region: Sizes, options?: ReadRectOptions<D>): Promise<D>", "Reads a 2D or 3D part of it." => read_rect;
+    Waiting readRect "<D extends HostData>(region: Sizes, options: RectOptions & Into<D>): Promise<D>\n(region: Sizes, options?: RectOptions): Promise<T>", "Reads a 2D or 3D part of it." => read_rect;
     Waiting writeRect "(data: HostData, region: Sizes, options?: RectOptions): Promise<void>", "Writes a 2D or 3D part of it." => write_rect;
     Method copyRectTo "<O extends CopyRectOptions = object>(target: CLBuffer, region: Sizes, options?: Only<O, CopyRectOptions>): Enqueued<O>",
         "Copies a 2D or 3D part of it to another buffer." => copy_rect_to;
@@ -49,7 +49,7 @@ class!(PIPE: CLPipe "CLPipe" " extends CLWrapper", "A queue of packets from one 
 const LINEAR: &[Member] = members! {
     Cached length "number", "How many elements it has." => |call| this(call).and_then(|(memory, element)| call.js.size(memory.size / element.size()));
     Cached arrayType "ArrayType<T>", "The constructor of the arrays that `read` gives." => |call| call.js.global(this(call)?.1.array_name());
-    Waiting read "<D extends HostData = T>(options?: ReadOptions<D>): Promise<D>", "Its contents, in a new typed array or in `into`." => read;
+    Waiting read "<D extends HostData>(options: RangeOptions & Into<D>): Promise<D>\n(options?: RangeOptions): Promise<T>", "Its contents, in a new typed array or in `into`." => read;
     Waiting write "(data: HostData, options?: WriteOptions): Promise<void>", "Writes `data`, as it is at the call." => write;
     Method fill "<O extends FillOptions = object>(value: number | bigint | ArrayLike<number> | ArrayLike<bigint> | HostData, options?: Only<O, FillOptions>): Enqueued<O>",
         "Sets every element to `value`, or repeats a pattern of 1, 2, 4 and so on up to 128 bytes." => fill;

@@ -23,7 +23,7 @@ use crate::cl::transfer::{Geometry, Layout, Place};
 class!(IMAGE: CLImage "CLImage" "<T extends TypedArray = TypedArray> extends CLWrapper",
     "Pixels that kernels read through a sampler. On the host they are packed, row after row. A layer is the last coordinate.",
     [objects::MEMORY, objects::IMAGE], [buffer::DESTRUCTIBLE, members! {
-    Waiting read "<D extends HostData = T>(options?: ImageReadOptions<D>): Promise<D>", "Its pixels, in a new typed array or in `into`." => |call| {
+    Waiting read "<D extends HostData>(options: ImagePartOptions & Into<D>): Promise<D>\n(options?: ImagePartOptions): Promise<T>", "Its pixels, in a new typed array or in `into`." => |call| {
         let (options, (memory, element)) = (Options::new(call.arg(0), &[&[c"into"], PART, WAITING])?, this(call)?);
         let from = part(memory, &options, c"origin")?;
         buffer::read_place(call, &options, &from, Layout::packed(&from), element)

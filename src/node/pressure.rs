@@ -21,6 +21,9 @@ const OBJECT_WEIGHT: usize = 1024;
 /// Once this much was released with commands pending, the next allocation gives them time to let go of it.
 const MAX_FREED: usize = 256 * MIB;
 const CATCH_UP: Duration = Duration::from_millis(250);
+/// The engine's own collections can lag by gigabytes. So one is forced when the weight has grown by
+/// this much, and doubled, since it was last at its least.
+const MAX_GROWTH: usize = 512 * MIB;
 /// Reported for a moment, this makes V8 collect at once.
 const FULL_COLLECTION: i64 = 64 << 30;
 
@@ -28,6 +31,7 @@ const FULL_COLLECTION: i64 = 64 << 30;
 pub struct Pressure {
     weight: Cell<usize>,
     reported: Cell<usize>,
+    least: Cell<usize>,
     since_sweep: Cell<usize>,
     freed: Cell<usize>,
 }
@@ -60,6 +64,7 @@ impl Pressure {
 
     pub fn remove(&self, slot: &Slot, may_be_in_use: bool) {
         self.weight.set(self.weight.get().saturating_sub(weight(slot)));
+        self.least.set(self.least.get().min(self.weight.get()));
         self.freed.set(if may_be_in_use { self.freed.get() + bytes(slot) } else { 0 });
     }
 
@@ -83,6 +88,16 @@ impl State {
         if self.pressure.since_sweep.get() >= 8 * MIB + self.slots.borrow().len() * OBJECT_WEIGHT {
             self.sweep(js);
         }
+        if self.pressure.weight.get() >= 2 * self.pressure.least.get() + MAX_GROWTH {
+            self.collect(js);
+        }
+    }
+
+    fn collect(&self, js: Js) {
+        adjust(js, FULL_COLLECTION);
+        adjust(js, -FULL_COLLECTION);
+        self.sweep(js);
+        self.pressure.least.set(self.pressure.weight.get());
     }
 
     fn sweep(&self, js: Js) {
@@ -137,11 +152,7 @@ impl Call {
                 return result;
             }
             match step {
-                0 => {
-                    adjust(js, FULL_COLLECTION);
-                    adjust(js, -FULL_COLLECTION);
-                    state.sweep(js);
-                }
+                0 => state.collect(js),
                 1 => drop(js.hook(c"relieve", &[owner])?),
                 _ => {
                     state.scheduler.catch_up(CATCH_UP);

@@ -164,6 +164,7 @@ fn build(call: &Call) -> Result<Value> {
         source: source(&fields, &context)?,
         flags: fields.get(c"flags", Value::text)?.unwrap_or_default(),
         compile_only: fields.flag(c"compileOnly", false)?,
+        wants_signatures: fields.flag(c"wantsSignatures", true)?,
         known: fields.get(c"signatures", |value| value.list(signature))?.unwrap_or_default(),
     };
     request.check()?;

@@ -82,10 +82,11 @@ pub fn device_default(call: &Call) -> Result<Value> {
     if queue.device.version()? < 21 {
         return call.js.undefined();
     }
-    // Without on-device queues, some drivers do not know the query.
-    let has_any = queue.device.number(CL_DEVICE_MAX_ON_DEVICE_QUEUES)? > 0;
-    let handle =
-        if has_any { Subject::Queue(queue.handle.raw()).scalar::<8>(CL_QUEUE_DEVICE_DEFAULT)? } else { 0 };
+    let handle = match Subject::Queue(queue.handle.raw()).scalar::<8>(CL_QUEUE_DEVICE_DEFAULT) {
+        // Intel's answer while there is none.
+        Err(error) if error.status() == Some(CL_INVALID_VALUE) => 0,
+        answer => answer?,
+    };
     find(call.this.link(c"context")?, handle as usize).map_or_else(|| call.js.null(), Ok)
 }
 

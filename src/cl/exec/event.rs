@@ -1,6 +1,7 @@
 //! Events. One may exist before its command has reached the driver, or without a command at all.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::command::{Finish, Hold};
 use super::queue::Queue;
-use crate::cl::background::Signal;
+use crate::cl::background::{self, Busy, Signal};
 use crate::cl::callback::{self, Report, Token};
 use crate::cl::driver::{call, create};
 use crate::cl::error::{Error, Result};
@@ -127,9 +128,25 @@ impl Event {
         let called = self.pending.borrow().callback.as_ref().map_or(0, |it| it.1.load(Ordering::SeqCst));
         let asked =
             Subject::Event(handle.raw()).scalar::<4>(CL_EVENT_COMMAND_EXECUTION_STATUS)? as u32 as cl_int;
-        match called.min(asked) {
-            status if status < 0 => Err(Error::driver("clWaitForEvents", status)),
-            _ => Ok(asked),
+        Ok(if called < 0 { called } else { asked })
+    }
+
+    /// Hands the memory that these commands use to a thread that frees it after their end, and is `busy` until then.
+    pub(super) fn outlast<'a>(events: impl IntoIterator<Item = &'a Self>, busy: Option<Busy>) {
+        let lent = |event: &Self| {
+            let queue = event.queue.as_ref().map(|queue| queue.handle.clone());
+            Some((event.driver.get()?.clone(), event.pending.borrow_mut().keep.take(), queue))
+        };
+        // If no thread can be had, this is leaked rather than freed under the driver.
+        let lent = ManuallyDrop::new((events.into_iter().filter_map(lent).collect::<Vec<_>>(), busy));
+        if !lent.0.is_empty() || lent.1.is_some() {
+            let _ = background::spawn(move || {
+                let (commands, _busy) = ManuallyDrop::into_inner(lent);
+                for (event, _memory, _queue) in commands {
+                    let raw = event.raw();
+                    let _ = call!(clWaitForEvents(1, &raw const raw));
+                }
+            });
         }
     }
 

@@ -220,7 +220,12 @@ impl Scheduler {
         if event.is_submitted() {
             match event.ask() {
                 Ok(status) if status > CL_COMPLETE => return status,
-                answer => self.end(event, answer.map(drop)),
+                Ok(CL_COMPLETE) => {
+                    self.collect_before(event);
+                    self.end(event, Ok(()));
+                }
+                Ok(status) => self.end(event, Err(Error::driver("clWaitForEvents", status))),
+                Err(error) => self.give_up(event, error),
             }
         }
         match &*event.stage.borrow() {
@@ -243,7 +248,8 @@ impl Scheduler {
         let deadline = Instant::now() + TIME_SLICE;
         for queue in self.active_queues() {
             self.flush(&queue);
-            self.collect(&queue, deadline);
+            let ended = self.ended.get();
+            self.collect(&queue, |_| self.ended.get() == ended || Instant::now() < deadline);
         }
         if self.changed.replace(false) && !self.backlog.borrow().is_empty() {
             self.replay(deadline);
@@ -261,36 +267,46 @@ impl Scheduler {
 
     fn flush(&self, queue: &Queue) {
         if let Err(error) = queue.flush() {
-            // The commands may never run, or may yet: their callers hear of it, but their memory stays lent.
-            let mut heard = false;
-            for event in queue.flight.borrow().iter() {
-                let listeners = std::mem::take(&mut event.pending.borrow_mut().listeners);
-                event.pending.borrow_mut().finish = None;
-                heard |= event.awaited.get();
-                listeners.into_iter().for_each(|listener| listener(event, &Err(error.clone())));
-            }
-            if !heard {
-                *queue.unreported.borrow_mut() = Some(error);
-            }
-            self.ended.set(self.ended.get() + 1);
+            // Asked again, so that what the commands have borrowed may yet come back.
             let _ = call!(clFlush(queue.current()));
+            *queue.unreported.borrow_mut() = Some(error.clone());
+            for event in queue.flight.take().iter().filter(|event| event.is_submitted()) {
+                self.give_up(event, error.clone());
+            }
         }
     }
 
-    fn collect(&self, queue: &Queue, deadline: Instant) {
-        let mut index = 0;
+    /// Fails a command that may still be running, and so may still use its memory.
+    fn give_up(&self, event: &Event, error: Error) {
+        Event::outlast([event], None);
+        self.end(event, Err(error));
+    }
+
+    /// Ends the queue's finished commands, for as long as `goes_on` with the next one.
+    fn collect(&self, queue: &Queue, goes_on: impl Fn(&Event) -> bool) {
+        let mut next = 0;
         loop {
-            let Some(event) = queue.flight.borrow().get(index).cloned() else { return };
+            let place =
+                |sequence| queue.flight.borrow().partition_point(|event| event.sequence.get() < sequence);
+            let Some(event) = queue.flight.borrow().get(place(next)).filter(|event| goes_on(event)).cloned()
+            else {
+                return;
+            };
+            next = event.sequence.get() + 1;
             if self.poll(&event) <= CL_COMPLETE {
+                let index = place(event.sequence.get());
                 queue.flight.borrow_mut().remove(index);
-                if Instant::now() > deadline {
-                    return;
-                }
             } else if queue.is_in_order() {
                 return;
-            } else {
-                index += 1;
             }
+        }
+    }
+
+    /// What an event came after must be seen to end first: a read has yet to copy its data out.
+    fn collect_before(&self, event: &Event) {
+        let waits_for_all = matches!(event.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        for queue in self.active_queues().iter().filter(|queue| waits_for_all || queue.is_in_order()) {
+            self.collect(queue, |earlier| earlier.sequence.get() < event.sequence.get());
         }
     }
 
@@ -313,6 +329,8 @@ impl Scheduler {
                 }
                 Hold::No => guard(|| self.submit(order, event.as_ref(), task)).map(|went| {
                     has_time = !went || Instant::now() < deadline;
+                    // No command's end will bring what it lacks, so it has to ask again.
+                    self.changed.set(self.changed.get() || (!went && self.is_idle()));
                     if went { Hold::No } else { Hold::Soon }
                 }),
                 hold => Ok(hold),

@@ -8,7 +8,6 @@ use super::command::{Hold, Order};
 use super::event::Event;
 use super::scheduler::Scheduler;
 use crate::cl::background::{self, Busy};
-use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
 use crate::cl::sys::*;
 
@@ -201,22 +200,10 @@ impl Scheduler {
             queue.flight.borrow().iter().for_each(|event| event.pending.borrow_mut().finish = None);
         }
         self.drain();
-        let flight = self.active.take().into_iter().flat_map(|queue| queue.flight.take());
-        let lent = |event: Rc<Event>| {
-            let queue = event.queue.as_ref().map(|queue| queue.handle.clone());
-            Some((event.driver.get()?.clone(), event.pending.take().keep, queue))
-        };
-        // If no thread can be had, this is leaked rather than freed under the driver.
-        let lent =
-            std::mem::ManuallyDrop::new((flight.filter_map(lent).collect::<Vec<_>>(), self.lingering.take()));
-        if lent.1.is_some() || !lent.0.is_empty() {
-            let _ = background::spawn(move || {
-                let (commands, _busy) = std::mem::ManuallyDrop::into_inner(lent);
-                for (event, _memory, _queue) in commands {
-                    let raw = event.raw();
-                    let _ = call!(clWaitForEvents(1, &raw const raw));
-                }
-            });
+        let flight: Vec<_> = self.active.take().into_iter().flat_map(|queue| queue.flight.take()).collect();
+        Event::outlast(flight.iter().map(Rc::as_ref), self.lingering.take());
+        for event in flight {
+            event.pending.take();
         }
     }
 }

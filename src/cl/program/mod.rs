@@ -5,7 +5,7 @@ pub mod range;
 pub mod signature;
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -40,6 +40,8 @@ pub struct Request {
     pub source: Source,
     pub flags: String,
     pub compile_only: bool,
+    /// Whether to ask the compiler to keep the signatures.
+    pub wants_signatures: bool,
     /// Signatures from an earlier build of the same code.
     pub known: Vec<Signature>,
 }
@@ -95,6 +97,12 @@ impl Request {
             }
             Source::Link(parts) if parts.is_empty() || parts.iter().any(|part| part.is_executable) => {
                 Err(type_error!("linkProgram needs one or more programs from compileProgram, or libraries"))
+            }
+            Source::Link(parts)
+                if parts.iter().map(|part| part.handle.address()).collect::<HashSet<_>>().len()
+                    < parts.len() =>
+            {
+                Err(type_error!("linkProgram takes each program once"))
             }
             _ => Ok(()),
         }
@@ -182,8 +190,13 @@ impl Request {
     }
 
     fn compile(&self, handle: &Handle, flags: &str, compile_only: bool) -> Result<(&'static str, cl_int)> {
-        let (devices, flags): (_, CString) =
-            (self.raw_devices(), driver::c_string(format!("{flags} {ARG_INFO}").trim(), "flags")?);
+        let (devices, flags): (_, CString) = (
+            self.raw_devices(),
+            driver::c_string(
+                format!("{flags} {}", if self.wants_signatures { ARG_INFO } else { "" }).trim(),
+                "flags",
+            )?,
+        );
         let (raw, count, list, flags) =
             (handle.raw(), devices.len() as cl_uint, devices.as_ptr(), flags.as_ptr());
         Ok(if compile_only {
@@ -267,7 +280,7 @@ impl Request {
         }
         let probe = |(index, parameter): (usize, &&mut signature::Parameter)| {
             format!(
-                "\n__kernel __attribute__((reqd_work_group_size(sizeof({}), 1, 1))) void opencl_napi_size_{index}(void) {{}}\n",
+                "\n__kernel __attribute__((reqd_work_group_size(sizeof({}), 1, 1))) void opencl_napi_size_{index}(int n) {{}}\n",
                 parameter.type_name
             )
         };
@@ -277,7 +290,11 @@ impl Request {
                 .chain(parameters.iter().enumerate().map(probe))
                 .collect::<String>(),
         )?;
-        let mut status = self.compile(&handle, flags, units.len() > 1)?.1;
+        let (call, mut status) = self.compile(&handle, flags, units.len() > 1)?;
+        // A type that the probe cannot name stays unmeasured.
+        if !matches!(status, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE) {
+            check(call, status)?;
+        }
         if let (CL_SUCCESS, Source::Link(parts), true) = (status, &self.source, units.len() > 1) {
             let others = parts.iter().filter(|part| part.units.iter().all(|unit| unit.0 != text)).cloned();
             let probed = Program {
