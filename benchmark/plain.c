@@ -1,0 +1,103 @@
+/* The baseline: what a C programmer writes. Usage: plain KERNEL_FILE PLATFORM DEVICE LAUNCHES TRIPS BYTES
+ * Prints one sample of each row as JSON; run.mjs tells what the rows are. */
+#define CL_TARGET_OPENCL_VERSION 120
+#define _POSIX_C_SOURCE 200809L
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define CHECK(condition) \
+  if (!(condition)) fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)
+#define OK(call) CHECK((call) == CL_SUCCESS)
+
+static cl_command_queue queue;
+static cl_kernel kernel;
+static cl_mem a, b, total;
+static cl_uint expected;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static void launch(cl_uint step) {
+  size_t items = 64;
+  OK(clSetKernelArg(kernel, 0, sizeof step, &step));
+  OK(clSetKernelArg(kernel, 1, sizeof a, &a));
+  OK(clSetKernelArg(kernel, 2, sizeof b, &b));
+  OK(clSetKernelArg(kernel, 3, sizeof total, &total));
+  OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+  expected += step;
+}
+
+static double time_launches(int count, int reads) {
+  cl_uint result[64];
+  double start = now();
+  for (int i = 0; i < count; i++) {
+    launch(i);
+    if (reads || i == count - 1) OK(clEnqueueReadBuffer(queue, total, CL_TRUE, 0, sizeof result, result, 0, NULL, NULL));
+  }
+  CHECK(result[63] == expected);
+  return (now() - start) / count * 1e6;
+}
+
+/* Gives the seconds up, the seconds down, and how long the "non-blocking" write held the caller. */
+static void time_transfers(cl_mem buffer, char *from, char *into, size_t size, double *seconds) {
+  for (int round = 0; round < 3; round++) {
+    memset(from, round + 1, size);
+    memset(into, 0, size);
+    double start = now();
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, size, from, 0, NULL, NULL));
+    seconds[2] = now() - start;
+    OK(clFinish(queue));
+    seconds[0] = now() - start;
+    start = now();
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, into, 0, NULL, NULL));
+    seconds[1] = now() - start;
+    CHECK(memcmp(from, into, size) == 0);
+  }
+}
+
+static char *pinned(cl_context context, size_t size) {
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, size, NULL, NULL);
+  char *memory = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL);
+  CHECK(memory);
+  return memory;
+}
+
+int main(int argc, char **argv) {
+  static char source[4096];
+  static cl_uint zeros[64];
+  const char *text = source;
+  cl_platform_id platforms[16];
+  cl_device_id devices[64];
+  CHECK(argc == 7);
+  FILE *file = fopen(argv[1], "r");
+  CHECK(file && fread(source, 1, sizeof source - 1, file));
+  OK(clGetPlatformIDs(16, platforms, NULL));
+  OK(clGetDeviceIDs(platforms[atoi(argv[2])], CL_DEVICE_TYPE_ALL, 64, devices, NULL));
+  cl_device_id device = devices[atoi(argv[3])];
+  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  queue = clCreateCommandQueue(context, device, 0, NULL);
+  cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+  OK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+  kernel = clCreateKernel(program, "tick", NULL);
+  a = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
+  b = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
+  total = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
+
+  double launch_us = 0, trip_us = 0, ordinary[3], locked[3];
+  for (int round = 0; round < 2; round++) launch_us = time_launches(atoi(argv[4]), 0);
+  for (int round = 0; round < 2; round++) trip_us = time_launches(atoi(argv[5]), 1);
+  size_t size = atoll(argv[6]);
+  cl_mem large = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
+  time_transfers(large, malloc(size), malloc(size), size, ordinary);
+  time_transfers(large, pinned(context, size), pinned(context, size), size, locked);
+  double gigabytes = size / 1e9;
+  printf("{\"launch\":%g,\"awaited\":%g,\"blocking\":%g,\"write\":%g,\"read\":%g,\"stall\":%g,\"pinnedWrite\":%g,\"pinnedRead\":%g}\n",
+         launch_us, trip_us, trip_us, gigabytes / ordinary[0], gigabytes / ordinary[1], ordinary[2] * 1e3,
+         gigabytes / locked[0], gigabytes / locked[1]);
+}
