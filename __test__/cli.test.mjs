@@ -36,7 +36,8 @@ test('wrong usage exits with 2 and names the mistake', async () => {
     [['info', '--timeout', 'soon'], "got 'soon'"],
     [['check'], 'needs a file'],
     [['check', 'absent.cl'], 'absent.cl: there is no such file'],
-    [['check', 'lib'], 'it is a folder'],
+    [['check', 'docs/electron.png'], /electron\.png: .*NUL/],
+    [['check', 'lib'], 'it is not a file'],
     [['check', 'LICENSE', '-D', '1x=2'], "'1x' cannot name a macro"],
   ]
   for (const [args, words] of mistakes) assertOutput(await cli(args), 2, words)

@@ -1,9 +1,10 @@
 // `opencl-napi check`.
 
-import { accessSync, constants, readFileSync, statSync } from 'node:fs'
+import { accessSync, constants, statSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import type * as api from '../../index'
 import { parseDiagnostics } from '../build/diagnostics'
+import { readUnit } from '../build/includes'
 import { CLBuildError, CLContext } from '../index'
 import { count, EXIT, print, printError, UsageError } from './terminal'
 
@@ -18,7 +19,7 @@ interface Options {
 function obstacle(file: string): string | undefined {
   try {
     accessSync(file, constants.R_OK)
-    return statSync(file).isDirectory() ? 'it is a folder' : undefined
+    return statSync(file).isFile() ? undefined : 'it is not a file'
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
     return code === 'ENOENT' ? 'there is no such file' : message
@@ -32,11 +33,7 @@ function shortPath(file: string): string {
 
 /** The line with a caret under its column; nothing for a place in one of the driver's own files. */
 function excerpt({ file, line, column }: api.Diagnostic): string[] {
-  const text = obstacle(file)
-    ? undefined
-    : readFileSync(file, 'utf8')
-        .replace(/^\ufeff/, '')
-        .split(/\r\n?|\n/)[line - 1]
+  const text = obstacle(file) ? undefined : readUnit(file).text.split('\n')[line - 1]
   if (text === undefined) return []
   // Compilers count columns in bytes.
   const before = Buffer.from(text).toString('utf8', 0, column - 1)
@@ -62,7 +59,10 @@ async function checkFile(context: api.CLContext, file: string, options: api.Buil
     print(`${file}: builds on ${context.device.name}, with ${kernels}`)
     return EXIT.ok
   } catch (error) {
-    if (error instanceof TypeError || error instanceof RangeError) throw new UsageError(error.message)
+    if (error instanceof TypeError || error instanceof RangeError) {
+      printError(`opencl-napi: cannot build ${file}: ${error.message}`)
+      return EXIT.usage
+    }
     const diagnostics = error instanceof CLBuildError ? error.diagnostics : []
     const errors = diagnostics.filter((it) => it.severity === 'error').length
     printDiagnostics(diagnostics)
