@@ -12,7 +12,7 @@ import { device, node, root, temporaryFolder } from './support/index.mjs'
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 const cli = (args, options) => node([join(root, manifest.bin['opencl-napi']), ...args], options)
 const onLinux = { skip: process.platform === 'linux' ? false : "it sets the Linux loader's variables" }
-const withDrivers = (folder) => ({ env: { OCL_ICD_VENDORS: folder, OCL_ICD_FILENAMES: '' } })
+const withDrivers = (folder) => ({ env: { OCL_ICD_VENDORS: `${folder}/`, OCL_ICD_FILENAMES: '' } })
 
 function assertOutput({ code, stdout, stderr }, expectedCode, ...parts) {
   const output = stdout + stderr

@@ -16,7 +16,9 @@ if (!host)
   )
 
 const isPortable = Boolean(process.env.OPENCL_NAPI_PORTABLE) && host.endsWith('-linux-gnu')
-const library = { win32: 'opencl_napi.dll', darwin: 'libopencl_napi.dylib' }[process.platform] ?? 'libopencl_napi.so'
+/** @type {Record<string, string>} */
+const libraries = { win32: 'opencl_napi.dll', darwin: 'libopencl_napi.dylib' }
+const library = libraries[process.platform] ?? 'libopencl_napi.so'
 const built = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', isPortable ? host : '', 'release', library)
 const binary = join(
   root,

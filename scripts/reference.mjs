@@ -110,7 +110,10 @@ function section(symbol, exported) {
     return [heading, ...nodes.flatMap((node) => [docOf(node), `\`\`\`ts\n${textOf(node)}\n\`\`\``])]
   }
   const { members, bases } = shapeOf(symbol, exported)
-  const parameters = nodes.flatMap(ts.getEffectiveTypeParameterDeclarations).map((node) => `\`${node.getText()}\``)
+  const parameters = nodes
+    .filter((node) => ts.isClassDeclaration(node) || ts.isInterfaceDeclaration(node))
+    .flatMap(ts.getEffectiveTypeParameterDeclarations)
+    .map((node) => `\`${node.getText()}\``)
   const notes = [
     parameters.length > 0 && `Type parameters: ${[...new Set(parameters)].join(', ')}.`,
     bases.length > 0 && `Extends ${bases.join(' and ')}.`,

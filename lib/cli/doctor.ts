@@ -50,7 +50,8 @@ async function askAlone(library: string, timeout: number): Promise<Outcome<Syste
   try {
     writeFileSync(join(folder, 'driver.icd'), `${library}\n`)
     return await askChild('system-info-child.js', { timeout }, timeout, {
-      OCL_ICD_VENDORS: folder,
+      // Some loaders join the folder and a file's name with nothing between.
+      OCL_ICD_VENDORS: `${folder}/`,
       OCL_ICD_FILENAMES: '',
     })
   } finally {
