@@ -17,8 +17,8 @@ const { values: options } = parseArgs({
 const context = new CLContext()
 const { device, queue } = context
 const length = Number(options.length ?? (device.type === 'gpu' && device.globalMemSize > 2 ** 32 ? 2 ** 26 : 2 ** 22))
-/** An operation is repeated for so long, within these counts. */
-const sampling = { seconds: 1, least: 3, most: 200 }
+/** An operation warms up for so many seconds, and is then timed for so many, and at least three times. */
+const sampling = { warmUp: 0.3, seconds: 0.7, least: 3 }
 
 const x = DeviceArray.random(context, Float32Array, length, { seed: 1 })
 const y = DeviceArray.random(context, Float32Array, length, { seed: 2 })
@@ -87,15 +87,20 @@ function summary(samples) {
   return { median: at(0.5), p10: at(0.1), p90: at(0.9), samples: sorted.length }
 }
 
-async function measure(operation) {
+async function repeat(operation, seconds, least) {
   const samples = []
-  const deadline = performance.now() + 1000 * sampling.seconds
-  while (samples.length < sampling.least || (samples.length < sampling.most && performance.now() < deadline)) {
+  const deadline = performance.now() + 1000 * seconds
+  while (samples.length < least || performance.now() < deadline) {
     const start = performance.now()
     await operation()
     samples.push(1000 * (performance.now() - start))
   }
-  return summary(samples)
+  return samples
+}
+
+async function measure(operation) {
+  await repeat(operation, sampling.warmUp, 1)
+  return summary(await repeat(operation, sampling.seconds, sampling.least))
 }
 
 /** Waits until a scalar is on the host, or an array is in the device's memory, which asking for its buffer forces. */
@@ -118,7 +123,10 @@ async function check(name, result, expected) {
 function askPython() {
   const script = fileURLToPath(new URL('array_rows.py', import.meta.url))
   const settings = JSON.stringify({ device: device.name, length, ...sampling })
-  const { error, status, stdout, stderr } = spawnSync(options.python, [script, settings], { encoding: 'utf8' })
+  const { error, status, stdout, stderr } = spawnSync(options.python, [script, settings], {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  })
   if (status === 0) return JSON.parse(stdout)
   const absent = error?.message ?? /ModuleNotFoundError: (.*)/.exec(stderr)?.[1]
   if (!absent) throw new Error(`array_rows.py failed:\n${stderr}`)
@@ -131,8 +139,9 @@ for (const [name, { label, ours }] of Object.entries(OPERATIONS)) {
   rows[name] = { label, DeviceArray: await measure(() => complete(ours())) }
 }
 for (const [name, { ours, plain }] of Object.entries(OPERATIONS)) {
-  await scope(() => check(name, ours(), plain(host)))
-  rows[name]['plain JS'] = await measure(() => plain(host))
+  let expected
+  rows[name]['plain JS'] = await measure(() => (expected = plain(host)))
+  await scope(() => check(name, ours(), expected))
 }
 
 const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}` }

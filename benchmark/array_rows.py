@@ -67,20 +67,25 @@ def cupy():
     }
 
 
+def repeat(operation, finish, seconds, least):
+    samples = []
+    deadline = time.perf_counter() + seconds
+    while len(samples) < least or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        operation()
+        finish()
+        samples.append((time.perf_counter() - start) * 1e6)
+    return samples
+
+
 def measure(name, operation, finish, answer):
     result = operation()
     result = result.get() if hasattr(result, "get") else result
     is_right = np.array_equal(result, answer) if answer.dtype == np.uint32 else np.allclose(result, answer, 1e-3, 1e-6)
     if not is_right:
         sys.exit(f"{name} gave a wrong result")
-    samples = []
-    deadline = time.perf_counter() + settings["seconds"]
-    while len(samples) < settings["least"] or (len(samples) < settings["most"] and time.perf_counter() < deadline):
-        start = time.perf_counter()
-        operation()
-        finish()
-        samples.append((time.perf_counter() - start) * 1e6)
-    return samples
+    repeat(operation, finish, settings["warmUp"], 1)
+    return repeat(operation, finish, settings["seconds"], settings["least"])
 
 
 answers = expected()

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { CLContext, memoryUsage, scope } from '../../index.js'
+import { Engine } from '../../dist/array/engine.js'
+import { CLContext, CLError, CLKernel, memoryUsage, scope } from '../../index.js'
 import { context, device, inChild } from '../support/index.mjs'
 import { from, isSimulated, SOME, same, sample } from './support.mjs'
 
@@ -67,6 +68,42 @@ test('the pool gives way to any allocation, and rounding up never fails one', ()
   assert.throws(() => DeviceArray.zeros(own, Uint8Array, MIB), { code: 'ERR_CL_MEMORY_LIMIT' })
   assert.equal(x.buffer.size, 4 * MIB + 1000)
   own.release()
+})
+
+test('a launch that finds no memory empties the pool and tries again', async (t) => {
+  const own = new CLContext(device)
+  const spare = DeviceArray.zeros(own, Uint8Array, MIB)
+  const pooled = spare.buffer.associatedMemobject
+  spare.release()
+  t.mock.method(CLKernel.prototype, 'launch').mock.mockImplementationOnce(() => {
+    throw new CLError('out of memory', 'CL_MEM_OBJECT_ALLOCATION_FAILURE')
+  })
+  assert.equal(await DeviceArray.zeros(own, Uint32Array, 9).sum(), 0)
+  assert.equal(pooled.released, true)
+})
+
+test('a context keeps the 256 programs that it used last', (t) => {
+  const own = new CLContext(device)
+  const programs = []
+  t.mock.method(own, 'buildProgramSync', () => {
+    programs.push({ kernels: {}, release: t.mock.fn() })
+    return programs.at(-1)
+  })
+  for (const key of [...Array(256).keys(), 0, 256]) Engine.of('test', own).kernels(`${key}`, () => '')
+  assert.equal(programs.length, 257)
+  assert.deepEqual(
+    programs.flatMap((it, index) => (it.release.mock.callCount() > 0 ? index : [])),
+    [1],
+  )
+})
+
+test('a wrapped buffer stays in its scope', async () => {
+  let buffer
+  await scope(() => {
+    buffer = context.createBuffer(Float32Array.of(1, 2))
+    return same(DeviceArray.wrap(buffer), Float32Array.of(1, 2))
+  })
+  assert.equal(buffer.released, true)
 })
 
 test('an operation that runs out of memory keeps none', () => {

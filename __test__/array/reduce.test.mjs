@@ -116,3 +116,11 @@ test('a running maximum from -Infinity', async () => {
   await same(x.scan('max(a, b)', -Infinity), Float32Array.of(-3, 2, 2, 5))
   await same(x.scan('max(a, b)', -Infinity, { exclusive: true }), Float32Array.of(-Infinity, -3, 2, 2))
 })
+
+test('extremes are found across groups, for 64-bit keys and in both directions', async () => {
+  for (const Type of [BigInt64Array, FLOATS.at(-1)]) {
+    const data = sample(Type, PRIME)
+    const [x, sorted] = [from(data), data.toSorted()]
+    assert.deepEqual([await x.min(), await x.argMax()], [sorted[0], data.indexOf(sorted.at(-1))])
+  }
+})

@@ -37,7 +37,13 @@ const { isSerial, hasWarps } = Engine.of('test', context)
 
 /** A vector, a team, a group and the tiles; or a serial device's lanes and its shortest run. */
 function lengthsFor(serial) {
-  return [0, 1, 2, ...(serial ? around(16, 16_384) : around(4, 32, 256, 1024, 2048, 4096)), PRIME]
+  return [
+    0,
+    1,
+    2,
+    ...(serial ? around(16, 16_384) : around(4, 32, 256, 1024, 4096, ...(hasWarps ? [6144, 8192] : []))),
+    PRIME,
+  ]
 }
 
 /** The device's own kernels first, then those that other devices would get. */

@@ -328,6 +328,7 @@ export class DeviceArray<T extends Elements = Elements> {
 
   static {
     const define = (key: string | symbol, value: unknown): void => {
+      // biome-ignore lint/complexity/noThisInStatic: tsc turns the class's name into an alias that is not yet set here.
       Object.defineProperty(this.prototype, key, { value, writable: true, configurable: true })
     }
     for (const [name, { operands, write, isReal }] of Object.entries(METHODS)) {

@@ -35,7 +35,7 @@ function deferTerm(method: string, inputs: [Value, ...Input[]], { code, type }: 
   return defer(inputs[0], type, { code, inputs })
 }
 
-/** An operation on `self` and on operands that are values or the user's scalars. With `isReal`, integers become floats. */
+/** An operation on `self` and on values or the user's scalars. With `isReal`, integers become floats. */
 export function apply(method: string, self: Value, operands: readonly unknown[], write: Write, isReal = false): Value {
   const common = commonTypeOf(method, self, operands)
   const type = isReal ? realOf(common) : common

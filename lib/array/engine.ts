@@ -23,7 +23,7 @@ const engines = new WeakMap<CLContext, Engine>()
 
 export class Engine {
   readonly pool: Pool
-  /** Whether a work-item loops over a long run of its own, as suits a CPU. That also needs no groups or local memory. */
+  /** Whether a work-item loops over a long run of its own, as suits a CPU. That needs no groups either. */
   isSerial: boolean
   hasDouble: boolean
   /** Whether kernels may use PTX to synchronise the 32 work-items of a warp alone. */
@@ -72,7 +72,9 @@ export class Engine {
 
   /** The kernels of a program. `key` must decide the source, which is written only for a build. */
   kernels<Name extends string>(key: string, source: () => string): Kernels<Name> {
-    const program = this.programs.get(key) ?? this.build(source())
+    const known = this.programs.get(key)
+    // Two keys with one source can share a program, which goes when either is evicted.
+    const program = known && !known.released ? known : this.build(source())
     this.programs.delete(key)
     this.programs.set(key, program)
     if (this.programs.size > MAX_PROGRAMS) {
@@ -102,6 +104,8 @@ export class Engine {
       ${this.hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
       // A fused multiply-add rounds once, so fusing would change results.
       #pragma OPENCL FP_CONTRACT OFF
+      // Oclgrind ignores -w, and would print a warning for each loop that it does not unroll.
+      #pragma clang diagnostic ignored "-Weverything"
       #define GROUP ${this.isSerial ? 1 : GROUP}
       #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
       #define INLINE static inline __attribute__((always_inline))
@@ -109,7 +113,8 @@ export class Engine {
       // A group takes a run of the n elements, and its work-items take turns.
       #define RUN_START ((uint)get_group_id(0) * run)
       #define RUN_END min(RUN_START + run, n)
-      #define EACH_INDEX(i) for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
+      #define EACH_INDEX(i) \\
+        for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
       ${helpersOf(body, ELEMENT_TYPES)}
       ${body}`
     const roundsDivision = this.context.devices.every((device) =>

@@ -2,7 +2,7 @@
 
 import { type CLBuffer, type CLContext, CLError, scope } from '../../index'
 
-/** Memory as bytes, which fit any pointer parameter. Its size is a multiple of 16, so kernels may fill whole vectors. */
+/** Memory as bytes, which fit any pointer parameter. Its size is a multiple of 16, so kernels may write vectors. */
 export type Block = CLBuffer<Uint8Array>
 
 const GIB = 2 ** 30

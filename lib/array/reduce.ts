@@ -43,7 +43,7 @@ const GROUPED = `
     local A totals[GROUP];
     const uint me = get_local_id(0), first = get_global_id(0), step = get_global_size(0);
     A total = IDENTITY;
-    #pragma unroll 2
+    #pragma unroll 4
     for (uint q = first; q < n / 4; q += step) {
       T v[4];
       AT4(q, v);
@@ -83,14 +83,21 @@ async function reduce<R>(value: Value, reducer: Reducer<R>): Promise<R> {
   return reducer.finish(await checked(read, fault))
 }
 
-/** Neumaier's sum. Beside an infinity the compensation is NaN, and is left out. */
-function compensatedSum(partials: Float32Array | Float64Array, isPair: boolean): number {
-  let [sum, lost] = [0, 0]
-  for (let index = 0; index < partials.length; index += isPair ? 2 : 1) {
-    const term = partials[index] as number
+function plainSum(partials: Float64Array): number {
+  let sum = 0
+  for (let index = 0; index < partials.length; index++) sum += partials[index] as number
+  return sum
+}
+
+/** Adds pairs of a sum and its rounding error, as the kernel does. An infinity's error, NaN, is left out. */
+function compensatedSum(pairs: Float32Array | Float64Array): number {
+  let sum = 0
+  let lost = 0
+  for (let index = 0; index < pairs.length; index += 2) {
+    const term = pairs[index] as number
     const next = sum + term
-    lost += Math.abs(sum) >= Math.abs(term) ? sum - next + term : term - next + sum
-    if (isPair) lost += partials[index + 1] as number
+    const part = next - sum
+    lost += sum - (next - part) + (term - part) + (pairs[index + 1] as number)
     sum = next
   }
   return Number.isFinite(lost) ? sum + lost : sum
@@ -100,7 +107,7 @@ const SUM_IN_DOUBLE: Reducer<number> = {
   name: 'sum in double',
   type: DOUBLE,
   code: ['0', 'v', 'return a + b'],
-  finish: (partials) => compensatedSum(new Float64Array(partials), false),
+  finish: (partials) => plainSum(new Float64Array(partials)),
 }
 
 /** Keeps each addition's rounding error beside the sum, by Knuth's two-sum. */
@@ -113,14 +120,15 @@ function sumInPairs(type: ElementType): Reducer<number> {
     type,
     isPair: true,
     code: ['0', '(A)(v, (T)0)', combine],
-    finish: (partials) => compensatedSum(new (type === FLOAT ? Float32Array : Float64Array)(partials), true),
+    finish: (partials) => compensatedSum(new (type === FLOAT ? Float32Array : Float64Array)(partials)),
   }
 }
 
-/** The sum, modulo 2^64, of every `step`th 64-bit integer. Adding their halves as numbers spares a `bigint` for each. */
+/** The sum, modulo 2^64, of every `step`th 64-bit integer. Adding halves as numbers spares a `bigint` for each. */
 function wrappedSum(partials: ArrayBuffer, first: number, step: number, isSigned: boolean): bigint {
   const halves = new Uint32Array(partials)
-  let [low, high] = [0, 0]
+  let low = 0
+  let high = 0
   for (let index = 2 * first; index < halves.length; index += 2 * step) {
     low += halves[index] as number
     high += halves[index + 1] as number
@@ -165,15 +173,20 @@ export function extremum(value: Value, name: 'min' | 'max'): Promise<number | bi
   const isMin = name === 'min'
   const [least, most] = type.kind === 'float' ? ['-INFINITY', 'INFINITY'] : limitsOf(type).map(bitsOf)
   const wins = isMin ? '(a < b) | ((a == b) & (signbit(a) != 0))' : '(a > b) | ((a == b) & (signbit(b) != 0))'
-  const combine = type.kind === 'float' ? `return ${wins} | (a != a) ? a : b` : `return ${name}(a, b)`
+  const combine = type.kind === 'float' ? `return (${wins} | (a != a)) ? a : b` : `return ${name}(a, b)`
   return reduce(value, {
     name,
     type,
     code: [`${isMin ? most : least}`, 'v', combine],
     finish(partials) {
-      const sorted = new (type.array as unknown as Float64ArrayConstructor)(partials).sort()
-      const last = sorted.at(-1) as number
-      return isMin && !Number.isNaN(last) ? (sorted[0] as number) : last
+      const all = new (type.array as unknown as Float64ArrayConstructor)(partials)
+      let best = all[0] as number
+      for (let index = 1; index < all.length; index++) {
+        const next = all[index] as number
+        if (type.kind === 'float') best = isMin ? Math.min(best, next) : Math.max(best, next)
+        else if (next < best === isMin) best = next
+      }
+      return best
     },
   })
 }
@@ -186,7 +199,8 @@ function bitsOf(integer: bigint): string {
 export function argExtremum(value: Value, name: 'argMin' | 'argMax'): Promise<number> {
   const { type } = value
   const { code, type: keyType } = sortKey({ code: 'v', type })
-  const key = `(ulong)(${keyType.name})(${type.kind === 'float' ? 'v != v ? 0 : ' : ''}${name === 'argMax' ? '~' : ''}${code})`
+  const nanFirst = type.kind === 'float' ? 'v != v ? 0 : ' : ''
+  const key = `(ulong)(${keyType.name})(${nanFirst}${name === 'argMax' ? '~' : ''}${code})`
   const isPair = type.bytes === 8
   return reduce(value, {
     name,
@@ -195,15 +209,19 @@ export function argExtremum(value: Value, name: 'argMin' | 'argMax'): Promise<nu
     code: isPair
       ? ['ULONG_MAX', `(A)(${key}, (ulong)i)`, 'return a.x < b.x || (a.x == b.x && a.y < b.y) ? a : b']
       : ['ULONG_MAX', `${key} << 32 | i`, 'return min(a, b)'],
-    finish(partials) {
-      const words = new BigUint64Array(partials)
-      if (!isPair) return Number(BigInt.asUintN(32, words.sort()[0] as bigint))
-      let best = 1n << 128n
-      for (let index = 0; index < words.length; index += 2) {
-        const both = ((words[index] as bigint) << 64n) | (words[index + 1] as bigint)
-        if (both < best) best = both
-      }
-      return Number(BigInt.asUintN(32, best))
-    },
+    finish: (partials) => indexOfLeast(new Uint32Array(partials), isPair ? [1, 0, 3, 2] : [1, 0]),
   })
+}
+
+/** `order` lists the words of a record from the most significant on. The last is its index. */
+function indexOfLeast(words: Uint32Array, order: readonly number[]): number {
+  let least = 0
+  for (let at = order.length; at < words.length; at += order.length) {
+    for (const word of order) {
+      const difference = (words[at + word] as number) - (words[least + word] as number)
+      if (difference < 0) least = at
+      if (difference !== 0) break
+    }
+  }
+  return words[least + (order.at(-1) as number)] as number
 }

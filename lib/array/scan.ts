@@ -161,7 +161,7 @@ function plan(value: Value, monoid: Monoid, sink: Sink) {
   }
 }
 
-function scanTo(value: Value, monoid: Monoid, sink: Sink): void {
+export function scanTo(value: Value, monoid: Monoid, sink: Sink): void {
   const passes = plan(value, monoid, sink)
   if (passes.tiles === 1) {
     passes.scan(null)
@@ -198,8 +198,11 @@ function compact(engine: Engine, value: Value, flags: Value, out: CLBuffer): Pro
         key: `filter ${name}`,
         parameters: `global ${name} *restrict out, global uint *restrict count, global const void *elements`,
         args: [out, count, elements],
+        // A CPU would mispredict the branch, so there the other elements go to the unused end.
         emit: `
-          if (after != before) out[before] = ((global const ${name} *)elements)[i];
+          const bool isKept = after != before;
+          const uint place = select(n - 1 - ((uint)i - before), before, (uint)isKept);
+          if (GROUP == 1 || isKept) out[place] = ((global const ${name} *)elements)[i];
           if (i == n - 1) *count = after;`,
       }),
     )

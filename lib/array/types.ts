@@ -33,7 +33,7 @@ export type RealOf<T extends Elements> = T extends Float32Array | Int8Array | Ui
 export interface RandomOptions {
   /** A whole number from 0 to 2^64 - 1. Without one, each call draws its own. */
   seed?: number | bigint
-  /** `'uniform'`, the default, is [0, 1) for floats and every value for integers. `'normal'` has mean 0 and variance 1. */
+  /** `'uniform'`, the default, is [0, 1) for floats and every value for integers. `'normal'` is the standard one. */
   distribution?: 'uniform' | 'normal'
 }
 

@@ -119,7 +119,7 @@ export class Value {
     this.releaseInputs()
   }
 
-  /** Its stored memory with its own type and length. That buffer ends with it, though the block lives on in the pool. */
+  /** Its stored memory with its own type and length. That buffer ends with it, while the block goes to the pool. */
   view(): CLBuffer {
     const { type, length } = this
     this.exact ??= scope.escape(typed(this.memory as CLBuffer, type).subBuffer(0, Math.max(length, 1)))
@@ -151,8 +151,9 @@ export function consume<R>(value: Value, work: (value: Value) => R): R {
   }
 }
 
+/** A block as elements. A wrapped buffer has its type already, and so stays in its owner's scope. */
 export function typed(memory: CLBuffer, type: ElementType): CLBuffer {
-  return scope.escape(memory.as(type.array))
+  return memory.arrayType.name === type.array.name ? memory : scope.escape(memory.as(type.array))
 }
 
 /** Waits for a read, and then reports the fault of the value that it came from. */

@@ -1,0 +1,35 @@
+// Compiled, never run: each line holds only if the typings say what the code does.
+
+import type { CLBuffer, CLContext, CLKernel } from 'opencl-napi'
+import { DeviceArray } from 'opencl-napi/array'
+
+type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false
+declare function is<Expected>(): <Found>(
+  value: Found,
+  ...proof: Same<Found, Expected> extends true ? [] : [never]
+) => void
+
+declare const context: CLContext
+declare const kernel: CLKernel
+
+const floats = DeviceArray.from(context, new Float32Array(3))
+const bytes = DeviceArray.zeros(context, Uint8Array, 3)
+const longs = DeviceArray.range(context, BigInt64Array, 3)
+
+is<Float32Array>()(await floats.mul(2).add(bytes).sin().toArray())
+is<Int16Array>()(await bytes.add(bytes.astype(Int8Array)).toArray())
+is<Float64Array>()(await longs.sqrt().toArray())
+is<Uint8Array>()(await bytes.map('x * k', { k: 2 }).toArray())
+is<Float32Array>()(await bytes.map('x * k + y', { k: 2, y: floats }).toArray())
+is<Uint32Array>()(await floats.argSort().toArray())
+is<CLBuffer<Float32Array>>()((await floats.gather(floats.argSort()).filter('x > y', { y: bytes })).buffer)
+is<bigint>()(await longs.add(1n).sum())
+is<number>()(await longs.dot(floats))
+
+export const all: DeviceArray[] = [floats, bytes, longs]
+kernel.launch(3, floats)
+
+// @ts-expect-error Indices are integers.
+floats.gather(floats)
+// @ts-expect-error A plain array has no element type.
+DeviceArray.from(context, [1, 2])
