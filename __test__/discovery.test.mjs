@@ -34,7 +34,7 @@ test('info properties agree with clinfo', needsProgram('clinfo'), () => {
       camel(kind === 'DRIVER' ? `DRIVER_${constant}` : constant),
     ]
     const [value, expected] = [subject[name], text.trim()]
-    if (name === 'luid') assert.equal(value, expected.replace('-', ''))
+    if (name === 'luid') assert.equal(value, device.luidValid ? expected.replace('-', '') : undefined)
     else if (typeof value === 'number') assert.equal(value, Number(expected), name)
     else if (typeof value === 'boolean') assert.equal(value ? 'CL_TRUE' : 'CL_FALSE', expected, name)
     else if (/^(extensions|maxWorkItemSizes)$/.test(name))

@@ -180,6 +180,23 @@ test('setArg binds by index or name, can rebind, and is copied by clone', async 
   assert.throws(() => kernel.setArg(2, 1), RangeError)
 })
 
+test('a launch that repeats the last one still sees every change in between', async () => {
+  const [kernel, gate, other] = [program.createKernel('saxpy'), context.createUserEvent(), context.createQueue()]
+  const [x, y, z] = [1, 0, 0].map((value) => context.createBuffer(Float32Array.of(value)))
+  kernel.launch({ global: 1, queue: other, waitFor: gate }, 1000, x, z)
+  for (const a of [1, 2, 2]) kernel.launch(1, a, x, y)
+  assert.throws(() => kernel.launch(1, 1e39, x, y), RangeError)
+  kernel.launch(1, 2, x, y)
+  gate.complete()
+  await other.finish()
+  for (const target of [y, y, z, y]) kernel.launch(1, 2, x, target)
+  await kernel.run(1, 100, x, z)
+  kernel.launch(1, 2, x, y)
+  assert.deepEqual([y.readSync()[0], z.readSync()[0]], [15, 1102])
+  x.release()
+  assert.throws(() => kernel.launch(1, 2, x, y), { code: 'ERR_CL_RELEASED' })
+})
+
 test('a kernel describes itself', () => {
   assert.deepEqual(
     kernels.saxpy.args.map(({ name, typeName, addressSpace, typeQualifiers }) => [

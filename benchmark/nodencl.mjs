@@ -4,8 +4,9 @@ import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 
-const { clContext } = createRequire(new URL('../.cache/benchmark/', import.meta.url))('nodencl')
-const [platformIndex, deviceIndex, , trips, size] = process.argv.slice(3).map(Number)
+const { clContext, getPlatformInfo } = createRequire(new URL('../.cache/benchmark/', import.meta.url))('nodencl')
+const [deviceIndex, , trips, size] = process.argv.slice(4).map(Number)
+const platformIndex = getPlatformInfo().findIndex((it) => it.name === process.env.BENCHMARK_PLATFORM)
 const context = new clContext({ platformIndex, deviceIndex })
 await context.initialise()
 const source = readFileSync(process.argv[2], 'utf8')

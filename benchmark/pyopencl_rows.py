@@ -1,6 +1,7 @@
 """PyOpenCL's sample of each row. It takes the arguments of plain.c."""
 
 import json
+import os
 import sys
 import time
 
@@ -8,8 +9,10 @@ import numpy as np
 import pyopencl as cl
 
 
-def main(path: str, platform: int, device: int, launches: int, trips: int, size: int) -> dict[str, float]:
-    context = cl.Context([cl.get_platforms()[platform].get_devices()[device]])
+def main(path: str, _platform: int, device: int, launches: int, trips: int, size: int) -> dict[str, float]:
+    # Its own loader may list the platforms in another order.
+    named = next(it for it in cl.get_platforms() if it.name == os.environ["BENCHMARK_PLATFORM"])
+    context = cl.Context([named.get_devices()[device]])
     queue = cl.CommandQueue(context)
     with open(path, encoding="utf-8") as file:
         tick = cl.Kernel(cl.Program(context, file.read()).build(), "tick")

@@ -54,6 +54,7 @@ function summarize(samples) {
 function measureCore() {
   const place = [getPlatforms().indexOf(device.platform), device.platform.devices.indexOf(device)]
   const args = [here('kernel.cl'), ...place, 20_000, 2000, 256 * 2 ** 20].map(String)
+  process.env.BENCHMARK_PLATFORM = device.platform.name
   const commands = Object.entries(contenders(python, !values.offline, args))
   const rounds = Array.from({ length: Number(values.samples) }, () =>
     commands.map(([, command]) => sample([...command, ...args])),

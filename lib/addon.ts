@@ -46,6 +46,7 @@ export interface Addon
   closeScope(id: number): api.CLWrapper[]
   /** Gives `undefined` once `timeout` milliseconds have passed. */
   survey(timeout: number): Promise<api.SystemInfo | undefined>
+  launchPacked(packed: Float64Array): boolean
   createContext(target: unknown, options: unknown): api.CLContext
   followNotifications(context: api.CLContext): void
   startTrace(context: api.CLContext): void
@@ -58,7 +59,7 @@ export interface Addon
   signatures(program: api.CLProgram): Signature[]
 }
 
-const STORE = Symbol('store')
+export const STORE = Symbol('store')
 const TO_BUFFER = Symbol.for('opencl-napi.buffer')
 
 /** The hidden object where a wrapper keeps its links and cached facts. What is in it stays alive. */

@@ -38,6 +38,10 @@ const breaksOnBareKernel = (error: unknown): boolean =>
  * without them, and they are taken from a copy in which every kernel has a parameter.
  */
 function* build(context: api.CLContext, request: BuildRequest): Steps {
+  // After a compile, it is the link that fails, which is too late to try again.
+  if (request.compileOnly && context.platform.name.includes('NVIDIA') && request.text?.match(BARE_KERNEL)) {
+    return yield* buildOnce(context, { ...request, wantsSignatures: false })
+  }
   try {
     return yield* buildOnce(context, request)
   } catch (error) {

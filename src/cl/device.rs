@@ -28,6 +28,12 @@ impl Described for Device {
     fn source(&self) -> (Subject, &Facts) {
         (Subject::Device(self.handle.raw()), &self.facts)
     }
+
+    /// NVIDIA answers with stray bytes for a LUID that it calls invalid.
+    fn lacks(&self, code: cl_uint) -> Result<bool> {
+        Ok(matches!(code, CL_DEVICE_LUID_KHR | CL_DEVICE_NODE_MASK_KHR)
+            && self.number(CL_DEVICE_LUID_VALID_KHR)? == 0)
+    }
 }
 
 impl Device {

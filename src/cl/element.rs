@@ -117,7 +117,9 @@ impl Element {
                 out.extend_from_slice(&half::f16::from_f64(value).to_ne_bytes());
             }
             (Half | Float | Double, _) => return Err(too_large()),
-            _ => out.extend(self.integer(number)?.to_le_bytes().into_iter().take(self.size())),
+            _ => out.extend_from_slice(
+                self.integer(number)?.to_le_bytes().get(..self.size()).unwrap_or_default(),
+            ),
         }
         Ok(())
     }
@@ -128,9 +130,9 @@ impl Element {
         let high = low + values - 1;
         let exact = match number {
             Number::Big(value) => Some(value),
-            Number::Float(value) => {
-                (value.fract() == 0.0 && value.abs() <= MAX_SAFE_INTEGER as f64).then_some(value as i128)
-            }
+            Number::Float(value) => Some(value as i64)
+                .filter(|it| it.unsigned_abs() <= MAX_SAFE_INTEGER && (*it as f64 - value) == 0.0)
+                .map(i128::from),
         };
         exact.filter(|value| (low..=high).contains(value)).ok_or_else(|| {
             let kind = if self.size() == 8 { "a bigint or safe integer" } else { "an integer" };

@@ -37,8 +37,16 @@ pub trait Described {
         Ok(bytes)
     }
 
+    /// Whether the driver's answer to a query would mean nothing.
+    fn lacks(&self, _code: cl_uint) -> Result<bool> {
+        Ok(false)
+    }
+
     /// An answer from the driver itself if `fresh`, else as remembered.
     fn ask(&self, code: cl_uint, fresh: bool) -> Result<Vec<u8>> {
+        if self.lacks(code)? {
+            return Ok(Vec::new());
+        }
         if fresh { self.source().0.bytes(code) } else { self.fact(code).map(|bytes| bytes.to_vec()) }
     }
 

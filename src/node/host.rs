@@ -129,8 +129,22 @@ impl HostData {
     }
 
     /// The first `N` numbers of a `Float64Array`.
-    pub fn numbers<const N: usize>(self) -> Result<[f64; N]> {
-        let start = self.span()?.at(0, size_of::<[f64; N]>())?;
+    pub fn floats<const N: usize>(value: Value) -> Result<[f64; N]> {
+        let (mut kind, mut length, mut start) = (-1, 0, null_mut());
+        napi!(
+            value.js,
+            napi_get_typedarray_info(
+                value.raw,
+                &raw mut kind,
+                &raw mut length,
+                &raw mut start,
+                null_mut(),
+                null_mut()
+            )
+        )?;
+        let size = length * ELEMENTS.get(kind as usize).map_or(0, |element| element.size());
+        // SAFETY: as in `span`.
+        let start = unsafe { Span::new(start.cast(), size) }.at(0, size_of::<[f64; N]>())?;
         // SAFETY: `at` checked the length, and any bits make a float.
         Ok(unsafe { start.cast::<[f64; N]>().read_unaligned() })
     }

@@ -10,7 +10,7 @@ use super::convert::Huge;
 use super::js::{Js, Value};
 use super::member::{Call, Class, Entry, Member, members};
 use super::state::State;
-use super::{buffer, context, device, event, image, kernel, program, queue, wrapper};
+use super::{buffer, context, device, event, image, kernel, program, queue, quick_launch, wrapper};
 use crate::cl::background::Job;
 use crate::cl::discovery;
 use crate::cl::error::{Result, guard};
@@ -52,8 +52,9 @@ const INTERNAL: &[Member] = members! {
 };
 
 static PUBLIC_FUNCTIONS: Lazy<Vec<Entry>> = Lazy::new(|| Entry::all(None, &[], &[device::FUNCTIONS, USAGE]));
-static INTERNAL_FUNCTIONS: Lazy<Vec<Entry>> =
-    Lazy::new(|| Entry::all(None, &[], &[INTERNAL, context::FUNCTIONS, program::FUNCTIONS]));
+static INTERNAL_FUNCTIONS: Lazy<Vec<Entry>> = Lazy::new(|| {
+    Entry::all(None, &[], &[INTERNAL, context::FUNCTIONS, program::FUNCTIONS, quick_launch::FUNCTIONS])
+});
 static ENTRIES: Lazy<Vec<Vec<Entry>>> =
     Lazy::new(|| CLASSES.iter().map(|class| Entry::all(Some(class), class.rows, class.members)).collect());
 

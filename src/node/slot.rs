@@ -145,6 +145,7 @@ impl Js {
         *slot.wrapper.borrow_mut() = Some(Ref::weak(wrapper)?);
         state.slots.borrow_mut().insert(slot.key.get(), slot.clone());
         let store = self.object()?;
+        store.set(c"key", self.size(slot.key.get())?)?;
         ties.links.iter().try_for_each(|(name, value)| store.set(name, *value))?;
         wrapper.define(state.store_key.value()?, store, PropertyAttributes::default)?;
         for owner in owners {
@@ -189,6 +190,7 @@ impl Slot {
             return;
         }
         state.pressure.remove(self, state.scheduler.has_work());
+        state.releases.set(state.releases.get() + 1);
         let object = self.object.take();
         for child in self.children.members().iter().rev() {
             child.empty(state, is_reachable);

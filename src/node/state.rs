@@ -1,6 +1,6 @@
 //! All that belongs to one JavaScript environment: the main thread, or a worker.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::rc::Rc;
@@ -19,6 +19,8 @@ pub struct State {
     pub scheduler: Scheduler,
     pub channel: Channel,
     pub pressure: Pressure,
+    /// How many wrappers have been released.
+    pub releases: Cell<u64>,
     /// Every wrapper that is not yet finalized, by the pointer wrapped in it.
     pub slots: RefCell<FxHashMap<usize, Rc<Slot>>>,
     /// The wrappers of platforms and root devices, by the address of the core's object.
@@ -51,6 +53,7 @@ impl State {
             scheduler: Scheduler::new(signal),
             channel,
             pressure: Pressure::default(),
+            releases: Cell::new(0),
             slots: RefCell::default(),
             permanent: RefCell::default(),
             scopes: RefCell::default(),

@@ -113,6 +113,7 @@ pub struct Submit {
     pub count: cl_uint,
     pub waits: *const cl_event,
     pub event: *mut cl_event,
+    pub is_traced: bool,
 }
 
 impl Submit {

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::command::{Finish, Hold};
 use super::queue::Queue;
+use super::watcher::{self, Watch};
 use crate::cl::background::{self, Busy, Signal};
 use crate::cl::callback::{self, Report, Token};
 use crate::cl::driver::{call, create};
@@ -35,6 +36,7 @@ pub(super) struct Pending {
     pub finish: Option<Finish>,
     pub listeners: SmallVec<[Listener; 1]>,
     callback: Option<(Token, Arc<AtomicI32>)>,
+    watch: Option<Arc<Watch>>,
 }
 
 pub struct Event {
@@ -51,6 +53,10 @@ pub struct Event {
     pub(super) traced: Cell<bool>,
     pub(super) pending: RefCell<Pending>,
     shown: OnceCell<Arc<Handle>>,
+}
+
+pub(super) fn status_of(event: &Handle) -> Result<cl_int> {
+    Ok(Subject::Event(event.raw()).scalar::<4>(CL_EVENT_COMMAND_EXECUTION_STATUS)? as u32 as cl_int)
 }
 
 impl Event {
@@ -126,8 +132,7 @@ impl Event {
     pub(super) fn ask(&self) -> Result<cl_int> {
         let Some(handle) = self.driver.get() else { return Ok(CL_QUEUED) };
         let called = self.pending.borrow().callback.as_ref().map_or(0, |it| it.1.load(Ordering::SeqCst));
-        let asked =
-            Subject::Event(handle.raw()).scalar::<4>(CL_EVENT_COMMAND_EXECUTION_STATUS)? as u32 as cl_int;
+        let asked = status_of(handle)?;
         Ok(if called < 0 { called } else { asked })
     }
 
@@ -155,6 +160,13 @@ impl Event {
         let Some(handle) = self.driver.get().filter(|_| self.pending.borrow().callback.is_none()) else {
             return;
         };
+        if self.queue.as_ref().is_some_and(|queue| queue.has_slow_callbacks) {
+            self.pending
+                .borrow_mut()
+                .watch
+                .get_or_insert_with(|| watcher::watch(handle.clone(), signal.clone()));
+            return;
+        }
         let (status, signal) = (Arc::new(AtomicI32::new(0)), signal.clone());
         let heard = status.clone();
         let token = Token::new(move |report| {

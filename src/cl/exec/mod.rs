@@ -9,6 +9,7 @@ mod queue;
 mod scheduler;
 mod trace;
 mod waiting;
+mod watcher;
 
 pub use command::{Label, Order, Step, Submit, Track};
 pub use event::{Event, Events};

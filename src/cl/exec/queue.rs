@@ -15,6 +15,7 @@ use crate::cl::driver::{call, create};
 use crate::cl::error::{Error, Result, range_error};
 use crate::cl::handle::{Handle, Kind};
 use crate::cl::info::Capable;
+use crate::cl::platform::Described;
 use crate::cl::sys::*;
 
 #[derive(Default)]
@@ -32,6 +33,7 @@ pub struct Queue {
     pub properties: cl_command_queue_properties,
     pub shares_host_memory: bool,
     pub(super) is_service: bool,
+    pub(super) has_slow_callbacks: bool,
     pub(super) tracer: Rc<Tracer>,
     /// A profiling queue that takes the commands while a trace runs.
     twin: RefCell<Option<Arc<Handle>>>,
@@ -83,6 +85,7 @@ impl Queue {
         }
         Ok(Rc::new(Self {
             shares_host_memory: device.shares_host_memory()?,
+            has_slow_callbacks: device.platform.name()?.contains("NVIDIA"),
             handle: create_handle(&context.handle, &device, options)?,
             context: context.handle.clone(),
             device,

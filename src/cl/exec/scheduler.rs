@@ -21,6 +21,8 @@ use crate::cl::sys::*;
 
 /// How long one `advance` goes on copying before it lets the event loop turn.
 const TIME_SLICE: Duration = Duration::from_millis(2);
+/// The same while commands are held: the slot that a read has emptied is to go back to the bus at once.
+const REFILL: Duration = Duration::from_micros(50);
 /// A loop that never yields has its finished commands collected this often.
 const HOUSEKEEPING: u64 = 1024;
 
@@ -38,6 +40,8 @@ pub struct Scheduler {
     pub(super) waiters: Rc<Cell<usize>>,
     /// When the counts of commands and ends last changed, and what they were.
     pub(super) activity: Cell<(Instant, u64)>,
+    /// When a transfer at the bus's full speed should be over.
+    pub(super) expected: Cell<Instant>,
     pub(super) lingering: RefCell<Option<Busy>>,
 }
 
@@ -52,6 +56,7 @@ impl Scheduler {
             sequence: Cell::new(0),
             waiters: Rc::default(),
             activity: Cell::new((Instant::now(), 0)),
+            expected: Cell::new(Instant::now()),
             lingering: RefCell::default(),
         }
     }
@@ -158,9 +163,10 @@ impl Scheduler {
         if let (true, Some(ended)) = (waits.is_empty() && !queue.is_in_order(), order.waits.first()) {
             waits.push(ended.driver.get().map_or_else(|| ended.handle(), Ok)?.raw());
         }
-        let mut made = null_mut();
+        let (mut made, is_traced) = (null_mut(), event.is_some_and(|event| event.traced.get()));
         let step = task(&Submit {
-            queue: queue.route(event.is_some_and(|event| event.traced.get()))?,
+            is_traced,
+            queue: queue.route(is_traced)?,
             count: waits.len() as cl_uint,
             waits: driver::list(&waits),
             event: if event.is_some() { &raw mut made } else { null_mut() },
@@ -245,14 +251,15 @@ impl Scheduler {
         if self.active.borrow().is_empty() && !self.changed.get() {
             return;
         }
-        let deadline = Instant::now() + TIME_SLICE;
+        let start = Instant::now();
+        let deadline = start + if self.backlog.borrow().is_empty() { TIME_SLICE } else { REFILL };
         for queue in self.active_queues() {
             self.flush(&queue);
             let ended = self.ended.get();
             self.collect(&queue, |_| self.ended.get() == ended || Instant::now() < deadline);
         }
         if self.changed.replace(false) && !self.backlog.borrow().is_empty() {
-            self.replay(deadline);
+            self.replay(start + TIME_SLICE);
             self.flush_all();
         }
         self.active.borrow_mut().retain(|queue| {

@@ -13,8 +13,10 @@ use crate::cl::sys::*;
 
 /// A short command ends sooner than a sleeping thread wakes, so a wait begins by polling for this long.
 const SPIN: Duration = Duration::from_micros(100);
-/// NVIDIA's callbacks come about 100 µs late, so a discrete device is polled for this long after any activity.
-const HOT: Duration = Duration::from_millis(2);
+/// News by way of another thread comes about 100 µs late, so a discrete device is polled for this long
+/// after any activity.
+const HOT: Duration = Duration::from_millis(1);
+const BUS_BYTES_PER_NS: u64 = 32;
 /// Callbacks are not to be relied on, so a sleeper looks again after this long.
 const NAP: Duration = Duration::from_millis(50);
 const EXIT_WAIT: Duration = Duration::from_secs(1);
@@ -122,7 +124,17 @@ impl Scheduler {
     /// Whether to poll. A CPU device needs the core more than we do.
     fn is_hot(&self) -> bool {
         let is_discrete = self.active.borrow().iter().any(|queue| !queue.shares_host_memory);
-        self.changed.get() || self.quiet_time() < if is_discrete { HOT } else { SPIN }
+        self.changed.get()
+            || self.quiet_time() < if is_discrete { HOT } else { SPIN }
+            || (is_discrete && Instant::now() < self.expected.get())
+    }
+
+    /// Polls for about as long as the bus takes to carry `bytes`, if that is short enough for lateness to show.
+    pub fn expect_transfer(&self, bytes: usize) {
+        let time = Duration::from_nanos(bytes as u64 / BUS_BYTES_PER_NS);
+        if time < 16 * HOT {
+            self.expected.set(Instant::now() + time);
+        }
     }
 
     /// Asks for callbacks, and says whether something ended meanwhile: Oclgrind never calls back for that.

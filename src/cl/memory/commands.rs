@@ -128,7 +128,7 @@ pub fn copy(scheduler: &Scheduler, order: Order, track: Track, from: Place, targ
     }
     let (size, memories) = (from.size(), vec![from.memory.clone(), target.memory.clone()]);
     enqueue(scheduler, order, Label::new(kind, track, size), memories, move |to| {
-        let Submit { queue, count, waits, event } = *to;
+        let Submit { queue, count, waits, event, .. } = *to;
         let (a, b, [start, ..], [end, ..]) =
             (from.memory.raw(), target.memory.raw(), from.origin, target.origin);
         let (at_a, at_b, region) = (from.origin.as_ptr(), target.origin.as_ptr(), from.region.as_ptr());

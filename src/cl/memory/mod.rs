@@ -106,6 +106,11 @@ impl Memory {
         })
     }
 
+    /// Whether a command needs nothing but its handle.
+    pub fn is_settled(&self) -> bool {
+        !self.is_svm() && self.root().0.ready.borrow().is_none()
+    }
+
     /// Makes a command that uses this memory wait for its first contents.
     pub fn precede(&self, scheduler: &Scheduler, order: &mut Order) {
         let ready = &self.root().0.ready;

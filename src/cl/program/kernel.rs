@@ -1,6 +1,6 @@
 //! Kernels: their arguments, and launching them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::cl::device::Device;
 use crate::cl::driver::{self, call, create};
 use crate::cl::element::Bytes;
 use crate::cl::error::{Result, range_error, type_error};
-use crate::cl::exec::{Event, Label, Order, Queue, Scheduler, Step, Track};
+use crate::cl::exec::{Event, Label, Order, Queue, Scheduler, Step, Submit, Track};
 use crate::cl::handle::{Handle, Keep, Kind};
 use crate::cl::info::{Capable, Info, Subject, integer, objects};
 use crate::cl::memory::Memory;
@@ -46,6 +46,27 @@ enum Bound {
     Local(usize),
 }
 
+impl Bound {
+    fn of(argument: &Argument) -> Self {
+        match argument {
+            Argument::Bytes(bytes) => Self::Bytes(Bytes::from_slice(bytes)),
+            Argument::Memory(memory) => Self::Object(memory.id),
+            Argument::Sampler(sampler) => Self::Object(sampler.id),
+            Argument::Null => Self::Object(0),
+            Argument::Local(size) => Self::Local(*size),
+            Argument::Queue(_) => Self::Nothing,
+        }
+    }
+
+    fn is(&self, argument: &Argument) -> bool {
+        match (self, argument) {
+            (Self::Object(id), Argument::Memory(memory)) => *id == memory.id,
+            (Self::Bytes(own), Argument::Bytes(bytes)) => own == bytes,
+            _ => *self != Self::Nothing && *self == Self::of(argument),
+        }
+    }
+}
+
 /// A kernel on one device.
 pub struct Placement {
     pub device: Arc<Device>,
@@ -60,6 +81,8 @@ pub struct Kernel {
     pub signature: Arc<Signature>,
     placements: RefCell<Vec<Rc<Placement>>>,
     bound: RefCell<Vec<Bound>>,
+    /// How often all arguments have been bound.
+    pub bindings: Cell<u64>,
 }
 
 pub(super) fn create_handle(program: &Arc<Handle>, name: &str) -> Result<Handle> {
@@ -89,6 +112,7 @@ impl Kernel {
             bound: RefCell::new(signature.parameters.iter().map(|_| Bound::Nothing).collect()),
             signature,
             placements: RefCell::default(),
+            bindings: Cell::new(0),
         }))
     }
 
@@ -129,17 +153,10 @@ impl Kernel {
     }
 
     fn bind(&self, arguments: &[Argument]) -> Result<()> {
+        self.bindings.set(self.bindings.get() + 1);
         let kernel = self.handle.raw();
         for ((index, argument), bound) in (0..).zip(arguments).zip(self.bound.borrow_mut().iter_mut()) {
-            let wanted = match argument {
-                Argument::Bytes(bytes) => Bound::Bytes(Bytes::from_slice(bytes)),
-                Argument::Memory(memory) => Bound::Object(memory.id),
-                Argument::Sampler(sampler) => Bound::Object(sampler.id),
-                Argument::Null => Bound::Object(0),
-                Argument::Local(size) => Bound::Local(*size),
-                Argument::Queue(_) => Bound::Nothing,
-            };
-            if wanted == *bound && wanted != Bound::Nothing {
+            if bound.is(argument) {
                 continue;
             }
             *bound = Bound::Nothing;
@@ -160,7 +177,7 @@ impl Kernel {
                 Argument::Local(size) => call!(clSetKernelArg(kernel, index, *size, null())),
             }
             .map_err(|error| error.at(|| self.signature.place(index as usize)))?;
-            *bound = wanted;
+            *bound = Bound::of(argument);
         }
         Ok(())
     }
@@ -223,18 +240,43 @@ impl Kernel {
                     indirect.as_ptr().cast()
                 ))?;
             }
-            let [local, offset] =
-                [&range.local, &range.offset].map(|sizes| sizes.as_ref().map_or(null(), |it| it.as_ptr()));
-            let (dimensions, global) = (range.dimensions as cl_uint, range.global.as_ptr());
-            call!(clEnqueueNDRangeKernel(
-                to.queue, kernel, dimensions, offset, global, local, to.count, to.waits, to.event
-            ))?;
+            self.enqueue(to, &range)?;
             Ok(if svm.is_empty() {
                 Step::Enqueued
             } else {
                 Step::Borrowing(Arc::new(std::mem::take(&mut svm)), None)
             })
         })
+    }
+
+    fn enqueue(&self, to: &Submit, range: &Range) -> Result<()> {
+        let kernel = self.handle.raw();
+        let [local, offset] =
+            [&range.local, &range.offset].map(|sizes| sizes.as_ref().map_or(null(), |it| it.as_ptr()));
+        let (dimensions, global) = (range.dimensions as cl_uint, range.global.as_ptr());
+        call!(clEnqueueNDRangeKernel(
+            to.queue, kernel, dimensions, offset, global, local, to.count, to.waits, to.event
+        ))
+    }
+
+    /// Changes one number among the arguments that the driver's kernel holds.
+    pub fn rebind(&self, index: usize, bytes: Bytes) -> Result<()> {
+        if let Some(bound) = self.bound.borrow_mut().get_mut(index) {
+            *bound = Bound::Nothing;
+            call!(clSetKernelArg(self.handle.raw(), index as cl_uint, bytes.len(), bytes.as_ptr().cast()))?;
+            *bound = Bound::Bytes(bytes);
+        }
+        Ok(())
+    }
+
+    /// Launches with the arguments that it holds. They must all be alive and settled, and the order clear.
+    pub fn relaunch(self: &Rc<Self>, scheduler: &Scheduler, order: &Order, range: Range) -> Result<()> {
+        let label =
+            Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
+        let kernel = self.clone();
+        scheduler
+            .enqueue(order, label, move |to| kernel.enqueue(to, &range).map(|()| Step::Enqueued))
+            .map(drop)
     }
 
     /// The facts about sub-groups: for groups of size `local`, and for groups of `count` sub-groups, where given.

@@ -4,6 +4,7 @@
 //! during a blocking call. Otherwise the data goes through staging memory: pinned for a discrete
 //! device, in pieces, so that copying overlaps the transfer.
 
+mod copy;
 mod place;
 mod span;
 mod staging;
@@ -57,6 +58,7 @@ fn shortcut(
     } else if let Some(pinned) =
         place.memory.context.pool.array_at(host).filter(|_| layout.is_packed(place.sides()))
     {
+        scheduler.expect_transfer(place.size());
         let (start, place) = (host.at(layout.start, place.size())?, place.clone());
         scheduler.enqueue_watched(order, label(&place, writes), move |to| {
             place.enqueue(to, writes, start, false).map(|()| borrowing(&place, pinned.clone(), None))
@@ -85,9 +87,12 @@ pub fn write(
             && Scheduler::is_clear(&order)
             && order.waits.iter().all(|event| event.has_ended())
         {
-            let (start, whole) = (source.at(layout.start, place.size())?, place.clone());
-            // The order is clear, so this runs within the call.
-            let task = move |to: &Submit| whole.enqueue(to, true, start, true).map(|()| Step::Enqueued);
+            // SAFETY: the order is clear, so the task runs within this call, while `source` is borrowed.
+            let (part, whole) =
+                (unsafe { Span::new(source.at(layout.start, place.size())?, place.size()) }, place.clone());
+            let task = move |to: &Submit| {
+                whole.exchange_now(to, true, &part, Layout::packed(&whole)).map(|()| Step::Enqueued)
+            };
             return Ok(Events::from_iter([scheduler.enqueue_watched(&order, label(place, true), task)?]));
         }
     }
@@ -154,8 +159,8 @@ pub fn read(
                     return Ok(Step::Later);
                 }
                 // A lost target fails this read, but not the commands behind it.
-                match target().and_then(|span| span.at(layout.start, piece.size())) {
-                    Ok(start) => piece.enqueue(to, false, start, true).map(|()| Step::Enqueued),
+                match target() {
+                    Ok(span) => piece.exchange_now(to, false, &span, layout).map(|()| Step::Enqueued),
                     Err(error) => {
                         to.mark().map(|()| Step::Borrowing(Arc::new(()), Some(Box::new(|| Err(error)))))
                     }

@@ -1,14 +1,18 @@
 //! The two ends of a transfer: a checked box in device memory, and how its bytes lie on the host.
 
 use std::ffi::c_void;
+use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
-use crate::cl::driver::call;
+use super::span::Span;
+use crate::cl::driver::{call, create};
 use crate::cl::error::{Result, range_error};
 use crate::cl::exec::Submit;
 use crate::cl::memory::image::Format;
 use crate::cl::memory::{ByteRange, Memory};
 use crate::cl::sys::*;
+
+const MAPPED_FROM: usize = 8 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Geometry {
@@ -204,9 +208,35 @@ impl Place {
         if writes { write } else { read }
     }
 
+    /// Writes or reads packed `host` data before it returns. A CPU's buffer is mapped, which costs
+    /// nothing there and lets several cores copy; but a trace is to show the transfer itself.
+    pub(super) fn exchange_now(&self, to: &Submit, writes: bool, host: &Span, layout: Layout) -> Result<()> {
+        let (raw, size) = (self.memory.raw(), self.size());
+        let is_plain = matches!(self.command(false), CL_COMMAND_READ_BUFFER);
+        let start = host.at(layout.start, size)?;
+        if !is_plain || to.is_traced || size < MAPPED_FROM || self.memory.context.device.kind()? != "cpu" {
+            return self.enqueue(to, writes, start, true);
+        }
+        let access = if writes { CL_MAP_WRITE_INVALIDATE_REGION } else { CL_MAP_READ };
+        let mapped = create!(clEnqueueMapBuffer(
+            to.queue,
+            raw,
+            CL_TRUE,
+            access,
+            self.origin[0],
+            size,
+            to.count,
+            to.waits,
+            null_mut()
+        ))?;
+        // SAFETY: the mapping has `size` bytes, and lasts until the span is gone.
+        let copied = host.exchange(layout, self.sides(), &unsafe { Span::new(mapped.cast(), size) }, writes);
+        call!(clEnqueueUnmapMemObject(to.queue, raw, mapped, 0, null(), to.event)).and(copied)
+    }
+
     /// Enqueues a write from, or a read into, `size()` packed bytes at `host`.
     pub(super) fn enqueue(&self, to: &Submit, writes: bool, host: *mut u8, blocks: bool) -> Result<()> {
-        let Submit { queue, count, waits, event } = *to;
+        let Submit { queue, count, waits, event, .. } = *to;
         let (raw, host, blocks) = (self.memory.raw(), host.cast::<c_void>(), cl_bool::from(blocks));
         let (start, size, (row, slice), corner) = (self.origin[0], self.size(), self.pitches(), [0usize; 3]);
         let (origin, region, corner) = (self.origin.as_ptr(), self.region.as_ptr(), corner.as_ptr());

@@ -1,21 +1,8 @@
-//! Host memory as the core sees it, and copies that use several cores.
+//! Host memory as the core sees it.
 
-use once_cell::sync::Lazy;
-use rayon::prelude::*;
-
+use super::copy::copy;
 use super::place::Layout;
 use crate::cl::error::{Result, range_error};
-
-/// One core cannot keep the bus busy, and more than this many do not help.
-const MAX_THREADS: usize = 8;
-const PARALLEL_FROM: usize = 1 << 20;
-const CHUNK: usize = 256 << 10;
-
-static COPIERS: Lazy<Option<rayon::ThreadPool>> = Lazy::new(|| {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "opencl-copy".into());
-    (threads > 1).then(|| builder.build().ok()).flatten()
-});
 
 /// Bytes that stay where they are for as long as this is used. It is no slice, because another
 /// thread may write to a `SharedArrayBuffer` meanwhile.
@@ -69,29 +56,10 @@ impl Span {
         for (start, length) in layout.runs(sides) {
             let (here, there) = (self.at(start, length)? as usize, packed.at(done, length)? as usize);
             let (from, to) = if into_packed { (here, there) } else { (there, here) };
-            // SAFETY: `at` checked both runs, and `packed` is staging memory, which no other span covers.
+            // SAFETY: `at` checked both runs, and `packed` is staging or mapped memory, which no other span covers.
             unsafe { copy(from, to, length) };
             done += length;
         }
         Ok(())
-    }
-}
-
-/// # Safety
-/// Both addresses have `length` bytes, which do not overlap.
-unsafe fn copy(from: usize, to: usize, length: usize) {
-    // SAFETY: the caller's promise, for a part of the whole.
-    let part = |start: usize, size| unsafe {
-        std::ptr::copy_nonoverlapping((from + start) as *const u8, (to + start) as *mut u8, size);
-    };
-    match (length >= PARALLEL_FROM).then(|| COPIERS.as_ref()).flatten() {
-        // This returns only when all parts are done, so no JavaScript runs meanwhile.
-        Some(pool) => pool.install(|| {
-            (0..length.div_ceil(CHUNK))
-                .into_par_iter()
-                .for_each(|index| part(index * CHUNK, CHUNK.min(length - index * CHUNK)));
-        }),
-        None if length > 0 => part(0, length),
-        None => {}
     }
 }
