@@ -32,7 +32,8 @@ const OPERATIONS = {
   add: {
     label: 'x + y',
     ours: () => x.add(y),
-    plain({ x, y }, out = floats) {
+    args: [host.x, host.y, floats],
+    plain(x, y, out) {
       for (let i = 0; i < x.length; i++) out[i] = x[i] + y[i]
       return out
     },
@@ -40,7 +41,8 @@ const OPERATIONS = {
   expression: {
     label: '2*x + y*y - 1',
     ours: () => x.mul(2).add(y.mul(y)).sub(1),
-    plain({ x, y }, out = floats) {
+    args: [host.x, host.y, floats],
+    plain(x, y, out) {
       for (let i = 0; i < x.length; i++) out[i] = 2 * x[i] + y[i] * y[i] - 1
       return out
     },
@@ -48,7 +50,8 @@ const OPERATIONS = {
   sum: {
     label: 'sum',
     ours: () => x.sum(),
-    plain({ x }) {
+    args: [host.x],
+    plain(x) {
       let total = 0
       for (let i = 0; i < x.length; i++) total += x[i]
       return total
@@ -57,7 +60,8 @@ const OPERATIONS = {
   dot: {
     label: 'dot',
     ours: () => x.dot(y),
-    plain({ x, y }) {
+    args: [host.x, host.y],
+    plain(x, y) {
       let total = 0
       for (let i = 0; i < x.length; i++) total += x[i] * y[i]
       return total
@@ -66,15 +70,21 @@ const OPERATIONS = {
   cumsum: {
     label: 'cumsum, uint32',
     ours: () => keys.cumsum(),
-    plain({ keys }, out = words) {
-      for (let i = 0, total = 0; i < keys.length; i++) out[i] = total = (total + keys[i]) | 0
+    args: [host.keys, words],
+    plain(keys, out) {
+      let total = 0
+      for (let i = 0; i < keys.length; i++) {
+        total = (total + keys[i]) | 0
+        out[i] = total
+      }
       return out
     },
   },
   sort: {
     label: 'sort, uint32',
     ours: () => keys.toSorted(),
-    plain({ keys }, out = words) {
+    args: [host.keys, words],
+    plain(keys, out) {
       out.set(keys)
       return out.sort()
     },
@@ -98,8 +108,8 @@ async function repeat(operation, seconds, least) {
   return samples
 }
 
-async function measure(operation) {
-  await repeat(operation, sampling.warmUp, 1)
+async function measure(operation, warmUp = operation) {
+  await repeat(warmUp, sampling.warmUp, 1)
   return summary(await repeat(operation, sampling.seconds, sampling.least))
 }
 
@@ -138,9 +148,14 @@ for (const [name, { label, ours }] of Object.entries(OPERATIONS)) {
   await complete(ours())
   rows[name] = { label, DeviceArray: await measure(() => complete(ours())) }
 }
-for (const [name, { ours, plain }] of Object.entries(OPERATIONS)) {
+for (const [name, { ours, plain, args }] of Object.entries(OPERATIONS)) {
   let expected
-  rows[name]['plain JS'] = await measure(() => (expected = plain(host)))
+  // Many short calls have the engine optimise the whole function, as a few long ones would not.
+  const few = args.map((data) => data.slice(0, 1000))
+  rows[name]['plain JS'] = await measure(
+    () => (expected = plain(...args)),
+    () => plain(...few),
+  )
   await scope(() => check(name, ours(), expected))
 }
 
