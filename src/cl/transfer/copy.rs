@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 const MAX_THREADS: usize = 12;
 const PARALLEL_FROM: usize = 1 << 20;
+const STREAMED_FROM: usize = 4 << 20;
 const CHUNK: usize = 64 << 10;
 const LINGER: Duration = Duration::from_micros(200);
 
@@ -46,15 +47,39 @@ impl Job {
             };
             // SAFETY: the promise of `copy`'s caller, who does not return before every claimed chunk is copied.
             unsafe {
-                std::ptr::copy_nonoverlapping(
-                    (self.from + start) as *const u8,
-                    (self.to + start) as *mut u8,
-                    size,
-                );
+                copy_chunk((self.from + start) as *const u8, (self.to + start) as *mut u8, size, self.length)
             };
             self.copied.fetch_add(size, SeqCst);
         }
     }
+}
+
+/// # Safety
+/// As for `copy`. A chunk of a `total` that no cache would hold is stored past the caches, which saves
+/// reading the target first.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+unsafe fn copy_chunk(from: *const u8, to: *mut u8, size: usize, total: usize) {
+    // SAFETY: the caller's promise, for a part of the chunk.
+    let plain = |start, end: usize| unsafe {
+        to.wrapping_add(start).copy_from_nonoverlapping(from.wrapping_add(start), end - start)
+    };
+    let mut done = 0;
+    #[cfg(target_arch = "x86_64")]
+    if total >= STREAMED_FROM && size >= 64 {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        done = to.align_offset(64);
+        plain(0, done);
+        while done + 16 <= size {
+            // SAFETY: 16 bytes within the chunk.
+            let bytes = unsafe { _mm_loadu_si128(from.wrapping_add(done).cast()) };
+            // SAFETY: as above, and aligned.
+            unsafe { _mm_stream_si128(to.wrapping_add(done).cast(), bytes) };
+            done += 16;
+        }
+        // SAFETY: every x86-64 processor has it. It makes the stores visible before the chunk counts as copied.
+        unsafe { _mm_sfence() };
+    }
+    plain(done, size);
 }
 
 fn help() {
