@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { inChild } from '../support/index.mjs'
+import { driver, inChild } from '../support/index.mjs'
 
 const SOURCE = `kernel void k(global int *x, local int *scratch, long n) { if (n > 0) x[0] = scratch[0] = n; }
   kernel void picture(read_only image2d_t image) {}`
@@ -111,17 +111,18 @@ for (const [title, [misuse, expected]] of Object.entries(REFUSED)) {
   })
 }
 
-test('without a signature, bytes are not taken for a pointer', needsFaults, async () => {
+test('without a signature, a value is never taken for an array, nor on PoCL for a pointer', needsFaults, async () => {
   const result = await inChild(
     `async (cl) => { ${PREPARE}
-      const [scratch, n, out] = [cl.local(4), BigInt64Array.of(5n), new Int32Array(1)]
-      assert.throws(() => k.launch(1, n, scratch, n), /needs a buffer/)
-      assert.throws(() => k.launch(1, buffer, scratch, 5), /Float32Array.of/)
-      await k.run(1, out, scratch, n)
-      return [k.args ?? 'none', out[0]] }`,
+      const [scratch, n] = [cl.local(4), BigInt64Array.of(5n)]
+      if (${driver === 'pocl'}) assert.throws(() => k.launch(1, n, scratch, n), /needs a buffer/)
+      await k.run(1, buffer, scratch, n).catch((error) => assert.match(error.message, /could be a value or an array/))
+      assert.throws(() => k.launch(1, buffer, scratch, 5), /Array.of/)
+      k.launch(1, buffer, scratch, BigInt64Array.of(6n))
+      return [k.args ?? 'none', buffer.readSync()[0]] }`,
     { env: faultEnv({ quirks: ['no-signatures'] }) },
   )
-  assert.deepEqual(result, ['none', 5])
+  assert.deepEqual(result, ['none', 6])
 })
 
 test('everything may be released while its commands are in flight or held', async () => {

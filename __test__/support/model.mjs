@@ -140,9 +140,10 @@ export async function play(context, steps) {
       },
       run() {
         const data = part.slice(0, count)
+        const check = snapshot(data.map((it) => it + value))
         expect(
           add.run(count, data, value).then(() => data),
-          snapshot(data.map((it) => it + value)),
+          check,
         )
       },
       read: () => expect(buffer.read({ offset, length }), snapshot(part)),

@@ -6,6 +6,7 @@ module.exports = async function workload(cl, context) {
   const { device } = context
   const program = await context.buildProgram(
     'typedef int count; kernel void add(global int *x, count n, local int *room) { x[get_global_id(0)] += n; }',
+    { cache: false },
   )
   const { add } = (await context.buildProgram({ binaries: program.getBinaries() })).kernels
   const [one, room] = [Int32Array.of(1), cl.local(4)]

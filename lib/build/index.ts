@@ -80,7 +80,7 @@ function* load(context: api.CLContext, saved: Saved[], request: BuildRequest): S
   return program
 }
 
-/** PoCL and NVIDIA have caches of their own that are as quick as loading a binary; see docs/programs.md. */
+/** PoCL and NVIDIA have caches of their own; docs/performance.md has the measurements. */
 function gainsFromDisk({ devices, platform }: api.CLContext): boolean {
   return devices.length === 1 && /Intel|Oclgrind/.test(platform.name)
 }

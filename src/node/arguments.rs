@@ -10,6 +10,7 @@ use crate::cl::element::{Bytes, Element};
 use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::info::names;
 use crate::cl::memory::Storage;
+use crate::cl::platform::Described;
 use crate::cl::program::kernel::{Argument, Kernel};
 use crate::cl::program::signature::{Parameter, Takes};
 use crate::cl::sys::*;
@@ -45,7 +46,10 @@ fn wanted(parameter: &Parameter) -> String {
         Takes::Pipe => "a pipe".into(),
         Takes::Queue => "an on-device queue".into(),
         Takes::Bytes => "its bytes: a typed array, or struct(...).encode(value)".into(),
-        Takes::Unknown { is_pointer: true } => "a buffer or local(...)".into(),
+        Takes::Unknown { is_pointer: true } => {
+            "a buffer, or local(...); without a signature, a 64-bit number goes as BigInt64Array.of(1n)"
+                .into()
+        }
         Takes::Unknown { .. } => {
             "its bytes, such as Float32Array.of(1), since the driver gives no signature".into()
         }
@@ -176,7 +180,20 @@ fn convert_value(
             return wrapped(buffer, slot);
         }
     }
-    match (HostData::parse(value)?, parameter.takes) {
+    let data = HostData::parse(value)?;
+    // Of the drivers that may give no signature, only PoCL tells a pointer from a value of the same size.
+    if let (Some(data), Takes::Unknown { is_pointer: true }) = (data, parameter.takes)
+        && data.size()? == size_of::<cl_mem>()
+        && !kernel.context.device.platform.name()?.contains("Portable")
+    {
+        return match purpose {
+            Purpose::Run => Err(type_error!(
+                "has no signature, so 8 bytes could be a value or an array: pass a buffer, or give the value to launch or setArg"
+            )),
+            _ => plain(Argument::Bytes(by_value(data, parameter)?)),
+        };
+    }
+    match (data, parameter.takes) {
         (Some(data), _) if is_pointer && purpose == Purpose::Run => {
             check_elements(data.element, parameter, "an array").map(|()| Converted::Host(data))
         }

@@ -34,6 +34,8 @@ pub struct Pressure {
     least: Cell<usize>,
     since_sweep: Cell<usize>,
     freed: Cell<usize>,
+    /// How often in a row that time was not enough. It is four times as long after each.
+    misses: Cell<u32>,
 }
 
 /// The device memory that a wrapper has to itself.
@@ -70,6 +72,7 @@ impl Pressure {
 
     pub fn forget_freed(&self) {
         self.freed.set(0);
+        self.misses.set(0);
     }
 
     /// Tells the engine the change since last time, so that its total can never go below zero.
@@ -143,8 +146,11 @@ impl Call {
         let (js, state) = (self.js, &self.state);
         let is_final = |result: &Result<T>| !result.as_ref().is_err_and(Error::is_out_of_memory);
         if state.pressure.freed.get() >= MAX_FREED {
+            let misses = state.pressure.misses.get();
             state.pressure.forget_freed();
-            state.scheduler.catch_up(CATCH_UP);
+            if !state.scheduler.catch_up(CATCH_UP * 4u32.pow(misses)) {
+                state.pressure.misses.set((misses + 1).min(4));
+            }
         }
         let mut result = make();
         for step in 0..3 {

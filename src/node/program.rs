@@ -102,6 +102,10 @@ fn build_info(call: &Call) -> Result<Value> {
     // A program from the disk cache has the log of the build that filled it.
     let saved_log = call.this.link(c"log")?.given().map(Value::text).transpose()?;
     let read = |row: &crate::cl::info::Row| match (row.code, &saved_log) {
+        // Intel fails the query.
+        (CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, _) if !program.is_executable => {
+            Ok((row.name(), Info::Missing))
+        }
         (CL_PROGRAM_BUILD_LOG, Some(log)) => Ok((row.name(), Info::Text(log.clone()))),
         _ => Ok((row.name(), row.read(&*device, |code| about.bytes(code))?)),
     };

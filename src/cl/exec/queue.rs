@@ -146,7 +146,11 @@ impl Queue {
     }
 
     pub(super) fn flush(&self) -> Result<()> {
-        if self.unflushed.replace(false) { call!(clFlush(self.current())) } else { Ok(()) }
+        if self.unflushed.get() {
+            call!(clFlush(self.current()))?;
+            self.unflushed.set(false);
+        }
+        Ok(())
     }
 
     /// Fails once with a failure that no caller has heard of, so that its missing work is not taken for a result.

@@ -275,7 +275,7 @@ impl Scheduler {
     fn flush(&self, queue: &Queue) {
         if let Err(error) = queue.flush() {
             // Asked again, so that what the commands have borrowed may yet come back.
-            let _ = call!(clFlush(queue.current()));
+            let _ = queue.flush();
             *queue.unreported.borrow_mut() = Some(error.clone());
             for event in queue.flight.take().iter().filter(|event| event.is_submitted()) {
                 self.give_up(event, error.clone());
