@@ -67,7 +67,7 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm run build
         env:
-          OPENCL_NAPI_PORTABLE: '1'
+          OPENCL_NAPI_PORTABLE: "1"
       - uses: actions/upload-artifact@v4
         with:
           name: addon-${{ matrix.platform }}
@@ -81,7 +81,7 @@ jobs:
       - name: Run the Electron example in Electron
         run: ${{ runner.os == 'Linux' && 'xvfb-run' || '' }} node scripts/test.mjs '--test-name-pattern=shows each device' __test__/package/electron.test.mjs
         env:
-          OPENCL_NAPI_ELECTRON: '1'
+          OPENCL_NAPI_ELECTRON: "1"
 
   musl:
     name: linux-x64-musl
@@ -129,4 +129,4 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: package
-          path: '*.tgz'
+          path: "*.tgz"
