@@ -101,7 +101,7 @@ const REFUSED = {
 }
 
 const PREPARE = `const context = new cl.CLContext(), buffer = context.createBuffer(16)
-  const { k, picture } = (await context.buildProgram(${JSON.stringify(SOURCE)})).kernels`
+  const { k, picture } = (await context.buildProgram(${JSON.stringify(SOURCE)}, { cache: false })).kernels`
 
 for (const [title, [misuse, expected]] of Object.entries(REFUSED)) {
   test(`${title} is refused`, async () => {

@@ -57,8 +57,6 @@ export class EventResource extends NativeResource<core.CLEvent> {
   status(): number {
     if (this.#failure !== undefined) return this.#failure
     const { status } = this.native
-    // Each look delivers finished reads first, and so misses one that finishes during it.
-    if (status === 'complete') return STATUSES[this.native.status as typeof status]
     if (status !== 'error') return STATUSES[status]
     try {
       // Only the error has the number. The event has ended, so this does not block.

@@ -67,7 +67,7 @@ impl Pressure {
     pub fn remove(&self, slot: &Slot, may_be_in_use: bool) {
         self.weight.set(self.weight.get().saturating_sub(weight(slot)));
         self.least.set(self.least.get().min(self.weight.get()));
-        self.freed.set(if may_be_in_use { self.freed.get() + bytes(slot) } else { 0 });
+        self.freed.set(if may_be_in_use { self.freed.get().saturating_add(bytes(slot)) } else { 0 });
     }
 
     pub fn forget_freed(&self) {
@@ -93,6 +93,22 @@ impl State {
         }
         if self.pressure.weight.get() >= 2 * self.pressure.least.get() + MAX_GROWTH {
             self.collect(js);
+        }
+    }
+
+    /// Before `size` more bytes are allocated. Intel's runtime frees nothing until its queue has run dry.
+    fn let_device_catch_up(&self, size: usize) {
+        let Pressure { freed, misses, .. } = &self.pressure;
+        let missed = misses.get();
+        if missed > 0 {
+            freed.set(freed.get().saturating_add(size));
+        }
+        if freed.get() >= MAX_FREED {
+            self.pressure.forget_freed();
+            if !self.scheduler.catch_up(CATCH_UP * 4u32.pow(missed)) {
+                freed.set(MAX_FREED / 2);
+                misses.set((missed + 1).min(4));
+            }
         }
     }
 
@@ -145,13 +161,7 @@ impl Call {
     ) -> Result<T> {
         let (js, state) = (self.js, &self.state);
         let is_final = |result: &Result<T>| !result.as_ref().is_err_and(Error::is_out_of_memory);
-        if state.pressure.freed.get() >= MAX_FREED {
-            let misses = state.pressure.misses.get();
-            state.pressure.forget_freed();
-            if !state.scheduler.catch_up(CATCH_UP * 4u32.pow(misses)) {
-                state.pressure.misses.set((misses + 1).min(4));
-            }
-        }
+        state.let_device_catch_up(size);
         let mut result = make();
         for step in 0..3 {
             if is_final(&result) {
