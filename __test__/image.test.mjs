@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { context, counting, device, needs } from './support/index.mjs'
+import { context, counting, device, driver, needs } from './support/index.mjs'
+import { slowKernel } from './support/slow.cjs'
 
 const images = needs(device.imageSupport, 'images')
 
@@ -70,6 +71,49 @@ test('a kernel reads through a sampler and writes an image', images, async () =>
   )
   assert.throws(() => kernels.between.launch(1, to, sampler, from), /access forbids/)
   assert.throws(() => kernels.between.launch(1, from, from, to), /needs a sampler/)
+})
+
+const outside = (type) => `typedef sampler_t Sampler;
+  kernel void outside(read_only image2d_t from, ${type} how, global float4 *to) {
+    *to = read_imagef(from, how, (int2)(9, 9));
+  }`
+const white = () => context.createImage({ width: 1, height: 1, data: new Uint8Array(4).fill(255) })
+
+test('a sampler that is released under a pending kernel still serves it', images, async () => {
+  const { kernels } = await context.buildProgram(outside('sampler_t'))
+  const [image, sampler, to] = [white(), context.createSampler(), context.createBuffer(Float32Array, 4)]
+  const { spin, buffer, rounds } = await slowKernel(context, 200)
+  spin.launch(1, buffer, rounds)
+  kernels.outside.launch(1, image, sampler, to)
+  kernels.outside.release()
+  sampler.release()
+  const inItsPlace = Array.from({ length: 9 }, () => context.createSampler({ addressing: 'clamp' }))
+  assert.deepEqual([...(await to.read())], [1, 1, 1, 1])
+  for (const it of inItsPlace) it.release()
+})
+
+test('a typedef of sampler_t takes a sampler, and refuses bytes, or is unsupported', images, async () => {
+  const build = context.buildProgram(outside('Sampler'))
+  if (['pocl', 'oclgrind'].includes(driver))
+    return assert.rejects(build, { code: 'ERR_CL_UNSUPPORTED', message: /typedef of sampler_t/ })
+  const { kernels } = await build
+  const to = new Float32Array(4)
+  await kernels.outside.run(1, white(), context.createSampler(), to)
+  assert.deepEqual([...to], [1, 1, 1, 1])
+  assert.throws(() => kernels.outside.launch(1, white(), new Uint8Array(8).fill(1), to), /needs a sampler/)
+})
+
+test('every listed format transfers whole pixels, or is refused as unsupported', images, () => {
+  for (const format of context.getImageFormats()) {
+    let image
+    try {
+      image = context.createImage({ width: 2, height: 1, ...format })
+    } catch (error) {
+      assert.equal(error.code, 'ERR_CL_UNSUPPORTED', error.message)
+      continue
+    }
+    assert.equal(image.readSync().byteLength, 2 * image.elementSize, JSON.stringify(format))
+  }
 })
 
 test('an image over a buffer shares its memory, or is refused as unsupported', images, async () => {

@@ -42,6 +42,11 @@ test('a kernel follows an SVM pointer that is stored in memory', needs(has('coar
   assert.deepEqual(await target.read(), Int32Array.of(7))
   target.release()
   assert.throws(() => kernels.follow.launch(1, pointer), { code: 'ERR_CL_RELEASED' })
+  const itself = context.createSvmBuffer(BigUint64Array, 1)
+  itself.write(BigUint64Array.of(itself.handle))
+  kernels.follow.setSvmPointers([])
+  kernels.follow.launch(1, itself)
+  assert.equal(new Int32Array((await itself.read()).buffer)[0], 7)
 })
 
 test('a pipe carries packets between kernels, or is refused', async () => {

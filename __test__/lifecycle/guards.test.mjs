@@ -111,7 +111,10 @@ for (const [title, [misuse, expected]] of Object.entries(REFUSED)) {
   })
 }
 
-test('without a signature, a value is never taken for an array, nor on PoCL for a pointer', needsFaults, async () => {
+// Oclgrind has a signature for every kernel, and does not survive the probe that stands in for one.
+const unsigned = driver === 'oclgrind' ? { skip: 'Oclgrind always gives signatures' } : needsFaults
+
+test('without a signature, a value is never taken for an array, nor on PoCL for a pointer', unsigned, async () => {
   const result = await inChild(
     `async (cl) => { ${PREPARE}
       const [scratch, n] = [cl.local(4), BigInt64Array.of(5n)]

@@ -152,11 +152,10 @@ export function* fromSource(method: Method, context: api.CLContext, source: unkn
   ]
   if (kind === 'binaries') {
     const place = `${method}: binaries`
-    return yield* load(
-      context,
-      some(place, value).map((it) => unpack(bytesOf(place, it))),
-      request,
-    )
+    // One too many is enough for the addon to refuse them, and it copies each.
+    const binaries = some(place, value).slice(0, context.devices.length + 1)
+    const saved = binaries.map((it) => unpack(bytesOf(place, it)))
+    return yield* load(context, saved, request)
   }
   if (kind === 'builtInKernels') return yield* build(context, { ...request, builtInKernels: (value ?? []) as string[] })
   return yield* build(context, {

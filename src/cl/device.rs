@@ -62,6 +62,10 @@ impl Device {
         Ok(self.platform.name()?.contains("Oclgrind"))
     }
 
+    pub fn is_pocl(&self) -> Result<bool> {
+        Ok(self.platform.name()?.contains("Portable"))
+    }
+
     pub fn shares_host_memory(&self) -> Result<bool> {
         Ok(self.number(CL_DEVICE_HOST_UNIFIED_MEMORY)? != 0 || self.is_simulator()?)
     }

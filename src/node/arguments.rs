@@ -10,7 +10,6 @@ use crate::cl::element::{Bytes, Element};
 use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::info::names;
 use crate::cl::memory::Storage;
-use crate::cl::platform::Described;
 use crate::cl::program::kernel::{Argument, Kernel};
 use crate::cl::program::signature::{Parameter, Takes};
 use crate::cl::sys::*;
@@ -184,7 +183,7 @@ fn convert_value(
     // Of the drivers that may give no signature, only PoCL tells a pointer from a value of the same size.
     if let (Some(data), Takes::Unknown { is_pointer: true }) = (data, parameter.takes)
         && data.size()? == size_of::<cl_mem>()
-        && !kernel.context.device.platform.name()?.contains("Portable")
+        && !kernel.context.device.is_pocl()?
     {
         return match purpose {
             Purpose::Run => Err(type_error!(

@@ -116,8 +116,10 @@ fn launch(call: &Call) -> Result<Value> {
         Err(Error::Type(_) | Error::Range(_) | Error::Released(_)) => return call.js.boolean(false),
         range => range?,
     };
-    let is_settled =
-        |argument: &Argument| !matches!(argument, Argument::Memory(memory) if !memory.is_settled());
+    let is_settled = |argument: &Argument| match argument {
+        Argument::Memory(memory) => memory.is_settled(),
+        other => !matches!(other, Argument::Sampler(_)),
+    };
     let can_repeat = !range.is_empty() && Scheduler::is_clear(&order) && arguments.iter().all(is_settled);
     // The launch binds once. It may also let held launches go, whose bindings then make this stale.
     let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), stamp(state, &kernel));

@@ -11,7 +11,7 @@ use crate::cl::element::{Bytes, Element, Number};
 use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::exec::Scheduler;
 use crate::cl::handle::{Handle, Kind};
-use crate::cl::info::{Capable, names};
+use crate::cl::info::{Capable, Subject, names};
 use crate::cl::platform::Described;
 use crate::cl::sys::*;
 
@@ -272,6 +272,10 @@ impl Memory {
             }
             (None, made) => (create::handle(context, made?), flags),
         };
+        // Transfers are sized by our pixel. Oclgrind leaves out the padding of `rx` and `rgx`.
+        let pixel = Subject::Image(handle.raw()).scalar::<8>(CL_IMAGE_ELEMENT_SIZE)?;
+        let feature = format!("the format {} with its usual pixel size", shape.format.describe());
+        context.device.require(pixel == shape.format.pixel_size() as u64, &feature)?;
         let memory = Self::new(context, Storage::Image(handle, shape), size, flags, source);
         if matches!(contents, Contents::Zeros) {
             memory.prepare(scheduler, contents)?;

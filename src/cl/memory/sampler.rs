@@ -1,6 +1,7 @@
 //! Samplers.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::cl::context::Context;
 use crate::cl::driver::create;
@@ -11,7 +12,7 @@ use crate::cl::sys::*;
 pub struct Sampler {
     pub id: u64,
     pub context: Rc<Context>,
-    pub handle: Handle,
+    pub handle: Arc<Handle>,
 }
 
 impl Sampler {
@@ -26,7 +27,7 @@ impl Sampler {
             return Err(range_error!("a sampler that repeats needs normalizedCoords: true"));
         }
         let raw = create!(clCreateSampler(context.handle.raw(), normalized.into(), addressing, filter))?;
-        let handle = Handle::new(raw, Kind::Sampler, context.handle.clone());
+        let handle = Arc::new(Handle::new(raw, Kind::Sampler, context.handle.clone()));
         Ok(Rc::new(Self { id: super::new_id(), context: context.clone(), handle }))
     }
 }

@@ -81,6 +81,8 @@ pub struct Kernel {
     pub signature: Arc<Signature>,
     placements: RefCell<Vec<Rc<Placement>>>,
     bound: RefCell<Vec<Bound>>,
+    /// Whether the driver's kernel has a list of shared virtual memory.
+    has_indirect: Cell<bool>,
     /// How often all arguments have been bound.
     pub bindings: Cell<u64>,
 }
@@ -112,6 +114,7 @@ impl Kernel {
             bound: RefCell::new(signature.parameters.iter().map(|_| Bound::Nothing).collect()),
             signature,
             placements: RefCell::default(),
+            has_indirect: Cell::new(false),
             bindings: Cell::new(0),
         }))
     }
@@ -182,6 +185,21 @@ impl Kernel {
         Ok(())
     }
 
+    fn bind_indirect(&self, arguments: &[Argument]) -> Result<()> {
+        if arguments.is_empty() && !self.has_indirect.get() {
+            return Ok(());
+        }
+        self.has_indirect.set(!arguments.is_empty());
+        let pointers: Vec<_> = arguments
+            .iter()
+            .filter_map(|it| if let Argument::Memory(memory) = it { Some(memory.raw()) } else { None })
+            .collect();
+        let (size, list) = (size_of_val(&*pointers), pointers.as_ptr().cast());
+        let result = call!(clSetKernelExecInfo(self.handle.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list));
+        // Not every driver takes an empty list.
+        if pointers.is_empty() { Ok(()) } else { result }
+    }
+
     /// Checks a launch before anything is done for it.
     pub fn check(&self, device: &Arc<Device>, range: Range, arguments: &[Argument]) -> Result<Range> {
         let (limits, name) = (self.placement(device)?.limits, &self.signature.name);
@@ -213,38 +231,31 @@ impl Kernel {
                 .then(|| scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track))
                 .transpose();
         }
-        let mut svm: Vec<Keep> = Vec::new();
+        // No driver holds shared virtual memory for a pending kernel, and PoCL does not hold its samplers.
+        let mut borrowed: Vec<Keep> = Vec::new();
         for argument in &arguments {
-            if let Argument::Memory(memory) = argument {
-                memory.precede(scheduler, &mut order);
-                if memory.is_svm() {
-                    svm.push(memory.keep());
-                    track = Track::Watch;
+            match argument {
+                Argument::Memory(memory) => {
+                    memory.precede(scheduler, &mut order);
+                    borrowed.extend(memory.is_svm().then(|| memory.keep()));
                 }
+                Argument::Sampler(sampler) => borrowed.push(sampler.handle.clone()),
+                _ => {}
             }
+        }
+        if !borrowed.is_empty() {
+            track = Track::Watch;
         }
         let signature = self.signature.clone();
         let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
         scheduler.enqueue(&order, label, move |to| {
             self.bind(&arguments)?;
-            let kernel = self.handle.raw();
-            let indirect = arguments.iter().skip(self.signature.parameters.len());
-            let indirect: Vec<_> = indirect
-                .filter_map(|it| if let Argument::Memory(memory) = it { Some(memory.raw()) } else { None })
-                .collect();
-            if !indirect.is_empty() {
-                call!(clSetKernelExecInfo(
-                    kernel,
-                    CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                    size_of_val(&*indirect),
-                    indirect.as_ptr().cast()
-                ))?;
-            }
+            self.bind_indirect(arguments.get(self.signature.parameters.len()..).unwrap_or_default())?;
             self.enqueue(to, &range)?;
-            Ok(if svm.is_empty() {
+            Ok(if borrowed.is_empty() {
                 Step::Enqueued
             } else {
-                Step::Borrowing(Arc::new(std::mem::take(&mut svm)), None)
+                Step::Borrowing(Arc::new(std::mem::take(&mut borrowed)), None)
             })
         })
     }

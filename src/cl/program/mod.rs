@@ -23,6 +23,13 @@ use super::sys::*;
 
 const ARG_INFO: &str = "-cl-kernel-arg-info";
 const MAX_CACHED: usize = 64;
+const IS_SAMPLER: &str = "
+#ifdef __clang__
+#define OPENCL_NAPI_IS_SAMPLER(T) __builtin_types_compatible_p(T, sampler_t)
+#else
+#define OPENCL_NAPI_IS_SAMPLER(T) 0
+#endif
+";
 
 pub enum Source {
     Text(String),
@@ -263,7 +270,8 @@ impl Request {
         Ok(Arc::new(Program { handle, devices, is_executable, signatures, has_globals, units }))
     }
 
-    /// Learns the sizes of the structs and typedefs that kernels take by value, which PoCL does not check.
+    /// Learns the sizes of the structs and typedefs that kernels take by value, which PoCL does not check,
+    /// and which of them are samplers.
     /// The compiler tells them as the required group sizes of extra kernels, so that nothing has to run.
     fn measure(
         &self,
@@ -280,12 +288,12 @@ impl Request {
         }
         let probe = |(index, parameter): (usize, &&mut signature::Parameter)| {
             format!(
-                "\n__kernel __attribute__((reqd_work_group_size(sizeof({}), 1, 1))) void opencl_napi_size_{index}(int n) {{}}\n",
+                "__kernel __attribute__((reqd_work_group_size(sizeof({0}), 1 + OPENCL_NAPI_IS_SAMPLER({0}), 1))) void opencl_napi_size_{index}(int n) {{}}\n",
                 parameter.type_name
             )
         };
         let mut handle = self.load_text(
-            &[text.to_owned()]
+            &[text.to_owned(), IS_SAMPLER.to_owned()]
                 .into_iter()
                 .chain(parameters.iter().enumerate().map(probe))
                 .collect::<String>(),
@@ -315,7 +323,15 @@ impl Request {
                 let kernel = kernel::create_handle(&handle, &format!("opencl_napi_size_{index}"))?;
                 let sizes = Subject::WorkGroup(kernel.raw(), device.handle.raw())
                     .bytes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
-                parameter.size = Some(integer(&sizes) as usize).filter(|size| *size > 0);
+                if sizes.get(8..16).map(integer) == Some(2) {
+                    // PoCL and Oclgrind know a sampler by its type's name: one crashes, the other reads zeros.
+                    let feature =
+                        format!("a typedef of sampler_t as a kernel's parameter ({})", parameter.name);
+                    device.require(!device.is_pocl()? && !device.is_simulator()?, &feature)?;
+                    (parameter.type_name, parameter.takes) = ("sampler_t".into(), signature::Takes::Sampler);
+                } else {
+                    parameter.size = Some(integer(&sizes) as usize).filter(|size| *size > 0);
+                }
             }
         }
         Ok(())

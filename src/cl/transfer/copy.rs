@@ -47,7 +47,7 @@ impl Job {
             };
             // SAFETY: the promise of `copy`'s caller, who does not return before every claimed chunk is copied.
             unsafe {
-                copy_chunk((self.from + start) as *const u8, (self.to + start) as *mut u8, size, self.length)
+                copy_chunk((self.from + start) as *const u8, (self.to + start) as *mut u8, size, self.length);
             };
             self.copied.fetch_add(size, SeqCst);
         }
@@ -61,7 +61,7 @@ impl Job {
 unsafe fn copy_chunk(from: *const u8, to: *mut u8, size: usize, total: usize) {
     // SAFETY: the caller's promise, for a part of the chunk.
     let plain = |start, end: usize| unsafe {
-        to.wrapping_add(start).copy_from_nonoverlapping(from.wrapping_add(start), end - start)
+        to.wrapping_add(start).copy_from_nonoverlapping(from.wrapping_add(start), end - start);
     };
     let mut done = 0;
     #[cfg(target_arch = "x86_64")]
