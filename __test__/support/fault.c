@@ -72,7 +72,7 @@ static void *notify_data;
 static const char *setting(const char *name, const char *fallback) { return getenv(name) ? getenv(name) : fallback; }
 
 __attribute__((constructor)) static void start(void) {
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_DEEPBIND);
+  void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
   for (int id = 0; id < COUNT; id++) table[id].real = (function)dlsym(library, table[id].name);
   only = getenv("FAULT_CALL");
   action = setting("FAULT_ACTION", "fail");
