@@ -7,11 +7,10 @@ import { graphicsVendors, howToInstall } from '../dist/cli/linux.js'
 import { getDevices, systemInfo } from '../index.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
 import { folderOf } from './support/files.mjs'
-import { device, node, root, temporaryFolder } from './support/index.mjs'
+import { device, node, onLinux, root, temporaryFolder } from './support/index.mjs'
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 const cli = (args, options) => node([join(root, manifest.bin['opencl-napi']), ...args], options)
-const onLinux = { skip: process.platform === 'linux' ? false : "it sets the Linux loader's variables" }
 const withDrivers = (folder) => ({ env: { OCL_ICD_VENDORS: `${folder}/`, OCL_ICD_FILENAMES: '' } })
 
 function assertOutput({ code, stdout, stderr }, expectedCode, ...parts) {
@@ -37,7 +36,7 @@ test('wrong usage exits with 2 and names the mistake', async () => {
     [['check'], 'needs a file'],
     [['check', 'absent.cl'], 'absent.cl: there is no such file'],
     [['check', 'docs/electron.png'], /electron\.png: .*NUL/],
-    [['check', 'lib'], 'it is not a file'],
+    [['check', 'docs'], 'it is not a file'],
     [['check', 'LICENSE', '-D', '1x=2'], "'1x' cannot name a macro"],
   ]
   for (const [args, words] of mistakes) assertOutput(await cli(args), 2, words)

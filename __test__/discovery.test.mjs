@@ -5,10 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { CLContext, getDevices, getPlatforms, selectDevice } from '../index.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
-import { device, driver, inChild, needs, needsProgram, temporaryFolder } from './support/index.mjs'
-
-const onLinux = needs(process.platform === 'linux', 'a loader that reads OCL_ICD_VENDORS')
-const onPocl = needs(driver === 'pocl', 'POCL_DEVICES')
+import { device, driver, inChild, needs, needsClinfo, onLinux, onPocl, temporaryFolder } from './support/index.mjs'
 
 function describeAbsence(cl) {
   try {
@@ -18,7 +15,7 @@ function describeAbsence(cl) {
   }
 }
 
-test('info properties agree with clinfo', needsProgram('clinfo'), () => {
+test('info properties agree with clinfo', needsClinfo, () => {
   const place = `${getPlatforms().indexOf(device.platform)}:${device.platform.devices.indexOf(device)}`
   const listing = execFileSync('clinfo', ['--raw', '-d', place], { encoding: 'utf8' })
   const camel = (constant) =>

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CLContext, CLError } from '../index.js'
-import { context, device, needs } from './support/index.mjs'
+import { context, device, isWine, needs } from './support/index.mjs'
 
 const SOURCE = 'kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }'
 const { add } = (await context.buildProgram(SOURCE)).kernels
@@ -155,7 +155,8 @@ test('a trace has every command in between, in order, on queues that were not pr
 
 test("a context's onDestroy is called after its release, or is refused before OpenCL 3.0", async () => {
   const own = new CLContext(device)
-  if (device.versionMajor < 3) return assert.throws(() => own.onDestroy(() => {}), { code: 'ERR_CL_UNSUPPORTED' })
+  if (device.versionMajor < 3 || isWine)
+    return assert.throws(() => own.onDestroy(() => {}), { code: 'ERR_CL_UNSUPPORTED' })
   const [gone, alive] = [new Promise((resolve) => own.onDestroy(resolve)), setTimeout(() => {}, 5000)]
   own.createBuffer(16).readSync()
   own.release()

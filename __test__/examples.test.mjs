@@ -10,7 +10,7 @@ import { describe, test } from 'node:test'
 import jpeg from 'jpeg-js'
 import { PNG } from 'pngjs'
 import { getDevices } from '../index.js'
-import { device, driver, needs, node, root, temporaryFolder } from './support/index.mjs'
+import { device, driver, needs, node, onPocl, root, temporaryFolder } from './support/index.mjs'
 import { makePng, noise, withOrientation } from './support/pictures.mjs'
 
 const isSlow = driver === 'oclgrind'
@@ -267,7 +267,9 @@ describe('the course', () => {
   test('05 stops at its time limit', () =>
     assertFails('05-sha256-search', ['--bits', 64, '--seconds', 1], 1, /stopped after \d+ tries/))
 
-  test('05 reports progress, and stops at Ctrl+C', { skip: process.platform === 'win32' }, async () => {
+  test('05 reports progress, and stops at Ctrl+C', {
+    skip: process.platform === 'win32' && 'Node cannot send Ctrl+C to a child on Windows',
+  }, async () => {
     const child = spawn(process.execPath, [example('05-sha256-search'), '--bits', '64', '--seconds', '100'])
     let stderr = ''
     child.stderr.on('data', (text) => (stderr += text))
@@ -303,7 +305,7 @@ describe('all-devices', () => {
     for (const limit of [1, isSlow ? 331 : 100_003]) assert.equal((await sharesOf(limit)).length, getDevices().length)
   })
 
-  test('uses two devices of one name', needs(driver === 'pocl', "PoCL's way to list a device twice"), async () => {
+  test('uses two devices of one name', onPocl, async () => {
     const shares = await sharesOf(100_003, { POCL_DEVICES: 'pthread pthread' })
     assert.equal(shares.filter(({ done, name }) => done > 0 && /Portable/.test(name)).length, 2)
   })

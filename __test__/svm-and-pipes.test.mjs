@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { context, counting, device, needs } from './support/index.mjs'
+import { context, counting, device, needs, svmCapabilities } from './support/index.mjs'
 
-const has = (capability) => device.svmCapabilities?.includes(capability) ?? false
+const has = (capability) => svmCapabilities.includes(capability)
 const unsupported = (error) => error.code === 'ERR_CL_UNSUPPORTED' && error.message.includes(device.name)
 
 for (const [fine, capability] of [

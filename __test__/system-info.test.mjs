@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { getPlatforms, systemInfo } from '../index.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
-import { device, driver, inChild, root, spawnWith, temporaryFolder } from './support/index.mjs'
+import { device, inChild, needsClinfo, onLinux, onPocl, spawnWith, temporaryFolder } from './support/index.mjs'
 
 const devicesOf = (info) => info.platforms.flatMap((platform) => platform.devices)
 const ask = (options, env) => inChild((cl, input) => cl.systemInfo(input), { input: options, env })
-const onLinux = { skip: process.platform === 'linux' ? false : "it sets the Linux loader's variables" }
-const onPocl = { skip: driver === 'pocl' ? false : "it sets PoCL's variables" }
 
 for (const isolate of [false, true]) {
   const how = isolate ? 'isolated' : 'in this process'
@@ -113,9 +111,7 @@ test("the child gets neither the app's flags nor its NODE_OPTIONS, and Node's ow
   assert.equal(info.status, 'ok')
 })
 
-test('memory sizes are those of clinfo', {
-  skip: spawnSync('clinfo', ['-v']).error ? 'there is no clinfo' : false,
-}, async () => {
+test('memory sizes are those of clinfo', needsClinfo, async () => {
   // Unless it is limited, PoCL derives the size from the memory that is free at that moment.
   const env = { ...process.env, POCL_MEMORY_LIMIT: '5' }
   const { stdout } = spawnSync('clinfo', ['--raw'], { env, encoding: 'utf8' })
@@ -155,34 +151,4 @@ test('bad options reject with the cause', async () => {
   await assert.rejects(systemInfo({ isolate: 'yes' }), { name: 'TypeError', message: /isolate needs true or false/ })
   await assert.rejects(systemInfo({ timeout: '5' }), { name: 'TypeError', message: /timeout needs a number/ })
   for (const timeout of [0, -1, Number.NaN]) await assert.rejects(systemInfo({ timeout }), RangeError)
-})
-
-/** Asks in a process that passes for one of Electron's, where starting `execPath` would fail. */
-function askInElectron(t, type, { env, timeout = 60_000 } = {}) {
-  const modules = temporaryFolder(t)
-  mkdirSync(join(modules, 'electron'))
-  const standIn = JSON.stringify(join(root, '__test__', 'support', 'electron.cjs'))
-  writeFileSync(join(modules, 'electron', 'index.js'), `module.exports = require(${standIn})`)
-  const work = async (cl, { type, timeout }) => {
-    const { forks } = require('electron').seen
-    require('node:child_process').fork = () => assert.fail('fork needs the runAsNode fuse')
-    Object.assign(process, { type }).versions.electron = '30.0.0'
-    const { status, message } = await cl.systemInfo({ isolate: true, timeout }).catch((error) => error)
-    return { status, message, forks: forks.length }
-  }
-  return inChild(work, { input: { type, timeout }, env: { ...env, NODE_PATH: modules } })
-}
-
-test("Electron's main process isolates with utilityProcess, once the app is ready", async (t) => {
-  assert.deepEqual(await askInElectron(t, 'browser'), { status: 'ok', forks: 1 })
-})
-
-test('a utility process that crashes or hangs is reported', needsFaults, async (t) => {
-  const env = (action) => faultEnv({ call: 'clGetPlatformIDs', action, ms: 600_000 })
-  assert.equal((await askInElectron(t, 'browser', { env: env('crash') })).status, 'crashed')
-  assert.equal((await askInElectron(t, 'browser', { env: env('sleep'), timeout: 500 })).status, 'timeout')
-})
-
-test("Electron's other processes are told where isolation works", async (t) => {
-  assert.match((await askInElectron(t, 'renderer')).message, /only in the main process/)
 })

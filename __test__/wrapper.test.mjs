@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import * as cl from '../index.js'
-import { context, device, inChild } from './support/index.mjs'
+import { context, device, inChild, svmCapabilities } from './support/index.mjs'
 
 const released = { name: 'CLError', code: 'ERR_CL_RELEASED' }
 
@@ -12,7 +12,7 @@ async function oneOfEach(owner) {
   const program = await owner.buildProgram('kernel void k(global int *out) { out[0] = 1; }')
   const objects = [owner.createQueue(), owner.queue.marker(), owner.createUserEvent(), owner.createBuffer(16)]
   if (device.imageSupport) objects.push(owner.createImage({ width: 2, height: 2 }), owner.createSampler())
-  if (device.svmCapabilities?.length) objects.push(owner.createSvmBuffer(16))
+  if (svmCapabilities.length) objects.push(owner.createSvmBuffer(16))
   if (device.pipeSupport) objects.push(owner.createPipe({ packetSize: 4, maxPackets: 4 }))
   return [...objects, program, program.kernels.k, program.createKernel('k'), owner.queue, owner]
 }

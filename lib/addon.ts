@@ -4,7 +4,8 @@ import { types } from 'node:util'
 import type * as api from '../index'
 import { loadBinary } from './binary'
 import { makeError, rejecting, type Waiting } from './errors'
-import { createEventLoop } from './event-loop'
+import { createEventLoop, notify } from './event-loop'
+import { allocate, collectGarbage, isElectron } from './runtime'
 
 /** What goes to a build, once includes and defines are written in. */
 export interface BuildRequest {
@@ -37,11 +38,14 @@ type NativeName = Exclude<Extract<keyof typeof api, `CL${string}`>, 'CLError' | 
 export interface Addon
   extends Pick<typeof api, NativeName | 'getPlatforms' | 'getDevices' | 'selectDevice' | 'memoryUsage'> {
   setup(exports: Addon, hooks: object): void
-  turn(): boolean
+  turn(): void
   spin(): void
   drain(): void
-  trim(): boolean
+  /** A timer that fake timers leave alone. It does not keep the process alive. */
+  setAlarm(milliseconds: number, listener: () => void): void
   cacheFolder(): string
+  /** The newest OpenCL version, times ten, whose functions the system's library has. */
+  libraryVersion(): number
   joinScope(id: number, wrapper?: object): void
   closeScope(id: number): api.CLWrapper[]
   /** Gives `undefined` once `timeout` milliseconds have passed. */
@@ -90,7 +94,12 @@ export const CLWrapper = class CLWrapper {
 /** The modules that own a feature add its hooks. */
 export const hooks = {
   store: STORE,
+  realm: globalThis,
+  isElectron,
+  allocate,
+  collectGarbage,
   makeError,
+  notify,
   ...createEventLoop(addon),
   makeAsync(prototype: Record<string, Waiting>, name: string): void {
     defineMethods(prototype, { [name]: rejecting(name, prototype[name] as Waiting) })
@@ -101,10 +110,6 @@ export const hooks = {
     types.isSharedArrayBuffer(value) ? new Uint8Array(value) : undefined,
   toBuffer(value: { [TO_BUFFER]?: (use: string) => unknown }, use: string): unknown {
     return typeof value[TO_BUFFER] === 'function' ? value[TO_BUFFER](use) : undefined
-  },
-  /** A listener's exception is the application's own, and so is uncaught. */
-  notify(listener: () => void): void {
-    queueMicrotask(listener)
   },
 }
 

@@ -1,7 +1,7 @@
 // Finds and loads the compiled addon.
 
 import { existsSync, readFileSync } from 'node:fs'
-import { join, resolve, toNamespacedPath } from 'node:path'
+import { dirname, join, resolve, toNamespacedPath } from 'node:path'
 
 const failures = (): typeof import('./load-failure') => require('./load-failure')
 
@@ -22,11 +22,15 @@ export function platformName(): string {
 /** The binary is in the package, or else beside the bundle that this file has become a part of. */
 export function findBinary(): string {
   if (process.env.OPENCL_NAPI_BINARY) return resolve(process.env.OPENCL_NAPI_BINARY)
-  // A bundle that is an ES module has no `__dirname`.
-  const here = typeof __dirname === 'string' ? __dirname : resolve(process.argv[1] ?? '', '..')
-  const [name, folders] = [platformName(), [join(here, '..', 'prebuilds'), join(here, 'prebuilds')]]
-  const file = folders.map((folder) => join(folder, `${name}.node`)).find((path) => existsSync(path))
-  if (!file) throw failures().missingBinary(name, folders)
+  const name = platformName()
+  // A bundle that is an ES module has no `__dirname`. Tools that choose the files to deploy, such as @vercel/nft, find
+  // the binaries only by a path that is joined to `__dirname` in one expression.
+  const paths =
+    typeof __dirname === 'string'
+      ? [join(__dirname, '..', 'prebuilds', `${name}.node`), join(__dirname, 'prebuilds', `${name}.node`)]
+      : ['..', '.'].map((folder) => resolve(dirname(process.argv[1] ?? ''), folder, 'prebuilds', `${name}.node`))
+  const file = paths.find((path) => existsSync(path))
+  if (!file) throw failures().missingBinary(name, paths.map(dirname))
   return file
 }
 

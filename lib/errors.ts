@@ -1,5 +1,6 @@
 // The error classes, and errors as the addon asks for them.
 
+import { types } from 'node:util'
 import type { Diagnostic } from '../index'
 
 export class CLError extends Error {
@@ -39,7 +40,7 @@ async function withCallerStack<T>(pending: Promise<T>): Promise<T> {
   try {
     return await pending
   } catch (error) {
-    if (error instanceof Error) Error.captureStackTrace(error)
+    if (types.isNativeError(error)) Error.captureStackTrace(error)
     throw error
   }
 }

@@ -2,12 +2,11 @@
 
 import { fork } from 'node:child_process'
 import type { EventEmitter } from 'node:events'
-import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { join } from 'node:path'
 import type { Readable } from 'node:stream'
-import { clearTimeout, setTimeout } from 'node:timers'
+import { addon } from './addon'
 import { CLError } from './errors'
+import { isElectron } from './runtime'
 
 export type Outcome<T> = { kind: 'answer'; answer: T } | { kind: 'timeout' } | { kind: 'crashed'; reason: string }
 
@@ -27,14 +26,6 @@ const host = process as { type?: string; parentPort?: EventEmitter & { postMessa
 
 const STDERR_KEPT = 500
 
-/** The path of one of the package's scripts, which a bundle does not have. */
-function scriptPath(name: string): string {
-  const path = typeof __dirname === 'string' ? join(__dirname, name) : ''
-  if (existsSync(path)) return path
-  const message = "isolate needs the package's own files: mark opencl-napi as external in your bundler"
-  throw new CLError(`systemInfo: ${message}`, 'ERR_CL_UNSUPPORTED')
-}
-
 /** Gives a function that starts the child, and the name of the event that ends it. */
 async function launcher(script: string): Promise<[(args: string[], env: NodeJS.ProcessEnv) => Child, string]> {
   if (host.type === 'browser') {
@@ -44,7 +35,8 @@ async function launcher(script: string): Promise<[(args: string[], env: NodeJS.P
     const options = { execArgv: [], stdio: ['ignore', 'ignore', 'pipe'], serviceName: 'OpenCL discovery' }
     return [(args, env) => utilityProcess.fork(script, args, { ...options, env }), 'exit']
   }
-  if (process.versions.electron && !process.env.ELECTRON_RUN_AS_NODE) {
+  // The variable alone proves nothing, since the fuse may make Electron ignore it.
+  if (isElectron && (host.type !== undefined || !process.env.ELECTRON_RUN_AS_NODE)) {
     throw new CLError(
       "systemInfo: in Electron, isolate works only in the main process's own thread",
       'ERR_CL_UNSUPPORTED',
@@ -65,14 +57,14 @@ function kill(child: Child): void {
   }
 }
 
-/** Runs a script of dist/ that calls `answerParent`. The time counts from the child's start. */
+/** Runs a script that calls `answerParent`. The time counts from the child's start. */
 export async function askChild<T>(
-  name: string,
+  script: string,
   question: object,
   timeout: number,
   variables: NodeJS.ProcessEnv = {},
 ): Promise<Outcome<T>> {
-  const [launch, endEvent] = await launcher(scriptPath(name))
+  const [launch, endEvent] = await launcher(script)
   // The app's preloads, loaders and debugger port are not for the child.
   const { NODE_OPTIONS: _, ...inherited } = process.env
   const child = launch([JSON.stringify(question)], { ...inherited, ...variables })
@@ -84,14 +76,13 @@ export async function askChild<T>(
     const finish = (outcome: Outcome<T> | Error, isRunning: boolean): void => {
       if (isOver) return
       isOver = true
-      clearTimeout(timer)
       if (isRunning) kill(child)
       // A process that the driver started may hold the pipe open.
       child.stderr?.destroy()
       if (outcome instanceof Error) reject(outcome)
       else resolve(outcome)
     }
-    const timer = setTimeout(() => finish({ kind: 'timeout' }, true), timeout)
+    addon.setAlarm(timeout, () => finish({ kind: 'timeout' }, true))
     // Node sends messages of its own under --watch.
     child.on('message', (message) => message?.kind === 'answer' && finish(message, true))
     // Electron's 'error' carries a string, and is followed by the exit.

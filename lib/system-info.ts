@@ -1,5 +1,7 @@
 // `systemInfo()`: all platforms and devices as plain data, whatever state the drivers are in.
 
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import type { PlatformInfo, SystemInfo, SystemInfoOptions, SystemStatus } from '../index'
 import { addon } from './addon'
 import { checkOptions, flag, mismatch } from './checks'
@@ -44,9 +46,19 @@ async function askHere(timeout: number): Promise<SystemInfo> {
   }
 }
 
+/** The child's script, which a bundle does not have. @vercel/nft finds it by this way of joining its path. */
+function childScript(): string {
+  if (typeof __dirname === 'string') {
+    const path = join(__dirname, 'system-info-child.js')
+    if (existsSync(path)) return path
+  }
+  const message = "isolate needs the package's own files: mark opencl-napi as external in your bundler"
+  throw new CLError(`systemInfo: ${message}`, 'ERR_CL_UNSUPPORTED')
+}
+
 async function askIsolated(timeout: number): Promise<SystemInfo> {
   const { askChild } = require('./isolate') as typeof import('./isolate')
-  const outcome = await askChild<SystemInfo>('system-info-child.js', { timeout }, timeout)
+  const outcome = await askChild<SystemInfo>(childScript(), { timeout }, timeout)
   if (outcome.kind === 'answer') return outcome.answer
   if (outcome.kind === 'timeout') return timedOut(timeout)
   return nothing('crashed', `The process that asked the OpenCL drivers crashed (${outcome.reason}).`)

@@ -1,6 +1,6 @@
 // CLWrapper's place above every class, and its members that need no driver of their own.
 
-import { type InspectOptionsStylized, inspect } from 'node:util'
+import { type InspectOptionsStylized, inspect, types } from 'node:util'
 import type * as api from '../index'
 import { addon, CLWrapper, defineMethods } from './addon'
 
@@ -40,7 +40,7 @@ function plain(value: unknown): api.Json {
     const isNamed = value instanceof addon.CLPlatform || value instanceof addon.CLDevice
     return isNamed && !value.released ? value.name : value.typeKey
   }
-  if (Array.isArray(value) || value instanceof Uint8Array) return Array.from(value, plain)
+  if (Array.isArray(value) || types.isUint8Array(value)) return Array.from(value, plain)
   if (typeof value !== 'object' || value === null) return value as api.Json
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, plain(field)]))
 }

@@ -31,7 +31,14 @@ function declareClass({ name, heritage, doc, members }) {
 export function writeTypings(binary) {
   const addon = createRequire(import.meta.url)(binary)
   addon.CLWrapper = class {}
-  addon.setup(addon, { store: Symbol(), turn() {}, makeAsync() {} })
+  addon.setup(addon, {
+    store: Symbol(),
+    realm: globalThis,
+    isElectron: false,
+    asyncResource: {},
+    turn() {},
+    makeAsync() {},
+  })
   const { classes, functions, unions } = addon.describe()
   const folder = join(root, 'typings')
   const text = [

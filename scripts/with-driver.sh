@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs a command with one driver alone: scripts/with-driver.sh pocl|oclgrind|intel command...
-# .ci/install puts the drivers in place.
+# Runs a command with one driver alone: scripts/with-driver.sh pocl|oclgrind|intel|apple|rusticl command...
+# `apple` is PoCL behind the test library, posing as Apple's driver on an M1. .ci/install puts the drivers in place,
+# except for rusticl, which is in Debian's mesa-opencl-icd.
 set -euo pipefail
-cache=$(cd "$(dirname "$0")/.." && pwd)/.cache
-vendors=$cache/vendors/$1
-mkdir -p "$vendors"
+root=$(cd "$(dirname "$0")/.." && pwd)
+cache=$root/.cache
 case $1 in
   pocl) library=$(cat /etc/OpenCL/vendors/pocl.icd) ;;
   oclgrind) library=/usr/lib/oclgrind/liboclgrind-rt-icd.so ;;
@@ -13,8 +13,21 @@ case $1 in
     # It needs a newer C++ library than the one that Node would load first.
     export LD_LIBRARY_PATH=$cache/intel/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     ;;
-  *) echo "usage: $0 pocl|oclgrind|intel command..." >&2; exit 2 ;;
+  apple)
+    library=$(cat /etc/OpenCL/vendors/pocl.icd)
+    export FAULT_APPLE=1
+    OPENCL_DYLIB_PATH=$(cd "$root" && node --input-type=module \
+      -e "import { faultEnv } from './__test__/support/fault.mjs'; console.log(faultEnv().OPENCL_DYLIB_PATH)")
+    export OPENCL_DYLIB_PATH
+    ;;
+  rusticl)
+    library=libRusticlOpenCL.so.1
+    export RUSTICL_ENABLE=llvmpipe LP_CL=1
+    ;;
+  *) echo "usage: $0 pocl|oclgrind|intel|apple|rusticl command..." >&2; exit 2 ;;
 esac
+vendors=$cache/vendors/$1
+mkdir -p "$vendors"
 [ "$(cat "$vendors/driver.icd" 2>/dev/null)" = "$library" ] || echo "$library" >"$vendors/driver.icd"
 shift
 OCL_ICD_VENDORS=$vendors exec "$@"

@@ -1,4 +1,4 @@
-# Builds each platform's addon once, tests that same file, and packs them all into one tarball.
+# Makes the release once, on Linux, and tests that same tarball on each platform's own runner.
 name: CI
 
 on:
@@ -15,8 +15,35 @@ defaults:
     shell: bash
 
 jobs:
-  build:
+  release:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - name: Install the standard libraries and the linker
+        run: |
+          rustup component add llvm-tools
+          node --input-type=module -e "import { PLATFORMS } from './scripts/platforms.mjs'
+            for (const { target } of Object.values(PLATFORMS)) console.log(target)" | xargs rustup target add
+          python3 -m venv .cache/zig
+          .cache/zig/bin/pip install --requirement scripts/release-requirements.txt
+          echo "$PWD/.cache/zig/bin" >>"$GITHUB_PATH"
+      - run: npm ci --ignore-scripts
+      - run: npm run release
+      - run: npm run lint
+      - run: node scripts/reference.mjs --check
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package
+          path: "*.tgz"
+          if-no-files-found: error
+
+  test:
     name: ${{ matrix.platform }}
+    needs: release
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     strategy:
@@ -28,6 +55,8 @@ jobs:
           - { platform: win32-x64, runner: windows-2025 }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
+    env:
+      OPENCL_NAPI_TARBALL: ${{ github.workspace }}/release.tgz
     steps:
       - name: Keep line endings as they are committed
         run: git config --global core.autocrlf false
@@ -35,15 +64,15 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+      - uses: actions/download-artifact@v5
+        with:
+          name: package
 
-      - name: Install PoCL and the release linker
+      - name: Install PoCL
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
           sudo apt-get install -y pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers clinfo
-          python3 -m venv .cache/zig
-          .cache/zig/bin/pip install --requirement scripts/release-requirements.txt
-          echo "$PWD/.cache/zig/bin" >>"$GITHUB_PATH"
 
       # Apple's own OpenCL may have no device in a virtual machine.
       - name: Install PoCL
@@ -64,27 +93,29 @@ jobs:
           reg add HKLM\SOFTWARE\Khronos\OpenCL\Vendors /v $driver.FullName /t REG_DWORD /d 0 /f
           Add-Content $env:GITHUB_PATH "$prefix\Library\bin", $driver.DirectoryName
 
-      - run: npm ci --ignore-scripts
-      - run: npm run build
-        env:
-          OPENCL_NAPI_PORTABLE: "1"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: addon-${{ matrix.platform }}
-          path: prebuilds/${{ matrix.platform }}.node
-          if-no-files-found: error
-
+      - name: Put the release's files into the checkout
+        run: |
+          npm ci --ignore-scripts
+          mv opencl-napi-*.tgz release.tgz
+          tar -xzf release.tgz --strip-components=1 package/dist package/prebuilds
       - run: node dist/cli/main.js doctor
       - run: node scripts/test.mjs
-      - name: Pack, install and run
-        run: node scripts/test.mjs __test__/package/install.test.mjs __test__/package/loading.test.mjs
-      - name: Run the Electron example in Electron
-        run: ${{ runner.os == 'Linux' && 'xvfb-run' || '' }} node scripts/test.mjs '--test-name-pattern=shows each device' __test__/package/electron.test.mjs
+      - name: Install the tarball, and install from git with this system's own toolchain
+        run: node scripts/test.mjs __test__/package/{install,loading,test-runners}.test.mjs
         env:
-          OPENCL_NAPI_ELECTRON: "1"
+          OPENCL_NAPI_FULL_SUITE: "1"
+      - name: Run packed apps in Electron
+        run: |
+          npm install --prefix .cache/electron electron@41
+          OPENCL_NAPI_ELECTRON=$(node -p "require('./.cache/electron/node_modules/electron'); path.resolve('.cache/electron/node_modules/electron/dist')" | tail -n 1)
+          export OPENCL_NAPI_ELECTRON
+          ${{ runner.os == 'Linux' && 'xvfb-run' || '' }} node scripts/test.mjs __test__/package/electron-{example,processes}.test.mjs
+        env:
+          OPENCL_NAPI_FULL_SUITE: "1"
 
   musl:
     name: linux-x64-musl
+    needs: release
     runs-on: ubuntu-24.04
     container: node:24-alpine
     timeout-minutes: 90
@@ -94,39 +125,10 @@ jobs:
     steps:
       - run: apk add git cargo build-base opencl-headers opencl-icd-loader pocl
       - uses: actions/checkout@v5
-      - run: npm ci --ignore-scripts
-      - run: npm run build
-      - uses: actions/upload-artifact@v4
-        with:
-          name: addon-linux-x64-musl
-          path: prebuilds/linux-x64-musl.node
-          if-no-files-found: error
-      - run: node scripts/test.mjs
-      - run: node scripts/test.mjs __test__/package/install.test.mjs __test__/package/loading.test.mjs
-
-  pack:
-    needs: [build, musl]
-    runs-on: ubuntu-24.04
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 24
       - uses: actions/download-artifact@v5
         with:
-          pattern: addon-*
-          path: prebuilds
-          merge-multiple: true
-      - run: sudo apt-get update && sudo apt-get install -y pocl-opencl-icd ocl-icd-libopencl1
-      - run: npm ci --ignore-scripts
-      - run: npm run lint
-      # Without the `prepare` script, which would replace a tested binary.
-      - run: npx tsc && npm pack --ignore-scripts
-      - run: node scripts/reference.mjs --check
-      - name: Test the tarball
-        run: OPENCL_NAPI_TARBALL=$(ls "$PWD"/*.tgz) node scripts/test.mjs __test__/package/{install,loading,toolchains}.test.mjs
-      - uses: actions/upload-artifact@v4
-        with:
           name: package
-          path: "*.tgz"
+      - run: npm ci --ignore-scripts
+      - run: tar -xzf opencl-napi-*.tgz --strip-components=1 package/dist package/prebuilds
+      - run: node scripts/test.mjs
+      - run: OPENCL_NAPI_TARBALL=$(ls "$PWD"/*.tgz) node scripts/test.mjs __test__/package/install.test.mjs __test__/package/loading.test.mjs

@@ -97,7 +97,8 @@ test('every function and constant that the parser knows builds', needs(FLOATS.le
   const terms = [...calls, ...CONSTANTS.keys(), ...REAL_CONSTANTS.keys()]
   const x = from(Int32Array.of(1))
   while (terms.length > 0) {
-    const batch = terms.splice(0, 70)
+    // A longer sum overflows the 1 MiB of stack that Wine gives the driver's compiler.
+    const batch = terms.splice(0, 25)
     await same(x.map(batch.map((term) => `(${term} != 12345)`).join(' + ')), Int32Array.of(batch.length))
   }
 })

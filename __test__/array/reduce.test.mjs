@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { context } from '../support/index.mjs'
+import { context, needs } from '../support/index.mjs'
 import { contextWith, FLOATS, from, isBig, isFloat, PRIME, SOME, same, sample, stored, TYPES } from './support.mjs'
 
 test('the sum of 1 to 1,000,003 as 64-bit integers, and of lengths 0 and 1', async () => {
@@ -105,7 +105,7 @@ for (const [name, Type, own] of accuracies) {
   })
 }
 
-test('a float cumsum does not drift', async () => {
+test('a float cumsum does not drift', needs(FLOATS.length > 1, 'double'), async () => {
   const data = new Float32Array(PRIME).fill(0.1)
   const sums = await from(data).cumsum().toArray()
   assert.ok(sums.every((sum, i) => Math.abs(sum / ((i + 1) * data[0]) - 1) < 2 ** -23))

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict'
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { createRequire } from 'node:module'
 import { test } from 'node:test'
-import { node, root } from '../support/index.mjs'
+import { node } from '../support/index.mjs'
 
-const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc')
+const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc')
 
-test('the typings follow element types', { skip: !existsSync(tsc) && 'TypeScript is not installed' }, async () => {
+test('the typings follow element types', async () => {
   const flags = '--noEmit --strict --skipLibCheck --target es2023 --module node16'.split(' ')
   const { code, stdout } = await node([tsc, ...flags, '__test__/array/typings.mts'])
   assert.equal(code, 0, stdout)

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { driver, inChild, needs, spawnWith } from '../support/index.mjs'
+import { driver, inChild, needs, node, spawnWith } from '../support/index.mjs'
 
 /** Starts one kind of work, and calls `then` while it is pending. It also runs in workers. */
 async function startWork(cl, kind, then) {
@@ -78,6 +78,20 @@ test('50 workers are terminated at work, and the main thread still computes', as
     { input: { start: String(startWork), kinds: KINDS }, timeout: 300_000 },
   )
   assert.equal(result, 6)
+})
+
+test('the addon stays loaded under its own threads when the only worker that used it ends', async () => {
+  const inWorker = `const context = new (require('./').CLContext)()
+    context.buildProgram('kernel void k(int n) {}').then(() => context.createBuffer(1 << 23).read())`
+  const script = `(async () => {
+    for (let round = 0; round < 3; round++) {
+      await events.once(new worker_threads.Worker(${JSON.stringify(inWorker)}, { eval: true }), 'exit')
+      await timers.promises.setTimeout(200)
+    }
+    console.log('alive')
+  })()`
+  const { code, stdout, stderr } = await node(['-e', script])
+  assert.deepEqual([code, stdout], [0, 'alive\n'], stderr)
 })
 
 test('many workers at once make the first listing, and compute', async () => {

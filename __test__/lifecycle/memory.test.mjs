@@ -3,11 +3,13 @@ import { test } from 'node:test'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { driver, inChild } from '../support/index.mjs'
 
+// Every new page costs a fault, so the longest loop runs in one setting alone. The others still drop over 6 GiB.
+const isLongest = driver === 'pocl' && process.platform === 'linux' && !process.versions.electron
 // The simulator fills memory far too slowly for the real sizes.
 const churn =
   driver === 'oclgrind'
     ? { count: 60, size: 8 << 20, limit: 400 << 20 }
-    : { count: 500, size: 64 << 20, limit: 1536 << 20 }
+    : { count: isLongest ? 500 : 100, size: 64 << 20, limit: 1536 << 20 }
 
 for (const way of ['awaiting each turn', 'in one scope', 'in a scope each', 'in a plain loop']) {
   test(`${churn.count} dropped buffers stay bounded ${way}`, async () => {

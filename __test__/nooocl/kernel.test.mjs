@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { CLBuffer, CLKernel, CLProgram, NDRange } from 'opencl-napi/nooocl'
 import { memoryUsage } from '../../index.js'
-import { driver, inChild, needs } from '../support/index.mjs'
+import { inChild, needs, onPocl } from '../support/index.mjs'
 import { bytes, context, defs, device, download, imports, kernelOf, queue, status, upload } from './setup.mjs'
 
 const SOURCE = `// Größe, 数
@@ -73,29 +73,25 @@ describe('programs', () => {
     }
   })
 
-  test(
-    'each device has its own build status',
-    needs(driver === 'pocl', "PoCL's way to list a device twice"),
-    async () => {
-      const work = async () => {
-        const { CLHost, CLContext } = require('opencl-napi/nooocl')
-        const pocl = CLHost.createV11()
-          .getPlatforms()
-          .find(({ name }) => /Portable/.test(name))
-        const [context, devices] = [new CLContext(pocl), pocl.allDevices()]
-        const program = context.createProgram('kernel void f(global int *p) { *p = 1; }')
-        await program.build('', devices[1])
-        const loaded = context.createProgram(program.getBinaries()[1], devices[1])
-        await loaded.build()
-        return [
-          ...devices.map((device) => program.getBuildStatus(device)),
-          loaded.numDevices,
-          loaded.createKernel('f').name,
-        ]
-      }
-      assert.deepEqual(await inChild(work, { env: { POCL_DEVICES: 'pthread pthread' } }), [-1, 0, 1, 'f'])
-    },
-  )
+  test('each device has its own build status', onPocl, async () => {
+    const work = async () => {
+      const { CLHost, CLContext } = require('opencl-napi/nooocl')
+      const pocl = CLHost.createV11()
+        .getPlatforms()
+        .find(({ name }) => /Portable/.test(name))
+      const [context, devices] = [new CLContext(pocl), pocl.allDevices()]
+      const program = context.createProgram('kernel void f(global int *p) { *p = 1; }')
+      await program.build('', devices[1])
+      const loaded = context.createProgram(program.getBinaries()[1], devices[1])
+      await loaded.build()
+      return [
+        ...devices.map((device) => program.getBuildStatus(device)),
+        loaded.numDevices,
+        loaded.createKernel('f').name,
+      ]
+    }
+    assert.deepEqual(await inChild(work, { env: { POCL_DEVICES: 'pthread pthread' } }), [-1, 0, 1, 'f'])
+  })
 })
 
 describe('kernels', () => {

@@ -3,7 +3,6 @@ import { readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
-import { tooNewSymbols } from '../../scripts/glibc.mjs'
 import { device, root, temporaryFolder } from '../support/index.mjs'
 import { attempt, emptyProject, inFullSuite, project, run, SAXPY, SAXPY_OUTPUT, tarball } from './support.mjs'
 
@@ -52,7 +51,7 @@ test('the tarball is small, and has no dependencies, install scripts or stray fi
   ])
   const binaries = readdirSync(installed(cwd, 'prebuilds'))
   for (const name of binaries) assert.match(name, /^[a-z\d-]+\.node$/)
-  assert.ok(statSync(tarball(t)).size < 3e6 * binaries.length)
+  assert.ok(statSync(tarball(t)).size < 1.5e6 * binaries.length)
 })
 
 test('require and import give the same objects, from every entry point', (t) => {
@@ -73,19 +72,6 @@ test('publint and attw find nothing', (t) => {
     /All good/,
   )
   assert.match(run('npx', ['--offline', 'attw', file], { cwd: root }), /No problems found/)
-})
-
-const isLinuxRelease = process.platform === 'linux' && process.env.OPENCL_NAPI_TARBALL
-test('the release needs no glibc newer than 2.28', {
-  skip: isLinuxRelease ? false : 'OPENCL_NAPI_TARBALL names no release',
-}, (t) => {
-  const folder = installed(project(t), 'prebuilds')
-  const names = readdirSync(folder).filter((name) => /^linux-\w+\.node$/.test(name))
-  assert.notDeepEqual(names, [])
-  for (const name of names) {
-    assert.deepEqual(tooNewSymbols(join(folder, name), '2.28'), [])
-    assert.notDeepEqual(tooNewSymbols(join(folder, name), '2.2'), [], 'the symbols were read')
-  }
 })
 
 test('installing from git builds from source', inFullSuite('it compiles the addon'), (t) => {

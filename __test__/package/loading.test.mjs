@@ -33,7 +33,10 @@ test('a missing binary: the error lists the platforms there are, or else where i
   const cwd = project(t)
   const elsewhere = join(dirname(binaryIn(cwd)), 'aix-ppc64.node')
   renameSync(binaryIn(cwd), elsewhere)
-  assert.match(loadError(cwd), new RegExp(`no addon for ${platformName()}, only for aix-ppc64.*\n.*OPENCL_NAPI_BINARY`))
+  assert.match(
+    loadError(cwd),
+    new RegExp(`no addon for ${platformName()}, only for .*aix-ppc64.*\n.*OPENCL_NAPI_BINARY`),
+  )
 
   const chosen = { cwd, env: { OPENCL_NAPI_BINARY: elsewhere } }
   assert.equal(run(process.execPath, ['-p', "typeof require('opencl-napi').getDevices"], chosen), 'function\n')

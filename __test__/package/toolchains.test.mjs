@@ -1,13 +1,15 @@
 // The recipes of docs/install.md: bundlers, TypeScript and other runtimes.
 
 import assert from 'node:assert/strict'
-import { cpSync, rmSync } from 'node:fs'
+import { cpSync, realpathSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { promisify } from 'node:util'
+import { nodeFileTrace } from '@vercel/nft'
 import * as esbuild from 'esbuild'
 import webpack from 'webpack'
-import { root } from '../support/index.mjs'
+import dropFourGib from '../support/churn.cjs'
+import { root, temporaryFolder } from '../support/index.mjs'
 import { samplesOf } from '../support/samples.mjs'
 import { attempt, inFullSuite, project, run, SAXPY, SAXPY_OUTPUT } from './support.mjs'
 
@@ -73,6 +75,14 @@ for (const [name, bundleFile, bundle] of BUNDLERS) {
   })
 }
 
+test('@vercel/nft finds all that a deployed app needs, with no configuration', async (t) => {
+  const base = realpathSync(project(t, { 'app.mjs': APP }))
+  const { fileList } = await nodeFileTrace([join(base, 'app.mjs')], { base })
+  const cwd = temporaryFolder(t, 'deployed')
+  for (const file of fileList) cpSync(join(base, file), join(cwd, file))
+  assert.equal(run(process.execPath, ['app.mjs'], { cwd }), `${SAXPY_OUTPUT}ok\nok\n`)
+})
+
 test('`using` and the typings work from TypeScript, with no other typings installed', (t) => {
   const app = `import { CLContext, type CLBuffer, systemInfo } from 'opencl-napi'
     export { DeviceArray } from 'opencl-napi/array'
@@ -110,5 +120,10 @@ for (const [runtime, ...flags] of [['bun'], ['deno', 'run', '--allow-all']]) {
     const words = (text) => text.match(/[\w.]+/g)
     assert.deepEqual(words(output(runtime, ...flags, 'readme.mjs')), words(output(process.execPath, 'readme.mjs')))
     assert.equal(output(runtime, ...flags, 'app.mjs'), `${SAXPY_OUTPUT}ok\nok\n`)
+  })
+
+  test(`${runtime} collects what a loop drops, without a yield and at a memoryLimit`, options, (t) => {
+    const cwd = project(t, { 'app.mjs': `import * as cl from 'opencl-napi'\nconsole.log((${dropFourGib})(cl))` })
+    assert.equal(run(runtime, [...flags, 'app.mjs'], { cwd, env: { DENO_NO_UPDATE_CHECK: '1' } }), 'bounded\n')
   })
 }

@@ -121,15 +121,25 @@ static void add_quirks(int id, word *a) {
   if (id == ID_clGetDeviceInfo && out && code == 0x1035 && strstr(quirks, "discrete")) *(uint32_t *)out = 0;
   if (id == ID_clGetDeviceInfo && out && code == 0x101F && strstr(quirks, "huge")) *(uint64_t *)out = (1ull << 60) + 1;
 #ifdef ONLY_1_2
-  if (out && ((id == ID_clGetDeviceInfo && code == 0x102F) || (id == ID_clGetPlatformInfo && code == 0x0901))) {
-    memcpy(out, "OpenCL 1.2", 10);
-  }
+  int is_version = (id == ID_clGetDeviceInfo && code == 0x102F) || (id == ID_clGetPlatformInfo && code == 0x0901);
+  if (out && is_version && !strstr(quirks, "newer-driver")) memcpy(out, "OpenCL 1.2", 10);
 #endif
   if (id == ID_clGetEventInfo && code == 0x11D3 && *(int32_t *)out == 0 && failing_events > 0) {
     failing_events--;
     *(int32_t *)out = -5;
   }
 }
+
+static word call_driver(int id, word *a) {
+  return table[id].real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
+}
+
+#ifdef APPLE
+#include "apple.h"
+#define pass_on call_as_apple
+#else
+#define pass_on call_driver
+#endif
 
 static word forward(int id, word *a) {
   enum kind kind = table[id].kind;
@@ -152,7 +162,7 @@ static word forward(int id, word *a) {
   else if (is_struck && (kind == CREATE || kind == MAP)) return *(int32_t *)placed = status, 0;
   else if (is_struck) return kind == SVM_ALLOC ? 0 : (word)status;
 
-  word result = table[id].real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
+  word result = pass_on(id, a);
   int is_ok = (int32_t)result == 0;
   if ((kind == CREATE || kind == MAP || kind == SVM_ALLOC) && result) note(result, 1);
   if (kind == ENQUEUE && is_ok && placed) note(*(word *)placed, 1);

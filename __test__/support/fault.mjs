@@ -11,8 +11,9 @@ import { fileURLToPath } from 'node:url'
 export const needsFaults = { skip: process.platform === 'linux' ? false : 'the fault driver runs on Linux alone' }
 
 function build(flags) {
-  const source = fileURLToPath(new URL('fault.c', import.meta.url))
-  const name = createHash('sha256').update(readFileSync(source)).update(flags.join()).digest('hex').slice(0, 16)
+  const [source, header] = ['fault.c', 'apple.h'].map((name) => fileURLToPath(new URL(name, import.meta.url)))
+  const inputs = [readFileSync(source), readFileSync(header), flags].join()
+  const name = createHash('sha256').update(inputs).digest('hex').slice(0, 16)
   const library = fileURLToPath(new URL(`../../.cache/fault/${name}.so`, import.meta.url))
   if (!existsSync(library)) {
     mkdirSync(dirname(library), { recursive: true })
@@ -41,7 +42,8 @@ function build(flags) {
  * - `action`: 'fail' (with `status`), 'keep-failing', 'sleep' (for `ms`) or 'crash'.
  * - `quirks`: any of 'discrete' (the device has memory of its own), 'huge' (2^60 + 1 bytes of it),
  *   'no-signatures' and 'no-callbacks'.
- * - `only12`: it has the functions and the version of OpenCL 1.2, as macOS's library does.
+ * - `only12`: it has the functions of OpenCL 1.2, and that version too unless there is the quirk 'newer-driver'.
+ * - `apple`: it makes PoCL pose as Apple's driver; see apple.h. This is the default where the whole suite runs that way.
  */
 export function faultEnv({
   call,
@@ -51,9 +53,10 @@ export function faultEnv({
   ms = 60_000,
   quirks = [],
   only12,
+  apple = Boolean(process.env.FAULT_APPLE),
 } = {}) {
   return {
-    OPENCL_DYLIB_PATH: build(only12 ? ['-DONLY_1_2'] : []),
+    OPENCL_DYLIB_PATH: build(apple ? ['-DONLY_1_2', '-DAPPLE'] : only12 ? ['-DONLY_1_2'] : []),
     ...(call && { FAULT_CALL: call }),
     FAULT_NTH: String(nth),
     FAULT_ACTION: action,

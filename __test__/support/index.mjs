@@ -14,9 +14,28 @@ export const device = selectDevice()
 export const context = new CLContext(device)
 
 const platformName = device.platform.name
-const known = { pocl: /Portable/, oclgrind: /Oclgrind/, intel: /Intel/, nvidia: /NVIDIA/ }
-/** 'pocl', 'oclgrind', 'intel', 'nvidia', or else the platform's name. */
+const known = {
+  pocl: /Portable/,
+  oclgrind: /Oclgrind/,
+  intel: /Intel/,
+  nvidia: /NVIDIA/,
+  apple: /Apple/,
+  rusticl: /rusticl/,
+}
+/** 'pocl', 'oclgrind', 'intel', 'nvidia', 'apple', 'rusticl', or else the platform's name. */
 export const driver = Object.keys(known).find((name) => known[name].test(platformName)) ?? platformName
+
+/** Whether the test library makes another driver pose as this one. */
+export const isPosed = Boolean(process.env.FAULT_APPLE)
+/** Wine passes OpenCL calls on to this machine's driver, which sees neither a Windows process's variables nor its paths. */
+export const isWine = process.platform === 'win32' && Boolean(process.env.WINEPREFIX)
+/** Wine's OpenCL library has only the functions of version 1.2, whatever the device could do. */
+export const svmCapabilities = (!isWine && device.svmCapabilities) || []
+
+export const onLinux = { skip: process.platform === 'linux' ? false : "it sets the Linux loader's variables" }
+export const onPocl = {
+  skip: isWine ? "Wine hides a child's variables from PoCL" : driver !== 'pocl' && "it sets PoCL's variables",
+}
 
 /** Test options that skip with a reason unless the device `has` a feature. */
 export function needs(has, feature) {
@@ -64,9 +83,12 @@ export async function inChild(work, options) {
 
 /** Test options for a test that runs a program. Without it the test is skipped, except in CI. */
 export function needsProgram(name) {
+  if (isWine) return { skip: `there is no ${name} for Windows here` }
   const isThere = process.env.OPENCL_NAPI_FULL_SUITE || !spawnSync(name, ['--version']).error
   return { skip: isThere ? false : `${name} is not installed` }
 }
+
+export const needsClinfo = isPosed ? { skip: 'clinfo sees the driver behind the pose' } : needsProgram('clinfo')
 
 /** A typed array of 0, 1, 2 and so on, or of `value(index)`. */
 export function counting(Type, length, value = (index) => index) {

@@ -11,7 +11,25 @@ import type { Value } from './value'
 const LOCAL_BINS = 4096
 const GROUPS_PER_UNIT = 16
 
+/** Multiplying first keeps whole numbers exact. */
+const BIN_IN_DOUBLE = `
+  INLINE uint bin_of(double offset, double width, uint bins) { return min((uint)(offset * bins / width), bins - 1); }`
+
+/** A float cannot hold the product, so the estimate is corrected by comparing products with their rounding errors. */
+const BIN_IN_FLOAT = `
+  INLINE bool reaches(float offset, float bins, float bin, float width) {
+    const float left = offset * bins, right = bin * width;
+    return left != right ? left > right : fma(offset, bins, -left) >= fma(bin, width, -right);
+  }
+  INLINE uint bin_of(float offset, float width, uint bins) {
+    uint bin = min((uint)(offset / width * bins), bins - 1);
+    while (bin > 0 && !reaches(offset, bins, bin, width)) bin--;
+    while (bin + 1 < bins && reaches(offset, bins, bin + 1, width)) bin++;
+    return bin;
+  }`
+
 const source = (R: string, isLocal: boolean): string => `
+  ${R === DOUBLE.name ? BIN_IN_DOUBLE : BIN_IN_FLOAT}
   KERNEL histogram(uint n, uint run, uint bins, ${R} least, ${R} most, global uint *out INPUTS) {
 #if ${Number(isLocal)}
     local uint counts[${LOCAL_BINS}];
@@ -24,8 +42,7 @@ const source = (R: string, isLocal: boolean): string => `
     EACH_INDEX(i) {
       const ${R} x = AT(i);
       if (x >= least && x <= most) {
-        // Multiplying first keeps whole numbers exact.
-        const uint bin = min((uint)((x - least) * bins / (most - least)), bins - 1);
+        const uint bin = bin_of(x - least, most - least, bins);
         COUNT(bin);
       }
     }

@@ -1,8 +1,8 @@
 // Writes included files into the source. Drivers cannot read an asar archive or, in PoCL's case, a folder
 // with a space in its name; and the result is all that a cache key needs to cover.
 
-import { readFileSync, statSync } from 'node:fs'
-import { dirname, join, posix, resolve } from 'node:path'
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { dirname, isAbsolute, join, posix } from 'node:path'
 
 const MAX_SOURCE = 16 * 2 ** 20
 const MAX_DEPTH = 64
@@ -52,6 +52,11 @@ export function readUnit(path: string): Unit {
   return { name: path, text: normalize(readFileSync(path, 'utf8')), folder: dirname(path) }
 }
 
+/** The same for every path to one file, also through a link or, where the file system ignores it, in another case. */
+function identityOf({ name, folder }: Unit): string {
+  return folder !== undefined && existsSync(name) ? realpathSync.native(name) : name
+}
+
 /** A string literal of OpenCL C. */
 function quote(text: string): string {
   return `"${text.replace(/[\\"?]/g, '\\$&').replace(/\p{Cc}/gu, ' ')}"`
@@ -93,7 +98,7 @@ function find(name: string, isLocal: boolean, from: Unit, search: Search): Unit 
     if (text !== undefined) return { name: posix.normalize(key), text }
   }
   const folders = isLocal && from.folder !== undefined ? [from.folder, ...search.folders] : search.folders
-  const paths = resolve(name) === name ? [name] : folders.map((folder) => join(folder, name))
+  const paths = isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))
   const path = paths.find((it) => statSync(it, { throwIfNoEntry: false })?.isFile())
   return path === undefined ? undefined : readUnit(path)
 }
@@ -117,7 +122,7 @@ export function expand(root: Unit, search: Search): Expanded {
   }
 
   function visit(unit: Unit): void {
-    const [id, bare] = [unit.folder === undefined ? unit.name : resolve(unit.name), blank(unit.text)]
+    const [id, bare] = [identityOf(unit), blank(unit.text)]
     const directives = directivesOf(bare)
     const isOnce = (it: Directive): boolean => it.word === 'pragma' && it.rest === 'once'
     if (directives.some(isOnce) && !onceMacros.has(id)) onceMacros.set(id, `OPENCL_NAPI_ONCE_${onceMacros.size}`)

@@ -1,6 +1,7 @@
 // Builds. Each is written once, as steps that `runAsync` awaits and `runSync` blocks for.
 
 import { createHash } from 'node:crypto'
+import { types } from 'node:util'
 import type * as api from '../../index'
 import { addon, type BuildRequest, type Signature, storeOf } from '../addon'
 import { bytesOf, checkOptions, flag, isRecord, mismatch, some } from '../checks'
@@ -216,7 +217,7 @@ function fail(steps: Steps, error: unknown): IteratorResult<Step, api.CLProgram>
   try {
     return steps.throw(error)
   } catch (unhandled) {
-    if (unhandled instanceof Error) Error.captureStackTrace(unhandled, fail)
+    if (types.isNativeError(unhandled)) Error.captureStackTrace(unhandled, fail)
     throw unhandled
   }
 }

@@ -14,7 +14,9 @@ export interface Prepared extends Expanded {
 const INCLUDE_FLAG = /(?<=^|\s)-I\s*(?:"([^"]*)"|([^\s"]+))/g
 
 function toPath(place: string, value: unknown): string {
-  if (value instanceof URL) return fileURLToPath(value)
+  // By its shape, since the URL may come from another realm, or be jsdom's own.
+  const { href, protocol } = (value ?? {}) as Partial<URL>
+  if (typeof href === 'string' && typeof protocol === 'string') return fileURLToPath(href)
   if (typeof value !== 'string') throw mismatch(place, 'a path or file URL', value)
   return value.startsWith('file:') ? fileURLToPath(value) : value
 }

@@ -1,20 +1,10 @@
 // What a Linux system tells about its drivers and graphics cards, and what its distribution calls their packages.
 
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-
-export interface Registration {
-  /** The .icd file. */
-  file: string
-  /** The library that it names. */
-  library: string
-}
-
-export type Vendor = 'NVIDIA' | 'AMD' | 'Intel'
-export type Need = Vendor | 'loader' | 'cpu'
+import { dirname, join } from 'node:path'
+import { type Need, type OperatingSystem, PCI_VENDORS, type Registration, type Vendor } from './system'
 
 const SYSTEM_VENDORS = '/etc/OpenCL/vendors'
-const PCI_VENDORS: Record<string, Vendor> = { '0x10de': 'NVIDIA', '0x1002': 'AMD', '0x8086': 'Intel' }
 
 /** By the `ID` or `ID_LIKE` of os-release. NVIDIA's OpenCL comes with its graphics driver where no package is named. */
 const DISTRIBUTIONS: Record<string, { install: string } & Partial<Record<Need, string>>> = {
@@ -52,6 +42,7 @@ const GENERIC: Record<Need, string> = {
   NVIDIA: "NVIDIA's own graphics driver",
   AMD: "ROCm's OpenCL runtime, or Mesa's Rusticl",
   Intel: "Intel's compute runtime",
+  Apple: "Mesa's Rusticl",
 }
 
 /** A file's text, or '' if it cannot be read. */
@@ -72,16 +63,16 @@ function list(folder: string): string[] {
 }
 
 /** Where the loader looks for drivers. */
-export function vendorsPath(): string {
+function vendorsPath(): string {
   return process.env.OCL_ICD_VENDORS || process.env.OPENCL_VENDOR_PATH || SYSTEM_VENDORS
 }
 
 /** As ocl-icd reads its setting: a folder of .icd files, one such file, or a library. */
-export function registrations(): Registration[] {
+function registrations(): Registration[] {
   const path = vendorsPath()
-  const named = (file: string): Registration => ({ file, library: read(file) })
+  const named = (file: string): Registration => ({ place: file, library: read(file) })
   if (path.endsWith('.icd')) return [named(existsSync(path) ? path : join(SYSTEM_VENDORS, path))]
-  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return [{ file: path, library: path }]
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return [{ place: path, library: path }]
   return list(path)
     .filter((file) => file.endsWith('.icd'))
     .map(named)
@@ -90,7 +81,7 @@ export function registrations(): Registration[] {
 /** The makers of the display controllers (class 3) on the PCI bus. */
 export function graphicsVendors(bus = '/sys/bus/pci/devices'): Vendor[] {
   const cards = list(bus).filter((device) => read(join(device, 'class')).startsWith('0x03'))
-  return [...new Set(cards.flatMap((card) => PCI_VENDORS[read(join(card, 'vendor'))] ?? []))]
+  return [...new Set(cards.flatMap((card) => PCI_VENDORS[read(join(card, 'vendor')).replace('0x', '')] ?? []))]
 }
 
 /** A command that installs what is needed, or else its description. */
@@ -100,4 +91,19 @@ export function howToInstall(need: Need, osRelease = read('/etc/os-release')): s
   )
   const distribution = DISTRIBUTIONS[ids.find((id) => Object.hasOwn(DISTRIBUTIONS, id)) ?? '']
   return distribution?.[need] ? `sudo ${distribution.install} ${distribution[need]}` : `install ${GENERIC[need]}`
+}
+
+function loadAdvice(reason: string, { place, library }: Registration): string {
+  if (!/(GLIBCXX|CXXABI|GCC)_[\d.]+['’] not found/.test(reason)) return `Reinstall the driver, or delete ${place}.`
+  return (
+    'It needs a newer C++ library than the one that Node has loaded, so clinfo may list it while Node cannot.\n' +
+    `Start Node with the folder of the driver's own libstdc++.so.6 in LD_LIBRARY_PATH; look in and above ${dirname(library)}.`
+  )
+}
+
+export const linux: OperatingSystem = {
+  drivers: { where: vendorsPath, list: registrations, loadAdvice, canBeTriedAlone: true },
+  graphicsVendors,
+  howToInstall,
+  remarks: () => [],
 }

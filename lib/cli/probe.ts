@@ -1,9 +1,10 @@
 // The process in which `doctor` tries what a driver may not survive.
 
+import { addon } from '../addon'
 import { CLContext, getPlatforms } from '../index'
 import { answerParent } from '../isolate'
 
-export type Probe = { library: string } | { platform: number; device: number }
+export type Probe = { library: string } | { driverVersion: number } | { platform: number; device: number }
 
 const SOURCE = 'kernel void square(global int *x) { size_t i = get_global_id(0); x[i] *= x[i]; }'
 
@@ -14,6 +15,16 @@ function open(library: string): void {
   } catch (error) {
     if (!/did not self-register|napi_register_module/.test(String(error))) throw error
   }
+}
+
+/** Versions are counted times ten. The addon calls no function that is newer than OpenCL 3.0. */
+function compareLoader(driverVersion: number): void {
+  const version = addon.libraryVersion()
+  if (version >= Math.min(driverVersion, 30)) return
+  const [own, driver] = [version, driverVersion].map((it) => (it / 10).toFixed(1))
+  throw new Error(
+    `it has the functions of OpenCL ${own} and a driver has ${driver}, so the newer features cannot be used.`,
+  )
 }
 
 async function runKernel(platform: number, device: number): Promise<void> {
@@ -29,7 +40,9 @@ async function runKernel(platform: number, device: number): Promise<void> {
 // The answer is what went wrong, or '' if nothing did.
 answerParent(async (probe: Probe): Promise<string> => {
   try {
-    await ('library' in probe ? open(probe.library) : runKernel(probe.platform, probe.device))
+    if ('library' in probe) open(probe.library)
+    else if ('driverVersion' in probe) compareLoader(probe.driverVersion)
+    else await runKernel(probe.platform, probe.device)
     return ''
   } catch (error) {
     return (error as Error).message

@@ -1,7 +1,7 @@
 // CLEvent and CLUserEvent.
 
-import { setImmediate } from 'node:timers'
 import type * as core from '../../index'
+import { inNextTurn } from '../event-loop'
 import type { CL } from './cl'
 import type { QueueResource } from './commands'
 import { CLContext, type ContextResource, contextOf } from './context'
@@ -145,7 +145,7 @@ export class CLEvent extends withInfo(CLWrapper, 'clGetEventInfo', PROPERTIES) {
       () => resource.queue?.report(),
       (error: unknown) => Promise.reject(translate(error)),
     )
-    const releaseSoon = (): unknown => setImmediate(() => this.release())
+    const releaseSoon = (): void => inNextTurn(() => this.release())
     this.#promise.then(releaseSoon, releaseSoon)
     return this.#promise
   }

@@ -15,6 +15,7 @@ use super::driver::{Serialized, create};
 use super::error::{Error, Result, range_error, type_error};
 use super::exec::{Queue, QueueOptions, Tracer};
 use super::handle::{Handle, Kind};
+use super::host_heap::{self, Reservation};
 use super::info::Capable;
 use super::platform::Described;
 use super::program::ProgramCache;
@@ -56,11 +57,15 @@ impl Notifications {
 }
 
 /// Bytes that count against a context's limit for as long as this lives.
-pub struct Charge(Arc<AtomicUsize>, usize);
+pub struct Charge {
+    used: Arc<AtomicUsize>,
+    size: usize,
+    _heap: Option<Reservation>,
+}
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.0.fetch_sub(self.1, Ordering::Relaxed);
+        self.used.fetch_sub(self.size, Ordering::Relaxed);
     }
 }
 
@@ -77,6 +82,8 @@ pub struct Context {
     pub pool: Rc<Pool>,
     pub programs: ProgramCache,
     used: Arc<AtomicUsize>,
+    /// Whether any of its devices keeps buffers in the host's memory.
+    uses_host_memory: bool,
     service: OnceCell<Rc<Queue>>,
     queue: OnceCell<Rc<Queue>>,
 }
@@ -91,7 +98,9 @@ impl Context {
         let device =
             devices.first().ok_or_else(|| range_error!("a context needs at least one device"))?.clone();
         let raw: Vec<_> = devices.iter().map(|it| it.handle.raw()).collect();
+        let mut uses_host_memory = false;
         for (index, other) in devices.iter().enumerate() {
+            uses_host_memory |= other.shares_host_memory()? || other.kind()? == "cpu";
             if !std::ptr::eq(other.platform, device.platform) {
                 let (a, b) = (device.platform.name()?, other.platform.name()?);
                 return Err(type_error!("a context's devices must be of one platform, got {a} and {b}"));
@@ -128,6 +137,7 @@ impl Context {
             tracer: Rc::default(),
             programs: ProgramCache::default(),
             used: Arc::default(),
+            uses_host_memory,
             service: OnceCell::new(),
             queue: OnceCell::new(),
         }))
@@ -157,7 +167,8 @@ impl Context {
     }
 
     pub fn require_version(&self, version: u32, feature: &str) -> Result<()> {
-        self.require(feature, |device| Ok(device.version()? >= version))
+        self.require(feature, |device| Ok(device.version()? >= version))?;
+        self.device.require_library(version, feature)
     }
 
     /// The smallest answer to a query among the devices.
@@ -191,7 +202,8 @@ impl Context {
                 "{size} bytes is more than {name} allocates at once: maxMemAllocSize is {largest}"
             ));
         }
+        let heap = if self.uses_host_memory { host_heap::reserve(size)? } else { None };
         self.used.fetch_add(size, Ordering::Relaxed);
-        Ok(Charge(self.used.clone(), size))
+        Ok(Charge { used: self.used.clone(), size, _heap: heap })
     }
 }

@@ -66,6 +66,10 @@ impl Device {
         Ok(self.platform.name()?.contains("Portable"))
     }
 
+    pub fn is_apple(&self) -> Result<bool> {
+        Ok(self.platform.name()? == "Apple")
+    }
+
     pub fn shares_host_memory(&self) -> Result<bool> {
         Ok(self.number(CL_DEVICE_HOST_UNIFIED_MEMORY)? != 0 || self.is_simulator()?)
     }
@@ -77,6 +81,20 @@ impl Device {
         } else {
             Err(Error::Unsupported(format!("{} does not support {feature}", self.name()?)))
         }
+    }
+
+    /// Fails unless the system's OpenCL library has the functions of `version`, which brought the feature.
+    pub fn require_library(&self, version: u32, feature: &str) -> Result<()> {
+        let found = driver::library_version()?;
+        if found >= version {
+            return Ok(());
+        }
+        let [needed, found] = [version, found].map(|version| format!("{}.{}", version / 10, version % 10));
+        Err(Error::Unsupported(format!(
+            "{} cannot use {feature}: that needs OpenCL {needed}, and this system's OpenCL library has only {found}. \
+             A newer graphics driver or OpenCL loader brings a newer library",
+            self.name()?
+        )))
     }
 
     /// `domain:bus:device.function`, from whichever query the vendor answers.
@@ -134,7 +152,9 @@ impl Device {
     fn require_timers(&self) -> Result<()> {
         let resolution =
             || self.platform.fact(CL_PLATFORM_HOST_TIMER_RESOLUTION).map(|bytes| info::integer(&bytes));
-        self.require(self.version()? >= 21 && resolution()? != 0, "synchronized device and host timers")
+        let feature = "synchronized device and host timers";
+        self.require(self.version()? >= 21 && resolution()? != 0, feature)?;
+        self.require_library(21, feature)
     }
 
     /// The device's and the host's clock at one moment, in nanoseconds.

@@ -135,7 +135,7 @@ pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> 
 const INSTALL: &str = if cfg!(windows) {
     "Install the graphics driver from NVIDIA, AMD or Intel, or Intel's CPU Runtime for OpenCL."
 } else if cfg!(target_os = "macos") {
-    "OpenCL is part of macOS, but a virtual machine may have no device; install PoCL there (brew install pocl)."
+    "OpenCL is part of macOS, but a virtual machine may have no device; `npx opencl-napi doctor` says how to install PoCL there."
 } else {
     "For a GPU, install its vendor's OpenCL driver (nvidia-opencl-icd, rocm-opencl-runtime or intel-opencl-icd). \
      For the CPU, install PoCL (apt install pocl-opencl-icd, dnf install pocl or pacman -S pocl)."

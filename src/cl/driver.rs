@@ -23,6 +23,34 @@ pub fn table() -> Result<&'static cl3::OpenClRuntime> {
     Err(Error::NoDevice(format!("{}{reason}", chosen().unwrap_or_default())))
 }
 
+/// The newest OpenCL version, times ten, whose functions the library has, of those that the addon calls.
+/// The library comes with the system, so it can be older than the drivers behind it.
+pub fn library_version() -> Result<u32> {
+    let table = table()?;
+    let has_2_0 = table.has_clCreateCommandQueueWithProperties()
+        && table.has_clCreatePipe()
+        && table.has_clGetPipeInfo()
+        && table.has_clSVMAlloc()
+        && table.has_clSVMFree()
+        && table.has_clEnqueueSVMMemcpy()
+        && table.has_clEnqueueSVMMemFill()
+        && table.has_clSetKernelArgSVMPointer()
+        && table.has_clSetKernelExecInfo();
+    let has_2_1 = table.has_clCreateProgramWithIL()
+        && table.has_clEnqueueSVMMigrateMem()
+        && table.has_clGetDeviceAndHostTimer()
+        && table.has_clGetHostTimer()
+        && table.has_clGetKernelSubGroupInfo()
+        && table.has_clSetDefaultDeviceCommandQueue();
+    let levels = [
+        (20, has_2_0),
+        (21, has_2_1),
+        (22, table.has_clSetProgramSpecializationConstant()),
+        (30, table.has_clSetContextDestructorCallback()),
+    ];
+    Ok(levels.into_iter().take_while(|(_, is_there)| *is_there).last().map_or(12, |(version, _)| version))
+}
+
 /// The Khronos loader cuts `OCL_ICD_FILENAMES` at its first separator, in place, so that child processes
 /// would see one driver alone. This mends it after `work`.
 pub fn keeping_environment<T>(work: impl FnOnce() -> T) -> T {

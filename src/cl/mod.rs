@@ -1,5 +1,6 @@
 //! The OpenCL core: handles, errors, info decoding, argument packing, transfers and completion.
 
+pub mod alarm;
 pub mod background;
 pub mod callback;
 pub mod context;
@@ -10,6 +11,7 @@ pub mod element;
 pub mod error;
 pub mod exec;
 pub mod handle;
+pub mod host_heap;
 pub mod info;
 pub mod memory;
 pub mod platform;

@@ -131,8 +131,11 @@ impl Platform {
             for kind in [CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CUSTOM] {
                 let ask = |room, out, count| call!(clGetDeviceIDs(self.handle.raw(), kind, room, out, count));
                 match signals::preserving(|| driver::fetch(null_mut(), ask)) {
-                    Err(error)
-                        if matches!(error.status(), Some(CL_DEVICE_NOT_FOUND | CL_INVALID_DEVICE_TYPE)) => {}
+                    // Apple's driver is reported to answer CL_INVALID_VALUE for a type of device that it lacks.
+                    Err(Error::Driver {
+                        status: CL_DEVICE_NOT_FOUND | CL_INVALID_DEVICE_TYPE | CL_INVALID_VALUE,
+                        ..
+                    }) => {}
                     listed => handles.extend(listed?),
                 }
             }

@@ -164,7 +164,8 @@ fn create_pipe(call: &Call) -> Result<Value> {
 fn alloc_pinned(call: &Call) -> Result<Value> {
     let ((element, size), context) = (typed_size(call)?, context::this(call)?);
     let pin = || context.pool.allocate_array(size, context.charge(size)?);
-    let pinned = (size > 0).then(|| call.allocate(call.this, &context, size, pin)).transpose()?;
+    let can_pin = size > 0 && !host::refuses_external_memory(call.js)?;
+    let pinned = can_pin.then(|| call.allocate(call.this, &context, size, pin)).transpose()?;
     match pinned.map(|pinned| host::from_pinned(call.js, element, pinned)).transpose()?.flatten() {
         Some(array) => Ok(array),
         None => Ok(HostData::allocate(call.js, element, size / element.size())?.value),

@@ -1,7 +1,7 @@
 //! The completion channel: the one place where other threads reach JavaScript, and where promises settle.
 //!
 //! A promise is served first from a microtask, then from turns of the event loop, and at last by the
-//! driver's callback. lib/event-loop.ts does the scheduling, and keeps the process alive meanwhile.
+//! driver's callback. Alarms stand in for timers, and the thread-safe function keeps the process alive meanwhile.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use super::js::{Js, Ref, Value, ask, make, napi};
 use super::member::Call;
 use super::state::State;
+use crate::cl::alarm;
 use crate::cl::background::{Job, Signal};
 use crate::cl::error::{Error, Result};
 use crate::cl::exec::{Event, Pace};
@@ -23,12 +24,18 @@ use crate::cl::transfer::Pool;
 
 /// After this long in microtasks, timers and I/O get their turn.
 const MAX_BURST: Duration = Duration::from_millis(1);
+/// Some drivers never call back for a failed command, so pending work is looked at this often regardless.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// Staging memory is given back after one to two of these without a transfer.
+const TRIM_INTERVAL: Duration = Duration::from_secs(1);
 
 type Settle = Box<dyn FnOnce(Js) -> Result<()>>;
 
 /// Looks for news from another thread in every turn, until it answers true.
 struct Poller {
     keeps_alive: bool,
+    /// A time at which it wants a turn, news or not.
+    deadline: Option<Instant>,
     poll: Box<dyn FnMut(Js) -> Result<bool>>,
 }
 
@@ -43,6 +50,10 @@ pub struct Channel {
     has_turn: Cell<bool>,
     is_holding_loop: Cell<bool>,
     last_turn: Cell<Instant>,
+    /// The earliest alarm that was set, which may have rung by now.
+    alarm: Cell<Instant>,
+    /// When to look for unused staging memory next, if there is any.
+    next_trim: Cell<Option<Instant>>,
 }
 
 pub struct Deferred(sys::napi_deferred);
@@ -64,7 +75,8 @@ impl Deferred {
 }
 
 impl Channel {
-    pub fn new(turn: Value) -> Result<(Self, Arc<Signal>)> {
+    /// `resource` is the object by which `async_hooks` knows the channel.
+    pub fn new(turn: Value, resource: Value) -> Result<(Self, Arc<Signal>)> {
         unsafe extern "C" fn closed(_env: sys::napi_env, function: *mut c_void, _hint: *mut c_void) {
             // SAFETY: the count that `new` gave to this finalizer, which runs once.
             *unsafe { Arc::from_raw(function.cast::<Mutex<usize>>()) }.lock() = 0;
@@ -76,7 +88,7 @@ impl Channel {
             null_mut(),
             napi_create_threadsafe_function(
                 turn.raw,
-                null_mut(),
+                resource.raw,
                 name,
                 0,
                 1,
@@ -110,6 +122,8 @@ impl Channel {
             has_turn: Cell::new(false),
             is_holding_loop: Cell::new(false),
             last_turn: Cell::new(Instant::now()),
+            alarm: Cell::new(Instant::now()),
+            next_trim: Cell::new(None),
         };
         Ok((channel, signal))
     }
@@ -120,8 +134,13 @@ impl Channel {
         self.settled.take();
     }
 
-    pub fn poll(&self, keeps_alive: bool, poll: impl FnMut(Js) -> Result<bool> + 'static) {
-        self.pollers.borrow_mut().push(Poller { keeps_alive, poll: Box::new(poll) });
+    pub fn poll(
+        &self,
+        keeps_alive: bool,
+        deadline: Option<Instant>,
+        poll: impl FnMut(Js) -> Result<bool> + 'static,
+    ) {
+        self.pollers.borrow_mut().push(Poller { keeps_alive, deadline, poll: Box::new(poll) });
     }
 
     /// A function for the core to call, after which `settle` runs as soon as JavaScript may.
@@ -190,12 +209,43 @@ impl State {
         }
     }
 
-    /// One turn of the event loop. Says whether anything is still pending.
-    pub fn turn(&self, js: Js) -> Result<bool> {
+    /// Gives back the staging memory that no transfer has used for a while, and says when to look again.
+    fn trim_pools(&self, now: Instant) -> Option<Instant> {
+        let (pools, next_trim) = (self.channel.pools(), &self.channel.next_trim);
+        if next_trim.get().is_some_and(|time| time <= now) {
+            next_trim.set(None);
+            for pool in &pools {
+                pool.trim(false);
+            }
+        }
+        if next_trim.get().is_none() && pools.iter().any(|pool| pool.size() > 0) {
+            next_trim.set(Some(now + TRIM_INTERVAL));
+        }
+        next_trim.get()
+    }
+
+    /// Keeps the process alive while anything is pending, and sets the alarm for the next turn that is due.
+    fn plan_ahead(&self, js: Js, pace: Pace, began: Instant) -> Result<()> {
+        let (channel, now) = (&self.channel, Instant::now());
+        let is_pending =
+            pace != Pace::Idle || channel.pollers.borrow().iter().any(|poller| poller.keeps_alive);
+        channel.hold_loop(js, is_pending);
+        let routine = if is_pending { Some(now + POLL_INTERVAL) } else { self.trim_pools(now) };
+        let due = channel.pollers.borrow().iter().filter_map(|poller| poller.deadline).chain(routine).min();
+        let has_rung = channel.alarm.get() <= began;
+        if let Some(due) = due.filter(|due| has_rung || *due < channel.alarm.get()) {
+            alarm::set(&self.scheduler.signal, due)?;
+            channel.alarm.set(due);
+        }
+        Ok(())
+    }
+
+    /// One turn of the event loop.
+    pub fn turn(&self, js: Js) -> Result<()> {
         let channel = &self.channel;
         channel.has_turn.set(false);
-        channel.hold_loop(js, false);
         self.scheduler.signal.lower();
+        let began = Instant::now();
         let mut pollers = channel.pollers.take();
         pollers.retain_mut(|poller| !(poller.poll)(js).unwrap_or(true));
         channel.pollers.borrow_mut().splice(..0, pollers);
@@ -207,7 +257,7 @@ impl State {
             Pace::Idle => self.pressure.forget_freed(),
             Pace::Signalled => {}
         }
-        Ok(pace != Pace::Idle || channel.pollers.borrow().iter().any(|poller| poller.keeps_alive))
+        self.plan_ahead(js, pace, began)
     }
 }
 
@@ -249,7 +299,7 @@ impl Call {
         }
         let (deferred, promise) = Deferred::new(self.js)?;
         let mut waiting = Some((deferred, convert));
-        self.state.channel.poll(true, move |js| {
+        self.state.channel.poll(true, deadline, move |js| {
             let outcome = job.take();
             if outcome.is_none() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
                 return Ok(false);

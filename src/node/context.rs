@@ -105,7 +105,7 @@ fn to_js(js: Js, notifications: Vec<Notification>) -> Result<Value> {
 fn follow_notifications(call: &Call) -> Result<Value> {
     let notifications = call.arg(0).context()?.notifications.clone();
     let (slot, mut seen) = (call.arg(0).slot(), notifications.count());
-    call.state.channel.poll(false, move |js| {
+    call.state.channel.poll(false, None, move |js| {
         let Some(slot) = slot.as_ref().filter(|slot| !slot.is_released()) else { return Ok(true) };
         let news = notifications.after(seen);
         if let (Some(last), Some(wrapper)) = (news.last(), slot.wrapper()) {

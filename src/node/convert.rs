@@ -245,7 +245,7 @@ impl Js {
             Info::Bytes(bytes) => host::from_bytes(self, bytes),
             Info::List(items) => sealed(self.array(items.iter().map(|item| self.info(item, huge)))?),
             Info::Record(fields) => {
-                let object = self.object()?;
+                let object = self.global("Object")?.construct(&[])?;
                 let attributes = PropertyAttributes::writable
                     | PropertyAttributes::enumerable
                     | PropertyAttributes::configurable;

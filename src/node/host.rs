@@ -157,7 +157,7 @@ impl HostData {
 
     /// Made by its constructor, which throws where Node-API would abort.
     pub fn allocate(js: Js, element: Element, length: usize) -> Result<Self> {
-        Self::new(js.global(element.array_name())?.construct(&[js.size(length)?])?)
+        Self::new(js.hook(c"allocate", &[js.global(element.array_name())?, js.size(length)?])?)
     }
 }
 
@@ -184,6 +184,12 @@ pub fn from_bytes(js: Js, bytes: &[u8]) -> Result<Value> {
     Ok(array.value)
 }
 
+/// Whether the runtime is known to refuse array buffers over memory outside its own heap.
+pub fn refuses_external_memory(js: Js) -> Result<bool> {
+    Ok(std::env::var_os("OPENCL_NAPI_NO_EXTERNAL_BUFFERS").is_some()
+        || js.hooks()?.get(c"isElectron")?.flag()?)
+}
+
 /// A typed array over pinned memory, or `None` where the runtime forbids external memory.
 pub fn from_pinned(js: Js, element: Element, pinned: Arc<Pinned>) -> Result<Option<Value>> {
     unsafe extern "C" fn finalize(_env: sys::napi_env, _data: *mut c_void, pinned: *mut c_void) {
@@ -192,20 +198,9 @@ pub fn from_pinned(js: Js, element: Element, pinned: Arc<Pinned>) -> Result<Opti
     }
     let (start, size) = (pinned.span.address() as *mut c_void, pinned.span.len());
     let (owner, mut buffer) = (Arc::into_raw(pinned).cast_mut().cast(), null_mut());
-    let status = if std::env::var_os("OPENCL_NAPI_NO_EXTERNAL_BUFFERS").is_some() {
-        NO_EXTERNAL_BUFFERS
-    } else {
-        // SAFETY: the memory lives until the finalizer runs, wherever the array buffer is transferred to.
-        unsafe {
-            sys::napi_create_external_arraybuffer(
-                js.env(),
-                start,
-                size,
-                Some(finalize),
-                owner,
-                &raw mut buffer,
-            )
-        }
+    // SAFETY: the memory lives until the finalizer runs, wherever the array buffer is transferred to.
+    let status = unsafe {
+        sys::napi_create_external_arraybuffer(js.env(), start, size, Some(finalize), owner, &raw mut buffer)
     };
     if status == NO_EXTERNAL_BUFFERS {
         // SAFETY: with this status the runtime has not taken the finalizer on.

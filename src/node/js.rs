@@ -119,15 +119,11 @@ impl Js {
     }
 
     pub fn array(self, items: impl IntoIterator<Item = Result<Value>>) -> Result<Value> {
-        let array = make!(self, napi_create_array())?;
+        let array = self.global("Array")?.construct(&[])?;
         for (index, item) in (0..).zip(items) {
             array.set_at(index, item?)?;
         }
         Ok(array)
-    }
-
-    pub fn global(self, name: &str) -> Result<Value> {
-        make!(self, napi_get_global())?.get_key(self.string(name)?)
     }
 
     /// Runs `work` with a scope of its own, so that the values that it looks at can be collected again.

@@ -7,14 +7,14 @@ use napi::bindgen_prelude::Unknown;
 use once_cell::sync::Lazy;
 
 use super::convert::Huge;
-use super::js::{Js, Value};
+use super::js::{Js, Ref, Value};
 use super::member::{Call, Class, Entry, Member, members};
 use super::state::State;
 use super::{buffer, context, device, event, image, kernel, program, queue, quick_launch, wrapper};
 use crate::cl::background::Job;
-use crate::cl::discovery;
 use crate::cl::error::{Result, guard};
 use crate::cl::info::{Info, names};
+use crate::cl::{discovery, driver, host_heap};
 
 pub static CLASSES: [&Class; 14] = [
     &wrapper::WRAPPER,
@@ -40,13 +40,14 @@ const USAGE: &[Member] = members! {
 
 /// Typed in lib/addon.ts.
 const INTERNAL: &[Member] = members! {
-    Method turn "", "" => |call| call.js.boolean(call.state.turn(call.js)?);
+    Method turn "", "" => |call| call.state.turn(call.js).and_then(|()| call.js.undefined());
     Method spin "", "" => |call| { call.state.scheduler.spin(); call.js.undefined() };
     Method drain "", "" => |call| { call.state.scheduler.drain(); call.js.undefined() };
-    Method trim "", "" => trim;
+    Method setAlarm "", "" => set_alarm;
     Method joinScope "", "" => join_scope;
     Method closeScope "", "" => close_scope;
     Method cacheFolder "", "" => |call| dirs::cache_dir().map_or_else(|| call.js.undefined(), |path| call.js.string(&path.to_string_lossy()));
+    Method libraryVersion "", "" => |call| call.js.number(driver::library_version()?.into());
     Method survey "", "" => survey;
     Method describe "", "" => describe;
 };
@@ -62,15 +63,19 @@ pub fn entries_of(class: &Class) -> &'static [Entry] {
     CLASSES.iter().zip(&*ENTRIES).find(|pair| std::ptr::eq(*pair.0, class)).map_or(&[], |pair| pair.1)
 }
 
-/// Gives back the staging memory that was not used since the last call, and says whether any is left.
-fn trim(call: &Call) -> Result<Value> {
-    let pools = call.state.channel.pools();
-    if !call.state.scheduler.has_work() {
-        for pool in &pools {
-            pool.trim(false);
+/// Calls a function after so many milliseconds, if something else keeps the process alive until then.
+fn set_alarm(call: &Call) -> Result<Value> {
+    let deadline = Instant::now() + Duration::from_millis(call.arg(0).whole()? as u64);
+    let listener = Ref::strong(call.arg(1).function()?)?;
+    call.state.channel.poll(false, Some(deadline), move |js| {
+        if Instant::now() < deadline {
+            Ok(false)
+        } else {
+            js.hook(c"notify", &[listener.value()?]).map(|_| true)
         }
-    }
-    call.js.boolean(pools.iter().any(|pool| pool.size() > 0))
+    });
+    call.state.request_turn(call.js)?;
+    call.js.undefined()
 }
 
 /// Opens a scope if need be, and adds a wrapper to it if one is given.
@@ -127,6 +132,11 @@ fn describe(call: &Call) -> Result<Value> {
 
 fn install(exports: Value, hooks: Value) -> Result<()> {
     let js = exports.js;
+    // Node unloads an addon with the last worker that loaded it, which would pull the code from under our threads.
+    napi::bindgen_prelude::retain_current_module_for_unload_safety();
+    if hooks.get(c"isElectron")?.flag()? {
+        host_heap::limit_for_electron();
+    }
     State::install(js, hooks)?;
     Entry::install(&PUBLIC_FUNCTIONS, exports)?;
     Entry::install(&INTERNAL_FUNCTIONS, exports)?;

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::js::{Js, Value, ask};
+use super::js::{Js, Ref, Value, ask};
 use super::member::Call;
 use super::slot::{Object, Slot};
 use super::state::State;
@@ -24,8 +24,11 @@ const CATCH_UP: Duration = Duration::from_millis(250);
 /// The engine's own collections can lag by gigabytes. So one is forced when the weight has grown by
 /// this much, and doubled, since it was last at its least.
 const MAX_GROWTH: usize = 512 * MIB;
-/// Reported for a moment, this makes V8 collect at once.
-const FULL_COLLECTION: i64 = 64 << 30;
+/// The most external memory to report in one call. Electron ends the process for a change above 32 GiB.
+const MAX_ADJUSTMENT: i64 = 16 << 30;
+/// V8 collects at once when external memory has grown by half of its heap's limit. This many of the largest
+/// adjustments are enough for a heap of 128 GiB.
+const MAX_ADJUSTMENTS: i64 = 4;
 
 #[derive(Default)]
 pub struct Pressure {
@@ -55,7 +58,29 @@ fn weight(slot: &Slot) -> usize {
 }
 
 fn adjust(js: Js, change: i64) {
-    let _ = ask!(js, 0, napi_adjust_external_memory(change));
+    let mut left = change;
+    while left != 0 {
+        let step = left.clamp(-MAX_ADJUSTMENT, MAX_ADJUSTMENT);
+        let _ = ask!(js, 0, napi_adjust_external_memory(step));
+        left -= step;
+    }
+}
+
+/// Node-API has no call for a full collection, so this reports more and more external memory for a moment,
+/// until an object that nothing holds is gone.
+fn collect_garbage(js: Js) -> Result<()> {
+    let canary = js.scoped(|| Ref::weak(js.object()?))??;
+    let has_survived = || js.scoped(|| canary.upgrade().is_some()).unwrap_or(false);
+    let mut adjustments = 0;
+    while adjustments < MAX_ADJUSTMENTS && has_survived() {
+        adjust(js, MAX_ADJUSTMENT);
+        adjustments += 1;
+    }
+    adjust(js, -adjustments * MAX_ADJUSTMENT);
+    if has_survived() {
+        js.hook(c"collectGarbage", &[])?;
+    }
+    Ok(())
 }
 
 impl Pressure {
@@ -113,8 +138,8 @@ impl State {
     }
 
     fn collect(&self, js: Js) {
-        adjust(js, FULL_COLLECTION);
-        adjust(js, -FULL_COLLECTION);
+        // Without a collection, the sweep merely finds less.
+        let _ = collect_garbage(js);
         self.sweep(js);
         self.pressure.least.set(self.pressure.weight.get());
     }

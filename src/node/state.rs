@@ -48,7 +48,7 @@ impl State {
             // SAFETY: the count that `install` gave to the instance data, which is finalized once.
             drop(unsafe { Rc::from_raw(state.cast::<State>()) });
         }
-        let (channel, signal) = Channel::new(hooks.get(c"turn")?)?;
+        let (channel, signal) = Channel::new(hooks.get(c"turn")?, hooks.get(c"asyncResource")?)?;
         let state = Rc::new(Self {
             scheduler: Scheduler::new(signal),
             channel,
@@ -83,6 +83,11 @@ impl Js {
 
     pub fn hooks(self) -> Result<Value> {
         self.state()?.hooks.value()
+    }
+
+    /// A built-in class of the realm that loaded the package. Under Jest, that is not the addon's own.
+    pub fn global(self, name: &str) -> Result<Value> {
+        self.hooks()?.get(c"realm")?.get_key(self.string(name)?)
     }
 
     pub fn hook(self, name: &CStr, arguments: &[Value]) -> Result<Value> {

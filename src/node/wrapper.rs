@@ -180,7 +180,7 @@ pub fn on_destroy(call: &Call, register: impl FnOnce(*mut c_void) -> Result<()>)
         signal.raise();
     });
     register(token.user_data())?;
-    call.state.channel.poll(false, move |js: Js| {
+    call.state.channel.poll(false, None, move |js: Js| {
         let _registered = &token;
         if is_gone.load(Ordering::SeqCst) {
             js.hook(c"notify", &[listener.value()?]).map(|_| true)

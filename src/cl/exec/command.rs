@@ -1,6 +1,7 @@
 //! What a command consists of, and whether it may go to the driver now.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::event::{Event, Events, Stage};
 use super::queue::Queue;
@@ -131,6 +132,13 @@ pub enum Step {
     Enqueued,
     /// The driver uses this memory until the command ends, and then the function runs. Needs `Track::Watch`.
     Borrowing(Keep, Option<Finish>),
+}
+
+impl Step {
+    /// The answer of a command that was enqueued, and that uses `borrowed`, if anything, until it ends.
+    pub fn borrowing(borrowed: Vec<Keep>) -> Self {
+        if borrowed.is_empty() { Self::Enqueued } else { Self::Borrowing(Arc::new(borrowed), None) }
+    }
 }
 
 pub(super) type Task = dyn FnMut(&Submit) -> Result<Step>;

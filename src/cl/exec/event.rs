@@ -160,7 +160,7 @@ impl Event {
         let Some(handle) = self.driver.get().filter(|_| self.pending.borrow().callback.is_none()) else {
             return;
         };
-        if self.queue.as_ref().is_some_and(|queue| queue.has_slow_callbacks) {
+        if self.queue.as_ref().is_some_and(|queue| queue.quirks.has_slow_callbacks) {
             self.pending
                 .borrow_mut()
                 .watch

@@ -11,7 +11,7 @@ use super::event::Event;
 use super::trace::Tracer;
 use crate::cl::context::Context;
 use crate::cl::device::Device;
-use crate::cl::driver::{call, create};
+use crate::cl::driver::{self, call, create};
 use crate::cl::error::{Error, Result, range_error};
 use crate::cl::handle::{Handle, Kind};
 use crate::cl::info::Capable;
@@ -26,14 +26,22 @@ pub struct QueueOptions {
     pub service: bool,
 }
 
+/// The faults of a queue's driver that its commands work around.
+pub struct Quirks {
+    /// Apple's driver is reported to fail a fill that has no event, and to read the pattern only when the fill runs.
+    pub has_fragile_fills: bool,
+    /// NVIDIA's event callbacks come up to 20 ms late; see watcher.rs.
+    pub has_slow_callbacks: bool,
+}
+
 pub struct Queue {
     pub handle: Arc<Handle>,
     pub context: Arc<Handle>,
     pub device: Arc<Device>,
     pub properties: cl_command_queue_properties,
     pub shares_host_memory: bool,
+    pub quirks: Quirks,
     pub(super) is_service: bool,
-    pub(super) has_slow_callbacks: bool,
     pub(super) tracer: Rc<Tracer>,
     /// A profiling queue that takes the commands while a trace runs.
     twin: RefCell<Option<Arc<Handle>>>,
@@ -52,7 +60,8 @@ pub struct Queue {
 
 pub fn create_handle(context: &Arc<Handle>, device: &Device, options: &QueueOptions) -> Result<Arc<Handle>> {
     let (raw, id) = (context.raw(), device.handle.raw());
-    let made = if device.platform.version()? >= 20 && device.version()? >= 20 {
+    let version = device.platform.version()?.min(device.version()?).min(driver::library_version()?);
+    let made = if version >= 20 {
         let size = options.size.map_or([0, 0], |size| [CL_QUEUE_SIZE.into(), size as u64]);
         let list = [CL_QUEUE_PROPERTIES.into(), options.properties, size[0], size[1], 0];
         create!(clCreateCommandQueueWithProperties(raw, id, list.as_ptr()))
@@ -73,6 +82,7 @@ impl Queue {
                 CL_DEVICE_MAX_ON_DEVICE_QUEUES
             };
             device.require(device.number_since(20, has)? != 0, "on-device queues")?;
+            device.require_library(20, "on-device queues")?;
             let largest = device.number(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)? as usize;
             if let Some(size) = options.size.filter(|size| *size == 0 || *size > largest) {
                 return Err(range_error!(
@@ -85,7 +95,10 @@ impl Queue {
         }
         Ok(Rc::new(Self {
             shares_host_memory: device.shares_host_memory()?,
-            has_slow_callbacks: device.platform.name()?.contains("NVIDIA"),
+            quirks: Quirks {
+                has_fragile_fills: device.is_apple()?,
+                has_slow_callbacks: device.platform.name()?.contains("NVIDIA"),
+            },
             handle: create_handle(&context.handle, &device, options)?,
             context: context.handle.clone(),
             device,
@@ -162,7 +175,9 @@ impl Queue {
         let capabilities = self.device.number_since(30, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES)?;
         let has = (21..30).contains(&self.device.version()?)
             || capabilities & CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT != 0;
-        self.device.require(has, "replacing the default on-device queue")?;
+        let feature = "replacing the default on-device queue";
+        self.device.require(has, feature)?;
+        self.device.require_library(21, feature)?;
         call!(clSetDefaultDeviceCommandQueue(self.context.raw(), self.device.handle.raw(), self.handle.raw()))
     }
 }

@@ -9,6 +9,7 @@ use crate::cl::driver::call;
 use crate::cl::element::Bytes;
 use crate::cl::error::{Result, range_error, type_error};
 use crate::cl::exec::{Event, Label, Order, Scheduler, Step, Submit, Track};
+use crate::cl::handle::Keep;
 use crate::cl::info::Capable;
 use crate::cl::sys::*;
 use crate::cl::transfer::{Geometry, Place};
@@ -16,11 +17,13 @@ use crate::cl::transfer::{Geometry, Place};
 type Enqueued = Result<Option<Rc<Event>>>;
 
 /// Enqueues a command that uses `memories`: after their first contents, and keeping shared virtual memory alive.
+/// `pattern` is the host memory that a fill reads.
 fn enqueue(
     scheduler: &Scheduler,
     mut order: Order,
     mut label: Label,
     memories: Vec<Rc<Memory>>,
+    pattern: Option<Keep>,
     submit: impl Fn(&Submit) -> Result<()> + 'static,
 ) -> Enqueued {
     for memory in &memories {
@@ -29,14 +32,16 @@ fn enqueue(
     if label.bytes == 0 {
         return scheduler.mark(&order, label.kind, Track::Event).map(Some);
     }
-    let has_svm = memories.iter().any(|memory| memory.is_svm());
-    if has_svm {
+    let mut borrowed: Vec<Keep> = memories.iter().filter(|it| it.is_svm()).map(|it| it.keep()).collect();
+    borrowed.extend(pattern.filter(|_| order.queue.quirks.has_fragile_fills));
+    if !borrowed.is_empty() {
         label.track = Track::Watch;
     }
     scheduler.enqueue(&order, label, move |to| {
         submit(to)?;
-        let kept = || Arc::new(memories.iter().map(|memory| memory.keep()).collect::<Vec<_>>());
-        Ok(if has_svm { Step::Borrowing(kept(), None) } else { Step::Enqueued })
+        // A held command needs its memory objects until the driver has taken them over.
+        let _held = &memories;
+        Ok(Step::borrowing(std::mem::take(&mut borrowed)))
     })
 }
 
@@ -59,7 +64,8 @@ pub fn fill(
     }
     let (raw, is_svm) = (memory.raw(), memory.is_svm());
     let kind = if is_svm { CL_COMMAND_SVM_MEMFILL } else { CL_COMMAND_FILL_BUFFER };
-    enqueue(scheduler, order, Label::new(kind, track, length), vec![memory.clone()], move |to| {
+    let (label, pattern) = (Label::new(kind, track, length), Arc::new(pattern));
+    enqueue(scheduler, order, label, vec![memory.clone()], Some(pattern.clone()), move |to| {
         let pattern = pattern.as_ptr().cast();
         if is_svm {
             call!(clEnqueueSVMMemFill(
@@ -89,10 +95,10 @@ pub fn fill_image(
 ) -> Enqueued {
     let (raw, origin, region) = (place.memory.raw(), place.origin, place.region);
     // Drivers read it as a vector, which must be aligned.
-    let color = u128::from_ne_bytes(color);
+    let color = Arc::new(u128::from_ne_bytes(color));
     let label = Label::new(CL_COMMAND_FILL_IMAGE, track, place.size());
-    enqueue(scheduler, order, label, vec![place.memory.clone()], move |to| {
-        let color = (&raw const color).cast();
+    enqueue(scheduler, order, label, vec![place.memory.clone()], Some(color.clone()), move |to| {
+        let color = Arc::as_ptr(&color).cast();
         call!(clEnqueueFillImage(
             to.queue,
             raw,
@@ -127,7 +133,7 @@ pub fn copy(scheduler: &Scheduler, order: Order, track: Track, from: Place, targ
         return Err(range_error!("the source and the target of a copy must not overlap"));
     }
     let (size, memories) = (from.size(), vec![from.memory.clone(), target.memory.clone()]);
-    enqueue(scheduler, order, Label::new(kind, track, size), memories, move |to| {
+    enqueue(scheduler, order, Label::new(kind, track, size), memories, None, move |to| {
         let Submit { queue, count, waits, event, .. } = *to;
         let (a, b, [start, ..], [end, ..]) =
             (from.memory.raw(), target.memory.raw(), from.origin, target.origin);
@@ -184,12 +190,14 @@ pub fn migrate(
                 "migrate takes either SVM buffers or other memory objects, not both at once"
             ));
         }
-        order.queue.device.require(order.queue.device.version()? >= 21, "migrating shared virtual memory")?;
+        let (device, feature) = (&order.queue.device, "migrating shared virtual memory");
+        device.require(device.version()? >= 21, feature)?;
+        device.require_library(21, feature)?;
     }
     let kind = if pointers.is_empty() { CL_COMMAND_MIGRATE_MEM_OBJECTS } else { CL_COMMAND_SVM_MIGRATE_MEM };
     let (length, label) =
         (memories.len() as cl_uint, Label::new(kind, track, memories.iter().map(|it| it.size).sum()));
-    enqueue(scheduler, order, label, memories, move |to| {
+    enqueue(scheduler, order, label, memories, None, move |to| {
         if pointers.is_empty() {
             call!(clEnqueueMigrateMemObjects(
                 to.queue,

@@ -152,6 +152,7 @@ impl Memory {
                 })?;
             }
         }
+        context.device.require_library(20, "shared virtual memory")?;
         check_not_empty(size)?;
         let charge = context.charge(size)?;
         let address = invoke!(clSVMAlloc(context.handle.raw(), flags, size, 0))? as usize;
@@ -169,6 +170,7 @@ impl Memory {
             let has = if device.version()? >= 30 { CL_DEVICE_PIPE_SUPPORT } else { CL_DEVICE_MAX_PIPE_ARGS };
             Ok(device.number_since(20, has)? != 0)
         })?;
+        context.device.require_library(20, "pipes")?;
         let largest = context.least(CL_DEVICE_PIPE_MAX_PACKET_SIZE)?;
         if !(1..=largest).contains(&packet_size) {
             return Err(range_error!("a pipe's packetSize must be from 1 to {largest}, got {packet_size}"));

@@ -252,11 +252,7 @@ impl Kernel {
             self.bind(&arguments)?;
             self.bind_indirect(arguments.get(self.signature.parameters.len()..).unwrap_or_default())?;
             self.enqueue(to, &range)?;
-            Ok(if borrowed.is_empty() {
-                Step::Enqueued
-            } else {
-                Step::Borrowing(Arc::new(std::mem::take(&mut borrowed)), None)
-            })
+            Ok(Step::borrowing(std::mem::take(&mut borrowed)))
         })
     }
 
@@ -302,6 +298,7 @@ impl Kernel {
             device.version()? >= 21 && device.number(CL_DEVICE_MAX_NUM_SUB_GROUPS)? > 0,
             "sub-groups",
         )?;
+        device.require_library(21, "sub-groups")?;
         if local.iter().chain(&count).any(|size| !(1..=limits.group_size).contains(size)) {
             return Err(range_error!("local and count must be from 1 to {}", limits.group_size));
         }

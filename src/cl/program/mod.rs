@@ -77,8 +77,12 @@ impl Request {
                 Source::Link(_) => device.require(has(CL_DEVICE_LINKER_AVAILABLE)?, "linking")?,
                 Source::Il(_, constants) => {
                     device.require(device.number_since(21, CL_DEVICE_IL_VERSION)? != 0, "SPIR-V")?;
-                    let has_constants = super::info::Capable::version(&**device)? >= 22;
-                    device.require(constants.is_empty() || has_constants, "specialization constants")?;
+                    device.require_library(21, "SPIR-V")?;
+                    if !constants.is_empty() {
+                        let has_constants = super::info::Capable::version(&**device)? >= 22;
+                        device.require(has_constants, "specialization constants")?;
+                        device.require_library(22, "specialization constants")?;
+                    }
                 }
                 Source::BuiltIn(names) => {
                     let offered = super::platform::Described::text(&**device, CL_DEVICE_BUILT_IN_KERNELS)?;

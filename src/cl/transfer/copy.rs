@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 const MAX_THREADS: usize = 12;
 const PARALLEL_FROM: usize = 1 << 20;
+#[cfg(target_arch = "x86_64")]
 const STREAMED_FROM: usize = 4 << 20;
 const CHUNK: usize = 64 << 10;
 const LINGER: Duration = Duration::from_micros(200);
