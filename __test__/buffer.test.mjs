@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CLContext } from '../index.js'
-import { context, counting, device } from './support/index.mjs'
+import { context, counting, device, needsDestructors } from './support/index.mjs'
 
 const TYPES = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array]
 const alignment = device.memBaseAddrAlign / 8
@@ -172,7 +172,7 @@ test('migration keeps the contents', async () => {
   assert.deepEqual([...(await buffer.read())], [5, 6])
 })
 
-test('onDestroy is called after the release and the last command', async () => {
+test('onDestroy is called after the release and the last command', needsDestructors, async () => {
   const [buffer, gate] = [context.createBuffer(16), context.createUserEvent()]
   let isGone = false
   const gone = new Promise((resolve) => buffer.onDestroy(resolve)).then(() => (isGone = true))

@@ -1,7 +1,6 @@
 // Runs the documentation's `js` samples. A comment after `console.log(...)` is what that line must print.
 
 import assert from 'node:assert/strict'
-import { mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { folderOf } from './support/files.mjs'
@@ -14,9 +13,8 @@ for (const page of ['README.md', 'docs/guide.md']) {
 
   for (const { code, line } of samples) {
     test(`the sample at ${page}:${line} runs, and prints what it says`, async (t) => {
-      const cwd = folderOf(t, { ...filesOf(page), 'sample.mjs': code })
-      mkdirSync(join(cwd, 'node_modules'))
-      symlinkSync(root, join(cwd, 'node_modules', 'opencl-napi'), 'junction')
+      // Inside the package's folder, its own name can be imported.
+      const cwd = folderOf(t, { ...filesOf(page), 'sample.mjs': code }, join(root, '.cache'))
       const result = await node(['sample.mjs'], { cwd, env: { FORCE_COLOR: '0' } })
       assert.equal(result.code, 0, result.stderr)
       const printed = result.stdout.split('\n')

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CLContext, local } from '../index.js'
-import { context, counting, device, spawnWith } from './support/index.mjs'
+import { context, counting, device, isWine, spawnWith } from './support/index.mjs'
 
 const program = await context.buildProgram(`
   kernel void saxpy(float a, global const float *x, global float *y) { y[get_global_id(0)] += a * x[get_global_id(0)]; }
@@ -224,7 +224,9 @@ test('sub-group queries answer, or are refused as unsupported', () => {
   assert.equal(maxSubGroupSizeForNdrange * subGroupCountForNdrange, 64)
 })
 
-test("a kernel's printf is shown, even if nothing waits for it", async () => {
+const showsPrintf = { skip: isWine && "under Wine the driver writes to this machine's output, not to the child's" }
+
+test("a kernel's printf is shown, even if nothing waits for it", showsPrintf, async () => {
   const { stdout, code } = await spawnWith(async (cl) => {
     const { kernels } = await new cl.CLContext().buildProgram('kernel void say(int n) { printf("number %d\\n", n); }')
     kernels.say.launch(1, 42)

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { CLBuildError, CLError } from '../index.js'
-import { context, device, driver, inChild, needs, temporaryFolder } from './support/index.mjs'
+import { context, device, driver, inChild, needs, needsLinker, temporaryFolder } from './support/index.mjs'
 import { storeConstant } from './support/spirv.mjs'
 
 const store = (value) => `kernel void k(global int *out) { out[0] = ${value}; }`
@@ -43,7 +43,7 @@ test("every way of building reports the user's file and line", async (t) => {
     ['<source>:3', () => context.buildProgram(BROKEN)],
     ['mine.cl:3', () => context.buildProgram(BROKEN, { ...options, name: 'mine.cl', cache: false })],
     [`${file}:3`, () => context.buildProgram({ file }, options)],
-    [`${file}:3`, () => context.compileProgram({ file: pathToFileURL(file) })],
+    [`${file}:3`, () => context[needsLinker.skip ? 'buildProgram' : 'compileProgram']({ file: pathToFileURL(file) })],
     ['<source>:3', async () => context.buildProgramSync(BROKEN)],
     ['bad.h:3', () => context.buildProgram('\n#include "bad.h"', options)],
     ['<source>:7', () => context.buildProgram(`#include "a.h"\n${skipped}${BROKEN}`, options)],
@@ -68,7 +68,7 @@ test('files with a BOM, CRLF or accents build, with includes from folders with s
   await assert.rejects(context.buildProgram({ file: join(folder, 'none.cl') }), { code: 'ENOENT' })
 })
 
-test('a kernel with no parameters builds, and its neighbours keep their signatures', async () => {
+test('a kernel with no parameters builds, and its neighbours keep their signatures', needsLinker, async () => {
   const source = `kernel void none(void) {}\nkernel void k(float x, global int *out) { out[0] = x; }`
   const built = await context.buildProgram(source)
   const linked = await context.linkProgram([await context.compileProgram(source)])
@@ -132,7 +132,7 @@ test('defines stay within their own line, and bad options are refused', async ()
   await assert.rejects(context.buildProgram(store(1), { flags: '-no-such-flag' }), CLError)
 })
 
-test('programs are compiled apart and linked, also through a library', async () => {
+test('programs are compiled apart and linked, also through a library', needsLinker, async () => {
   const helper = await context.compileProgram('int triple(int x) { return 3 * x; }')
   const main = context.compileProgramSync(
     'int triple(int x); kernel void k(int x, global int *out) { out[0] = triple(x); }',

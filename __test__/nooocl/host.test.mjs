@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import * as nooocl from 'opencl-napi/nooocl'
 import { getPlatforms } from '../../index.js'
-import { device as core, inChild, needs, node, root, temporaryFolder } from '../support/index.mjs'
+import { device as core, inChild, needs, node, onLinux, root, temporaryFolder } from '../support/index.mjs'
 import { bytes, context, defs, device, host, imports, status, upload } from './setup.mjs'
 
 const { CLContext, CLDevice, CLError, CLHost, CLPlatform, NDRange } = nooocl
@@ -38,7 +38,7 @@ test('a host has a version, and a new wrapper for each platform', () => {
   )
 })
 
-test('with no driver there is no platform', async (t) => {
+test('with no driver there is no platform', onLinux, async (t) => {
   const count = await inChild(() => require('opencl-napi/nooocl').CLHost.createV11().getPlatforms(), {
     env: { OCL_ICD_VENDORS: temporaryFolder(t), OCL_ICD_FILENAMES: undefined },
   })

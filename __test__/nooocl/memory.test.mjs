@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { CLBuffer, CLContext, CLImage2D, CLImage3D, CLSampler, NDRange } from 'opencl-napi/nooocl'
-import { needs } from '../support/index.mjs'
+import { needs, needsDestructors } from '../support/index.mjs'
 import { bytes, context, defs, device, download, kernelOf, newQueue, queue, status, types, upload } from './setup.mjs'
 
 const READ_WRITE = defs.CL_MAP_READ | defs.CL_MAP_WRITE
@@ -70,7 +70,7 @@ describe('buffers', () => {
     assert.deepEqual([...data.subarray(start)], [1, 4, 6, 4])
   })
 
-  test('the destructor callback runs after the last wrapper is released', async () => {
+  test('the destructor callback runs after the last wrapper is released', needsDestructors, async () => {
     const buffer = upload(bytes(4))
     const second = new CLBuffer(context, buffer.handle)
     const destroyed = new Promise((resolve) => buffer.setDestructorCallback(() => resolve('gone')))

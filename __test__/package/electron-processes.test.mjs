@@ -16,11 +16,8 @@ test('a packed app', needsElectron, async (t) => {
   const app = installApp(t, join(root, '__test__', 'package', 'fixtures', 'processes'), '--offline')
   for (const name of ['churn.cjs', 'slow.cjs']) copyFileSync(join(root, '__test__', 'support', name), join(app, name))
   const { executablePath, args } = await packApp(t, app)
-  // With the fuse on, this variable would turn the app into a plain Node, and no scene would be played.
   const play = (SCENE, env) =>
-    /^result (.*)/m.exec(
-      run(executablePath, args, { env: { ...env, SCENE, ELECTRON_RUN_AS_NODE: '1' }, timeout: 120_000 }),
-    )[1]
+    /^result (.*)/m.exec(run(executablePath, args, { env: { ...env, SCENE }, timeout: 120_000 }))[1]
 
   for (const kind of ['main', 'utility', 'worker']) {
     await t.test(`runs a kernel, and collects dropped buffers, in the ${kind} process`, () =>
@@ -29,6 +26,9 @@ test('a packed app', needsElectron, async (t) => {
   }
   await t.test('reloads a window with work pending, which then still computes', () => {
     assert.equal(play('reload'), `pending pending pending ${COMPUTED}`)
+  })
+  await t.test('ignores ELECTRON_RUN_AS_NODE, which shows that the fuse is off', () => {
+    assert.equal(play('isolateInWindow', { ELECTRON_RUN_AS_NODE: '1' }), REFUSED)
   })
   await t.test('quits with work pending', () => assert.equal(play('quit'), 'pending'))
   await t.test('isolates systemInfo, also before the app is ready', () => assert.equal(play('isolate'), 'ok'))

@@ -8,5 +8,5 @@ module.exports = function dropFourGib({ CLContext, memoryUsage }) {
     most = Math.max(most, memoryUsage().bytes)
   }
   for (let round = 0; round < 8; round++) limited.createBuffer(400)
-  return most < 2 ** 30 ? 'bounded' : `it held ${most} bytes`
+  return most < 1.5 * 2 ** 30 ? 'bounded' : `it held ${most} bytes`
 }

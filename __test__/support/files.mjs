@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path'
 import { temporaryFolder } from './index.mjs'
 
 /** A temporary folder that holds `files`, which maps paths to contents. */
-export function folderOf(t, files) {
-  const folder = temporaryFolder(t)
+export function folderOf(t, files, parent) {
+  const folder = temporaryFolder(t, 'test', parent)
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
     writeFileSync(join(folder, name), text)

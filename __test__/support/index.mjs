@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { spawn, spawnSync } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -31,6 +31,8 @@ export const isPosed = Boolean(process.env.FAULT_APPLE)
 export const isWine = process.platform === 'win32' && Boolean(process.env.WINEPREFIX)
 /** Wine's OpenCL library has only the functions of version 1.2, whatever the device could do. */
 export const svmCapabilities = (!isWine && device.svmCapabilities) || []
+export const needsLinker = { skip: isWine && "Wine's OpenCL library cannot compile and link apart" }
+export const needsDestructors = { skip: isWine && "Wine's OpenCL library has no destructor callbacks" }
 
 export const onLinux = { skip: process.platform === 'linux' ? false : "it sets the Linux loader's variables" }
 export const onPocl = {
@@ -42,8 +44,9 @@ export function needs(has, feature) {
   return { skip: has ? false : `${device.name} lacks ${feature}` }
 }
 
-export function temporaryFolder(t, name = 'test') {
-  const folder = mkdtempSync(join(tmpdir(), `opencl-napi ${name} é-`))
+export function temporaryFolder(t, name = 'test', parent = tmpdir()) {
+  mkdirSync(parent, { recursive: true })
+  const folder = mkdtempSync(join(parent, `opencl-napi ${name} é-`))
   t.after(() => rmSync(folder, { recursive: true, force: true }))
   return folder
 }

@@ -1,8 +1,8 @@
 // Writes included files into the source. Drivers cannot read an asar archive or, in PoCL's case, a folder
 // with a space in its name; and the result is all that a cache key needs to cover.
 
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
-import { dirname, isAbsolute, join, posix } from 'node:path'
+import { readFileSync, statSync } from 'node:fs'
+import { dirname, isAbsolute, join, posix, resolve, toNamespacedPath } from 'node:path'
 
 const MAX_SOURCE = 16 * 2 ** 20
 const MAX_DEPTH = 64
@@ -52,9 +52,10 @@ export function readUnit(path: string): Unit {
   return { name: path, text: normalize(readFileSync(path, 'utf8')), folder: dirname(path) }
 }
 
-/** The same for every path to one file, also through a link or, where the file system ignores it, in another case. */
+/** The same for each spelling of a file's path. Windows ignores case, and writes long paths with a prefix. */
 function identityOf({ name, folder }: Unit): string {
-  return folder !== undefined && existsSync(name) ? realpathSync.native(name) : name
+  if (folder === undefined) return name
+  return process.platform === 'win32' ? toNamespacedPath(resolve(name)).toLowerCase() : resolve(name)
 }
 
 /** A string literal of OpenCL C. */

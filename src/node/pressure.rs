@@ -196,6 +196,9 @@ impl Call {
                 0 => state.collect(js),
                 1 => drop(js.hook(c"relieve", &[owner])?),
                 _ => {
+                    // A quick collection may have left older objects alone.
+                    js.hook(c"collectGarbage", &[])?;
+                    state.sweep(js);
                     state.scheduler.catch_up(CATCH_UP);
                     state.channel.pools().iter().for_each(|pool| pool.trim(true));
                 }

@@ -155,29 +155,33 @@ impl Event {
         }
     }
 
-    /// Asks the driver to raise `signal` at its end. Some never do, so the caller polls as well.
+    /// Has `signal` raised at its end. Some drivers never call back, so the caller polls as well.
     pub(super) fn arm(&self, signal: &Arc<Signal>) {
-        let Some(handle) = self.driver.get().filter(|_| self.pending.borrow().callback.is_none()) else {
-            return;
-        };
-        if self.queue.as_ref().is_some_and(|queue| queue.quirks.has_slow_callbacks) {
-            self.pending
-                .borrow_mut()
-                .watch
-                .get_or_insert_with(|| watcher::watch(handle.clone(), signal.clone()));
-            return;
-        }
-        let (status, signal) = (Arc::new(AtomicI32::new(0)), signal.clone());
-        let heard = status.clone();
-        let token = Token::new(move |report| {
-            if let Report::Status(status) = report {
-                heard.store(status, Ordering::SeqCst);
+        let is_armed = |pending: &Pending| pending.callback.is_some() || pending.watch.is_some();
+        let Some(handle) = self.driver.get().filter(|_| !is_armed(&self.pending.borrow())) else { return };
+        if !self.queue.as_ref().is_some_and(|queue| queue.quirks.has_slow_callbacks) {
+            let (status, signal) = (Arc::new(AtomicI32::new(0)), signal.clone());
+            let heard = status.clone();
+            let token = Token::new(move |report| {
+                if let Report::Status(status) = report {
+                    heard.store(status, Ordering::SeqCst);
+                }
+                signal.raise();
+            });
+            // Wine's library refuses callbacks.
+            if call!(clSetEventCallback(
+                handle.raw(),
+                CL_COMPLETE,
+                Some(callback::on_event),
+                token.user_data()
+            ))
+            .is_ok()
+            {
+                self.pending.borrow_mut().callback = Some((token, status));
+                return;
             }
-            signal.raise();
-        });
-        let _ =
-            call!(clSetEventCallback(handle.raw(), CL_COMPLETE, Some(callback::on_event), token.user_data()));
-        self.pending.borrow_mut().callback = Some((token, status));
+        }
+        self.pending.borrow_mut().watch = Some(watcher::watch(handle.clone(), signal.clone()));
     }
 
     pub(super) fn end(&self, outcome: Result<()>) {

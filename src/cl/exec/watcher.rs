@@ -1,4 +1,5 @@
-//! Stands in for NVIDIA's event callbacks, which come up to 20 ms late and spin a whole core meanwhile.
+//! Stands in for event callbacks where they are refused, and for NVIDIA's, which come up to 20 ms late and spin a
+//! whole core meanwhile.
 //!
 //! One thread asks for the status of the events, ever more seldom the longer they take.
 
