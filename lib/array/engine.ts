@@ -16,6 +16,8 @@ const LOCAL_BYTES = 32 * 1024
 /** Below this, waking another core costs more than it saves. */
 const LEAST_RUN = 16_384
 const RUNS_PER_CORE = 4
+/** Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, so its runs stay well below that. */
+const LLVMPIPE_RUN = 4096
 
 export type Kernels<Name extends string> = Readonly<Record<Name, CLKernel>>
 
@@ -29,6 +31,7 @@ export class Engine {
   /** Whether kernels may use PTX to synchronise the 32 work-items of a warp alone. */
   hasWarps: boolean
   readonly computeUnits: number
+  private readonly limitsLoops: boolean
   /** The least recently used first. */
   private readonly programs = new Map<string, CLProgram>()
 
@@ -39,6 +42,7 @@ export class Engine {
     this.hasDouble = device.doubleFpConfig.length > 0
     this.hasWarps = /NVIDIA/.test(device.platform.name) && (device.computeCapabilityMajorNv ?? 0) >= 7
     this.computeUnits = device.maxComputeUnits
+    this.limitsLoops = device.name.startsWith('llvmpipe')
     this.pool = new Pool(context)
   }
 
@@ -63,6 +67,7 @@ export class Engine {
 
   /** How many elements each work-item of a serial device takes. */
   runLength(length: number): number {
+    if (this.limitsLoops) return LLVMPIPE_RUN
     return Math.max(LEAST_RUN, roundUp(length / (this.computeUnits * RUNS_PER_CORE), 64))
   }
 

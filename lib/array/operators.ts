@@ -86,7 +86,9 @@ const HELPERS: Record<string, Helper> = {
     const ${T} raised = x < least ? least : x;
     return raised > most ? most : raised;
   }`,
-  sign: (T) => `${T} sign_${T}(${T} x) { return x > 0 ? 1 : x < 0 ? -1 : x; }`,
+  // A float keeps its NaN or -0. Rusticl's compiler crashes on that form for a narrow integer.
+  sign: (T, { kind }) =>
+    `${T} sign_${T}(${T} x) { return ${kind === 'float' ? 'x > 0 ? 1 : x < 0 ? -1 : x' : '(x > 0) - (x < 0)'}; }`,
   key: (T, type) => {
     const [U, last] = [unsignedOf(type).name, 8 * type.bytes - 1]
     const top = `((${U})1 << ${last})`
