@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { device, inChild, needs } from '../support/index.mjs'
 
 const [MIB, GIB] = [2 ** 20, 2 ** 30]
@@ -10,11 +11,14 @@ const isLimited = process.platform !== 'win32' && device.type === 'cpu' && devic
 const onHostHeap = inElectron.skip ? inElectron : needs(isLimited, "large buffers on the process's heap")
 
 /** Gives 'worked', or the error of `work(context, cl)`. */
-const outcomeOf = (work) =>
-  inChild(`async (cl) => {
+const outcomeOf = (work, env) =>
+  inChild(
+    `async (cl) => {
     const [MIB, GIB] = [${MIB}, ${GIB}]
     try { await (${work})(new cl.CLContext(), cl); return 'worked' } catch (error) { return error.name + ' ' + error.message }
-  }`)
+  }`,
+    { env },
+  )
 
 const TOO_LARGE_FOR_THE_HEAP = {
   'a buffer of 1,200 MiB': (context) => context.createBuffer(1200 * MIB),
@@ -33,6 +37,14 @@ for (const [title, work] of Object.entries(TOO_LARGE_FOR_THE_HEAP)) {
     assert.match(await outcomeOf(work), /^RangeError .*Electron's limit of 1073741824 bytes/)
   })
 }
+
+const posesAsGpu = onHostHeap.skip ? onHostHeap : needsFaults
+
+test('a GPU is not given more first contents than its driver could copy on the heap', posesAsGpu, async () => {
+  const create = (context) => context.createBuffer(new Uint8Array(1200 * MIB), { hostAccess: 'none' })
+  const outcome = await outcomeOf(create, faultEnv({ apple: true, quirks: ['discrete'] }))
+  assert.match(outcome, /^RangeError .*Electron's limit of 1073741824 bytes for the first contents/)
+})
 
 test('a buffer of 1 GiB is written, read and mapped', onHostHeap, async () => {
   const outcome = await outcomeOf(async (context) => {

@@ -34,17 +34,27 @@ impl Drop for Reservation {
     }
 }
 
-/// Makes sure that the heap can serve one more allocation of `size` bytes. Gives `None` where it has no limits.
+/// Fails if the heap cannot serve `size` bytes at once. `what` names the driver's allocation.
+pub fn check_size(size: usize, what: &str) -> Result<()> {
+    if size > LARGEST_ALLOCATION && IS_LIMITED.load(Ordering::Relaxed) {
+        return Err(range_error!(
+            "{size} bytes is more than Electron's limit of {LARGEST_ALLOCATION} bytes for {what}; use smaller parts"
+        ));
+    }
+    Ok(())
+}
+
+/// The same for data that goes to the driver with new memory. NVIDIA's driver keeps a copy of it on the heap.
+pub fn check_initial_data(size: usize) -> Result<()> {
+    check_size(size, "the first contents of an image, or of a buffer that the host may not write")
+}
+
+/// Makes sure that the heap can hold one more allocation of `size` bytes. Gives `None` where it has no limits.
 pub fn reserve(size: usize) -> Result<Option<Reservation>> {
     if !IS_LIMITED.load(Ordering::Relaxed) {
         return Ok(None);
     }
-    if size > LARGEST_ALLOCATION {
-        return Err(range_error!(
-            "{size} bytes is more than Electron's limit of {LARGEST_ALLOCATION} bytes for one allocation on a device \
-             that uses the host's memory; split the data"
-        ));
-    }
+    check_size(size, "one allocation on a device that uses the host's memory")?;
     let rounded = size.next_power_of_two();
     let addresses = rounded + rounded.min(SUPER_PAGE);
     let reserved = RESERVED.fetch_add(addresses, Ordering::Relaxed);

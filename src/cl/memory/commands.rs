@@ -10,6 +10,7 @@ use crate::cl::element::Bytes;
 use crate::cl::error::{Result, range_error, type_error};
 use crate::cl::exec::{Event, Label, Order, Scheduler, Step, Submit, Track};
 use crate::cl::handle::Keep;
+use crate::cl::host_heap;
 use crate::cl::info::Capable;
 use crate::cl::sys::*;
 use crate::cl::transfer::{Geometry, Place};
@@ -182,6 +183,12 @@ pub fn migrate(
     memories: Vec<Rc<Memory>>,
     flags: cl_mem_migration_flags,
 ) -> Enqueued {
+    if flags & CL_MIGRATE_MEM_OBJECT_HOST != 0 {
+        // NVIDIA's driver makes room for each on the heap.
+        memories
+            .iter()
+            .try_for_each(|it| host_heap::check_size(it.root().0.size, "memory that moves to the host"))?;
+    }
     let raws = |svm| memories.iter().filter(|it| it.is_svm() == svm).map(|it| it.raw()).collect::<Vec<_>>();
     let (objects, pointers) = (raws(false), raws(true));
     if !pointers.is_empty() {

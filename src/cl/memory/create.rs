@@ -10,6 +10,7 @@ use crate::cl::driver::{create, invoke};
 use crate::cl::error::{Error, Result, range_error};
 use crate::cl::exec::{Order, Scheduler, Track};
 use crate::cl::handle::{Handle, Kind};
+use crate::cl::host_heap;
 use crate::cl::info::Capable;
 use crate::cl::sys::*;
 use crate::cl::transfer::{self, Layout, Place, Span};
@@ -61,6 +62,7 @@ impl Memory {
             Contents::Data(span)
                 if size < STAGED_DATA || !host_writes || context.device.shares_host_memory()? =>
             {
+                host_heap::check_initial_data(size)?;
                 span.at(0, size)?
             }
             _ => null_mut(),

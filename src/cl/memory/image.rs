@@ -11,6 +11,7 @@ use crate::cl::element::{Bytes, Element, Number};
 use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::exec::Scheduler;
 use crate::cl::handle::{Handle, Kind};
+use crate::cl::host_heap;
 use crate::cl::info::{Capable, Subject, names};
 use crate::cl::platform::Described;
 use crate::cl::sys::*;
@@ -253,7 +254,10 @@ impl Memory {
             buffer,
         };
         let (copy_flag, data) = match contents {
-            Contents::Data(span) => (CL_MEM_COPY_HOST_PTR, span.at(0, size)?.cast()),
+            Contents::Data(span) => {
+                host_heap::check_initial_data(size)?;
+                (CL_MEM_COPY_HOST_PTR, span.at(0, size)?.cast())
+            }
             _ => (0, null_mut()),
         };
         let made = create!(clCreateImage(
