@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { driver, inChild, needs, spawnWith } from '../support/index.mjs'
+import { driver, inChild, isWine, needs, spawnWith } from '../support/index.mjs'
 
 const runsApart = needs(driver !== 'oclgrind', 'threads of its own: it runs kernels on the calling one')
 
@@ -47,7 +47,9 @@ test(
       },
       { env: { UV_THREADPOOL_SIZE: '1' } },
     )
-    assert.ok(gap < ms / 3 && poolMs < ms / 3 && busy < 0.1, JSON.stringify({ gap, ms, busy, poolMs }))
+    // A thread that spins is busy all the time. Under Wine, every timer also costs a call to Wine's server.
+    const maxBusy = isWine ? 0.5 : 0.1
+    assert.ok(gap < ms / 3 && poolMs < ms / 3 && busy < maxBusy, JSON.stringify({ gap, ms, busy, poolMs }))
   },
 )
 
