@@ -43,7 +43,7 @@ export function loadBinary(): unknown {
   try {
     // Windows opens a long path only in its namespaced form.
     process.dlopen(loaded, toNamespacedPath(file))
-    if (!('setup' in loaded.exports)) throw new Error('it is the addon of another package')
+    if (!('internal' in loaded.exports)) throw new Error('it is the addon of another package')
   } catch (cause) {
     throw failures().loadFailure(file, cause)
   }

@@ -1,20 +1,21 @@
-// Puts the API together. What few programs need is loaded on first use, to keep the import quick.
+// The API. What few programs need is loaded on first use, to keep the import quick.
 
 import type * as api from '../index'
-import { addon } from './addon'
-import './mapping'
+import { addon, guarded } from './core/addon'
 
-export { CLContext } from './context'
-export { CLBuildError, CLError } from './errors'
-export { local } from './launch'
-export { scope } from './scope'
-export { CLWrapper } from './wrapper'
+export * from './classes'
+export { CLBuildError, CLError } from './core/errors'
+export { local } from './core/launch'
+export { scope } from './core/scope'
+export { CLWrapper } from './core/wrapper'
 
-export const { CLPlatform, CLDevice, CLCommandQueue, CLEvent, CLUserEvent, CLBuffer, CLSvmBuffer } = addon
-export const { CLImage, CLSampler, CLPipe, CLProgram, CLKernel } = addon
-export const { getPlatforms, getDevices, selectDevice, memoryUsage } = addon
+export const getPlatforms = guarded('getPlatforms', addon.getPlatforms)
+export const getDevices = guarded('getDevices', addon.getDevices)
+export const selectDevice = guarded('selectDevice', addon.selectDevice)
+export const memoryUsage = guarded('memoryUsage', addon.memoryUsage)
 
-export const struct: typeof api.struct = (fields) => (require('./struct') as typeof import('./struct')).struct(fields)
+export const struct: typeof api.struct = (fields) =>
+  (require('./core/struct') as typeof import('./core/struct')).struct(fields)
 
 export const systemInfo: typeof api.systemInfo = (options) =>
   (require('./system-info') as typeof import('./system-info')).systemInfo(options)

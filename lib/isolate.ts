@@ -4,9 +4,9 @@ import { fork } from 'node:child_process'
 import type { EventEmitter } from 'node:events'
 import { createRequire } from 'node:module'
 import type { Readable } from 'node:stream'
-import { addon } from './addon'
-import { CLError } from './errors'
-import { isElectron } from './runtime'
+import { internal } from './core/addon'
+import { CLError } from './core/errors'
+import { isElectron } from './core/runtime'
 
 export type Outcome<T> = { kind: 'answer'; answer: T } | { kind: 'timeout' } | { kind: 'crashed'; reason: string }
 
@@ -82,7 +82,7 @@ export async function askChild<T>(
       if (outcome instanceof Error) reject(outcome)
       else resolve(outcome)
     }
-    addon.setAlarm(timeout, () => finish({ kind: 'timeout' }, true))
+    internal.setAlarm(timeout, () => finish({ kind: 'timeout' }, true))
     // Node sends messages of its own under --watch.
     child.on('message', (message) => message?.kind === 'answer' && finish(message, true))
     // Electron's 'error' carries a string, and is followed by the exit.

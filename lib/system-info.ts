@@ -3,9 +3,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { PlatformInfo, SystemInfo, SystemInfoOptions, SystemStatus } from '../index'
-import { addon } from './addon'
-import { checkOptions, flag, mismatch } from './checks'
-import { CLError } from './errors'
+import { guarded, internal } from './core/addon'
+import { checkOptions, flag, mismatch } from './core/checks'
+import { CLError } from './core/errors'
 
 const DEFAULT_TIMEOUT = 10_000
 /** The longest that a timer can wait. */
@@ -36,7 +36,7 @@ function identify(platforms: PlatformInfo[]): void {
 
 async function askHere(timeout: number): Promise<SystemInfo> {
   try {
-    const info = await addon.survey(timeout)
+    const info = await guarded('systemInfo', internal.survey)(timeout)
     if (!info) return timedOut(timeout)
     identify(info.platforms)
     return JSON.parse(JSON.stringify(info, (_, value) => (typeof value === 'bigint' ? String(value) : value)))

@@ -1,4 +1,4 @@
-// Builds the addon into prebuilds/, index.d.ts from its tables, and lib/ into dist/.
+// Builds the addon into prebuilds/, the typings from its source, and lib/ into dist/.
 // With OPENCL_NAPI_RELEASE=1, which `npm run release` sets, it builds the addon for every platform.
 
 import { chmodSync, existsSync, rmSync } from 'node:fs'
@@ -6,21 +6,31 @@ import { join } from 'node:path'
 import { buildAllPlatforms } from './cross-build.mjs'
 import { libraryName } from './platforms.mjs'
 import { installPackages, placeBinary, root, run, rustc, targetFolder } from './support.mjs'
-import { writeTypings } from './typings.mjs'
 
 const host = rustc('--print', 'host-tuple')
 const platform = `${process.platform}-${process.arch}${host.endsWith('-musl') ? '-musl' : ''}`
 const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc')
 
-if (!existsSync(tsc)) installPackages()
-if (process.env.OPENCL_NAPI_RELEASE) {
-  buildAllPlatforms()
-} else {
-  run('cargo', ['build', '--release', '--locked'])
-  placeBinary(join(targetFolder, 'release', libraryName(host)), platform)
+/** Builds the addon for this machine, and gives the folder in which napi-rs has left its typings. */
+function buildHere() {
+  const args = ['build', '--release', '--locked', '--message-format=json-render-diagnostics']
+  const lines = run('cargo', args, { stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8' }).split('\n')
+  const messages = lines.filter((line) => line.startsWith('{')).map((line) => JSON.parse(line))
+  return messages.find(({ env }) => env?.some(([name]) => name === 'NAPI_TYPE_DEF_TMP_FOLDER')).out_dir
 }
 
-writeTypings(join(root, 'prebuilds', `${platform}.node`))
+if (!existsSync(tsc)) installPackages()
+if (process.env.OPENCL_NAPI_RELEASE) {
+  // A release has the typings that are committed, which CI has compared with the source.
+  buildAllPlatforms()
+} else {
+  const napiTypings = join(buildHere(), 'opencl-napi')
+  const binary = placeBinary(join(targetFolder, 'release', libraryName(host)), platform)
+  // This needs packages, which may have been installed only just now.
+  const { writeTypings } = await import('./typings/index.mjs')
+  writeTypings(binary, napiTypings)
+}
+
 if (!existsSync(join(root, 'dist'))) rmSync(join(root, '.cache', 'tsc.json'), { force: true })
 run(process.execPath, [tsc])
 chmodSync(join(root, 'dist', 'cli', 'main.js'), 0o755)

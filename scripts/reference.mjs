@@ -15,7 +15,7 @@ const GROUPS = /** @type {const} */ ([
 ])
 const INTRODUCTION = `# API reference
 
-Generated from the typings by \`npm run docs\`. To change it, edit the doc comments in \`src/\`, \`typings/\` or \`lib/array/\`.
+Generated from the typings by \`npm run docs\`. To change it, edit the doc comments in \`src/\`, \`lib/\` or \`typings/\`.
 Start with [the guide](guide.md); \`opencl-napi/nooocl\` is in [nooocl.md](nooocl.md).`
 
 const files = Object.values(ENTRY_POINTS).map((file) => join(root, file))

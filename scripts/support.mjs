@@ -7,15 +7,16 @@ export const root = fileURLToPath(new URL('..', import.meta.url))
 export const targetFolder = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target')
 
 /**
- * Runs a command in the checkout, and ends this script if it fails.
+ * Runs a command in the checkout, and ends this script if it fails. Gives its output, if `options` captures that.
  * @param {string} command
  * @param {string[]} args
  * @param {import('node:child_process').SpawnSyncOptions} [options]
  */
 export function run(command, args, options) {
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit', ...options })
+  const { status, error, stdout } = spawnSync(command, args, { cwd: root, stdio: 'inherit', ...options })
   if (error) console.error(`Could not run ${command}: ${error.message}`)
   if (status !== 0) process.exit(status ?? 1)
+  return String(stdout ?? '')
 }
 
 /**

@@ -74,13 +74,6 @@ export interface InfoOptions {
   cache?: boolean
 }
 
-export interface CLWrapper {
-  /** A plain snapshot of its info properties. Large numbers become decimal strings, and other wrappers their names. */
-  toJSON(): Record<string, Json>
-  /** The same as `release()`, for `using`. */
-  [Symbol.dispose](): void
-}
-
 /** Anything that a scope can release. */
 export interface Releasable {
   /** Frees it. */
@@ -98,19 +91,6 @@ export interface Scope {
 
 /** Runs a function, sync or async, then releases every object made inside it except those that it returns, and what they need. */
 export declare const scope: Scope
-
-/** What `memoryUsage()` gives. */
-export interface MemoryUsage {
-  /** The device memory in buffers, images, SVM buffers and pipes. */
-  bytes: number
-  /** How many wrappers of each class are not released. Platforms, root devices and `as` views do not count. */
-  objects: Record<
-    `CL${'Device' | 'Context' | 'CommandQueue' | 'Event' | 'UserEvent' | 'Buffer' | 'SvmBuffer' | 'Image' | 'Sampler' | 'Pipe' | 'Program' | 'Kernel'}`,
-    number
-  >
-  /** The pinned host memory that is pooled for transfers. */
-  stagingBytes: number
-}
 
 /** A failure in the driver, or one of `ERR_CL_RELEASED`, `ERR_CL_NO_DEVICE`, `ERR_CL_UNSUPPORTED` and `ERR_CL_MEMORY_LIMIT`. */
 export declare class CLError extends Error {

@@ -1,20 +1,3 @@
-/** The kind of a device. */
-export type DeviceType = 'gpu' | 'cpu' | 'accelerator' | 'custom'
-
-/** What a device must be. All given conditions must hold. */
-export interface DeviceFilter {
-  /** Its kind. */
-  type?: DeviceType | 'all'
-  /** A part of its vendor's name, in any case. */
-  vendor?: string
-  /** A part of its name, in any case. */
-  name?: string
-  /** Extensions that it must have. */
-  extensions?: string | readonly string[]
-  /** The least global memory, in bytes. */
-  minMemory?: number
-}
-
 /** How to divide a device: into parts of so many compute units, into parts of these sizes, or by what they share. */
 export type Partition = { equally: number } | { counts: readonly number[] } | { affinityDomain: AffinityDomain }
 

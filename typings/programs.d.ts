@@ -36,40 +36,6 @@ export interface LinkOptions {
   library?: boolean
 }
 
-export interface CLContext {
-  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. */
-  buildProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
-  /** The same as `buildProgram`, but blocks the thread. */
-  buildProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
-  /** Compiles a program for `linkProgram`. */
-  compileProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
-  /** The same as `compileProgram`, but blocks the thread. */
-  compileProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
-  /** Links compiled programs and libraries into one. */
-  linkProgram(programs: readonly CLProgram[], options?: LinkOptions): Promise<CLProgram>
-  /** The same as `linkProgram`, but blocks the thread. */
-  linkProgramSync(programs: readonly CLProgram[], options?: LinkOptions): CLProgram
-}
-
-export interface CLProgram {
-  /** A binary for each device, for `buildProgram({ binaries })`: with a checksum and the signatures, or with `raw` the driver's own. */
-  getBinaries(options?: { raw?: boolean }): Uint8Array[]
-}
-
-/** What the driver tells about a build. */
-export interface BuildInfo {
-  /** How it stands. */
-  readonly buildStatus: BuildStatus
-  /** The flags that the compiler was given. */
-  readonly buildOptions: string
-  /** What the compiler printed. */
-  readonly buildLog: string
-  /** What it made. */
-  readonly binaryType: BinaryType
-  /** The bytes in its program-scope variables. */
-  readonly buildGlobalVariableTotalSize?: number
-}
-
 /** One message of the compiler. */
 export interface Diagnostic {
   /** The file, header or `name` that it is about. */
@@ -136,59 +102,3 @@ export type KernelArgument =
   | CLSampler
   | CLCommandQueue
   | null
-
-/** A parameter of a kernel. */
-export interface KernelParameter {
-  /** Its name. */
-  readonly name: string
-  /** Its type, such as `float*`. */
-  readonly typeName: string
-  /** Where it lies or points. */
-  readonly addressSpace: AddressSpace
-  /** What the kernel may do with an image or pipe. */
-  readonly accessQualifier: AccessQualifier
-  /** The qualifiers of its type. */
-  readonly typeQualifiers: readonly TypeQualifier[]
-  /** The bytes of a struct or typedef that is passed by value, if the program was built from source. */
-  readonly size?: number
-}
-
-/** A kernel's limits and needs on one device. */
-export interface WorkGroupInfo {
-  /** The most work-items in one group. */
-  readonly workGroupSize: number
-  /** Its `reqd_work_group_size`, or three zeros. */
-  readonly compileWorkGroupSize: readonly number[]
-  /** What a group's size is best a multiple of. */
-  readonly preferredWorkGroupSizeMultiple: number
-  /** The local memory that it declares, in bytes, without `local` arguments. */
-  readonly localMemSize: number
-  /** The private memory of a work-item, in bytes. */
-  readonly privateMemSize: number
-  /** The largest range of a built-in kernel. */
-  readonly globalWorkSize?: readonly number[]
-}
-
-/** The options of `getSubGroupInfo`. */
-export interface SubGroupOptions {
-  /** By default the context's first. */
-  device?: CLDevice
-  /** A work-group size to ask about. */
-  local?: Sizes
-  /** A number of sub-groups to ask about. */
-  count?: number
-}
-
-/** How a kernel's work-groups divide into sub-groups. */
-export interface SubGroupInfo {
-  /** The most sub-groups in a work-group. */
-  readonly maxNumSubGroups: number
-  /** The number that its source demands, or 0. */
-  readonly compileNumSubGroups: number
-  /** The largest sub-group in a work-group of size `local`. */
-  readonly maxSubGroupSizeForNdrange?: number
-  /** The sub-groups in a work-group of size `local`. */
-  readonly subGroupCountForNdrange?: number
-  /** The work-group size that gives `count` sub-groups, or zeros. */
-  readonly localSizeForSubGroupCount?: readonly number[]
-}

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { CONSTANTS, FUNCTIONS, REAL_CONSTANTS } from '../../dist/array/functions.js'
+import { CONSTANTS, FUNCTIONS, REAL_CONSTANTS } from '../../dist/compiler/functions.js'
 import { needs } from '../support/index.mjs'
 import { FLOATS, from, same } from './support.mjs'
 

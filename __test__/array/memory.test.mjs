@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/engine.js'
+import { Engine } from '../../dist/array/runtime/engine.js'
 import { CLContext, CLError, CLKernel, memoryUsage, scope } from '../../index.js'
 import { context, device, inChild } from '../support/index.mjs'
 import { from, isSimulated, SOME, same, sample } from './support.mjs'

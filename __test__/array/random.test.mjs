@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { PHILOX } from '../../dist/array/random.js'
+import { PHILOX } from '../../dist/array/routines/random.js'
 import { context } from '../support/index.mjs'
 import { FLOATS, INTEGERS, isSimulated, SHAPES, same } from './support.mjs'
 

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { DeviceArray } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/engine.js'
+import { Engine } from '../../dist/array/runtime/engine.js'
 import { CLContext } from '../../index.js'
 import { context, device, driver } from '../support/index.mjs'
 

@@ -2,22 +2,30 @@
 
 import { inspect } from 'node:util'
 import { type ArrayOf, type ArrayType, CLBuffer, type CLContext, CLError, type ElementsOf, scope } from '../../index'
-import { checkOptions, flag, mismatch, whole } from '../checks'
-import { DOUBLE, type ElementType, FLOAT, promote, typeOfConstructor, typeOfData, UINT } from './element-types'
+import {
+  DOUBLE,
+  type ElementType,
+  FLOAT,
+  promote,
+  typeOfConstructor,
+  typeOfData,
+  UINT,
+} from '../compiler/element-types'
+import { convert } from '../compiler/operators'
+import { checkOptions, flag, mismatch, whole } from '../core/checks'
 import { addition, apply, cast, express, monoidOf, products, variablesOf } from './elementwise'
-import { Engine, MAX_LENGTH } from './engine'
-import { defer, store } from './evaluate'
-import { gather } from './gather'
-import { histogram } from './histogram'
-import { type ElementwiseMethods, METHODS, type Operand } from './methods'
-import { convert } from './operators'
-import { random } from './random'
-import { argExtremum, extremum, mean, sum } from './reduce'
-import { filter, fold, scan } from './scan'
-import { argSort, sort } from './sort'
-import { copy, download, upload, uploadIndices } from './transfer'
-import type { ElementOf, Elements, HistogramOptions, Promoted, RandomOptions, ScanOptions } from './types'
-import { consume, Value } from './value'
+import { defer, store } from './graph/evaluate'
+import { consume, Value } from './graph/value'
+import { METHODS, type Method } from './methods'
+import { gather } from './routines/gather'
+import { histogram } from './routines/histogram'
+import { random } from './routines/random'
+import { argExtremum, extremum, mean, sum } from './routines/reduce'
+import { filter, fold, scan } from './routines/scan'
+import { argSort, sort } from './routines/sort'
+import { copy, download, upload, uploadIndices } from './routines/transfer'
+import { Engine, MAX_LENGTH } from './runtime/engine'
+import type { ElementOf, Elements, HistogramOptions, Promoted, RandomOptions, RealOf, ScanOptions } from './types'
 
 /** The arrays and scalars that an expression names, besides `x`. */
 export type Variables = Readonly<Record<string, Operand>>
@@ -46,6 +54,103 @@ function positionOf(name: string, given: unknown, length: number): number {
 
 function isExclusive(method: string, options: ScanOptions | undefined): boolean {
   return flag(`${method}: exclusive`, checkOptions(method, options, ['exclusive']).exclusive, false)
+}
+
+/** An array of the same length, or one value for all elements. */
+export type Operand<U extends Elements = Elements> = DeviceArray<U> | number | bigint
+
+/** The element-wise methods of a `DeviceArray`. Each gives a new array, and is fused with its neighbours. */
+export interface ElementwiseMethods<T extends Elements> {
+  /** The sums. Integers wrap. */
+  add<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The differences. Integers wrap. */
+  sub<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The products. Integers wrap. */
+  mul<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The quotients. Those of integers are truncated, and 0 for a divisor of 0. */
+  div<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The remainders, with the sign of this array, as `%` gives them. */
+  fmod<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The lesser of each pair, or the one that is not NaN. */
+  fmin<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** The greater of each pair, or the one that is not NaN. */
+  fmax<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** Each element, brought into a range. NaN stays NaN. */
+  clamp<U extends Elements = T>(min: Operand<U>, max: Operand<U>): DeviceArray<Promoted<T, U>>
+  /** Each element to a power. */
+  pow<U extends Elements = T>(exponent: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+  /** The angle of each point, whose y is in this array. */
+  atan2<U extends Elements = T>(x: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+  /** The length of each vector of two, without overflow in between. */
+  hypot<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+  /** Each element, negated. */
+  neg(): DeviceArray<T>
+  /** The absolute value of each element. */
+  abs(): DeviceArray<T>
+  /** OpenCL's name for `abs`. */
+  fabs(): DeviceArray<T>
+  /** The sign of each element, as `Math.sign` gives it. */
+  sign(): DeviceArray<T>
+  /** Each element, rounded down. */
+  floor(): DeviceArray<T>
+  /** Each element, rounded up. */
+  ceil(): DeviceArray<T>
+  /** Each element, rounded toward 0. */
+  trunc(): DeviceArray<T>
+  /** Each element, rounded with halves away from 0. */
+  round(): DeviceArray<T>
+  /** Each element, rounded with halves to even. */
+  rint(): DeviceArray<T>
+  /** The square root of each element. */
+  sqrt(): DeviceArray<RealOf<T>>
+  /** The reciprocal of the square root of each element. */
+  rsqrt(): DeviceArray<RealOf<T>>
+  /** The cube root of each element. */
+  cbrt(): DeviceArray<RealOf<T>>
+  /** e to the power of each element. */
+  exp(): DeviceArray<RealOf<T>>
+  /** 2 to the power of each element. */
+  exp2(): DeviceArray<RealOf<T>>
+  /** 10 to the power of each element. */
+  exp10(): DeviceArray<RealOf<T>>
+  /** `exp(x) - 1`, accurate near 0, of each element. */
+  expm1(): DeviceArray<RealOf<T>>
+  /** The natural logarithm of each element. */
+  log(): DeviceArray<RealOf<T>>
+  /** The base-2 logarithm of each element. */
+  log2(): DeviceArray<RealOf<T>>
+  /** The base-10 logarithm of each element. */
+  log10(): DeviceArray<RealOf<T>>
+  /** `log(1 + x)`, accurate near 0, of each element. */
+  log1p(): DeviceArray<RealOf<T>>
+  /** The sine of each element. */
+  sin(): DeviceArray<RealOf<T>>
+  /** The cosine of each element. */
+  cos(): DeviceArray<RealOf<T>>
+  /** The tangent of each element. */
+  tan(): DeviceArray<RealOf<T>>
+  /** The arc sine of each element. */
+  asin(): DeviceArray<RealOf<T>>
+  /** The arc cosine of each element. */
+  acos(): DeviceArray<RealOf<T>>
+  /** The arc tangent of each element. */
+  atan(): DeviceArray<RealOf<T>>
+  /** The hyperbolic sine of each element. */
+  sinh(): DeviceArray<RealOf<T>>
+  /** The hyperbolic cosine of each element. */
+  cosh(): DeviceArray<RealOf<T>>
+  /** The hyperbolic tangent of each element. */
+  tanh(): DeviceArray<RealOf<T>>
+  /** The inverse hyperbolic sine of each element. */
+  asinh(): DeviceArray<RealOf<T>>
+  /** The inverse hyperbolic cosine of each element. */
+  acosh(): DeviceArray<RealOf<T>>
+  /** The inverse hyperbolic tangent of each element. */
+  atanh(): DeviceArray<RealOf<T>>
+  /** The error function of each element. */
+  erf(): DeviceArray<RealOf<T>>
+  /** The complementary error function of each element. */
+  erfc(): DeviceArray<RealOf<T>>
 }
 
 export interface DeviceArray<T extends Elements = Elements> extends ElementwiseMethods<T> {}
@@ -331,7 +436,8 @@ export class DeviceArray<T extends Elements = Elements> {
       // biome-ignore lint/complexity/noThisInStatic: tsc turns the class's name into an alias that is not yet set here.
       Object.defineProperty(this.prototype, key, { value, writable: true, configurable: true })
     }
-    for (const [name, { operands, write, isReal }] of Object.entries(METHODS)) {
+    const methods: Record<keyof ElementwiseMethods<Elements>, Method> = METHODS
+    for (const [name, { operands, write, isReal }] of Object.entries(methods)) {
       const method = function (this: DeviceArray, ...args: unknown[]): DeviceArray {
         const value = this.#live(name)
         if (args.length !== operands) {

@@ -1,12 +1,12 @@
 // Gives each element-wise operation its type and its code.
 
-import { isRecord, mismatch } from '../checks'
-import { type ElementType, LONG, promote, realOf, type Scalar, scalarOf, UINT, ULONG } from './element-types'
-import { defer } from './evaluate'
-import { integerType, parse } from './expression'
-import { arithmetic, convert, input, type Term } from './operators'
-import type { Monoid } from './scan'
-import { type Input, Value } from './value'
+import { type ElementType, LONG, promote, realOf, type Scalar, scalarOf, UINT, ULONG } from '../compiler/element-types'
+import { integerType, parse } from '../compiler/expression'
+import { arithmetic, convert, input, type Term } from '../compiler/operators'
+import { isRecord, mismatch } from '../core/checks'
+import { defer } from './graph/evaluate'
+import { type Input, Value } from './graph/value'
+import type { Monoid } from './routines/scan'
 
 /** Writes an operation on `terms`, whose promoted type is `type`. */
 export type Write = (terms: [Term, Term, Term], type: ElementType) => Term

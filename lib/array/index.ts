@@ -1,5 +1,4 @@
 // opencl-napi/array
 
-export { DeviceArray, type Variables } from './device-array'
-export type { Operand } from './methods'
+export { DeviceArray, type Operand, type Variables } from './device-array'
 export type { ElementOf, Elements, HistogramOptions, Promoted, RandomOptions, RealOf, ScanOptions } from './types'

@@ -1,9 +1,8 @@
 // The TypeScript types of the public API.
 
-import type { TypedArray } from '../../index'
+import type { Elements } from '../compiler/element-types'
 
-/** The ten typed arrays that a `DeviceArray` can be. */
-export type Elements = Exclude<TypedArray, Uint8ClampedArray>
+export type { Elements }
 
 /** An element on the host: a `bigint` for the 64-bit integers, else a number. */
 export type ElementOf<T extends Elements> = T extends BigInt64Array | BigUint64Array ? bigint : number

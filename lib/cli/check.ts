@@ -3,9 +3,9 @@
 import { accessSync, constants, statSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import type * as api from '../../index'
-import { parseDiagnostics } from '../build/diagnostics'
-import { readUnit } from '../build/includes'
 import { CLBuildError, CLContext } from '../index'
+import { parseDiagnostics } from '../programs/diagnostics'
+import { readUnit } from '../programs/includes'
 import { count, EXIT, print, printError, UsageError } from './terminal'
 
 interface Options {

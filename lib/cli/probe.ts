@@ -1,6 +1,6 @@
 // The process in which `doctor` tries what a driver may not survive.
 
-import { addon } from '../addon'
+import { guarded, internal } from '../core/addon'
 import { CLContext, getPlatforms } from '../index'
 import { answerParent } from '../isolate'
 
@@ -19,7 +19,7 @@ function open(library: string): void {
 
 /** Versions are counted times ten. The addon calls no function that is newer than OpenCL 3.0. */
 function compareLoader(driverVersion: number): void {
-  const version = addon.libraryVersion()
+  const version = guarded('libraryVersion', internal.libraryVersion)()
   if (version >= Math.min(driverVersion, 30)) return
   const [own, driver] = [version, driverVersion].map((it) => (it / 10).toFixed(1))
   throw new Error(

@@ -3,9 +3,8 @@
 import * as core from '../../index'
 import { defs } from './defs'
 import { CLError, misuse, natural } from './errors'
-import { SamplerResource } from './image'
-import { MemoryResource } from './memory'
-import { Resource } from './resource'
+import { MemoryResource, SamplerResource } from './resources/memory'
+import { Resource } from './resources/resource'
 import { decode, encode, isTypeName, typeOf, type ValueType } from './values'
 import { CLWrapper } from './wrapper'
 

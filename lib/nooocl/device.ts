@@ -1,11 +1,10 @@
-// CLDevice.
+// CLDevice and CLPlatform, each of which makes the other.
 
 import type * as core from '../../index'
 import type { CL } from './cl'
 import { defs } from './defs'
 import { attempt, CLError, natural } from './errors'
-import { CLPlatform } from './host'
-import { DeviceResource, rootHandle } from './resource'
+import { DeviceResource, PlatformResource, rootHandle } from './resources/resource'
 import { CLWrapper, number, resolve, share, text, withInfo } from './wrapper'
 
 const TYPE_BITS: Record<core.DeviceType, number> = {
@@ -160,4 +159,52 @@ export function devicesOfType(platform: core.CLPlatform, mask: number): core.CLD
   return attempt(() => platform.devices).filter(
     (device, index) => bits & (TYPE_BITS[device.type] | (index === 0 ? defs.CL_DEVICE_TYPE_DEFAULT : 0)),
   )
+}
+
+const PLATFORM_PROPERTIES = {
+  /** Its name. */
+  name: text(defs.CL_PLATFORM_NAME),
+  /** Who made it. */
+  vendor: text(defs.CL_PLATFORM_VENDOR),
+  /** `FULL_PROFILE` or `EMBEDDED_PROFILE`. */
+  profile: text(defs.CL_PLATFORM_PROFILE),
+  /** Its extensions, with spaces between. */
+  extensions: text(defs.CL_PLATFORM_EXTENSIONS),
+  /** Its OpenCL version, as text. */
+  clVersion: text(defs.CL_PLATFORM_VERSION),
+}
+
+/** An OpenCL driver. */
+export class CLPlatform extends withInfo(CLWrapper, 'clGetPlatformInfo', PLATFORM_PROPERTIES) {
+  /** A new wrapper for a platform's handle. Releasing it does nothing. */
+  constructor(cl: CL, handle: Buffer) {
+    super(cl, handle, null)
+  }
+
+  /** Its devices of the `CL_DEVICE_TYPE_*` bits in `mask`, without those that are older than the host. */
+  getDevices(mask: number): CLDevice[] {
+    return devicesOfType(resolve(this, PlatformResource, 'platform').native, mask)
+      .filter((device) => languageVersion(device) >= this.version)
+      .map((device) => wrapDevice(this.cl, device, this))
+  }
+
+  /** Its devices of any type. */
+  allDevices(): CLDevice[] {
+    return this.getDevices(defs.CL_DEVICE_TYPE_ALL)
+  }
+
+  /** Its CPUs. */
+  cpuDevices(): CLDevice[] {
+    return this.getDevices(defs.CL_DEVICE_TYPE_CPU)
+  }
+
+  /** Its GPUs. */
+  gpuDevices(): CLDevice[] {
+    return this.getDevices(defs.CL_DEVICE_TYPE_GPU)
+  }
+
+  /** Its accelerators. */
+  accelDevices(): CLDevice[] {
+    return this.getDevices(defs.CL_DEVICE_TYPE_ACCELERATOR)
+  }
 }

@@ -1,13 +1,11 @@
-// CLHost and CLPlatform: where a program starts.
+// CLHost: where a program starts.
 
 import assert from 'node:assert'
 import * as core from '../../index'
 import { CL } from './cl'
-import { defs } from './defs'
-import { type CLDevice, devicesOfType, languageVersion, wrapDevice } from './device'
+import { CLPlatform } from './device'
 import { attempt } from './errors'
-import { PlatformResource, rootHandle } from './resource'
-import { CLWrapper, resolve, text, withInfo } from './wrapper'
+import { rootHandle } from './resources/resource'
 
 /** The machine's OpenCL, seen as version 1.1 or 1.2. */
 export class CLHost {
@@ -43,53 +41,5 @@ export class CLHost {
   /** A new wrapper for each driver. */
   getPlatforms(): CLPlatform[] {
     return attempt(() => core.getPlatforms()).map((platform) => new CLPlatform(this.cl, rootHandle(platform)))
-  }
-}
-
-const PROPERTIES = {
-  /** Its name. */
-  name: text(defs.CL_PLATFORM_NAME),
-  /** Who made it. */
-  vendor: text(defs.CL_PLATFORM_VENDOR),
-  /** `FULL_PROFILE` or `EMBEDDED_PROFILE`. */
-  profile: text(defs.CL_PLATFORM_PROFILE),
-  /** Its extensions, with spaces between. */
-  extensions: text(defs.CL_PLATFORM_EXTENSIONS),
-  /** Its OpenCL version, as text. */
-  clVersion: text(defs.CL_PLATFORM_VERSION),
-}
-
-/** An OpenCL driver. */
-export class CLPlatform extends withInfo(CLWrapper, 'clGetPlatformInfo', PROPERTIES) {
-  /** A new wrapper for a platform's handle. Releasing it does nothing. */
-  constructor(cl: CL, handle: Buffer) {
-    super(cl, handle, null)
-  }
-
-  /** Its devices of the `CL_DEVICE_TYPE_*` bits in `mask`, without those that are older than the host. */
-  getDevices(mask: number): CLDevice[] {
-    return devicesOfType(resolve(this, PlatformResource, 'platform').native, mask)
-      .filter((device) => languageVersion(device) >= this.version)
-      .map((device) => wrapDevice(this.cl, device, this))
-  }
-
-  /** Its devices of any type. */
-  allDevices(): CLDevice[] {
-    return this.getDevices(defs.CL_DEVICE_TYPE_ALL)
-  }
-
-  /** Its CPUs. */
-  cpuDevices(): CLDevice[] {
-    return this.getDevices(defs.CL_DEVICE_TYPE_CPU)
-  }
-
-  /** Its GPUs. */
-  gpuDevices(): CLDevice[] {
-    return this.getDevices(defs.CL_DEVICE_TYPE_GPU)
-  }
-
-  /** Its accelerators. */
-  accelDevices(): CLDevice[] {
-    return this.getDevices(defs.CL_DEVICE_TYPE_ACCELERATOR)
   }
 }

@@ -5,26 +5,13 @@ import { type CLContext, contextOf } from './context'
 import { defs } from './defs'
 import { create, natural } from './errors'
 import { accessOf, formatOf } from './formats'
-import { type Layout, layOut, type Pitches, pack, spanOf } from './layout'
-import { CLMemory, initialData, MemoryResource, notShared } from './memory'
+import { layOut, type Pitches, pack, spanOf } from './layout'
+import { CLMemory, initialData, notShared } from './memory'
 import { Names } from './names'
 import type { Triple } from './range'
-import { NativeResource } from './resource'
-import { encode, type HostPointer, ImageFormat, type ImageFormatFields } from './values'
+import { ImageResource, SamplerResource } from './resources/memory'
+import { type HostPointer, ImageFormat, type ImageFormatFields } from './values'
 import { CLWrapper, number, share, withInfo } from './wrapper'
-
-export class ImageResource extends MemoryResource<core.CLImage> {
-  /** How the pixels lie in `host`. */
-  hostLayout: Layout | undefined
-
-  override info(code: number): Uint8Array {
-    const layout = this.hostLayout
-    if (layout && code === defs.CL_IMAGE_ROW_PITCH) return encode('size_t', layout.rowPitch)
-    if (layout && code === defs.CL_IMAGE_SLICE_PITCH && this.native.depth > 0)
-      return encode('size_t', layout.slicePitch)
-    return super.info(code)
-  }
-}
 
 interface Description {
   flags: number
@@ -131,10 +118,6 @@ export class CLImage3D extends CLImage {
   ) {
     super(context, open(context, { flags, format, sizes: { width, height, depth }, pointer, pitches }))
   }
-}
-
-export class SamplerResource extends NativeResource<core.CLSampler> {
-  readonly kind = 'sampler'
 }
 
 const ADDRESSING = new Names<core.AddressingMode>(

@@ -2,7 +2,7 @@
 
 import { defs } from './defs'
 import { attempt, CLError, natural } from './errors'
-import { DeviceResource, type Kind, Resource } from './resource'
+import { DeviceResource, type Kind, Resource } from './resources/resource'
 import { bufferOf, encode } from './values'
 
 /** `(handle, [device or index,] query, size, value or null, sizeReturned or null)`. It gives a status. */

@@ -4,18 +4,16 @@ import { callable } from './callable'
 import * as context from './context'
 import * as device from './device'
 import * as errors from './errors'
-import * as event from './event'
 import * as host from './host'
 import * as image from './image'
-import * as kernel from './kernel'
 import * as memory from './memory'
-import * as program from './program'
 import * as queue from './queue'
 import * as range from './range'
+import * as userEvent from './user-event'
 import * as wrapper from './wrapper'
 
-export type { CLEvent } from './event'
 export { scope } from './lifetime'
+export type { CLEvent } from './queue'
 
 /** The base of every OpenCL object. */
 export const CLWrapper = callable(wrapper.CLWrapper)
@@ -26,8 +24,8 @@ export const CLHost = callable(host.CLHost)
 export type CLHost = host.CLHost
 
 /** An OpenCL driver. */
-export const CLPlatform = callable(host.CLPlatform)
-export type CLPlatform = host.CLPlatform
+export const CLPlatform = callable(device.CLPlatform)
+export type CLPlatform = device.CLPlatform
 
 /** A GPU, CPU or accelerator. */
 export const CLDevice = callable(device.CLDevice)
@@ -58,16 +56,16 @@ export const CLSampler = callable(image.CLSampler)
 export type CLSampler = image.CLSampler
 
 /** Source or binaries, to be built into kernels. */
-export const CLProgram = callable(program.CLProgram)
-export type CLProgram = program.CLProgram
+export const CLProgram = callable(context.CLProgram)
+export type CLProgram = context.CLProgram
 
 /** A kernel function with its arguments. */
-export const CLKernel = callable(kernel.CLKernel)
-export type CLKernel = kernel.CLKernel
+export const CLKernel = callable(context.CLKernel)
+export type CLKernel = context.CLKernel
 
 /** An event that you set. */
-export const CLUserEvent = callable(event.CLUserEvent)
-export type CLUserEvent = event.CLUserEvent
+export const CLUserEvent = callable(userEvent.CLUserEvent)
+export type CLUserEvent = userEvent.CLUserEvent
 
 /** A range, origin or region. */
 export const NDRange = callable(range.NDRange)

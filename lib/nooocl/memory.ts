@@ -1,55 +1,13 @@
 // CLMemory and CLBuffer. The device never shares a user's Buffer: CL_MEM_USE_HOST_PTR copies at creation, map and unmap.
 
 import type * as core from '../../index'
-import { type CLContext, type ContextResource, contextOf } from './context'
+import { type CLContext, contextOf } from './context'
 import { defs } from './defs'
 import { attempt, CLError, create, misuse, natural } from './errors'
 import { ACCESS, accessOf, HOST_ACCESS, PLACEMENT } from './formats'
-import { NativeResource, type Resource } from './resource'
-import type { Transfer } from './transfer'
-import { bufferOf, encode, type HostPointer } from './values'
+import { BufferResource, MemoryResource } from './resources/memory'
+import { bufferOf, type HostPointer } from './values'
 import { CLWrapper, number, resolve, share, withInfo } from './wrapper'
-
-interface Mapping {
-  transfer: Transfer
-  isWritten: boolean
-}
-
-export class MemoryResource<
-  T extends core.CLBuffer | core.CLImage = core.CLBuffer | core.CLImage,
-> extends NativeResource<T> {
-  readonly kind = 'memory'
-  readonly context: ContextResource
-  readonly flags: number
-  /** The user's Buffer, with CL_MEM_USE_HOST_PTR. */
-  readonly host: Buffer | undefined
-  readonly mappings: Mapping[] = []
-
-  constructor(native: T, owner: ContextResource | MemoryResource, flags: number, data: Buffer | undefined) {
-    super(native, owner)
-    this.context = owner instanceof MemoryResource ? owner.context : owner
-    this.flags = flags
-    this.host = flags & defs.CL_MEM_USE_HOST_PTR ? data : undefined
-  }
-
-  takeMapping(pointer: Buffer): Mapping {
-    const hosts = this.mappings.map(({ transfer }) => transfer.host)
-    const startsThere = (host: Buffer): boolean =>
-      host.buffer === pointer.buffer && host.byteOffset === pointer.byteOffset
-    const index = hosts.includes(pointer) ? hosts.indexOf(pointer) : hosts.findIndex(startsThere)
-    if (index < 0) throw new CLError(defs.CL_INVALID_VALUE, 'that is not the out.ptr of an open mapping of this memory')
-    return this.mappings.splice(index, 1)[0] as Mapping
-  }
-
-  override info(code: number): Uint8Array {
-    if (code === defs.CL_MEM_FLAGS) return encode('ulong', this.flags)
-    return code === defs.CL_MEM_MAP_COUNT ? encode('uint', this.mappings.length) : super.info(code)
-  }
-}
-
-export class BufferResource extends MemoryResource<core.CLBuffer> {
-  parent: Resource | undefined
-}
 
 /** The Buffer that new memory starts from, if its flags ask for one. */
 export function initialData(flags: number, pointer: HostPointer | null | undefined): Buffer | undefined {

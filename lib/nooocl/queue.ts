@@ -1,18 +1,17 @@
-// CLCommandQueue.
+// CLCommandQueue and CLEvent, each of which makes the other.
 
 import * as core from '../../index'
+import { inNextTurn } from '../core/event-loop'
 import { CL } from './cl'
-import { type Order, QueueResource } from './commands'
-import { CLContext, contextOf } from './context'
+import { CLContext, type CLKernel, contextOf } from './context'
 import { defs } from './defs'
 import { type CLDevice, nativeDevice, wrapDevice } from './device'
-import { attempt, CLError, misuse, natural } from './errors'
-import { CLEvent, EventResource } from './event'
+import { attempt, CLError, misuse, natural, translate } from './errors'
+import { CLProfilingInfo, EventInfo } from './event-info'
 import type { CLImage } from './image'
-import { type CLKernel, KernelResource } from './kernel'
 import { layOut, type Pitches, regionOf } from './layout'
 import { lifetimes } from './lifetime'
-import { type CLBuffer, type CLMemory, MemoryResource } from './memory'
+import type { CLBuffer, CLMemory } from './memory'
 import { type NDRange, tripleOf } from './range'
 import {
   bufferAt,
@@ -29,6 +28,10 @@ import {
   rectRequest,
   runRequest,
 } from './requests'
+import { EventResource } from './resources/event'
+import { KernelResource } from './resources/kernel'
+import { MemoryResource } from './resources/memory'
+import { type Order, QueueResource } from './resources/queue'
 import { bufferPart, imagePart, pixelsIn, rectIn } from './transfer'
 import { bufferOf, type HostPointer } from './values'
 import { CLWrapper, number, type OrHandle, resolve, share, withInfo } from './wrapper'
@@ -422,5 +425,45 @@ export class CLCommandQueue<Waitable extends boolean = false> extends withInfo(
     transfer.memory.mappings.push({ transfer, isWritten })
     Object.assign(out, result)
     return event
+  }
+}
+
+/** The progress of one command. */
+export class CLEvent extends EventInfo {
+  readonly #resource: EventResource
+  #promise: Promise<void> | undefined
+
+  constructor(cl: CL, resource: EventResource) {
+    super(...share(cl, resource))
+    this.#resource = resource
+  }
+
+  /** A new wrapper for its queue; `null` for a user event. */
+  get commandQueue(): CLCommandQueue | null {
+    const { queue } = resolve(this, EventResource, 'event')
+    return queue ? new CLCommandQueue(this.cl, queue.handle) : null
+  }
+
+  /** A new wrapper for its context. */
+  get context(): CLContext {
+    return new CLContext(this.cl, resolve(this, EventResource, 'event').context.handle)
+  }
+
+  /** Its command's times. */
+  get profilingInfo(): CLProfilingInfo {
+    return this._cached('profilingInfo', () => new CLProfilingInfo(this.cl, this.handle, null))
+  }
+
+  /** Resolves when it is complete, and rejects with a CLError if it fails. A turn later, the event is released. */
+  get promise(): Promise<void> {
+    if (this.#promise) return this.#promise
+    const resource = this.#resource
+    this.#promise = resource.outcome().then(
+      () => resource.queue?.report(),
+      (error: unknown) => Promise.reject(translate(error)),
+    )
+    const releaseSoon = (): void => inNextTurn(() => this.release())
+    this.#promise.then(releaseSoon, releaseSoon)
+    return this.#promise
   }
 }

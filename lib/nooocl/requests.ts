@@ -3,17 +3,19 @@
 import type * as core from '../../index'
 import { defs } from './defs'
 import { CLError } from './errors'
-import type { CLEvent } from './event'
-import { type CLImage, ImageResource } from './image'
+import type { EventInfo } from './event-info'
+import type { CLImage } from './image'
 import { layOut, regionOf } from './layout'
-import { BufferResource, type CLBuffer, type MemoryResource } from './memory'
+import type { CLBuffer } from './memory'
 import { type NDRange, tripleOf } from './range'
-import { bufferPart, imagePart, pixelsIn, rectIn, rectPart, type Transfer } from './transfer'
+import type { Transfer } from './resources/memory'
+import { BufferResource, ImageResource, type MemoryResource } from './resources/memory'
+import { bufferPart, imagePart, pixelsIn, rectIn, rectPart } from './transfer'
 import { bufferOf, type HostPointer } from './values'
 import { type OrHandle, resolve } from './wrapper'
 
 /** The events that a command waits for. */
-export type Events = readonly OrHandle<CLEvent>[] | null
+export type Events = readonly OrHandle<EventInfo>[] | null
 
 type Pitch = number | null
 export type Pitch4 = [

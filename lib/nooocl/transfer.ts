@@ -4,18 +4,9 @@
 import * as core from '../../index'
 import { defs } from './defs'
 import { CLError, natural } from './errors'
-import type { ImageResource } from './image'
 import { checkFits, isPacked, type Layout, layOut, type Pitches, pack, regionOf, spanOf } from './layout'
-import type { BufferResource, MemoryResource } from './memory'
 import { type Triple, tripleOf } from './range'
-
-export interface Transfer {
-  memory: MemoryResource
-  /** The host's bytes, from the first that moves to the last. */
-  host: Buffer
-  read(order: core.CommandOptions): Promise<unknown>
-  write(order: core.CommandOptions): Promise<void>
-}
+import type { BufferResource, ImageResource, Transfer } from './resources/memory'
 
 /** A run of bytes. With no `host`, it gets a Buffer of its own. */
 export function bufferPart(memory: BufferResource, offset: number, size: number, given?: Buffer): Transfer {

@@ -6,7 +6,7 @@ import { CL } from './cl'
 import { CLError, misuse } from './errors'
 import { INVALID, type InfoFunction, type InfoFunctionName } from './imports'
 import { Lifetime, lifetimes } from './lifetime'
-import { Resource } from './resource'
+import { Resource } from './resources/resource'
 import { decode, type TypeLike, typeOf, type ValueType } from './values'
 
 /** A wrapper, or the handle that stands in for it. */

@@ -1,19 +1,30 @@
 //! Devices and sub-devices, and what each can do.
 
-use std::ptr::null_mut;
+use std::collections::HashSet;
 use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use opencl3::device::SubDevice;
 
 use super::driver::{self, call};
 use super::error::{Error, Result, range_error};
-use super::handle::{Handle, Kind};
-use super::info::{self, Capable, Info, Subject, names};
-use super::platform::{Described, Facts, Platform};
+use super::info::decode::integer;
+use super::info::devices::CL_DEVICE_PCI_DOMAIN_ID_NV;
+use super::info::facts::{Described, Facts};
+use super::info::names;
+use super::info::row::Capable;
+use super::owned::Owned;
+use super::platform::Platform;
+use super::raw::{self, Subject};
 use super::sys::*;
+use super::threads::signals;
 
 pub struct Device {
-    pub handle: Handle,
+    pub handle: opencl3::device::Device,
     pub platform: &'static Platform,
     facts: Facts,
+    /// A root device needs no release, but a sub-device does.
+    _owner: Option<Owned<SubDevice>>,
 }
 
 pub enum Partition {
@@ -23,10 +34,17 @@ pub enum Partition {
 }
 
 impl Described for Device {
-    const CODES: [cl_uint; 4] = [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DEVICE_PROFILE, CL_DEVICE_EXTENSIONS];
+    const NAME: cl_uint = CL_DEVICE_NAME;
+    const VERSION: cl_uint = CL_DEVICE_VERSION;
+    const PROFILE: cl_uint = CL_DEVICE_PROFILE;
+    const EXTENSIONS: cl_uint = CL_DEVICE_EXTENSIONS;
 
-    fn source(&self) -> (Subject, &Facts) {
-        (Subject::Device(self.handle.raw()), &self.facts)
+    fn subject(&self) -> Subject<'_> {
+        Subject::Device(&self.handle)
+    }
+
+    fn facts(&self) -> &Facts {
+        &self.facts
     }
 
     /// NVIDIA answers with stray bytes for a LUID that it calls invalid.
@@ -37,24 +55,52 @@ impl Described for Device {
 }
 
 impl Device {
-    pub fn new(handle: Handle, platform: &'static Platform) -> Self {
-        Self { handle, platform, facts: Facts::default() }
+    fn new(id: cl_device_id, platform: &'static Platform, owner: Option<Owned<SubDevice>>) -> Arc<Self> {
+        let handle = opencl3::device::Device::new(id);
+        Arc::new(Self { handle, platform, facts: Facts::default(), _owner: owner })
+    }
+
+    /// The root devices of a platform. Each platform has a cell of its own, so one that hangs blocks no other.
+    pub fn all_of(platform: &'static Platform) -> Result<&'static [Arc<Self>]> {
+        static LISTS: OnceCell<Vec<OnceCell<Vec<Arc<Device>>>>> = OnceCell::new();
+        let platforms = Platform::all()?;
+        let lists = LISTS.get_or_init(|| platforms.iter().map(|_| OnceCell::new()).collect());
+        let Some(list) = lists.get(platform.index) else { return Ok(&[]) };
+        list.get_or_try_init(|| Self::list(platform)).map(Vec::as_slice)
+    }
+
+    fn list(platform: &'static Platform) -> Result<Vec<Arc<Self>>> {
+        let (mut ids, mut seen) = (Vec::new(), HashSet::new());
+        // "All" leaves out custom devices.
+        for kind in [CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CUSTOM] {
+            match signals::preserving(|| call!(clGetDeviceIDs, platform.handle.get_devices(kind))) {
+                // Apple's driver is reported to answer CL_INVALID_VALUE for a type of device that it lacks.
+                Err(Error::Driver {
+                    status: CL_DEVICE_NOT_FOUND | CL_INVALID_DEVICE_TYPE | CL_INVALID_VALUE,
+                    ..
+                }) => {}
+                listed => ids.extend(listed?),
+            }
+        }
+        ids.retain(|id| !id.is_null() && seen.insert(*id));
+        Ok(ids.into_iter().map(|id| Self::new(id, platform, None)).collect())
     }
 
     /// A number, flag or bit field; 0 where the device lacks the query.
     pub fn number(&self, code: cl_uint) -> Result<u64> {
         match self.fact(code) {
             Err(error) if error.status() == Some(CL_INVALID_VALUE) => Ok(0),
-            answer => answer.map(|bytes| info::integer(&bytes)),
+            answer => answer.map(|bytes| integer(&bytes)),
         }
     }
 
-    /// The same for a query that OpenCL `version` brought.
+    /// The answer to a query that OpenCL `version` brought; 0 on an older device.
     pub fn number_since(&self, version: u32, code: cl_uint) -> Result<u64> {
         if self.version()? >= version { self.number(code) } else { Ok(0) }
     }
 
-    pub fn kind(&self) -> Result<&'static str> {
+    /// Exactly one of the `CL_DEVICE_TYPE_` bits.
+    pub fn kind(&self) -> Result<cl_device_type> {
         self.number(CL_DEVICE_TYPE).map(names::device_type)
     }
 
@@ -68,6 +114,10 @@ impl Device {
 
     pub fn is_apple(&self) -> Result<bool> {
         Ok(self.platform.name()? == "Apple")
+    }
+
+    pub fn is_nvidia(&self) -> Result<bool> {
+        Ok(self.platform.name()?.contains("NVIDIA"))
     }
 
     pub fn shares_host_memory(&self) -> Result<bool> {
@@ -98,26 +148,25 @@ impl Device {
     }
 
     /// `domain:bus:device.function`, from whichever query the vendor answers.
-    pub fn pci_address(&self) -> Result<Info> {
-        let words = |code, width| -> Result<Vec<u64>> {
-            Ok(self.fact(code)?.chunks(width).map(info::integer).collect())
-        };
+    pub fn pci_address(&self) -> Result<Option<String>> {
+        let words =
+            |code, width| -> Result<Vec<u64>> { Ok(self.fact(code)?.chunks(width).map(integer).collect()) };
         let parts = if self.has_extension("cl_khr_pci_bus_info")? {
             words(CL_DEVICE_PCI_BUS_INFO_KHR, 4)?
         } else if self.has_extension("cl_nv_device_attribute_query")? {
             let slot = self.number(CL_DEVICE_PCI_SLOT_ID_NV)?;
-            let domain = self.number(info::devices::CL_DEVICE_PCI_DOMAIN_ID_NV)?;
+            let domain = self.number(CL_DEVICE_PCI_DOMAIN_ID_NV)?;
             vec![domain, self.number(CL_DEVICE_PCI_BUS_ID_NV)?, slot >> 3, slot & 7]
-        } else if self.has_extension("cl_amd_device_attribute_query")? && self.kind()? == "gpu" {
+        } else if self.has_extension("cl_amd_device_attribute_query")? && self.kind()? == CL_DEVICE_TYPE_GPU {
             [0].into_iter().chain(words(CL_DEVICE_TOPOLOGY_AMD, 1)?.into_iter().skip(21)).collect()
         } else {
             Vec::new()
         };
         Ok(match *parts {
             [domain, bus, device, function] => {
-                Info::Text(format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
+                Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
             }
-            _ => Info::Missing,
+            _ => None,
         })
     }
 
@@ -129,7 +178,7 @@ impl Device {
             Partition::Affinity(domain) => (CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, vec![*domain as usize]),
         };
         let offered =
-            self.fact(CL_DEVICE_PARTITION_PROPERTIES)?.chunks(8).any(|it| info::integer(it) == kind as u64);
+            self.fact(CL_DEVICE_PARTITION_PROPERTIES)?.chunks(8).any(|it| integer(it) == kind as u64);
         self.require(offered, &format!("sub-devices made {}", names::PARTITION.name(kind as u64)))?;
         if let Partition::Affinity(domain) = how {
             let offered = self.number(CL_DEVICE_PARTITION_AFFINITY_DOMAIN)? & domain != 0;
@@ -142,33 +191,29 @@ impl Device {
         // The second 0 ends the whole list where the first ends a list of counts.
         let properties: Vec<_> =
             [kind].into_iter().chain(values.iter().map(|it| *it as isize)).chain([0, 0]).collect();
-        let ask = |room, out, count| {
-            call!(clCreateSubDevices(self.handle.raw(), properties.as_ptr(), room, out, count))
-        };
-        let child = |raw| Arc::new(Self::new(Handle::new(raw, Kind::SubDevice, self.clone()), self.platform));
-        Ok(driver::fetch(null_mut(), ask)?.into_iter().map(child).collect())
+        // SAFETY: the list was just ended.
+        let children = unsafe { raw::create_sub_devices(self.handle, &properties) }?;
+        let adopt =
+            |child: SubDevice| Self::new(child.id(), self.platform, Some(Owned::new(child, self.clone())));
+        Ok(children.into_iter().map(adopt).collect())
     }
 
     fn require_timers(&self) -> Result<()> {
         let resolution =
-            || self.platform.fact(CL_PLATFORM_HOST_TIMER_RESOLUTION).map(|bytes| info::integer(&bytes));
+            || self.platform.fact(CL_PLATFORM_HOST_TIMER_RESOLUTION).map(|bytes| integer(&bytes));
         let feature = "synchronized device and host timers";
         self.require(self.version()? >= 21 && resolution()? != 0, feature)?;
         self.require_library(21, feature)
     }
 
     /// The device's and the host's clock at one moment, in nanoseconds.
-    pub fn timers(&self) -> Result<(u64, u64)> {
+    pub fn timers(&self) -> Result<[u64; 2]> {
         self.require_timers()?;
-        let (mut device, mut host) = (0, 0);
-        call!(clGetDeviceAndHostTimer(self.handle.raw(), &raw mut device, &raw mut host))?;
-        Ok((device, host))
+        call!(clGetDeviceAndHostTimer, self.handle.get_device_and_host_timer())
     }
 
     pub fn host_timer(&self) -> Result<u64> {
         self.require_timers()?;
-        let mut host = 0;
-        call!(clGetHostTimer(self.handle.raw(), &raw mut host))?;
-        Ok(host)
+        call!(clGetHostTimer, self.handle.get_host_timer())
     }
 }

@@ -6,13 +6,17 @@ use std::sync::Arc;
 use super::device::Device;
 use super::driver;
 use super::error::{Error, Result};
-use super::info::{Capable, Info, Row, devices, names};
-use super::platform::{self, Described, Platform};
+use super::info::decode::Info;
+use super::info::devices;
+use super::info::facts::Described;
+use super::info::names::DEVICE_TYPE;
+use super::info::row::{Capable, Row};
+use super::platform::Platform;
 use super::sys::*;
 
 #[derive(Default)]
 pub struct Filter {
-    pub kind: Option<&'static str>,
+    pub kind: Option<cl_device_type>,
     pub vendor: Option<String>,
     pub name: Option<String>,
     pub extensions: Vec<String>,
@@ -55,7 +59,7 @@ impl Filter {
     /// The conditions in words; empty when there are none.
     fn describe(&self) -> String {
         let parts = [
-            self.kind.map(|kind| format!("type '{kind}'")),
+            self.kind.map(|kind| format!("type '{}'", DEVICE_TYPE.name(kind))),
             self.vendor.as_ref().map(|vendor| format!("vendor '{vendor}'")),
             self.name.as_ref().map(|name| format!("name '{name}'")),
             (!self.extensions.is_empty()).then(|| format!("extensions {}", self.extensions.join(" "))),
@@ -74,9 +78,9 @@ fn rank(device: &Device) -> Result<(u8, Reverse<u64>)> {
     };
     let (class, power): (u8, Result<u64>) = match device.kind()? {
         _ if device.is_simulator()? || contains(&device.name()?, "emulation") => (5, Ok(0)),
-        "gpu" => (u8::from(device.shares_host_memory()?), power()),
-        "accelerator" => (2, power()),
-        "cpu" => (3, Ok(0)),
+        CL_DEVICE_TYPE_GPU => (u8::from(device.shares_host_memory()?), power()),
+        CL_DEVICE_TYPE_ACCELERATOR => (2, power()),
+        CL_DEVICE_TYPE_CPU => (3, Ok(0)),
         _ => (4, Ok(0)),
     };
     Ok((class, Reverse(power?)))
@@ -87,7 +91,7 @@ fn rank(device: &Device) -> Result<(u8, Reverse<u64>)> {
 pub fn find(filter: &Filter) -> Result<Vec<Arc<Device>>> {
     let (mut found, mut failure) = (Vec::new(), None);
     for platform in Platform::all()? {
-        let listed = platform.devices().and_then(|devices| {
+        let listed = Device::all_of(platform).and_then(|devices| {
             for device in devices {
                 if filter.accepts(device)? {
                     found.push((rank(device)?, device.clone()));
@@ -111,10 +115,10 @@ pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> 
     for device in find(filter)? {
         let is_wanted = match preference {
             None => true,
-            Some(text) if names::DEVICE_TYPES.iter().any(|kind| kind.0.eq_ignore_ascii_case(text)) => {
-                device.kind()?.eq_ignore_ascii_case(text)
-            }
-            Some(text) => contains(&device.name()?, text) || contains(&device.platform.name()?, text),
+            Some(text) => match DEVICE_TYPE.value(&text.to_lowercase()) {
+                Ok(kind) => device.kind()? == kind,
+                Err(_) => contains(&device.name()?, text) || contains(&device.platform.name()?, text),
+            },
         };
         if is_wanted {
             return Ok(device);
@@ -127,7 +131,8 @@ pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> 
     if let Some(text) = preference {
         wanted = format!("OPENCL_DEVICE={text}");
     }
-    let describe = |device: &Arc<Device>| Ok(format!("{} ({})", device.name()?, device.kind()?));
+    let describe =
+        |device: &Arc<Device>| Ok(format!("{} ({})", device.name()?, DEVICE_TYPE.name(device.kind()?)));
     let present = present.iter().map(describe).collect::<Result<Vec<_>>>()?.join(", ");
     Err(Error::NoDevice(format!("No OpenCL device matches {wanted}. This machine has: {present}. {INSTALL}")))
 }
@@ -154,10 +159,15 @@ fn absence() -> Result<(&'static str, String)> {
 
 /// Every fact of a platform or device. One that fails is left out and does not stop the rest.
 fn facts<T: Described>(subject: &T, rows: &[Row]) -> Info {
-    const DERIVED: [&str; 5] =
-        ["versionMajor", "versionMinor", "isFullProfile", "isEmbeddedProfile", "hasOpenGLInterop"];
     let asked = rows.iter().map(|row| (row.name(), row.read(subject, |code| subject.ask(code, row.live))));
-    let derived = DERIVED.into_iter().map(|name| (name.to_owned(), platform::derived(subject, name)));
+    let derived = [
+        ("versionMajor", subject.version().map(|version| Info::Number((version / 10).into()))),
+        ("versionMinor", subject.version().map(|version| Info::Number((version % 10).into()))),
+        ("isFullProfile", subject.is_full_profile().map(Info::Bool)),
+        ("isEmbeddedProfile", subject.is_embedded_profile().map(Info::Bool)),
+        ("hasOpenGLInterop", subject.has_opengl_interop().map(Info::Bool)),
+    ];
+    let derived = derived.map(|(name, info)| (name.to_owned(), info));
     Info::Record(asked.chain(derived).map(|(name, info)| (name, info.unwrap_or(Info::Missing))).collect())
 }
 
@@ -165,13 +175,13 @@ fn facts<T: Described>(subject: &T, rows: &[Row]) -> Info {
 pub fn survey() -> Result<Info> {
     let (mut platforms, mut any, mut failure) = (Vec::new(), false, None);
     for platform in Platform::all()? {
-        let listed = platform.devices().unwrap_or_else(|error| {
+        let listed = Device::all_of(platform).unwrap_or_else(|error| {
             failure = Some(error);
             &[]
         });
         any |= !listed.is_empty();
         let describe = |device: &Arc<Device>| {
-            let address = device.pci_address().unwrap_or(Info::Missing);
+            let address = device.pci_address().ok().flatten().map_or(Info::Missing, Info::Text);
             facts(&**device, devices::DEVICE).and(vec![("pciAddress".into(), address)])
         };
         let listed = Info::List(listed.iter().map(describe).collect());

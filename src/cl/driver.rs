@@ -1,15 +1,12 @@
-//! Calls into the OpenCL library, which is loaded on first use.
-//!
-//! Everything goes through cl3's function table: opencl3's owning types panic when a release fails,
-//! and several of its program wrappers pass malformed pointers.
+//! The OpenCL library, which is loaded on first use, and the one way in which it is called.
 
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use cl3::error_codes::{ClError, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use super::error::{Error, Result};
-use super::sys::*;
 
 /// The function table, or the reason that there is none.
 pub fn table() -> Result<&'static cl3::OpenClRuntime> {
@@ -52,7 +49,7 @@ pub fn library_version() -> Result<u32> {
 }
 
 /// The Khronos loader cuts `OCL_ICD_FILENAMES` at its first separator, in place, so that child processes
-/// would see one driver alone. This mends it after `work`.
+/// would see only the first driver. This restores the variable after `work`.
 pub fn keeping_environment<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: the name is NUL-terminated.
     let find = || unsafe { libc::getenv(c"OCL_ICD_FILENAMES".as_ptr()) };
@@ -65,14 +62,6 @@ pub fn keeping_environment<T>(work: impl FnOnce() -> T) -> T {
         unsafe { place.cast::<u8>().copy_from_nonoverlapping(before.as_ptr(), before.len()) };
     }
     result
-}
-
-pub fn missing(function: &str) -> Error {
-    Error::Unsupported(format!("this system's OpenCL library has no {function}"))
-}
-
-pub fn check(call: &'static str, status: cl_int) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(Error::driver(call, status)) }
 }
 
 static SERIAL_USERS: AtomicUsize = AtomicUsize::new(0);
@@ -94,58 +83,32 @@ impl Drop for Serialized {
     }
 }
 
+/// Waits for other threads' driver calls, if calls have to run one at a time.
 pub fn take_turn() -> Option<ReentrantMutexGuard<'static, ()>> {
     (SERIAL_USERS.load(Ordering::Relaxed) > 0).then(|| SERIAL.lock())
 }
 
-/// Calls a function and gives whatever it returns.
-macro_rules! invoke {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cl::driver::table().and_then(|table| {
-            let _turn = $crate::cl::driver::take_turn();
-            table.$function($($argument),*).ok_or_else(|| $crate::cl::driver::missing(stringify!($function)))
-        })
-    };
+/// The error for a status that the OpenCL function `function` gave.
+#[cold]
+pub fn failure(function: &'static str, status: impl Into<ClError>) -> Error {
+    match status.into().0 {
+        DLOPEN_FUNCTION_NOT_AVAILABLE => {
+            Error::Unsupported(format!("this system's OpenCL library has no {function}"))
+        }
+        status => Error::driver(function, status),
+    }
 }
 
-/// Calls a function that returns a status.
+/// `call!(clFlush, queue.flush())` makes a call into the driver, and names the OpenCL function in its error.
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cl::driver::invoke!($function($($argument),*))
-            .and_then(|status| $crate::cl::driver::check(stringify!($function), status))
-    };
-}
-
-/// Calls a function that returns an object and takes a place for its status last.
-macro_rules! create {
-    ($function:ident($($argument:expr),* $(,)?)) => {{
-        let mut status = 0;
-        $crate::cl::driver::invoke!($function($($argument,)* &raw mut status))
-            .and_then(|object| $crate::cl::driver::check(stringify!($function), status).map(|()| object))
+    ($function:ident, $call:expr) => {{
+        let _turn = $crate::cl::driver::take_turn();
+        $call.map_err(|status| $crate::cl::driver::failure(stringify!($function), status))
     }};
 }
+pub(crate) use call;
 
-pub(crate) use {call, create, invoke};
-
-/// A list in the form that OpenCL wants: null when empty.
-pub fn list<T>(items: &[T]) -> *const T {
-    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
-}
-
-/// Asks for a list's length and then for the list.
-pub fn fetch<T: Clone>(
-    blank: T,
-    ask: impl Fn(cl_uint, *mut T, *mut cl_uint) -> Result<()>,
-) -> Result<Vec<T>> {
-    let mut count = 0;
-    ask(0, std::ptr::null_mut(), &raw mut count)?;
-    let mut items = vec![blank; count as usize];
-    if count > 0 {
-        ask(count, items.as_mut_ptr(), std::ptr::null_mut())?;
-    }
-    Ok(items)
-}
-
+/// Text for the driver. opencl3 panics on a NUL, so any text that goes to it is checked with this first.
 pub fn c_string(text: &str, what: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error::Type(format!("{what} must not contain a NUL character")))
 }

@@ -1,5 +1,9 @@
 //! Every way in which a call can fail.
 
+use std::any::Any;
+use std::fmt::Display;
+use std::sync::Arc;
+
 use opencl3::error_codes::error_text;
 
 use super::sys::*;
@@ -18,17 +22,21 @@ pub enum Error {
     Driver { call: &'static str, status: cl_int, cause: String },
     #[error("{call} failed with {} ({status})", status_name(*.status))]
     Build { call: &'static str, status: cl_int, log: String },
-    #[error("{0} has been released")]
-    Released(String),
+    /// The object that a method was called on has been released. The text is the name of its class.
+    #[error("this {0} has been released")]
+    Released(&'static str),
+    /// An argument has been released. The text says which.
+    #[error("{0} that has been released")]
+    ReleasedArgument(String),
     #[error("{0}")]
     NoDevice(String),
     #[error("{0}")]
     Unsupported(String),
     #[error("{0}")]
     MemoryLimit(String),
-    /// The host language has an exception of its own on the way to the caller.
-    #[error("an exception is pending")]
-    Thrown,
+    /// An exception of the caller's own language, on its way back to the caller.
+    #[error("the caller's own code threw an exception")]
+    Thrown(Arc<dyn Any + Send + Sync>),
     #[error("opencl-napi internal error: {0}")]
     Internal(String),
 }
@@ -50,7 +58,7 @@ impl Error {
         Self::Driver { call, status, cause: cause.into() }
     }
 
-    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+    pub fn from_panic(payload: &(dyn Any + Send)) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         Self::Internal(text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("panic").into())
     }
@@ -70,15 +78,26 @@ impl Error {
                 Some(CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY)
             )
     }
+}
 
-    /// Puts `place` before the message of a misuse error.
-    pub fn at(self, place: impl FnOnce() -> String) -> Self {
-        match self {
-            Self::Type(message) => type_error!("{} {message}", place()),
-            Self::Range(message) => range_error!("{} {message}", place()),
-            Self::Released(what) => Self::Released(format!("{} {what}", place())),
+/// The message of a misuse error has no subject ("needs a number, got null"). Each caller that knows more puts
+/// its part in front, so that the whole reads "waitFor item 2 needs a CLEvent, got null".
+pub trait About: Sized {
+    fn about_with<S: Display>(self, subject: impl FnOnce() -> S) -> Self;
+
+    fn about(self, subject: impl Display) -> Self {
+        self.about_with(|| subject)
+    }
+}
+
+impl<T> About for Result<T> {
+    fn about_with<S: Display>(self, subject: impl FnOnce() -> S) -> Self {
+        self.map_err(|error| match error {
+            Error::Type(message) => type_error!("{} {message}", subject()),
+            Error::Range(message) => range_error!("{} {message}", subject()),
+            Error::ReleasedArgument(message) => Error::ReleasedArgument(format!("{} {message}", subject())),
             other => other,
-        }
+        })
     }
 }
 
@@ -86,6 +105,11 @@ impl Error {
 pub fn guard<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
         .unwrap_or_else(|payload| Err(Error::from_panic(&*payload)))
+}
+
+/// Runs `work` where a panic would end the process and nobody could be told of it, as in a finalizer.
+pub fn ignore_panic(work: impl FnOnce()) {
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
 }
 
 pub fn status_name(status: cl_int) -> &'static str {

@@ -1,8 +1,5 @@
-//! The OpenCL core: handles, errors, info decoding, argument packing, transfers and completion.
+//! The OpenCL core, built on opencl3. Nothing here knows of Node, and nothing here runs JavaScript.
 
-pub mod alarm;
-pub mod background;
-pub mod callback;
 pub mod context;
 pub mod device;
 pub mod discovery;
@@ -10,14 +7,15 @@ pub mod driver;
 pub mod element;
 pub mod error;
 pub mod exec;
-pub mod handle;
-pub mod host_heap;
+pub mod host;
 pub mod info;
+pub mod kernel;
 pub mod memory;
+pub mod owned;
 pub mod platform;
 pub mod program;
-pub mod signals;
-pub mod transfer;
+pub mod raw;
+pub mod threads;
 
 /// OpenCL's C types and constants.
 pub mod sys {

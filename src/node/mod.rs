@@ -1,24 +1,20 @@
-//! The classes that JavaScript sees. Each converts its arguments, calls the core, and converts back.
+//! The binding: napi-rs classes and functions that convert their arguments, call the core, and convert back.
+//!
+//! Doc comments on `#[napi]` items become the typings, so they address someone who writes JavaScript.
+//! Items in the namespace `internal` are for lib/ alone.
 
-mod arguments;
-mod buffer;
-mod channel;
-mod context;
+// napi-rs decides how arguments are passed: `Env` by reference, and all others by value.
+#![allow(
+    clippy::needless_pass_by_value,
+    clippy::large_types_passed_by_value,
+    clippy::trivially_copy_pass_by_ref
+)]
+
+mod class;
+mod classes;
 mod convert;
-mod device;
-mod event;
-mod host;
-mod image;
-mod js;
+mod failure;
+mod functions;
 mod kernel;
-mod launch;
-mod member;
-mod module;
-mod order;
-mod pressure;
-mod program;
-mod queue;
-mod quick_launch;
-mod slot;
-mod state;
-mod wrapper;
+mod resources;
+mod runtime;

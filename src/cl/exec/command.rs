@@ -3,44 +3,17 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::event::{Event, Events, Stage};
+use opencl3::command_queue::CommandQueue;
+
+use super::event::{Events, Finish, Stage};
+use super::hold::{Hold, Holds};
 use super::queue::Queue;
 use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
-use crate::cl::handle::Keep;
+use crate::cl::owned::{ContextHandle, EventHandle, KeepAlive, Owned};
 use crate::cl::sys::*;
 
-/// Why something cannot go to the driver yet, from the weakest reason to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub enum Hold {
-    #[default]
-    No,
-    /// It waits for work that ends by itself.
-    Soon,
-    /// It waits, directly or not, for a user event.
-    Gated,
-    Failed,
-}
-
-/// The strongest holds among a queue's held commands.
-#[derive(Clone, Copy, Default)]
-pub struct Holds {
-    /// Of all of them; markers and barriers wait for these.
-    pub any: Hold,
-    /// Of those that nothing may overtake.
-    pub blocking: Hold,
-}
-
-impl Holds {
-    pub fn with(self, hold: Hold, blocks: bool) -> Self {
-        Self {
-            any: self.any.max(hold),
-            blocking: if blocks { self.blocking.max(hold) } else { self.blocking },
-        }
-    }
-}
-
-/// A command's place: its queue, and the events that it waits for.
+/// Where a command stands among the others: its queue, and the events that it waits for.
 #[derive(Clone)]
 pub struct Order {
     pub queue: Rc<Queue>,
@@ -52,6 +25,12 @@ impl Order {
         Self { queue, waits: Events::new() }
     }
 
+    /// Whether a command would go to the driver at once.
+    pub fn is_clear(&self) -> bool {
+        self.hold(CL_COMMAND_USER) == Hold::No
+    }
+
+    /// Whether no later command of the queue may overtake a command of this kind.
     pub(super) fn blocks(&self, kind: cl_command_type) -> bool {
         self.queue.is_in_order() || kind == CL_COMMAND_BARRIER
     }
@@ -74,30 +53,28 @@ impl Order {
             Stage::Ended(Err(error)) => Some(format!("it waits for an event that failed ({error})")),
             _ => None,
         });
-        Error::because(
-            "clWaitForEvents",
-            status,
-            cause.unwrap_or_else(|| "an earlier command of its queue failed".into()),
-        )
+        let cause = cause.unwrap_or_else(|| "an earlier command of its queue failed".into());
+        Error::because("clWaitForEvents", status, cause)
     }
 }
 
-/// What becomes of a command's event.
+/// Whether a command gets an event.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Track {
-    /// None is made, which is the fastest.
+    /// No event, which is the fastest.
     No,
-    /// It goes to the caller.
+    /// An event for the caller.
     Event,
-    /// It is also watched, because something has to happen at its end.
+    /// An event that the scheduler watches, because something has to happen at its end.
     Watch,
 }
 
+/// What the scheduler and traces need to know about a command.
 #[derive(Clone, Copy)]
 pub struct Label<'a> {
     pub kind: cl_command_type,
     pub track: Track,
-    /// A kernel's name, for traces.
+    /// A kernel's name.
     pub name: &'a str,
     pub bytes: usize,
 }
@@ -108,44 +85,48 @@ impl Label<'_> {
     }
 }
 
-/// The arguments that every `clEnqueue*` function has.
-pub struct Submit {
-    pub queue: cl_command_queue,
-    pub count: cl_uint,
-    pub waits: *const cl_event,
-    pub event: *mut cl_event,
+/// Hands a command to the driver. It gives `None` to be asked again later, if it lacks something that the end
+/// of another command will bring.
+pub type Task<'a> = dyn FnMut(&Submit) -> Result<Option<Submitted>> + 'a;
+
+/// What a task needs for its `clEnqueue*` call. The events in `waits` stay alive for as long as this is borrowed.
+pub struct Submit<'a> {
+    pub queue: &'a CommandQueue,
+    pub waits: &'a [cl_event],
+    pub wants_event: bool,
     pub is_traced: bool,
+    pub(super) context: &'a Arc<ContextHandle>,
 }
 
-impl Submit {
-    pub fn mark(&self) -> Result<()> {
-        call!(clEnqueueMarkerWithWaitList(self.queue, self.count, self.waits, self.event))
+impl Submit<'_> {
+    /// Takes over the event of a command that was just enqueued.
+    pub fn own(&self, event: opencl3::event::Event) -> Submitted {
+        Submitted { event: Some(Owned::new(event, self.context.clone())), ..Submitted::default() }
+    }
+
+    pub fn marker(&self) -> Result<Submitted> {
+        // SAFETY: the events in `waits` are alive.
+        let event = call!(clEnqueueMarkerWithWaitList, unsafe {
+            self.queue.enqueue_marker_with_wait_list(self.waits)
+        });
+        Ok(self.own(event?))
+    }
+
+    pub fn barrier(&self) -> Result<Submitted> {
+        // SAFETY: the events in `waits` are alive.
+        let event = call!(clEnqueueBarrierWithWaitList, unsafe {
+            self.queue.enqueue_barrier_with_wait_list(self.waits)
+        });
+        Ok(self.own(event?))
     }
 }
 
-pub type Finish = Box<dyn FnOnce() -> Result<()>>;
-
-/// What a command's task answers when asked to enqueue it.
-pub enum Step {
-    /// Not yet: it lacks something that the end of another command will bring.
-    Later,
-    Enqueued,
-    /// The driver uses this memory until the command ends, and then the function runs. Needs `Track::Watch`.
-    Borrowing(Keep, Option<Finish>),
-}
-
-impl Step {
-    /// The answer of a command that was enqueued, and that uses `borrowed`, if anything, until it ends.
-    pub fn borrowing(borrowed: Vec<Keep>) -> Self {
-        if borrowed.is_empty() { Self::Enqueued } else { Self::Borrowing(Arc::new(borrowed), None) }
-    }
-}
-
-pub(super) type Task = dyn FnMut(&Submit) -> Result<Step>;
-
-pub(super) struct Held {
-    pub order: Order,
-    pub kind: cl_command_type,
-    pub event: Option<Rc<Event>>,
-    pub task: Box<Task>,
+/// A command that the driver has accepted. `borrowed` and `finish` need `Track::Watch`.
+#[derive(Default)]
+pub struct Submitted {
+    pub event: Option<EventHandle>,
+    /// Memory that the driver uses until the command ends.
+    pub borrowed: Vec<KeepAlive>,
+    /// Runs once the command has succeeded.
+    pub finish: Option<Finish>,
 }

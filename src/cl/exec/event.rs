@@ -1,25 +1,28 @@
-//! Events. One may exist before its command has reached the driver, or without a command at all.
+//! Events. An event may exist before its command has reached the driver, or without any command.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
+use once_cell::unsync::OnceCell;
 use smallvec::SmallVec;
 
-use super::command::{Finish, Hold};
+use super::hold::Hold;
 use super::queue::Queue;
 use super::watcher::{self, Watch};
-use crate::cl::background::{self, Busy, Signal};
-use crate::cl::callback::{self, Report, Token};
-use crate::cl::driver::{call, create};
+use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
-use crate::cl::handle::{Handle, Keep, Kind};
-use crate::cl::info::Subject;
+use crate::cl::owned::{ContextHandle, EventHandle, KeepAlive};
+use crate::cl::raw;
 use crate::cl::sys::*;
+use crate::cl::threads::background::{self, Busy, Signal};
+use crate::cl::threads::callback::{self, Report, Token};
 
 pub type Events = SmallVec<[Rc<Event>; 2]>;
+/// The last step of a command, such as copying a read's data to where the caller wants it.
+pub type Finish = Box<dyn FnOnce() -> Result<()>>;
 type Listener = Box<dyn FnOnce(&Event, &Result<()>)>;
 
 #[derive(Clone)]
@@ -32,35 +35,39 @@ pub(super) enum Stage {
 /// What an event needs only until it ends.
 #[derive(Default)]
 pub(super) struct Pending {
-    pub keep: Option<Keep>,
+    pub borrowed: Vec<KeepAlive>,
     pub finish: Option<Finish>,
     pub listeners: SmallVec<[Listener; 1]>,
+    /// The registration of the driver's callback, and the status that the callback reported.
     callback: Option<(Token, Arc<AtomicI32>)>,
     watch: Option<Arc<Watch>>,
 }
 
 pub struct Event {
-    pub context: Arc<Handle>,
+    pub context: Arc<ContextHandle>,
+    /// A user event has no queue.
     pub queue: Option<Rc<Queue>>,
     pub kind: cl_command_type,
     pub(super) stage: RefCell<Stage>,
-    pub(super) driver: OnceCell<Arc<Handle>>,
-    /// Its place among the submitted commands.
+    /// The driver's event, once the command has been submitted.
+    pub(super) driver: OnceCell<Arc<EventHandle>>,
+    /// The position of its command among all that this thread has submitted.
     pub(super) sequence: Cell<u64>,
-    pub(super) watched: Cell<bool>,
+    pub(super) is_watched: Cell<bool>,
     /// Whether a caller will hear of its failure.
-    pub(super) awaited: Cell<bool>,
-    pub(super) traced: Cell<bool>,
+    pub(super) is_awaited: Cell<bool>,
+    pub(super) is_traced: Cell<bool>,
     pub(super) pending: RefCell<Pending>,
-    shown: OnceCell<Arc<Handle>>,
-}
-
-pub(super) fn status_of(event: &Handle) -> Result<cl_int> {
-    Ok(Subject::Event(event.raw()).scalar::<4>(CL_EVENT_COMMAND_EXECUTION_STATUS)? as u32 as cl_int)
+    public_handle: OnceCell<Arc<EventHandle>>,
 }
 
 impl Event {
-    fn new(context: Arc<Handle>, queue: Option<Rc<Queue>>, kind: cl_command_type, hold: Hold) -> Rc<Self> {
+    fn new(
+        context: Arc<ContextHandle>,
+        queue: Option<Rc<Queue>>,
+        kind: cl_command_type,
+        hold: Hold,
+    ) -> Rc<Self> {
         Rc::new(Self {
             context,
             queue,
@@ -68,11 +75,11 @@ impl Event {
             stage: RefCell::new(Stage::Held(hold)),
             driver: OnceCell::new(),
             sequence: Cell::new(0),
-            watched: Cell::new(false),
-            awaited: Cell::new(false),
-            traced: Cell::new(false),
+            is_watched: Cell::new(false),
+            is_awaited: Cell::new(false),
+            is_traced: Cell::new(false),
             pending: RefCell::default(),
-            shown: OnceCell::new(),
+            public_handle: OnceCell::new(),
         })
     }
 
@@ -80,34 +87,24 @@ impl Event {
         Self::new(queue.context.clone(), Some(queue.clone()), kind, Hold::Soon)
     }
 
-    pub fn user(context: Arc<Handle>) -> Rc<Self> {
-        Self::new(context, None, CL_COMMAND_USER, Hold::Gated)
+    pub fn user(context: Arc<ContextHandle>) -> Rc<Self> {
+        Self::new(context, None, CL_COMMAND_USER, Hold::UserEvent)
     }
 
-    /// The handle that the user sees, which never changes. An event that the driver does not know
-    /// gets a completed user event to stand in for it.
-    pub fn handle(&self) -> Result<&Arc<Handle>> {
-        if let Some(handle) = self.shown.get() {
-            return Ok(handle);
-        }
-        let handle = if let Some(handle) = self.driver.get() {
-            handle.clone()
-        } else {
-            let made = Handle::new(
-                create!(clCreateUserEvent(self.context.raw()))?,
-                Kind::Event,
-                self.context.clone(),
-            );
-            call!(clSetUserEventStatus(made.raw(), CL_COMPLETE))?;
-            Arc::new(made)
-        };
-        Ok(self.shown.get_or_init(|| handle))
+    /// The handle that the user sees, which never changes. If the driver does not know the event yet, a completed
+    /// user event stands in for it.
+    pub fn handle(&self) -> Result<&Arc<EventHandle>> {
+        self.public_handle.get_or_try_init(|| match self.driver.get() {
+            Some(handle) => Ok(handle.clone()),
+            None => raw::create_completed_event(&self.context).map(Arc::new),
+        })
     }
 
     pub(super) fn stage(&self) -> Stage {
         self.stage.borrow().clone()
     }
 
+    /// The hold that this event puts on a command that waits for it.
     pub(super) fn hold(&self) -> Hold {
         match *self.stage.borrow() {
             Stage::Held(hold) => hold,
@@ -124,57 +121,57 @@ impl Event {
         matches!(*self.stage.borrow(), Stage::Ended(_))
     }
 
-    pub fn has_succeeded(&self) -> bool {
-        matches!(*self.stage.borrow(), Stage::Ended(Ok(())))
-    }
-
     /// The driver's status. Drivers disagree on whether the query or the callback tells of a failure.
-    pub(super) fn ask(&self) -> Result<cl_int> {
+    pub(super) fn driver_status(&self) -> Result<cl_int> {
         let Some(handle) = self.driver.get() else { return Ok(CL_QUEUED) };
-        let called = self.pending.borrow().callback.as_ref().map_or(0, |it| it.1.load(Ordering::SeqCst));
-        let asked = status_of(handle)?;
-        Ok(if called < 0 { called } else { asked })
+        let reported = self.pending.borrow().callback.as_ref().map_or(0, |(_, it)| it.load(Ordering::SeqCst));
+        let asked = watcher::status_of(handle)?;
+        Ok(if reported < 0 { reported } else { asked })
     }
 
-    /// Hands the memory that these commands use to a thread that frees it after their end, and is `busy` until then.
-    pub(super) fn outlast<'a>(events: impl IntoIterator<Item = &'a Self>, busy: Option<Busy>) {
-        let lent = |event: &Self| {
+    /// Gives the memory that these commands have borrowed to a thread that frees it after their end.
+    /// The thread also holds `busy` until then.
+    pub(super) fn abandon<'a>(events: impl IntoIterator<Item = &'a Self>, busy: Option<Busy>) {
+        let take_over = |event: &Self| {
             let queue = event.queue.as_ref().map(|queue| queue.handle.clone());
-            Some((event.driver.get()?.clone(), event.pending.borrow_mut().keep.take(), queue))
+            Some((
+                event.driver.get()?.clone(),
+                std::mem::take(&mut event.pending.borrow_mut().borrowed),
+                queue,
+            ))
         };
-        // If no thread can be had, this is leaked rather than freed under the driver.
-        let lent = ManuallyDrop::new((events.into_iter().filter_map(lent).collect::<Vec<_>>(), busy));
-        if !lent.0.is_empty() || lent.1.is_some() {
-            let _ = background::spawn(move || {
-                let (commands, _busy) = ManuallyDrop::into_inner(lent);
-                for (event, _memory, _queue) in commands {
-                    let raw = event.raw();
-                    let _ = call!(clWaitForEvents(1, &raw const raw));
-                }
-            });
+        let commands: Vec<_> = events.into_iter().filter_map(take_over).collect();
+        if commands.is_empty() && busy.is_none() {
+            return;
         }
+        // If no thread can be started, leaking the memory is better than freeing it while the driver uses it.
+        let held = ManuallyDrop::new((commands, busy));
+        let _ = background::spawn(move || {
+            let (commands, _busy) = ManuallyDrop::into_inner(held);
+            for (event, _memory, _queue) in commands {
+                let _ = call!(clWaitForEvents, event.wait());
+            }
+        });
     }
 
-    /// Has `signal` raised at its end. Some drivers never call back, so the caller polls as well.
-    pub(super) fn arm(&self, signal: &Arc<Signal>) {
-        let is_armed = |pending: &Pending| pending.callback.is_some() || pending.watch.is_some();
-        let Some(handle) = self.driver.get().filter(|_| !is_armed(&self.pending.borrow())) else { return };
+    /// Has `signal` raised when the event ends. Some drivers never call back, so the caller polls as well.
+    pub(super) fn signal_end(&self, signal: &Arc<Signal>) {
+        let is_set_up = |pending: &Pending| pending.callback.is_some() || pending.watch.is_some();
+        let Some(handle) = self.driver.get().filter(|_| !is_set_up(&self.pending.borrow())) else { return };
         if !self.queue.as_ref().is_some_and(|queue| queue.quirks.has_slow_callbacks) {
             let (status, signal) = (Arc::new(AtomicI32::new(0)), signal.clone());
-            let heard = status.clone();
+            let reported = status.clone();
             let token = Token::new(move |report| {
                 if let Report::Status(status) = report {
-                    heard.store(status, Ordering::SeqCst);
+                    reported.store(status, Ordering::SeqCst);
                 }
                 signal.raise();
             });
             // Wine's library refuses callbacks.
-            if call!(clSetEventCallback(
-                handle.raw(),
-                CL_COMPLETE,
-                Some(callback::on_event),
-                token.user_data()
-            ))
+            if call!(
+                clSetEventCallback,
+                handle.set_callback(CL_COMPLETE, callback::on_event, token.user_data())
+            )
             .is_ok()
             {
                 self.pending.borrow_mut().callback = Some((token, status));
@@ -184,12 +181,16 @@ impl Event {
         self.pending.borrow_mut().watch = Some(watcher::watch(handle.clone(), signal.clone()));
     }
 
+    pub(super) fn listen(&self, listener: impl FnOnce(&Self, &Result<()>) + 'static) {
+        self.pending.borrow_mut().listeners.push(Box::new(listener));
+    }
+
     pub(super) fn end(&self, outcome: Result<()>) {
-        let Pending { keep, finish, listeners, .. } = self.pending.take();
+        let Pending { borrowed, finish, listeners, .. } = self.pending.take();
         let outcome = outcome.and_then(|()| finish.map_or(Ok(()), |finish| finish()));
-        drop(keep);
+        drop(borrowed);
         if let (Err(error), Some(queue)) = (&outcome, &self.queue) {
-            *queue.unreported.borrow_mut() = (!self.awaited.get()).then(|| error.clone());
+            *queue.unreported_failure.borrow_mut() = (!self.is_awaited.get()).then(|| error.clone());
         }
         *self.stage.borrow_mut() = Stage::Ended(outcome.clone());
         for listener in listeners {
@@ -197,27 +198,27 @@ impl Event {
         }
     }
 
-    /// How it ended. A failure then counts as reported.
+    /// How the event ended, if it has. A failure then counts as reported.
     pub fn outcome(&self) -> Option<Result<()>> {
         let Stage::Ended(outcome) = self.stage() else { return None };
-        if let (Err(_), Some(queue), false) = (&outcome, &self.queue, self.awaited.replace(true)) {
-            queue.unreported.take();
+        if let (Err(_), Some(queue), false) = (&outcome, &self.queue, self.is_awaited.replace(true)) {
+            queue.unreported_failure.take();
         }
         Some(outcome)
     }
 
-    /// When it was queued, submitted, started and ended, in nanoseconds.
+    /// When the command was queued, submitted, started and ended, in nanoseconds.
     pub fn profile(&self) -> Result<[u64; 4]> {
-        let profiled = self.traced.get() || self.queue.as_ref().is_some_and(|queue| queue.is_profiling());
-        let Some(handle) = self.driver.get().filter(|_| profiled && self.has_succeeded()) else {
+        let is_timed = self.is_traced.get() || self.queue.as_ref().is_some_and(|queue| queue.is_profiling());
+        let has_succeeded = matches!(*self.stage.borrow(), Stage::Ended(Ok(())));
+        let Some(handle) = self.driver.get().filter(|_| is_timed && has_succeeded) else {
             return Err(Error::driver("clGetEventProfilingInfo", CL_PROFILING_INFO_NOT_AVAILABLE));
         };
-        let time = |code| Subject::Profile(handle.raw()).scalar::<8>(code);
         Ok([
-            time(CL_PROFILING_COMMAND_QUEUED)?,
-            time(CL_PROFILING_COMMAND_SUBMIT)?,
-            time(CL_PROFILING_COMMAND_START)?,
-            time(CL_PROFILING_COMMAND_END)?,
+            call!(clGetEventProfilingInfo, handle.profiling_command_queued())?,
+            call!(clGetEventProfilingInfo, handle.profiling_command_submit())?,
+            call!(clGetEventProfilingInfo, handle.profiling_command_start())?,
+            call!(clGetEventProfilingInfo, handle.profiling_command_end())?,
         ])
     }
 }

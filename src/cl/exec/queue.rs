@@ -1,21 +1,17 @@
 //! Command queues, with what the scheduler knows about each.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
-use std::ptr::{null, null_mut};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::command::Holds;
-use super::event::Event;
+use super::hold::Holds;
 use super::trace::Tracer;
-use crate::cl::context::Context;
 use crate::cl::device::Device;
-use crate::cl::driver::{self, call, create};
+use crate::cl::driver::{self, call};
 use crate::cl::error::{Error, Result, range_error};
-use crate::cl::handle::{Handle, Kind};
-use crate::cl::info::Capable;
-use crate::cl::platform::Described;
+use crate::cl::info::row::Capable;
+use crate::cl::owned::{ContextHandle, Owned, QueueHandle};
+use crate::cl::raw;
 use crate::cl::sys::*;
 
 #[derive(Default)]
@@ -23,96 +19,91 @@ pub struct QueueOptions {
     pub properties: cl_command_queue_properties,
     /// The size of an on-device queue.
     pub size: Option<usize>,
-    pub service: bool,
+    /// Whether the queue only writes the first contents of new memory.
+    pub is_service: bool,
 }
 
 /// The faults of a queue's driver that its commands work around.
 pub struct Quirks {
-    /// Apple's driver is reported to fail a fill that has no event, and to read the pattern only when the fill runs.
-    pub has_fragile_fills: bool,
+    /// Apple's driver is reported to read a fill's pattern only when the fill runs.
+    pub reads_patterns_late: bool,
     /// NVIDIA's event callbacks come up to 20 ms late; see watcher.rs.
     pub has_slow_callbacks: bool,
 }
 
 pub struct Queue {
-    pub handle: Arc<Handle>,
-    pub context: Arc<Handle>,
+    pub handle: Arc<QueueHandle>,
+    pub context: Arc<ContextHandle>,
     pub device: Arc<Device>,
-    pub properties: cl_command_queue_properties,
     pub shares_host_memory: bool,
     pub quirks: Quirks,
+    properties: cl_command_queue_properties,
     pub(super) is_service: bool,
     pub(super) tracer: Rc<Tracer>,
-    /// A profiling queue that takes the commands while a trace runs.
-    twin: RefCell<Option<Arc<Handle>>>,
-    /// Watched events in the driver, oldest first.
-    pub(super) flight: RefCell<VecDeque<Rc<Event>>>,
-    /// How many commands no watched event vouches for.
-    pub(super) unfenced: Cell<u32>,
-    pub(super) unflushed: Cell<bool>,
-    pub(super) active: Cell<bool>,
+    /// While a trace runs, a queue without profiling sends its commands to this one, which has it.
+    profiling_twin: RefCell<Option<Arc<QueueHandle>>>,
+    pub(super) needs_flush: Cell<bool>,
     pub(super) holds: Cell<Holds>,
-    /// The holds that failures put on later commands, during one pass over the backlog.
-    pub(super) failures: Cell<Holds>,
+    /// The holds that failures put on later commands, during one pass over the held commands.
+    pub(super) failure_holds: Cell<Holds>,
     /// A failure that no caller has heard of.
-    pub(super) unreported: RefCell<Option<Error>>,
+    pub(super) unreported_failure: RefCell<Option<Error>>,
 }
 
-pub fn create_handle(context: &Arc<Handle>, device: &Device, options: &QueueOptions) -> Result<Arc<Handle>> {
-    let (raw, id) = (context.raw(), device.handle.raw());
+pub fn create_handle(
+    context: &Arc<ContextHandle>,
+    device: &Device,
+    options: &QueueOptions,
+) -> Result<Arc<QueueHandle>> {
     let version = device.platform.version()?.min(device.version()?).min(driver::library_version()?);
-    let made = if version >= 20 {
-        let size = options.size.map_or([0, 0], |size| [CL_QUEUE_SIZE.into(), size as u64]);
-        let list = [CL_QUEUE_PROPERTIES.into(), options.properties, size[0], size[1], 0];
-        create!(clCreateCommandQueueWithProperties(raw, id, list.as_ptr()))
-    } else {
-        create!(clCreateCommandQueue(raw, id, options.properties))
-    }?;
-    Ok(Arc::new(Handle::new(made, Kind::Queue, context.clone())))
+    let queue = raw::create_queue(context, device.handle, version, options.properties, options.size)?;
+    Ok(Arc::new(Owned::new(queue, context.clone())))
+}
+
+/// PoCL ends the process when it is asked for a kind of queue that it lacks.
+fn check_options(device: &Device, options: &QueueOptions) -> Result<()> {
+    if options.properties & CL_QUEUE_ON_DEVICE != 0 {
+        let is_3_0 = device.version()? >= 30;
+        let query =
+            if is_3_0 { CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES } else { CL_DEVICE_MAX_ON_DEVICE_QUEUES };
+        device.require(device.number_since(20, query)? != 0, "on-device queues")?;
+        device.require_library(20, "on-device queues")?;
+        let largest = device.number(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)? as usize;
+        if let Some(size) = options.size.filter(|size| *size == 0 || *size > largest) {
+            return Err(range_error!("an on-device queue's size must be from 1 to {largest}, got {size}"));
+        }
+    } else if options.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        let offered = device.number(CL_DEVICE_QUEUE_PROPERTIES)?;
+        device.require(offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0, "out-of-order queues")?;
+    }
+    Ok(())
 }
 
 impl Queue {
-    pub fn new(context: &Context, device: Arc<Device>, options: &QueueOptions) -> Result<Rc<Self>> {
-        context.check_device(&device)?;
-        if options.properties & CL_QUEUE_ON_DEVICE != 0 {
-            // PoCL ends the process when asked for one.
-            let has = if device.version()? >= 30 {
-                CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-            } else {
-                CL_DEVICE_MAX_ON_DEVICE_QUEUES
-            };
-            device.require(device.number_since(20, has)? != 0, "on-device queues")?;
-            device.require_library(20, "on-device queues")?;
-            let largest = device.number(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)? as usize;
-            if let Some(size) = options.size.filter(|size| *size == 0 || *size > largest) {
-                return Err(range_error!(
-                    "an on-device queue's size must be from 1 to {largest}, got {size}"
-                ));
-            }
-        } else if options.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
-            let offered = device.number(CL_DEVICE_QUEUE_PROPERTIES)?;
-            device.require(offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0, "out-of-order queues")?;
-        }
+    pub fn new(
+        context: Arc<ContextHandle>,
+        tracer: Rc<Tracer>,
+        device: Arc<Device>,
+        options: &QueueOptions,
+    ) -> Result<Rc<Self>> {
+        check_options(&device, options)?;
         Ok(Rc::new(Self {
             shares_host_memory: device.shares_host_memory()?,
             quirks: Quirks {
-                has_fragile_fills: device.is_apple()?,
-                has_slow_callbacks: device.platform.name()?.contains("NVIDIA"),
+                reads_patterns_late: device.is_apple()?,
+                has_slow_callbacks: device.is_nvidia()?,
             },
-            handle: create_handle(&context.handle, &device, options)?,
-            context: context.handle.clone(),
+            handle: create_handle(&context, &device, options)?,
+            context,
             device,
             properties: options.properties,
-            is_service: options.service,
-            tracer: context.tracer.clone(),
-            twin: RefCell::default(),
-            flight: RefCell::default(),
-            unfenced: Cell::new(0),
-            unflushed: Cell::new(false),
-            active: Cell::new(false),
+            is_service: options.is_service,
+            tracer,
+            profiling_twin: RefCell::default(),
+            needs_flush: Cell::new(false),
             holds: Cell::default(),
-            failures: Cell::default(),
-            unreported: RefCell::default(),
+            failure_holds: Cell::default(),
+            unreported_failure: RefCell::default(),
         }))
     }
 
@@ -128,47 +119,53 @@ impl Queue {
         self.properties & CL_QUEUE_ON_DEVICE != 0
     }
 
-    pub(super) fn is_idle(&self) -> bool {
-        self.unfenced.get() == 0 && self.flight.borrow().is_empty()
+    pub(super) fn uses_twin(&self) -> bool {
+        self.profiling_twin.borrow().is_some()
     }
 
-    /// The driver's queue that took the last command.
-    pub(super) fn current(&self) -> cl_command_queue {
-        self.twin.borrow().as_ref().unwrap_or(&self.handle).raw()
+    /// Calls `work` with the driver's queue that took the last command.
+    pub(super) fn with_current<T>(&self, work: impl FnOnce(&QueueHandle) -> T) -> T {
+        work(self.profiling_twin.borrow().as_ref().unwrap_or(&self.handle))
     }
 
-    /// The driver's queue for the next command. On a change, the new one waits for the old.
-    pub(super) fn route(&self, traced: bool) -> Result<cl_command_queue> {
-        let wants_twin = traced && !self.is_profiling();
-        if wants_twin != self.twin.borrow().is_some() {
-            let options = QueueOptions {
-                properties: self.properties | CL_QUEUE_PROFILING_ENABLE,
-                ..QueueOptions::default()
-            };
-            let twin =
-                wants_twin.then(|| create_handle(&self.context, &self.device, &options)).transpose()?;
-            let mut marker = null_mut();
-            call!(clEnqueueMarkerWithWaitList(self.current(), 0, null(), &raw mut marker))?;
-            let _marker = Handle::new(marker, Kind::Event, self.context.clone());
-            call!(clFlush(self.current()))?;
-            let next = twin.as_ref().unwrap_or(&self.handle).raw();
-            call!(clEnqueueBarrierWithWaitList(next, 1, &raw const marker, null_mut()))?;
-            *self.twin.borrow_mut() = twin;
+    /// Moves to or from the profiling twin if the next command needs that. The new queue waits for the old one.
+    pub(super) fn switch_for(&self, is_traced: bool) -> Result<()> {
+        let wants_twin = is_traced && !self.is_profiling();
+        if wants_twin == self.uses_twin() {
+            return Ok(());
         }
-        Ok(self.current())
+        let options = QueueOptions {
+            properties: self.properties | CL_QUEUE_PROFILING_ENABLE,
+            ..QueueOptions::default()
+        };
+        let twin = wants_twin.then(|| create_handle(&self.context, &self.device, &options)).transpose()?;
+        let own = |event| Owned::new(event, self.context.clone());
+        let marker = self.with_current(|old| {
+            let marker =
+            // SAFETY: the list of events is empty.
+                own(call!(clEnqueueMarkerWithWaitList, unsafe { old.enqueue_marker_with_wait_list(&[]) })?);
+            call!(clFlush, old.flush()).map(|()| marker)
+        })?;
+        let new = twin.as_ref().unwrap_or(&self.handle);
+        // SAFETY: the marker is alive.
+        own(call!(clEnqueueBarrierWithWaitList, unsafe {
+            new.enqueue_barrier_with_wait_list(&[marker.get()])
+        })?);
+        *self.profiling_twin.borrow_mut() = twin;
+        Ok(())
     }
 
     pub(super) fn flush(&self) -> Result<()> {
-        if self.unflushed.get() {
-            call!(clFlush(self.current()))?;
-            self.unflushed.set(false);
+        if self.needs_flush.get() {
+            self.with_current(|queue| call!(clFlush, queue.flush()))?;
+            self.needs_flush.set(false);
         }
         Ok(())
     }
 
     /// Fails once with a failure that no caller has heard of, so that its missing work is not taken for a result.
-    pub fn report(&self) -> Result<()> {
-        self.unreported.take().map_or(Ok(()), Err)
+    pub fn report_failure(&self) -> Result<()> {
+        self.unreported_failure.take().map_or(Ok(()), Err)
     }
 
     pub fn make_device_default(&self) -> Result<()> {
@@ -178,6 +175,15 @@ impl Queue {
         let feature = "replacing the default on-device queue";
         self.device.require(has, feature)?;
         self.device.require_library(21, feature)?;
-        call!(clSetDefaultDeviceCommandQueue(self.context.raw(), self.device.handle.raw(), self.handle.raw()))
+        raw::set_default_device_queue(&self.context, self.device.handle, &self.handle)
+    }
+
+    /// The handle of the device's default on-device queue, or 0 if there is none. Needs OpenCL 2.1.
+    pub fn device_default(&self) -> Result<usize> {
+        match call!(clGetCommandQueueInfo, self.handle.device_default()) {
+            // Intel's runtime fails the query while there is none.
+            Err(error) if error.status() == Some(CL_INVALID_VALUE) => Ok(0),
+            answer => answer.map(|handle| handle as usize),
+        }
     }
 }

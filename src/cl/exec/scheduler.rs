@@ -1,64 +1,104 @@
-//! Hands commands to the driver in order, and notices their ends. One for each JavaScript thread.
-//!
-//! Nothing here runs JavaScript, so a caller may hold a pointer into its memory across any of these calls.
+//! Decides when each command goes to the driver. There is one scheduler for each JavaScript thread.
 
 use std::cell::{Cell, RefCell};
-use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use smallvec::SmallVec;
-
-use super::command::{Held, Hold, Holds, Label, Order, Step, Submit, Track};
+use super::command::{Label, Order, Submit, Submitted, Task, Track};
 use super::event::{Event, Stage};
-use super::queue::Queue;
-use crate::cl::background::{Busy, Signal};
-use crate::cl::driver::{self, call};
+use super::hold::Hold;
+use super::in_flight::InFlight;
+use super::trace::{Trace, TracedCommand};
 use crate::cl::error::{Error, Result, guard};
-use crate::cl::handle::{Handle, Kind};
+use crate::cl::info::facts::Described;
 use crate::cl::sys::*;
+use crate::cl::threads::background::{Busy, Signal};
 
-/// How long one `advance` goes on copying before it lets the event loop turn.
+/// How long one `advance` goes on copying data before it lets the event loop turn.
 const TIME_SLICE: Duration = Duration::from_millis(2);
-/// The same while commands are held: the slot that a read has emptied is to go back to the bus at once.
-const REFILL: Duration = Duration::from_micros(50);
-/// A loop that never yields has its finished commands collected this often.
-const HOUSEKEEPING: u64 = 1024;
+/// The time slice while commands are held. A staging slot that a read has emptied should be refilled at once.
+const SHORT_TIME_SLICE: Duration = Duration::from_micros(50);
+/// A loop that never yields has its finished commands collected after this many.
+const HOUSEKEEPING_INTERVAL: u64 = 1024;
+/// Such a loop is also slowed down while one queue has more than this many watched commands.
+const MAX_WATCHED: usize = 16;
+/// A short command ends sooner than a sleeping thread wakes, so a wait begins by polling for this long.
+pub(super) const SPIN_TIME: Duration = Duration::from_micros(100);
+/// News by way of another thread comes about 100 µs late, so a discrete device is polled for longer.
+const DISCRETE_SPIN_TIME: Duration = Duration::from_millis(1);
+const BUS_BYTES_PER_NS: u64 = 32;
+/// Callbacks cannot be relied on, so a sleeping thread looks again after this long.
+const MAX_SLEEP: Duration = Duration::from_millis(50);
+
+pub(super) struct HeldCommand {
+    order: Order,
+    kind: cl_command_type,
+    pub event: Option<Rc<Event>>,
+    task: Box<Task<'static>>,
+}
 
 pub struct Scheduler {
     pub signal: Arc<Signal>,
-    pub(super) backlog: RefCell<Vec<Held>>,
-    /// The queues with commands in the driver.
-    pub(super) active: RefCell<Vec<Rc<Queue>>>,
-    /// Whether a held command might now go.
-    pub(super) changed: Cell<bool>,
-    /// How many events have ended, which tells waiters of progress.
-    pub(super) ended: Cell<u64>,
-    pub(super) sequence: Cell<u64>,
+    pub in_flight: InFlight,
+    pub(super) held: RefCell<Vec<HeldCommand>>,
     /// How many callers wait for a result.
     pub(super) waiters: Rc<Cell<usize>>,
-    /// When the counts of commands and ends last changed, and what they were.
-    pub(super) activity: Cell<(Instant, u64)>,
+    /// Set when the driver was still at work after `waiting::drain`.
+    pub(super) left_busy: RefCell<Option<Busy>>,
+    /// When the sum of submitted and ended commands last changed, and that sum.
+    last_activity: Cell<(Instant, u64)>,
     /// When a transfer at the bus's full speed should be over.
-    pub(super) expected: Cell<Instant>,
-    pub(super) lingering: RefCell<Option<Busy>>,
+    expected_end: Cell<Instant>,
+}
+
+fn record(trace: Rc<Trace>, order: &Order, label: Label, event: &Event) {
+    let (Label { name, kind, bytes, .. }, queue) = (label, &order.queue);
+    let (handle, device, is_service) =
+        (queue.handle.get() as usize, queue.device.name().unwrap_or_default(), queue.is_service);
+    let command =
+        TracedCommand { name: name.into(), kind, bytes, queue: handle, device, is_service, times: None };
+    if let Some(index) = trace.begin(command) {
+        event.listen(move |event, _| trace.finish(index, event.profile().ok()));
+    }
 }
 
 impl Scheduler {
     pub fn new(signal: Arc<Signal>) -> Self {
         Self {
             signal,
-            backlog: RefCell::default(),
-            active: RefCell::default(),
-            changed: Cell::new(false),
-            ended: Cell::new(0),
-            sequence: Cell::new(0),
+            in_flight: InFlight::default(),
+            held: RefCell::default(),
             waiters: Rc::default(),
-            activity: Cell::new((Instant::now(), 0)),
-            expected: Cell::new(Instant::now()),
-            lingering: RefCell::default(),
+            left_busy: RefCell::default(),
+            last_activity: Cell::new((Instant::now(), 0)),
+            expected_end: Cell::new(Instant::now()),
         }
+    }
+
+    /// Makes a command's event, and submits the command unless it has to be held. Gives the event and the hold.
+    fn try_submit(&self, order: &Order, label: Label, task: &mut Task) -> Result<(Option<Rc<Event>>, Hold)> {
+        let mut hold = order.hold(label.kind);
+        if hold == Hold::Failed {
+            return Err(order.failure());
+        }
+        let trace = order.queue.tracer.running();
+        let event = (label.track != Track::No || trace.is_some()).then(|| {
+            let event = Event::of_command(&order.queue, label.kind);
+            event.is_watched.set(label.track == Track::Watch || trace.is_some());
+            event.is_traced.set(trace.is_some());
+            event
+        });
+        if hold == Hold::No && !self.in_flight.submit(order, event.as_ref(), task)? {
+            hold = Hold::Soon;
+        }
+        if let (Some(trace), Some(event)) = (trace, &event) {
+            record(trace, order, label, event);
+        }
+        if hold == Hold::No && self.in_flight.submitted.get().is_multiple_of(HOUSEKEEPING_INTERVAL) {
+            self.keep_up();
+        }
+        Ok((event, hold))
     }
 
     /// Enqueues a command by calling `task`, now or when its turn comes.
@@ -66,311 +106,180 @@ impl Scheduler {
         &self,
         order: &Order,
         label: Label,
-        mut task: impl FnMut(&Submit) -> Result<Step> + 'static,
+        mut task: impl FnMut(&Submit) -> Result<Option<Submitted>> + 'static,
     ) -> Result<Option<Rc<Event>>> {
-        let (queue, mut hold) = (&order.queue, order.hold(label.kind));
-        if hold == Hold::Failed {
-            return Err(order.failure());
-        }
-        let trace = queue.tracer.running();
-        let event =
-            (label.track != Track::No || trace.is_some()).then(|| Event::of_command(queue, label.kind));
-        if let Some(event) = &event {
-            event.watched.set(label.track == Track::Watch || trace.is_some());
-            event.traced.set(trace.is_some());
-        }
-        if hold == Hold::No && !self.submit(order, event.as_ref(), &mut task)? {
-            hold = Hold::Soon;
-        }
-        if let (Some(trace), Some(event)) = (trace, &event) {
-            trace.follow(event, label);
-        }
+        let (event, hold) = self.try_submit(order, label, &mut task)?;
         if hold != Hold::No {
-            self.hold(
-                Held { order: order.clone(), kind: label.kind, event: event.clone(), task: Box::new(task) },
-                hold,
-            );
-        } else if self.sequence.get().is_multiple_of(HOUSEKEEPING) {
-            self.keep_up();
+            let (order, event) = (order.clone(), event.clone());
+            self.hold(HeldCommand { order, kind: label.kind, event, task: Box::new(task) }, hold);
         }
         Ok(event)
     }
 
-    /// The same for a command whose event is needed.
-    pub fn enqueue_watched(
+    /// Enqueues a command whose order is clear. `task` runs within this call, and so may borrow from the caller.
+    pub fn enqueue_now(
         &self,
         order: &Order,
         label: Label,
-        task: impl FnMut(&Submit) -> Result<Step> + 'static,
-    ) -> Result<Rc<Event>> {
-        self.enqueue(order, Label { track: Track::Watch, ..label }, task)?.ok_or_else(no_event)
+        mut task: impl FnMut(&Submit) -> Result<Submitted>,
+    ) -> Result<Option<Rc<Event>>> {
+        match self.try_submit(order, label, &mut |to| task(to).map(Some))? {
+            (event, Hold::No) => Ok(event),
+            _ => Err(Error::Internal("a command that cannot wait was held".into())),
+        }
     }
 
-    /// A marker, a barrier, or a stand-in for a command of `kind` that has nothing to do.
-    pub fn mark(&self, order: &Order, kind: cl_command_type, track: Track) -> Result<Rc<Event>> {
-        let task = move |to: &Submit| {
-            if kind == CL_COMMAND_BARRIER {
-                call!(clEnqueueBarrierWithWaitList(to.queue, to.count, to.waits, to.event))?;
-            } else {
-                to.mark()?;
-            }
-            Ok(Step::Enqueued)
-        };
-        self.enqueue(order, Label::new(kind, track, 0), task)?.ok_or_else(no_event)
+    /// Enqueues a marker, a barrier, or a marker in place of a command of `kind` that has nothing to do.
+    pub fn mark(&self, order: &Order, kind: cl_command_type, track: Track) -> Result<Option<Rc<Event>>> {
+        let task =
+            move |to: &Submit| if kind == CL_COMMAND_BARRIER { to.barrier() } else { to.marker() }.map(Some);
+        self.enqueue(order, Label::new(kind, track, 0), task)
     }
 
-    /// Whether a command would go to the driver at once.
-    pub fn is_clear(order: &Order) -> bool {
-        order.hold(CL_COMMAND_USER) == Hold::No
-    }
-
-    /// Whether the driver has no command of this thread, but for those of `queue` and the preparation of new memory.
-    pub fn is_idle_but_for(&self, queue: &Rc<Queue>) -> bool {
-        self.active.borrow().iter().all(|it| Rc::ptr_eq(it, queue) || it.is_service || it.is_idle())
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.active.borrow().iter().all(|it| it.is_idle())
-    }
-
-    fn hold(&self, command: Held, hold: Hold) {
+    fn hold(&self, command: HeldCommand, hold: Hold) {
         let holds = &command.order.queue.holds;
         holds.set(holds.get().with(hold, command.order.blocks(command.kind)));
         if let Some(event) = &command.event {
             *event.stage.borrow_mut() = Stage::Held(hold);
         }
-        self.backlog.borrow_mut().push(command);
+        self.held.borrow_mut().push(command);
     }
 
-    /// False if the task is not ready.
-    fn submit(
-        &self,
-        order: &Order,
-        event: Option<&Rc<Event>>,
-        task: &mut dyn FnMut(&Submit) -> Result<Step>,
-    ) -> Result<bool> {
-        let queue = &order.queue;
-        let mut waits = SmallVec::<[cl_event; 4]>::new();
-        for wait in order.waits.iter().filter(|wait| wait.is_submitted()) {
-            // Flush first: a command that was never submitted never completes.
-            wait.queue
-                .iter()
-                .filter(|other| !Rc::ptr_eq(other, queue))
-                .try_for_each(|other| other.flush())?;
-            waits.extend(wait.driver.get().map(|handle| handle.raw()));
-        }
-        // With no events, a marker or barrier would wait for the whole queue.
-        if let (true, Some(ended)) = (waits.is_empty() && !queue.is_in_order(), order.waits.first()) {
-            waits.push(ended.driver.get().map_or_else(|| ended.handle(), Ok)?.raw());
-        }
-        let (mut made, is_traced) = (null_mut(), event.is_some_and(|event| event.traced.get()));
-        let step = task(&Submit {
-            is_traced,
-            queue: queue.route(is_traced)?,
-            count: waits.len() as cl_uint,
-            waits: driver::list(&waits),
-            event: if event.is_some() { &raw mut made } else { null_mut() },
-        })?;
-        if matches!(step, Step::Later) {
-            return Ok(false);
-        }
-        self.sequence.set(self.sequence.get() + 1);
-        queue.unflushed.set(true);
-        queue.unfenced.set(queue.unfenced.get().saturating_add(1));
-        self.activate(queue);
-        if let Some(event) = event {
-            event.driver.get_or_init(|| Arc::new(Handle::new(made, Kind::Event, queue.context.clone())));
-            event.sequence.set(self.sequence.get());
-            *event.stage.borrow_mut() = Stage::Submitted;
-            if let Step::Borrowing(keep, finish) = step {
-                let mut pending = event.pending.borrow_mut();
-                (pending.keep, pending.finish) = (Some(keep), finish);
-            }
-            if event.watched.get() {
-                queue.flight.borrow_mut().push_back(event.clone());
-                queue.unfenced.set(if queue.is_in_order() { 0 } else { queue.unfenced.get() - 1 });
-            }
-        }
-        Ok(true)
-    }
-
-    fn activate(&self, queue: &Rc<Queue>) {
-        if !queue.active.replace(true) {
-            self.active.borrow_mut().push(queue.clone());
-        }
-    }
-
-    /// From now on the event's end is noticed without anyone asking.
-    pub fn watch(&self, event: &Rc<Event>) {
-        if let (false, true, Some(queue)) = (event.watched.replace(true), event.is_submitted(), &event.queue)
-        {
-            let mut flight = queue.flight.borrow_mut();
-            let place = flight.partition_point(|other| other.sequence.get() < event.sequence.get());
-            flight.insert(place, event.clone());
-            if queue.is_in_order() && event.sequence.get() == self.sequence.get() {
-                queue.unfenced.set(0);
-            }
-            self.activate(queue);
-        }
-    }
-
-    /// Ends a user event, or one that the driver is done with.
-    pub fn end(&self, event: &Event, outcome: Result<()>) {
-        self.ended.set(self.ended.get() + 1);
-        self.changed.set(true);
-        event.end(outcome);
-    }
-
-    /// The event's status, as OpenCL numbers it.
-    pub fn poll(&self, event: &Event) -> cl_int {
-        if event.is_submitted() {
-            match event.ask() {
-                Ok(status) if status > CL_COMPLETE => return status,
-                Ok(CL_COMPLETE) => {
-                    self.collect_before(event);
-                    self.end(event, Ok(()));
-                }
-                Ok(status) => self.end(event, Err(Error::driver("clWaitForEvents", status))),
-                Err(error) => self.give_up(event, error),
-            }
-        }
-        match &*event.stage.borrow() {
-            Stage::Ended(Ok(())) => CL_COMPLETE,
-            Stage::Ended(Err(error)) => error.status().unwrap_or(CL_INVALID_OPERATION).min(-1),
-            _ if event.queue.is_none() => CL_SUBMITTED,
-            _ => CL_QUEUED,
-        }
-    }
-
-    pub(super) fn active_queues(&self) -> SmallVec<[Rc<Queue>; 4]> {
-        self.active.borrow().iter().cloned().collect()
-    }
-
-    /// Does all that needs no waiting: flushes, ends what has finished, and submits what that frees.
+    /// Does all that needs no waiting: flushes, ends what has finished, and submits the commands that this frees.
     pub fn advance(&self) {
-        if self.active.borrow().is_empty() && !self.changed.get() {
+        let in_flight = &self.in_flight;
+        if in_flight.queues.borrow().is_empty() && !in_flight.has_changed.get() {
             return;
         }
         let start = Instant::now();
-        let deadline = start + if self.backlog.borrow().is_empty() { TIME_SLICE } else { REFILL };
-        for queue in self.active_queues() {
-            self.flush(&queue);
-            let ended = self.ended.get();
-            self.collect(&queue, |_| self.ended.get() == ended || Instant::now() < deadline);
+        let deadline = start + if self.held.borrow().is_empty() { TIME_SLICE } else { SHORT_TIME_SLICE };
+        in_flight.flush_all();
+        for active in in_flight.active_queues() {
+            // Each queue ends at least one command, however late it is.
+            let ended = in_flight.ended.get();
+            in_flight.end_finished(&active, |_| in_flight.ended.get() == ended || Instant::now() < deadline);
         }
-        if self.changed.replace(false) && !self.backlog.borrow().is_empty() {
-            self.replay(start + TIME_SLICE);
-            self.flush_all();
+        if in_flight.has_changed.replace(false) && !self.held.borrow().is_empty() {
+            self.retry_held(start + TIME_SLICE);
+            in_flight.flush_all();
         }
-        self.active.borrow_mut().retain(|queue| {
-            queue.active.set(!queue.is_idle());
-            queue.active.get()
-        });
+        in_flight.queues.borrow_mut().retain(|active| !active.is_idle());
     }
 
-    pub fn flush_all(&self) {
-        self.active_queues().iter().for_each(|queue| self.flush(queue));
-    }
-
-    fn flush(&self, queue: &Queue) {
-        if let Err(error) = queue.flush() {
-            // Asked again, so that what the commands have borrowed may yet come back.
-            let _ = queue.flush();
-            *queue.unreported.borrow_mut() = Some(error.clone());
-            for event in queue.flight.take().iter().filter(|event| event.is_submitted()) {
-                self.give_up(event, error.clone());
-            }
-        }
-    }
-
-    /// Fails a command that may still be running, and so may still use its memory.
-    fn give_up(&self, event: &Event, error: Error) {
-        Event::outlast([event], None);
-        self.end(event, Err(error));
-    }
-
-    /// Ends the queue's finished commands, for as long as `goes_on` with the next one.
-    fn collect(&self, queue: &Queue, goes_on: impl Fn(&Event) -> bool) {
-        let mut next = 0;
-        loop {
-            let place =
-                |sequence| queue.flight.borrow().partition_point(|event| event.sequence.get() < sequence);
-            let Some(event) = queue.flight.borrow().get(place(next)).filter(|event| goes_on(event)).cloned()
-            else {
-                return;
-            };
-            next = event.sequence.get() + 1;
-            if self.poll(&event) <= CL_COMPLETE {
-                let index = place(event.sequence.get());
-                queue.flight.borrow_mut().remove(index);
-            } else if queue.is_in_order() {
-                return;
-            }
-        }
-    }
-
-    /// What an event came after must be seen to end first: a read has yet to copy its data out.
-    fn collect_before(&self, event: &Event) {
-        let waits_for_all = matches!(event.kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
-        for queue in self.active_queues().iter().filter(|queue| waits_for_all || queue.is_in_order()) {
-            self.collect(queue, |earlier| earlier.sequence.get() < event.sequence.get());
-        }
-    }
-
-    /// Places every held command anew, in the order of the calls.
-    fn replay(&self, deadline: Instant) {
-        let backlog = self.backlog.take();
-        for held in &backlog {
-            held.order.queue.holds.take();
-            held.order.queue.failures.take();
+    /// Submits, fails or holds again each held command, in the order of the calls.
+    fn retry_held(&self, deadline: Instant) {
+        let (commands, in_flight) = (self.held.take(), &self.in_flight);
+        for command in &commands {
+            command.order.queue.holds.take();
+            command.order.queue.failure_holds.take();
         }
         let mut has_time = true;
-        for mut held in backlog {
-            let Held { order, kind, event, task } = &mut held;
-            let failures: Holds = order.queue.failures.get();
+        for mut command in commands {
+            let HeldCommand { order, kind, event, task } = &mut command;
+            let failures = order.queue.failure_holds.get();
             let outcome = match order.hold(*kind).max(order.behind(failures, *kind)) {
                 Hold::Failed => Err(order.failure()),
                 Hold::No if !has_time => {
-                    self.changed.set(true);
+                    in_flight.has_changed.set(true);
                     Ok(Hold::Soon)
                 }
-                Hold::No => guard(|| self.submit(order, event.as_ref(), task)).map(|went| {
-                    has_time = !went || Instant::now() < deadline;
-                    // No command's end will bring what it lacks, so it has to ask again.
-                    self.changed.set(self.changed.get() || (!went && self.is_idle()));
-                    if went { Hold::No } else { Hold::Soon }
+                Hold::No => guard(|| in_flight.submit(order, event.as_ref(), task)).map(|was_ready| {
+                    has_time = !was_ready || Instant::now() < deadline;
+                    if !was_ready && in_flight.is_idle() {
+                        // No command's end will bring what the task lacks, so it has to be asked again.
+                        in_flight.has_changed.set(true);
+                    }
+                    if was_ready { Hold::No } else { Hold::Soon }
                 }),
                 hold => Ok(hold),
             };
             match outcome {
                 Ok(Hold::No) => {}
-                Ok(hold) => self.hold(held, hold),
+                Ok(hold) => self.hold(command, hold),
                 Err(error) => {
-                    order.queue.failures.set(failures.with(Hold::Failed, order.blocks(*kind)));
+                    order.queue.failure_holds.set(failures.with(Hold::Failed, order.blocks(*kind)));
                     match event {
-                        Some(event) => self.end(event, Err(error)),
-                        None => *order.queue.unreported.borrow_mut() = Some(error),
+                        Some(event) => in_flight.end(event, Err(error)),
+                        None => *order.queue.unreported_failure.borrow_mut() = Some(error),
                     }
                 }
             }
         }
     }
 
-    /// Puts a watched marker behind commands that have no event, so that their end is known too.
-    pub(super) fn fence(&self) {
-        for queue in self.active_queues().into_iter().filter(|queue| queue.unfenced.get() > 0) {
-            let event = Event::of_command(&queue, CL_COMMAND_MARKER);
-            event.watched.set(true);
-            event.traced.set(queue.current() != queue.handle.raw());
-            let mut task = |to: &Submit| to.mark().map(|()| Step::Enqueued);
-            if let Err(error) = self.submit(&Order::on(queue.clone()), Some(&event), &mut task) {
-                *queue.unreported.borrow_mut() = Some(error);
+    /// Whether anything will happen without a user event being set.
+    pub fn has_work(&self) -> bool {
+        !self.in_flight.queues.borrow().is_empty()
+            || (self.in_flight.has_changed.get() && !self.held.borrow().is_empty())
+    }
+
+    pub fn has_waiters(&self) -> bool {
+        self.waiters.get() > 0
+    }
+
+    /// Blocks until `is_done`, the limit passes, or nothing is left that could end. Says whether it is done.
+    pub fn block(&self, limit: Option<Duration>, mut is_done: impl FnMut() -> bool) -> bool {
+        let start = Instant::now();
+        loop {
+            self.advance();
+            if is_done() {
+                return true;
             }
-            queue.unfenced.set(0);
+            let left = limit.map_or(MAX_SLEEP, |limit| limit.saturating_sub(start.elapsed()));
+            if left.is_zero() || !(self.has_work() || self.signal.has_jobs()) {
+                return false;
+            }
+            if self.should_poll() {
+                std::thread::yield_now();
+            } else if self.prepare_to_sleep() {
+                self.signal.sleep(left.min(MAX_SLEEP));
+            }
         }
     }
-}
 
-fn no_event() -> Error {
-    Error::Internal("a tracked command has no event".into())
+    /// Keeps a caller that never yields from piling up commands faster than the device runs them.
+    fn keep_up(&self) {
+        self.in_flight.watch_all();
+        self.block(Some(MAX_SLEEP), || {
+            self.in_flight.queues.borrow().iter().all(|active| active.watched.borrow().len() <= MAX_WATCHED)
+        });
+    }
+
+    /// How long ago a command was last submitted or ended.
+    pub(super) fn quiet_time(&self) -> Duration {
+        let (now, count) = (Instant::now(), self.in_flight.submitted.get() + self.in_flight.ended.get());
+        if count != self.last_activity.get().1 {
+            self.last_activity.set((now, count));
+        }
+        now - self.last_activity.get().0
+    }
+
+    /// Whether to poll rather than sleep. A CPU device needs the core more than this thread does.
+    pub(super) fn should_poll(&self) -> bool {
+        let is_discrete =
+            self.in_flight.queues.borrow().iter().any(|active| !active.queue.shares_host_memory);
+        self.in_flight.has_changed.get()
+            || self.quiet_time() < if is_discrete { DISCRETE_SPIN_TIME } else { SPIN_TIME }
+            || (is_discrete && Instant::now() < self.expected_end.get())
+    }
+
+    /// Has waits poll for as long as the bus takes to carry `bytes`, if that is short enough for lateness to show.
+    pub fn expect_transfer(&self, bytes: usize) {
+        let time = Duration::from_nanos(bytes as u64 / BUS_BYTES_PER_NS);
+        if time < 16 * DISCRETE_SPIN_TIME {
+            self.expected_end.set(Instant::now() + time);
+        }
+    }
+
+    /// Asks for the signal at the end of the next commands. Gives false if one has ended meanwhile, since
+    /// Oclgrind never calls back for a command that has ended already.
+    pub(super) fn prepare_to_sleep(&self) -> bool {
+        let ended = self.in_flight.ended.get();
+        for active in self.in_flight.active_queues() {
+            let count = if active.queue.is_in_order() { 1 } else { usize::MAX };
+            active.watched.borrow().iter().take(count).for_each(|event| event.signal_end(&self.signal));
+        }
+        self.advance();
+        self.in_flight.ended.get() == ended
+    }
 }

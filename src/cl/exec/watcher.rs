@@ -8,19 +8,20 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::event::status_of;
-use crate::cl::background::{self, Signal};
-use crate::cl::handle::Handle;
+use crate::cl::driver::call;
+use crate::cl::error::Result;
+use crate::cl::owned::EventHandle;
 use crate::cl::sys::*;
+use crate::cl::threads::background::{self, Signal};
 
-/// The end of a wait is noticed late by about this part of its length, within the two bounds.
+/// Between two looks, the thread sleeps for the time waited so far divided by this, within the two bounds below.
 const LATENESS: u32 = 64;
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 const LONGEST_NAP: Duration = Duration::from_millis(4);
 
 /// An event is watched for as long as this lives.
 pub struct Watch {
-    event: Arc<Handle>,
+    event: Arc<EventHandle>,
     signal: Arc<Signal>,
     since: Instant,
 }
@@ -28,7 +29,11 @@ pub struct Watch {
 static NEW: Mutex<Vec<Weak<Watch>>> = Mutex::new(Vec::new());
 static ARRIVAL: Condvar = Condvar::new();
 
-pub fn watch(event: Arc<Handle>, signal: Arc<Signal>) -> Arc<Watch> {
+pub fn status_of(event: &EventHandle) -> Result<cl_int> {
+    call!(clGetEventInfo, event.command_execution_status()).map(|status| status.0)
+}
+
+pub fn watch(event: Arc<EventHandle>, signal: Arc<Signal>) -> Arc<Watch> {
     static START: Once = Once::new();
     // Without the thread, the owner's own polling still finds the end.
     START.call_once(|| drop(background::spawn(run)));

@@ -1,9 +1,9 @@
 //! The queries of platforms and devices.
 
-use super::Decoder::*;
-use super::Gate::*;
+use super::decode::Decoder::*;
 use super::names::*;
-use super::{Row, rows};
+use super::row::Gate::*;
+use super::row::{Row, rows};
 use crate::cl::sys::*;
 
 // Queries that the headers behind opencl3 leave out.
@@ -41,7 +41,7 @@ pub static DEVICE: &[Row] = rows! {
         CL_DEVICE_OPENCL_C_VERSION: Text, "The newest OpenCL C that the compiler takes in full.";
         CL_DEVICE_PROFILE: Text, "`FULL_PROFILE` or `EMBEDDED_PROFILE`.";
         CL_DEVICE_EXTENSIONS: Words(' '), "The names of its extensions.";
-        CL_DEVICE_PLATFORM: Link("CLPlatform"), "The platform that it belongs to.";
+        CL_DEVICE_PLATFORM: Stored("CLPlatform"), "The platform that it belongs to.";
         CL_DEVICE_AVAILABLE live: Bool, "Whether it can take commands now.";
         CL_DEVICE_COMPILER_AVAILABLE: Bool, "Whether it can build from source.";
         CL_DEVICE_LINKER_AVAILABLE: Bool, "Whether it can link compiled programs.";
@@ -100,7 +100,7 @@ pub static DEVICE: &[Row] = rows! {
         CL_DEVICE_BUILT_IN_KERNELS: Words(';'), "The kernels that it has without a build.";
         CL_DEVICE_PRINTF_BUFFER_SIZE: Number, "The most bytes that one launch can print.";
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: Bool, "Whether sharing with graphics APIs is best synchronised by the user.";
-        CL_DEVICE_PARENT_DEVICE: Link("CLDevice | null"), "The device that this sub-device is part of.";
+        CL_DEVICE_PARENT_DEVICE: Stored("CLDevice | null"), "The device that this sub-device is part of.";
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES: Number, "The most sub-devices that it divides into.";
         CL_DEVICE_PARTITION_PROPERTIES: Partitions, "The ways in which it can be divided.";
         CL_DEVICE_PARTITION_AFFINITY_DOMAIN: Bits(&AFFINITY_DOMAIN), "The domains that it can be divided by.";
@@ -216,3 +216,27 @@ pub static DEVICE: &[Row] = rows! {
         CL_DEVICE_SUB_GROUP_SIZES_INTEL: Sizes, "The sub-group sizes that a kernel may ask for.";
     }
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cl::info::decode::Info;
+
+    #[test]
+    fn names_follow_the_constants() {
+        for name in ["image2dMaxWidth", "openclCVersion", "driverVersion", "pciBusInfo", "warpSizeNv", "uuid"]
+        {
+            assert_eq!(DEVICE.iter().filter(|row| row.name() == name).count(), 1, "{name}");
+        }
+    }
+
+    #[test]
+    fn every_decoder_takes_an_answer_of_any_length() {
+        for row in DEVICE {
+            for length in 0..140 {
+                let info = row.decoder.decode(&vec![0xa5; length]);
+                assert!(length < 24 || matches!(row.decoder, Stored(_)) || info != Info::Missing);
+            }
+        }
+    }
+}

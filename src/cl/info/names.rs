@@ -29,23 +29,22 @@ impl Names {
     }
 
     pub fn value(&self, name: &str) -> Result<u64> {
-        self.entries().find(|entry| entry.0 == name).map(|entry| entry.1).ok_or_else(|| {
-            let known: Vec<String> = self.entries().map(|entry| format!("'{}'", entry.0)).collect();
-            type_error!("must be one of {}, got '{name}'", known.join(", "))
-        })
+        choose(name, &self.entries().collect::<Vec<_>>())
     }
 }
 
-/// In order of precedence. Oclgrind sets every bit, and is a CPU.
-pub const DEVICE_TYPES: [(&str, cl_device_type); 4] = [
-    ("cpu", CL_DEVICE_TYPE_CPU),
-    ("gpu", CL_DEVICE_TYPE_GPU),
-    ("accelerator", CL_DEVICE_TYPE_ACCELERATOR),
-    ("custom", CL_DEVICE_TYPE_CUSTOM),
-];
+/// The value of the choice called `name`, or an error that lists the choices.
+pub fn choose<T: Copy>(name: &str, choices: &[(impl AsRef<str>, T)]) -> Result<T> {
+    choices.iter().find(|(known, _)| known.as_ref() == name).map(|(_, value)| *value).ok_or_else(|| {
+        let known: Vec<_> = choices.iter().map(|(known, _)| format!("'{}'", known.as_ref())).collect();
+        type_error!("must be one of {}, got '{name}'", known.join(", "))
+    })
+}
 
-pub fn device_type(bits: cl_device_type) -> &'static str {
-    DEVICE_TYPES.iter().find(|entry| bits & entry.1 != 0).map_or("custom", |entry| entry.0)
+/// The one type that a device's type bits stand for. Oclgrind sets every bit, and is a CPU.
+pub fn device_type(bits: cl_device_type) -> cl_device_type {
+    let by_precedence = [CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR];
+    by_precedence.into_iter().find(|kind| bits & kind != 0).unwrap_or(CL_DEVICE_TYPE_CUSTOM)
 }
 
 macro_rules! names {
@@ -64,6 +63,9 @@ macro_rules! names {
 }
 
 names! {
+    DEVICE_TYPE: DeviceType, "The kind of a device.", "CL_DEVICE_TYPE_" [
+        CL_DEVICE_TYPE_CPU CL_DEVICE_TYPE_GPU CL_DEVICE_TYPE_ACCELERATOR CL_DEVICE_TYPE_CUSTOM
+    ]
     FP_CONFIG: FpCapability, "What a floating-point type can do.", "CL_FP_" [
         CL_FP_DENORM CL_FP_INF_NAN CL_FP_ROUND_TO_NEAREST CL_FP_ROUND_TO_ZERO CL_FP_ROUND_TO_INF CL_FP_FMA
         CL_FP_SOFT_FLOAT CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT

@@ -4,195 +4,195 @@ use std::ptr::null;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{ByteRange, Memory};
+use super::object::Memory;
+use super::object::Storage::{Buffer, Image, Svm};
+use super::region::Region;
 use crate::cl::driver::call;
-use crate::cl::element::Bytes;
 use crate::cl::error::{Result, range_error, type_error};
-use crate::cl::exec::{Event, Label, Order, Scheduler, Step, Submit, Track};
-use crate::cl::handle::Keep;
-use crate::cl::host_heap;
-use crate::cl::info::Capable;
+use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
+use crate::cl::exec::event::Event;
+use crate::cl::exec::scheduler::Scheduler;
+use crate::cl::host::heap;
+use crate::cl::info::row::Capable;
+use crate::cl::owned::{Byte, KeepAlive};
 use crate::cl::sys::*;
-use crate::cl::transfer::{Geometry, Place};
 
+/// The event of a command, if it was tracked.
 type Enqueued = Result<Option<Rc<Event>>>;
 
-/// Enqueues a command that uses `memories`: after their first contents, and keeping shared virtual memory alive.
-/// `pattern` is the host memory that a fill reads.
+/// Enqueues a command on `memories`, behind their first contents. `pattern` is the host memory that a fill reads.
 fn enqueue(
     scheduler: &Scheduler,
     mut order: Order,
     mut label: Label,
-    memories: Vec<Rc<Memory>>,
-    pattern: Option<Keep>,
-    submit: impl Fn(&Submit) -> Result<()> + 'static,
+    memories: &[&Memory],
+    pattern: Option<KeepAlive>,
+    submit: impl Fn(&Submit) -> Result<opencl3::event::Event> + 'static,
 ) -> Enqueued {
-    for memory in &memories {
-        memory.precede(scheduler, &mut order);
+    for memory in memories {
+        memory.add_first_write_to(&mut order, scheduler);
     }
     if label.bytes == 0 {
-        return scheduler.mark(&order, label.kind, Track::Event).map(Some);
+        return scheduler.mark(&order, label.kind, Track::Event);
     }
-    let mut borrowed: Vec<Keep> = memories.iter().filter(|it| it.is_svm()).map(|it| it.keep()).collect();
-    borrowed.extend(pattern.filter(|_| order.queue.quirks.has_fragile_fills));
+    let mut borrowed: Vec<_> = memories.iter().filter_map(|memory| memory.borrowed_by_commands()).collect();
+    borrowed.extend(pattern.filter(|_| order.queue.quirks.reads_patterns_late));
     if !borrowed.is_empty() {
         label.track = Track::Watch;
     }
     scheduler.enqueue(&order, label, move |to| {
-        submit(to)?;
-        // A held command needs its memory objects until the driver has taken them over.
-        let _held = &memories;
-        Ok(Step::borrowing(std::mem::take(&mut borrowed)))
+        let submitted = to.own(submit(to)?);
+        Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
     })
 }
 
-pub fn fill(
-    scheduler: &Scheduler,
-    order: Order,
-    track: Track,
-    memory: &Rc<Memory>,
-    range: ByteRange,
-    pattern: Bytes,
-) -> Enqueued {
-    let (width, ByteRange { start, length }) = (pattern.len(), range);
+/// Repeats `pattern` over a linear region.
+pub fn fill(scheduler: &Scheduler, order: Order, track: Track, region: &Region, pattern: &[u8]) -> Enqueued {
+    let (memory, start, size, width) =
+        (region.memory.clone(), region.origin[0], region.size(), pattern.len());
     if !width.is_power_of_two() || width > 128 {
         return Err(range_error!(
             "a fill pattern must have 1, 2, 4, 8, 16, 32, 64 or 128 bytes, got {width}"
         ));
     }
-    if !start.is_multiple_of(width) || !length.is_multiple_of(width) {
+    if !start.is_multiple_of(width) || !size.is_multiple_of(width) {
         return Err(range_error!("a fill must start and end at a multiple of its pattern's {width} bytes"));
     }
-    let (raw, is_svm) = (memory.raw(), memory.is_svm());
-    let kind = if is_svm { CL_COMMAND_SVM_MEMFILL } else { CL_COMMAND_FILL_BUFFER };
-    let (label, pattern) = (Label::new(kind, track, length), Arc::new(pattern));
-    enqueue(scheduler, order, label, vec![memory.clone()], Some(pattern.clone()), move |to| {
-        let pattern = pattern.as_ptr().cast();
-        if is_svm {
-            call!(clEnqueueSVMMemFill(
-                to.queue,
-                raw.wrapping_byte_add(start),
-                pattern,
-                width,
-                length,
-                to.count,
-                to.waits,
-                to.event
-            ))
-        } else {
-            call!(clEnqueueFillBuffer(
-                to.queue, raw, pattern, width, start, length, to.count, to.waits, to.event
-            ))
-        }
+    let kind = if memory.svm().is_some() { CL_COMMAND_SVM_MEMFILL } else { CL_COMMAND_FILL_BUFFER };
+    let pattern: Arc<Vec<_>> = Arc::new(pattern.iter().copied().map(Byte::new).collect());
+    let (label, borrowed) = (Label::new(kind, track, size), pattern.clone());
+    enqueue(scheduler, order, label, &[&region.memory], Some(borrowed), move |to| match &memory.storage {
+        // SAFETY: the region lies within the block, which `enqueue` keeps alive until the command ends.
+        Svm(block) => call!(clEnqueueSVMMemFill, unsafe {
+            to.queue.enqueue_svm_mem_fill(block.at(start), &pattern, size, to.waits)
+        }),
+        // SAFETY: the region lies within the buffer.
+        Buffer(buffer) => call!(clEnqueueFillBuffer, unsafe {
+            to.queue.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, start, size, to.waits)
+        }),
+        _ => Err(type_error!("only a buffer can be filled with a pattern")),
     })
 }
 
+/// `color` is four channels of four bytes, as `Format::color` gives them.
 pub fn fill_image(
     scheduler: &Scheduler,
     order: Order,
     track: Track,
-    place: &Place,
+    region: &Region,
     color: [u8; 16],
 ) -> Enqueued {
-    let (raw, origin, region) = (place.memory.raw(), place.origin, place.region);
-    // Drivers read it as a vector, which must be aligned.
-    let color = Arc::new(u128::from_ne_bytes(color));
-    let label = Label::new(CL_COMMAND_FILL_IMAGE, track, place.size());
-    enqueue(scheduler, order, label, vec![place.memory.clone()], Some(color.clone()), move |to| {
-        let color = Arc::as_ptr(&color).cast();
-        call!(clEnqueueFillImage(
-            to.queue,
-            raw,
-            color,
-            origin.as_ptr(),
-            region.as_ptr(),
-            to.count,
-            to.waits,
-            to.event
-        ))
+    let Image(image, _) = &region.memory.storage else {
+        return Err(type_error!("only an image can be filled with a color"));
+    };
+    // Drivers read the color as a vector, which must be aligned.
+    let (image, color) = (image.clone(), Arc::new(u128::from_ne_bytes(color)));
+    let (label, origin, extent) =
+        (Label::new(CL_COMMAND_FILL_IMAGE, track, region.size()), region.origin, region.extent);
+    enqueue(scheduler, order, label, &[&region.memory], Some(color.clone()), move |to| {
+        let (color, origin, extent) = (Arc::as_ptr(&color).cast(), origin.as_ptr(), extent.as_ptr());
+        // SAFETY: the region lies within the image, and each pointer is to a value of the size that OpenCL reads.
+        call!(clEnqueueFillImage, unsafe {
+            to.queue.enqueue_fill_image(&mut image.as_target(), color, origin, extent, to.waits)
+        })
     })
 }
 
-/// The two places have the same size, and the same region unless one is linear.
-pub fn copy(scheduler: &Scheduler, order: Order, track: Track, from: Place, target: Place) -> Enqueued {
-    use Geometry::{Image, Linear, Rect};
-    let kind = match (from.geometry, target.geometry) {
-        _ if from.memory.is_svm() != target.memory.is_svm() => {
+/// Copies between two regions of one size. Unless one is linear, they have the same extent too.
+pub fn copy(scheduler: &Scheduler, order: Order, track: Track, from: &Region, to: &Region) -> Enqueued {
+    let kind = match (&from.memory.storage, &to.memory.storage) {
+        (Svm(_), Svm(_)) => CL_COMMAND_SVM_MEMCPY,
+        (Svm(_), _) | (_, Svm(_)) => {
             return Err(type_error!("an SVM buffer can only be copied to or from another SVM buffer"));
         }
-        (Image(a), Image(b)) if a != b => {
+        (Image(_, a), Image(_, b)) if a.format != b.format => {
             return Err(type_error!("the two images must have the same order and dataType"));
         }
-        (Image(_), Image(_)) => CL_COMMAND_COPY_IMAGE,
-        (Image(_), _) => CL_COMMAND_COPY_IMAGE_TO_BUFFER,
-        (_, Image(_)) => CL_COMMAND_COPY_BUFFER_TO_IMAGE,
-        (Linear, Linear) if from.memory.is_svm() => CL_COMMAND_SVM_MEMCPY,
-        (Linear, Linear) => CL_COMMAND_COPY_BUFFER,
-        (Rect(..), _) | (_, Rect(..)) => CL_COMMAND_COPY_BUFFER_RECT,
+        (Image(..), Image(..)) => CL_COMMAND_COPY_IMAGE,
+        (Image(..), _) => CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+        (_, Image(..)) => CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+        _ if from.pitches.is_some() => CL_COMMAND_COPY_BUFFER_RECT,
+        _ => CL_COMMAND_COPY_BUFFER,
     };
-    if from.overlaps(&target) {
+    if from.size() != to.size() {
+        return Err(range_error!("the source and the target of a copy must have the same size"));
+    }
+    if from.overlaps(to) {
         return Err(range_error!("the source and the target of a copy must not overlap"));
     }
-    let (size, memories) = (from.size(), vec![from.memory.clone(), target.memory.clone()]);
-    enqueue(scheduler, order, Label::new(kind, track, size), memories, None, move |to| {
-        let Submit { queue, count, waits, event, .. } = *to;
-        let (a, b, [start, ..], [end, ..]) =
-            (from.memory.raw(), target.memory.raw(), from.origin, target.origin);
-        let (at_a, at_b, region) = (from.origin.as_ptr(), target.origin.as_ptr(), from.region.as_ptr());
-        match kind {
-            CL_COMMAND_COPY_IMAGE => {
-                call!(clEnqueueCopyImage(queue, a, b, at_a, at_b, region, count, waits, event))
-            }
-            CL_COMMAND_COPY_IMAGE_TO_BUFFER => {
-                call!(clEnqueueCopyImageToBuffer(queue, a, b, at_a, region, end, count, waits, event))
-            }
-            CL_COMMAND_COPY_BUFFER_TO_IMAGE => {
-                call!(clEnqueueCopyBufferToImage(
-                    queue,
-                    a,
-                    b,
-                    start,
-                    at_b,
-                    target.region.as_ptr(),
-                    count,
-                    waits,
-                    event
-                ))
-            }
-            CL_COMMAND_SVM_MEMCPY => {
-                let (a, b) = (a.wrapping_byte_add(start), b.wrapping_byte_add(end));
-                call!(clEnqueueSVMMemcpy(queue, CL_FALSE, b, a, size, count, waits, event))
-            }
-            CL_COMMAND_COPY_BUFFER => {
-                call!(clEnqueueCopyBuffer(queue, a, b, start, end, size, count, waits, event))
-            }
-            _ => {
-                let ((row_a, slice_a), (row_b, slice_b)) = (from.pitches(), target.pitches());
-                call!(clEnqueueCopyBufferRect(
-                    queue, a, b, at_a, at_b, region, row_a, slice_a, row_b, slice_b, count, waits, event
-                ))
-            }
-        }
+    let (label, source, target) = (Label::new(kind, track, from.size()), from.clone(), to.clone());
+    enqueue(scheduler, order, label, &[&from.memory, &to.memory], None, move |submit| {
+        submit_copy(submit, &source, &target)
     })
+}
+
+fn submit_copy(submit: &Submit, from: &Region, to: &Region) -> Result<opencl3::event::Event> {
+    let (queue, waits, size) = (submit.queue, submit.waits, from.size());
+    let (from_origin, to_origin, extent) = (from.origin.as_ptr(), to.origin.as_ptr(), from.extent.as_ptr());
+    let (from_start, to_start) = (from.origin[0], to.origin[0]);
+    match (&from.memory.storage, &to.memory.storage, from.pitches.zip(to.pitches)) {
+        // SAFETY: each region lies within its block, and `enqueue` keeps both alive until the command ends.
+        (Svm(a), Svm(b), _) => call!(clEnqueueSVMMemcpy, unsafe {
+            queue.enqueue_svm_mem_cpy(CL_FALSE, b.at(to_start), a.at(from_start), size, waits)
+        }),
+        // SAFETY: here and in the arms below, each region lies within its memory, and each pointer is to three sizes.
+        (Image(a, _), Image(b, _), _) => call!(clEnqueueCopyImage, unsafe {
+            queue.enqueue_copy_image(a, &mut b.as_target(), from_origin, to_origin, extent, waits)
+        }),
+        // SAFETY: as above.
+        (Image(a, _), Buffer(b), _) => call!(clEnqueueCopyImageToBuffer, unsafe {
+            queue.enqueue_copy_image_to_buffer(a, &mut b.as_target(), from_origin, extent, to_start, waits)
+        }),
+        // SAFETY: as above.
+        (Buffer(a), Image(b, _), _) => call!(clEnqueueCopyBufferToImage, unsafe {
+            queue.enqueue_copy_buffer_to_image(
+                a,
+                &mut b.as_target(),
+                from_start,
+                to_origin,
+                to.extent.as_ptr(),
+                waits,
+            )
+        }),
+        // SAFETY: as above.
+        (Buffer(a), Buffer(b), None) => call!(clEnqueueCopyBuffer, unsafe {
+            queue.enqueue_copy_buffer(a, &mut b.as_target(), from_start, to_start, size, waits)
+        }),
+        // SAFETY: as above.
+        (Buffer(a), Buffer(b), Some((p, q))) => call!(clEnqueueCopyBufferRect, unsafe {
+            queue.enqueue_copy_buffer_rect(
+                a,
+                &mut b.as_target(),
+                from_origin,
+                to_origin,
+                extent,
+                p.0,
+                p.1,
+                q.0,
+                q.1,
+                waits,
+            )
+        }),
+        _ => Err(type_error!("a pipe cannot be copied")),
+    }
 }
 
 pub fn migrate(
     scheduler: &Scheduler,
     order: Order,
     track: Track,
-    memories: Vec<Rc<Memory>>,
+    memories: &[Rc<Memory>],
     flags: cl_mem_migration_flags,
 ) -> Enqueued {
     if flags & CL_MIGRATE_MEM_OBJECT_HOST != 0 {
         // NVIDIA's driver makes room for each on the heap.
         memories
             .iter()
-            .try_for_each(|it| host_heap::check_size(it.root().0.size, "memory that moves to the host"))?;
+            .try_for_each(|it| heap::check_size(it.root().0.size, "memory that moves to the host"))?;
     }
-    let raws = |svm| memories.iter().filter(|it| it.is_svm() == svm).map(|it| it.raw()).collect::<Vec<_>>();
-    let (objects, pointers) = (raws(false), raws(true));
-    if !pointers.is_empty() {
-        if !objects.is_empty() {
+    let is_svm = memories.iter().any(|memory| memory.svm().is_some());
+    if is_svm {
+        if memories.iter().any(|memory| memory.svm().is_none()) {
             return Err(type_error!(
                 "migrate takes either SVM buffers or other memory objects, not both at once"
             ));
@@ -201,31 +201,26 @@ pub fn migrate(
         device.require(device.version()? >= 21, feature)?;
         device.require_library(21, feature)?;
     }
-    let kind = if pointers.is_empty() { CL_COMMAND_MIGRATE_MEM_OBJECTS } else { CL_COMMAND_SVM_MIGRATE_MEM };
-    let (length, label) =
-        (memories.len() as cl_uint, Label::new(kind, track, memories.iter().map(|it| it.size).sum()));
-    enqueue(scheduler, order, label, memories, None, move |to| {
-        if pointers.is_empty() {
-            call!(clEnqueueMigrateMemObjects(
-                to.queue,
-                length,
-                objects.as_ptr(),
-                flags,
-                to.count,
-                to.waits,
-                to.event
-            ))
+    let kind = if is_svm { CL_COMMAND_SVM_MIGRATE_MEM } else { CL_COMMAND_MIGRATE_MEM_OBJECTS };
+    let (label, held) = (Label::new(kind, track, memories.iter().map(|it| it.size).sum()), memories.to_vec());
+    enqueue(scheduler, order, label, &memories.iter().map(Rc::as_ref).collect::<Vec<_>>(), None, move |to| {
+        if is_svm {
+            let starts: Vec<_> = held.iter().filter_map(|it| Some(it.svm()?.at(0).cast_const())).collect();
+            // SAFETY: each pointer is the start of a live block. With no sizes, whole blocks move.
+            call!(clEnqueueSVMMigrateMem, unsafe {
+                to.queue.enqueue_svm_migrate_mem(&starts, null(), flags, to.waits)
+            })
         } else {
-            call!(clEnqueueSVMMigrateMem(
-                to.queue,
-                length,
-                pointers.as_ptr().cast(),
-                null(),
-                flags,
-                to.count,
-                to.waits,
-                to.event
-            ))
+            let handles: Vec<_> = held.iter().filter_map(|it| Some(it.handle().ok()?.get())).collect();
+            // SAFETY: the list has as many live handles as its count says.
+            call!(clEnqueueMigrateMemObjects, unsafe {
+                to.queue.enqueue_migrate_mem_object(
+                    handles.len() as cl_uint,
+                    handles.as_ptr(),
+                    flags,
+                    to.waits,
+                )
+            })
         }
     })
 }

@@ -1,18 +1,18 @@
 //! What a kernel's parameters are, and so what each one takes.
 
-use std::ptr::null;
 use std::sync::Arc;
 
-use super::kernel::create_handle;
-use crate::cl::driver::call;
+use crate::cl::driver::{c_string, call};
 use crate::cl::element::Element;
 use crate::cl::error::Result;
-use crate::cl::handle::Handle;
-use crate::cl::info::{Info, Subject, names};
+use crate::cl::info::{decode, names};
+use crate::cl::owned::{KernelHandle, Owned};
+use crate::cl::raw::{self, Subject};
 use crate::cl::sys::*;
 
+/// What a parameter takes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Takes {
+pub enum ParameterKind {
     /// A scalar, or a vector of so many lanes.
     Numbers(Element, usize),
     /// A global or constant pointer, to a built-in type if known.
@@ -39,7 +39,7 @@ pub struct Parameter {
     pub qualifiers: cl_uint,
     /// The size of a struct or typedef, once measured.
     pub size: Option<usize>,
-    pub takes: Takes,
+    pub kind: ParameterKind,
 }
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
 }
 
-fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers: cl_uint) -> Takes {
+fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers: cl_uint) -> ParameterKind {
     let base = type_name.trim_end_matches(['*', ' ']);
     let image = match base.rsplit(' ').next().unwrap_or_default().replace("_depth", "").as_str() {
         "image1d_t" => CL_MEM_OBJECT_IMAGE1D,
@@ -60,18 +60,19 @@ fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers
         _ => 0,
     };
     match address_space {
-        _ if qualifiers & CL_KERNEL_ARG_TYPE_PIPE != 0 => Takes::Pipe,
+        _ if qualifiers & CL_KERNEL_ARG_TYPE_PIPE != 0 => ParameterKind::Pipe,
         // An image behind a typedef is known by its access qualifier; its kind is then 0.
         _ if image != 0 || (access != CL_KERNEL_ARG_ACCESS_NONE && !type_name.ends_with('*')) => {
-            Takes::Image(image)
+            ParameterKind::Image(image)
         }
-        _ if base == "sampler_t" => Takes::Sampler,
-        _ if base == "queue_t" => Takes::Queue,
-        CL_KERNEL_ARG_ADDRESS_LOCAL => Takes::Local,
+        _ if base == "sampler_t" => ParameterKind::Sampler,
+        _ if base == "queue_t" => ParameterKind::Queue,
+        CL_KERNEL_ARG_ADDRESS_LOCAL => ParameterKind::Local,
         CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT => {
-            Takes::Pointer(Element::parse(base).map(|it| it.0))
+            ParameterKind::Pointer(Element::parse(base).map(|it| it.0))
         }
-        _ => Element::parse(base).map_or(Takes::Bytes, |(element, lanes)| Takes::Numbers(element, lanes)),
+        _ => Element::parse(base)
+            .map_or(ParameterKind::Bytes, |(element, lanes)| ParameterKind::Numbers(element, lanes)),
     }
 }
 
@@ -83,38 +84,38 @@ impl Parameter {
         access: cl_uint,
         qualifiers: cl_uint,
     ) -> Self {
-        let takes = classify(&type_name, address_space, access, qualifiers);
-        Self { name, type_name, address_space, access, qualifiers, size: None, takes }
+        let kind = classify(&type_name, address_space, access, qualifiers);
+        Self { name, type_name, address_space, access, qualifiers, size: None, kind }
     }
 
-    fn read(kernel: &Handle, index: cl_uint) -> Result<Self> {
-        let about = Subject::Argument(kernel.raw(), index);
-        let type_name = match about.text(CL_KERNEL_ARG_TYPE_NAME) {
+    fn read(kernel: &KernelHandle, index: cl_uint) -> Result<Self> {
+        let type_name = match call!(clGetKernelArgInfo, kernel.get_arg_type_name(index)) {
             Err(error) if error.status() == Some(CL_KERNEL_ARG_INFO_NOT_AVAILABLE) => String::new(),
-            answer => answer?,
+            answer => decode::text(answer?.as_bytes()),
         };
         if type_name.is_empty() {
-            // Only a pointer takes no value. A number given for one would be used as an address.
-            let is_pointer = call!(clSetKernelArg(kernel.raw(), index, size_of::<cl_mem>(), null())).is_ok();
-            return Ok(Self {
-                takes: Takes::Unknown { is_pointer },
-                ..Self::new(String::new(), type_name, 0, 0, 0)
-            });
+            let probe =
+            // SAFETY: this passes a null value, which the driver accepts for a pointer and refuses otherwise.
+                call!(clSetKernelArg, unsafe { kernel.set_arg_local_buffer(index, size_of::<cl_mem>()) });
+            let kind = ParameterKind::Unknown { is_pointer: probe.is_ok() };
+            return Ok(Self { kind, ..Self::new(String::new(), type_name, 0, 0, 0) });
         }
-        let name = about.text(CL_KERNEL_ARG_NAME)?;
-        let address_space = about.scalar::<4>(CL_KERNEL_ARG_ADDRESS_QUALIFIER)? as cl_uint;
-        let access = about.scalar::<4>(CL_KERNEL_ARG_ACCESS_QUALIFIER)? as cl_uint;
         Ok(Self::new(
-            name,
+            decode::text(call!(clGetKernelArgInfo, kernel.get_arg_name(index))?.as_bytes()),
             type_name,
-            address_space,
-            access,
-            about.scalar::<8>(CL_KERNEL_ARG_TYPE_QUALIFIER)? as cl_uint,
+            call!(clGetKernelArgInfo, kernel.get_arg_address_qualifier(index))?,
+            call!(clGetKernelArgInfo, kernel.get_arg_access_qualifier(index))?,
+            call!(clGetKernelArgInfo, kernel.get_arg_type_qualifier(index))? as cl_uint,
         ))
     }
 
+    /// Whether it is a global or constant pointer, or may be one.
+    pub fn takes_buffers(&self) -> bool {
+        matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Unknown { is_pointer: true })
+    }
+
     pub fn is_known(&self) -> bool {
-        !matches!(self.takes, Takes::Unknown { .. })
+        !matches!(self.kind, ParameterKind::Unknown { .. })
     }
 
     /// Whether the kernel may write through it.
@@ -125,7 +126,7 @@ impl Parameter {
 
     /// As it is written in OpenCL C.
     pub fn declaration(&self) -> String {
-        if !matches!(self.takes, Takes::Pointer(_) | Takes::Local) {
+        if !matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Local) {
             return format!("{} {}", self.type_name, self.name);
         }
         let is_const = self.address_space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !self.is_written();
@@ -135,39 +136,20 @@ impl Parameter {
         );
         format!("{space} {}{base} *{}", if is_const { "const " } else { "" }, self.name)
     }
-
-    pub fn to_info(&self) -> Info {
-        Info::record([
-            ("name", Info::Text(self.name.clone())),
-            ("typeName", Info::Text(self.type_name.clone())),
-            ("addressSpace", Info::Text(names::ADDRESS_SPACE.name(self.address_space.into()))),
-            ("accessQualifier", Info::Text(names::ARG_ACCESS.name(self.access.into()))),
-            ("typeQualifiers", Info::texts(names::ARG_TYPE.bits(self.qualifiers.into()))),
-            ("size", self.size.map_or(Info::Missing, |size| Info::Number(size as u64))),
-        ])
-    }
 }
 
 impl Signature {
+    /// The structs and typedefs whose size is not known yet, and whose type a probe kernel can name.
     pub(super) fn unmeasured(&mut self) -> impl Iterator<Item = &mut Parameter> {
         let is_name =
             |text: &str| text.chars().all(|letter| letter.is_alphanumeric() || " _".contains(letter));
         self.parameters
             .iter_mut()
-            .filter(move |it| it.takes == Takes::Bytes && it.size.is_none() && is_name(&it.type_name))
-    }
-
-    /// A list of parameters, or `Missing` where the driver does not tell them.
-    pub fn to_info(&self) -> Info {
-        if self.parameters.iter().all(Parameter::is_known) {
-            Info::List(self.parameters.iter().map(Parameter::to_info).collect())
-        } else {
-            Info::Missing
-        }
+            .filter(move |it| it.kind == ParameterKind::Bytes && it.size.is_none() && is_name(&it.type_name))
     }
 
     /// Names a parameter in a message: `saxpy argument 2 (global float *y)`.
-    pub fn place(&self, index: usize) -> String {
+    pub fn describe_argument(&self, index: usize) -> String {
         match self.parameters.get(index).filter(|it| it.is_known()) {
             Some(parameter) => format!("{} argument {index} ({})", self.name, parameter.declaration()),
             None => format!("{} argument {index}", self.name),
@@ -175,15 +157,19 @@ impl Signature {
     }
 }
 
-/// The signature of each kernel in a built program.
-pub(super) fn read_all(program: &Arc<Handle>, known: &[Signature]) -> Result<Vec<Signature>> {
-    let about = Subject::Program(program.raw());
-    if about.scalar::<8>(CL_PROGRAM_NUM_KERNELS)? == 0 {
+pub fn create_kernel(program: &Arc<Owned<raw::Program>>, name: &str) -> Result<KernelHandle> {
+    Ok(Owned::new(program.create_kernel(&c_string(name, "a kernel's name")?)?, program.clone()))
+}
+
+/// The signature of each kernel in a built program. One that is `known` already is not asked for again.
+pub(super) fn read_all(program: &Arc<Owned<raw::Program>>, known: &[Signature]) -> Result<Vec<Signature>> {
+    let subject = Subject::Program(program);
+    if decode::integer(&subject.bytes(CL_PROGRAM_NUM_KERNELS)?) == 0 {
         return Ok(Vec::new());
     }
     let read = |name: &str| {
-        let kernel = create_handle(program, name)?;
-        let count = Subject::Kernel(kernel.raw()).scalar::<4>(CL_KERNEL_NUM_ARGS)? as cl_uint;
+        let kernel = create_kernel(program, name)?;
+        let count = call!(clGetKernelInfo, kernel.num_args())?;
         if let Some(signature) =
             known.iter().find(|it| it.name == name && it.parameters.len() == count as usize)
         {
@@ -192,13 +178,8 @@ pub(super) fn read_all(program: &Arc<Handle>, known: &[Signature]) -> Result<Vec
         let parameters = (0..count).map(|index| Parameter::read(&kernel, index)).collect::<Result<_>>()?;
         Ok(Signature { name: name.into(), parameters })
     };
-    about
-        .text(CL_PROGRAM_KERNEL_NAMES)?
-        .split(';')
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .map(read)
-        .collect()
+    let names = decode::text(&subject.bytes(CL_PROGRAM_KERNEL_NAMES)?);
+    names.split(';').map(str::trim).filter(|name| !name.is_empty()).map(read).collect()
 }
 
 #[cfg(test)]
@@ -209,13 +190,13 @@ mod tests {
     fn parameters_are_classified_by_type_and_qualifiers() {
         let (global, private, none) =
             (CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_PRIVATE, CL_KERNEL_ARG_ACCESS_NONE);
-        assert_eq!(classify("float4*", global, none, 0), Takes::Pointer(Some(Element::Float)));
-        assert_eq!(classify("Body*", global, none, 0), Takes::Pointer(None));
-        assert_eq!(classify("real", private, none, 0), Takes::Bytes);
-        assert_eq!(classify("picture", global, CL_KERNEL_ARG_ACCESS_READ_ONLY, 0), Takes::Image(0));
+        assert_eq!(classify("float4*", global, none, 0), ParameterKind::Pointer(Some(Element::Float)));
+        assert_eq!(classify("Body*", global, none, 0), ParameterKind::Pointer(None));
+        assert_eq!(classify("real", private, none, 0), ParameterKind::Bytes);
+        assert_eq!(classify("picture", global, CL_KERNEL_ARG_ACCESS_READ_ONLY, 0), ParameterKind::Image(0));
         assert_eq!(
             classify("int", global, CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_TYPE_PIPE),
-            Takes::Pipe
+            ParameterKind::Pipe
         );
     }
 }

@@ -1,0 +1,77 @@
+// Random numbers from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The seed is the key, and each 16 bytes of
+// the array come from the counter (their index, 0, 0, 0), so no value depends on the device or on the array's length.
+
+import { randomBytes } from 'node:crypto'
+import { DOUBLE, type ElementType, holds, ULONG } from '../../compiler/element-types'
+import { checkOptions } from '../../core/checks'
+import { Value } from '../graph/value'
+import { type Engine, GROUP } from '../runtime/engine'
+import type { RandomOptions } from '../types'
+
+export const PHILOX = `
+  static inline uint4 philox(uint4 counter, uint2 key) {
+    uint a = counter.x, b = counter.y, c = counter.z, d = counter.w;
+    #pragma unroll
+    for (uint round = 0; round < 10; round++) {
+      const ulong first = (ulong)0xD2511F53u * a, second = (ulong)0xCD9E8D57u * c;
+      a = (uint)(second >> 32) ^ b ^ (key.x + round * 0x9E3779B9u);
+      b = (uint)second;
+      c = (uint)(first >> 32) ^ d ^ (key.y + round * 0xBB67AE85u);
+      d = (uint)first;
+    }
+    return (uint4)(a, b, c, d);
+  }`
+
+const UNIFORM_FLOATS = 'const float4 u = convert_float4(bits >> 8) * 0x1p-24f;'
+const UNIFORM_DOUBLES = 'const double2 u = convert_double2(upsample(bits.yw, bits.xz) >> 11) * 0x1p-53;'
+
+/** How 128 `bits` become `out[i]`. Normal values are by Box and Muller, where 1 - u is never 0. */
+const SHAPES = {
+  bits: ['uint4', 'out[i] = bits;'],
+  'uniform float': ['float4', `${UNIFORM_FLOATS} out[i] = u;`],
+  'uniform double': ['double2', `${UNIFORM_DOUBLES} out[i] = u;`],
+  'normal float': [
+    'float4',
+    `${UNIFORM_FLOATS}
+    const float2 radius = sqrt(-2 * log(1 - u.xz)), x = radius * cospi(2 * u.yw), y = radius * sinpi(2 * u.yw);
+    out[i] = (float4)(x.s0, y.s0, x.s1, y.s1);`,
+  ],
+  'normal double': [
+    'double2',
+    `${UNIFORM_DOUBLES} out[i] = sqrt(-2 * log(1 - u.x)) * (double2)(cospi(2 * u.y), sinpi(2 * u.y));`,
+  ],
+} as const
+
+export function random(engine: Engine, type: ElementType, length: number, options?: RandomOptions): Value {
+  const given = checkOptions('random', options, ['seed', 'distribution'])
+  const { seed = randomBytes(8).readBigUInt64LE(), distribution = 'uniform' } = given
+  const isNumeric = typeof seed === 'number' || typeof seed === 'bigint'
+  if (!isNumeric || !holds(ULONG, seed)) {
+    const wanted = 'a whole number from 0 to 2^64 - 1 (a bigint beyond 2^53)'
+    throw new (isNumeric ? RangeError : TypeError)(
+      `random: seed needs ${wanted}, got ${isNumeric ? seed : typeof seed}`,
+    )
+  }
+  if (distribution !== 'uniform' && distribution !== 'normal') {
+    throw new TypeError(`random: distribution needs 'uniform' or 'normal', got ${String(distribution)}`)
+  }
+  if (distribution === 'normal' && type.kind !== 'float') {
+    throw new TypeError(`random: the normal distribution needs Float32Array or Float64Array, got ${type.array.name}`)
+  }
+  const shape = type.kind === 'float' ? (`${distribution} ${type === DOUBLE ? 'double' : 'float'}` as const) : 'bits'
+  return Value.produce(engine, type, length, (out) => {
+    const { generate } = engine.kernels<'generate'>(`random ${shape}`, () => {
+      const [vector, statements] = SHAPES[shape]
+      return `${PHILOX}
+        KERNEL generate(uint n, uint run, ulong seed, global ${vector} *restrict out) {
+          EACH_INDEX(i) {
+            const uint4 bits = philox((uint4)((uint)i, 0, 0, 0), (uint2)((uint)seed, (uint)(seed >> 32)));
+            ${statements}
+          }
+        }`
+    })
+    const counters = Math.ceil((length * type.bytes) / 16)
+    const run = engine.isSerial ? engine.runLength(counters) : GROUP
+    engine.launch(generate, Math.ceil(counters / run), [counters, run, seed, out])
+  })
+}

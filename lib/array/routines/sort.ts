@@ -1,0 +1,72 @@
+// A stable radix sort, a byte at a time from the lowest. Each pass counts the digits of every tile, scans the counts,
+// and scatters each tile to the places that the scan gives it. No group waits for another.
+
+import type { CLBuffer } from '../../../index'
+import { UINT } from '../../compiler/element-types'
+import { withMemory } from '../graph/evaluate'
+import { consume, Value } from '../graph/value'
+import { GROUP } from '../runtime/engine'
+import { COUNTING, scanTo } from './scan'
+import { DIGITS, keysPerItem, sortSource } from './sort-kernels'
+
+const SPANS_PER_UNIT = 8
+const LONGEST_SPAN = 16
+
+type Pair = readonly [last: CLBuffer, spare: CLBuffer]
+
+/** Scans the counts digit by digit, and stores them span by span, as a group reads them. */
+function scanCounts(counts: Value, starts: CLBuffer): void {
+  scanTo(counts, COUNTING, {
+    key: 'starts',
+    parameters: 'global uint *restrict out, uint spans',
+    args: [starts, counts.length / DIGITS],
+    emit: `out[i % spans * ${DIGITS} + i / spans] = before;`,
+  })
+}
+
+/** Passes alternate between the two buffers of a pair, and end in the first. */
+function radixSort({ engine, type, length }: Value, input: CLBuffer, keys: Pair, indices?: Pair): void {
+  const hasIndices = indices !== undefined
+  const { count, scatter } = engine.kernels<'count' | 'scatter'>(`sort ${type.name} ${hasIndices}`, () =>
+    sortSource(engine, type, hasIndices),
+  )
+  const run = engine.isSerial ? engine.runLength(length) : keysPerItem(engine, type, hasIndices) * GROUP
+  const tiles = Math.ceil(length / run)
+  const span = engine.isSerial ? 1 : Math.min(Math.ceil(tiles / (engine.computeUnits * SPANS_PER_UNIT)), LONGEST_SPAN)
+  const spans = Math.ceil(tiles / span)
+
+  const pass = (byte: number, earlier: CLBuffer, starts: CLBuffer): void => {
+    const side = (type.bytes - 1 - byte) % 2
+    const head = [length, run, span, 8 * byte, byte === 0 ? input : (keys[1 - side] as CLBuffer), earlier]
+    const tail = [starts, keys[side] as CLBuffer, indices?.[1 - side] ?? null, indices?.[side] ?? null]
+    const counts = Value.produce(engine, UINT, DIGITS * spans, (out) => engine.launch(count, spans, [...head, out]))
+    consume(counts, () => scanCounts(counts, starts))
+    engine.launch(scatter, tiles, [...head, ...tail])
+  }
+  engine.pool.borrow(tiles * DIGITS * UINT.bytes, (earlier) =>
+    engine.pool.borrow(spans * DIGITS * UINT.bytes, (starts) => {
+      for (let byte = 0; byte < type.bytes; byte++) pass(byte, earlier, starts)
+    }),
+  )
+}
+
+/** Lends the spare buffer of a pair, which a single pass never touches. */
+function withPair(value: Value, last: CLBuffer, bytes: number, work: (pair: Pair) => void): void {
+  value.engine.pool.borrow(value.type.bytes > 1 ? bytes : 0, (spare) => work([last, spare]))
+}
+
+function sortInto(out: CLBuffer, value: Value, indices?: Pair): void {
+  withMemory(value, (input) => withPair(value, out, value.bytes, (keys) => radixSort(value, input, keys, indices)))
+}
+
+export function sort(value: Value): Value {
+  return value.derive(value.type, value.length, (out) => sortInto(out, value))
+}
+
+export function argSort(value: Value): Value {
+  return value.derive(UINT, value.length, (out) =>
+    withPair(value, out, value.length * UINT.bytes, (indices) =>
+      value.engine.pool.borrow(value.bytes, (sorted) => sortInto(sorted, value, indices)),
+    ),
+  )
+}

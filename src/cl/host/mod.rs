@@ -1,0 +1,8 @@
+//! Memory on the host: the caller's, the driver's, and the staging memory between them.
+
+pub mod budget;
+pub mod copy;
+pub mod heap;
+pub mod layout;
+pub mod span;
+pub mod staging;

@@ -1,0 +1,233 @@
+//! A kernel: its limits on each device, and launching it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::arguments::{Argument, Arguments, Binding};
+use super::range::{Limits, Range};
+use crate::cl::context::Context;
+use crate::cl::device::Device;
+use crate::cl::driver::call;
+use crate::cl::element::Bytes;
+use crate::cl::error::{About, Result, range_error, type_error};
+use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
+use crate::cl::exec::event::Event;
+use crate::cl::exec::scheduler::Scheduler;
+use crate::cl::info::decode::{Info, integer};
+use crate::cl::info::facts::Described;
+use crate::cl::info::{objects, row};
+use crate::cl::owned::{KeepAlive, KernelHandle};
+use crate::cl::program::built::Program;
+use crate::cl::program::signature::{self, Signature};
+use crate::cl::raw::{self, NdRange, Subject};
+use crate::cl::sys::*;
+
+/// What is known about a kernel on one device.
+pub struct OnDevice {
+    device: Arc<Device>,
+    pub work_group_info: Info,
+    pub limits: Limits,
+}
+
+pub struct Kernel {
+    pub handle: KernelHandle,
+    pub context: Rc<Context>,
+    pub program: Arc<Program>,
+    pub signature: Arc<Signature>,
+    /// How many launches have set all arguments. While this stays the same, so do the objects among them.
+    pub bind_count: Cell<u64>,
+    bindings: RefCell<Vec<Binding>>,
+    /// Whether the driver's kernel has a list of the shared virtual memory that it reaches through pointers.
+    has_svm_list: Cell<bool>,
+    on_devices: RefCell<Vec<Rc<OnDevice>>>,
+}
+
+/// Three sizes from a driver's answer, with 1 for any that are missing.
+fn three_sizes(bytes: &[u8]) -> [usize; 3] {
+    let mut sizes = bytes.chunks(8).map(|size| integer(size) as usize);
+    std::array::from_fn(|_| sizes.next().unwrap_or(1))
+}
+
+impl Kernel {
+    pub fn new(context: &Rc<Context>, program: &Arc<Program>, name: &str) -> Result<Rc<Self>> {
+        let signature = program.signatures.iter().find(|it| it.name == name).cloned().ok_or_else(|| {
+            let names: Vec<_> = program.signatures.iter().map(|it| it.name.as_str()).collect();
+            match (program.is_executable, names.is_empty()) {
+                (false, _) => type_error!("the program has no kernels until it is linked"),
+                (_, true) => range_error!("the program has no kernel '{name}', nor any other"),
+                _ => range_error!("the program has no kernel '{name}'; it has {}", names.join(", ")),
+            }
+        })?;
+        Ok(Rc::new(Self {
+            handle: signature::create_kernel(&program.handle, name)?,
+            context: context.clone(),
+            program: program.clone(),
+            bind_count: Cell::new(0),
+            bindings: RefCell::new(signature.parameters.iter().map(|_| Binding::Unknown).collect()),
+            signature,
+            has_svm_list: Cell::new(false),
+            on_devices: RefCell::default(),
+        }))
+    }
+
+    pub fn on_device(&self, device: &Arc<Device>) -> Result<Rc<OnDevice>> {
+        if let Some(known) = self.on_devices.borrow().iter().find(|it| Arc::ptr_eq(&it.device, device)) {
+            return Ok(known.clone());
+        }
+        if !self.program.devices.iter().any(|own| Arc::ptr_eq(own, device)) {
+            return Err(type_error!("{} is not built for {}", self.signature.name, device.name()?));
+        }
+        // `local` arguments count towards a kernel's local memory, so one that has none set is asked.
+        let create = || signature::create_kernel(&self.program.handle, &self.signature.name);
+        let unused = (self.bind_count.get() > 0).then(create).transpose()?;
+        let kernel = unused.as_ref().unwrap_or(&self.handle);
+        let subject = Subject::WorkGroup(kernel, &device.handle);
+        let work_group_info =
+            row::read_all(objects::WORK_GROUP, |row| row.read(&**device, |code| subject.bytes(code)))?;
+        let declared = call!(clGetKernelWorkGroupInfo, kernel.get_local_mem_size(device.handle.id()))?;
+        let is_32_bit = device.number(CL_DEVICE_ADDRESS_BITS)? == 32;
+        let limits = Limits {
+            // NVIDIA reports 256 for every kernel but runs larger groups, so the device's limit is used.
+            group_size: device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)? as usize,
+            item_sizes: three_sizes(&device.fact(CL_DEVICE_MAX_WORK_ITEM_SIZES)?),
+            required: Some(three_sizes(&subject.bytes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?))
+                .filter(|it| !it.contains(&0)),
+            largest_index: if is_32_bit { u32::MAX as usize } else { usize::MAX },
+            local_memory: device
+                .number(CL_DEVICE_LOCAL_MEM_SIZE)?
+                .checked_sub(declared)
+                .map(|left| left as usize),
+        };
+        let on_device = Rc::new(OnDevice { device: device.clone(), work_group_info, limits });
+        self.on_devices.borrow_mut().push(on_device.clone());
+        Ok(on_device)
+    }
+
+    /// The answer to a query about sub-groups. `input` is a work-group's sizes, a count of sub-groups, or empty.
+    pub fn sub_group_info<const N: usize>(
+        &self,
+        device: &Arc<Device>,
+        code: cl_uint,
+        input: &[usize],
+    ) -> Result<[usize; N]> {
+        let largest = self.on_device(device)?.limits.group_size;
+        device.require(device.number_since(21, CL_DEVICE_MAX_NUM_SUB_GROUPS)? > 0, "sub-groups")?;
+        device.require_library(21, "sub-groups")?;
+        if input.iter().any(|size| !(1..=largest).contains(size)) {
+            return Err(range_error!("local and count must be from 1 to {largest}"));
+        }
+        raw::sub_group_info(&self.handle, device.handle, code, input)
+    }
+
+    /// Checks a launch against the device's limits, and gives the range for `launch`.
+    pub fn check(&self, device: &Arc<Device>, range: Range, arguments: &[Argument]) -> Result<NdRange> {
+        let (limits, name) = (self.on_device(device)?.limits, &self.signature.name);
+        let local_size = |argument: &Argument| if let Argument::Local(size) = argument { *size } else { 0 };
+        let asked = arguments.iter().map(local_size).fold(0, usize::saturating_add);
+        if limits.local_memory.is_none_or(|left| asked > left) {
+            let (device_name, size) = (device.name()?, device.number(CL_DEVICE_LOCAL_MEM_SIZE)?);
+            return Err(range_error!(
+                "{name} needs more local memory than the {size} bytes of {device_name}; its arguments ask for {asked}"
+            ));
+        }
+        range.fit(&limits).about(format_args!("{name}:"))
+    }
+
+    /// Enqueues the kernel. Any `arguments` past the parameters are shared virtual memory that the kernel reaches
+    /// through pointers.
+    pub fn launch(
+        self: Rc<Self>,
+        scheduler: &Scheduler,
+        mut order: Order,
+        mut track: Track,
+        range: NdRange,
+        arguments: Arguments,
+    ) -> Result<Option<Rc<Event>>> {
+        if range.is_empty() {
+            return if track == Track::No {
+                Ok(None)
+            } else {
+                scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
+            };
+        }
+        let mut borrowed: Vec<KeepAlive> = Vec::new();
+        for argument in &arguments {
+            match argument {
+                Argument::Memory(memory) => {
+                    memory.add_first_write_to(&mut order, scheduler);
+                    borrowed.extend(memory.borrowed_by_commands());
+                }
+                // PoCL does not hold the samplers of a pending kernel.
+                Argument::Sampler(sampler) => borrowed.push(sampler.handle.clone()),
+                _ => {}
+            }
+        }
+        if !borrowed.is_empty() {
+            track = Track::Watch;
+        }
+        let signature = self.signature.clone();
+        let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
+        scheduler.enqueue(&order, label, move |to| {
+            self.bind_all(&arguments)?;
+            // SAFETY: all arguments were just set, and this closure holds their objects.
+            let submitted = unsafe { self.submit(to, &range) }?;
+            Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
+        })
+    }
+
+    fn bind_all(&self, arguments: &[Argument]) -> Result<()> {
+        let Some((own, reached)) = arguments.split_at_checked(self.signature.parameters.len()) else {
+            return Err(type_error!("{} lacks arguments", self.signature.name));
+        };
+        self.bind_count.set(self.bind_count.get() + 1);
+        own.iter().enumerate().try_for_each(|(index, argument)| self.bind(index, argument))?;
+        self.set_svm_list(reached)
+    }
+
+    fn bind(&self, index: usize, argument: &Argument) -> Result<()> {
+        match (self.bindings.borrow_mut().get_mut(index), self.signature.parameters.get(index)) {
+            (Some(binding), Some(parameter)) => {
+                binding.update(&self.handle, index as cl_uint, parameter, argument)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn set_svm_list(&self, arguments: &[Argument]) -> Result<()> {
+        if !self.has_svm_list.replace(!arguments.is_empty()) && arguments.is_empty() {
+            return Ok(());
+        }
+        let memories = arguments
+            .iter()
+            .filter_map(|it| if let Argument::Memory(memory) = it { Some(memory) } else { None });
+        let blocks: Vec<_> = memories.filter_map(|memory| memory.svm()).map(Arc::as_ref).collect();
+        let outcome = raw::set_kernel_svm_pointers(&self.handle, &blocks);
+        // Not every driver takes an empty list.
+        if blocks.is_empty() { Ok(()) } else { outcome }
+    }
+
+    /// # Safety
+    /// The objects among the arguments that the driver's kernel holds are alive.
+    unsafe fn submit(&self, to: &Submit, range: &NdRange) -> Result<Submitted> {
+        // SAFETY: the caller's promise, and `Submit` keeps its events alive.
+        let event = unsafe { raw::enqueue_kernel(to.queue, &self.handle, range, to.waits, to.wants_event) }?;
+        Ok(event.map_or_else(Submitted::default, |event| to.own(event)))
+    }
+
+    /// Replaces one value among the arguments of the last launch.
+    pub fn replace_value(&self, index: usize, bytes: Bytes) -> Result<()> {
+        self.bind(index, &Argument::Value(bytes))
+    }
+
+    /// Launches again with the arguments of the last launch. The order must be clear.
+    ///
+    /// # Safety
+    /// Each object among those arguments is still alive, is no sampler, and `needs_only_its_handle`.
+    pub unsafe fn launch_again(&self, scheduler: &Scheduler, order: &Order, range: &NdRange) -> Result<()> {
+        let label =
+            Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
+        // SAFETY: the caller's promise, which still holds when the task runs within this call.
+        scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range) }).map(drop)
+    }
+}

@@ -1,0 +1,5 @@
+//! Kernels: their arguments, their ranges, and launching them.
+
+pub mod arguments;
+pub mod launch;
+pub mod range;

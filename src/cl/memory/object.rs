@@ -1,0 +1,155 @@
+//! A memory object of any kind.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use opencl3::memory::Pipe;
+
+use super::format::Shape;
+use crate::cl::context::Context;
+use crate::cl::error::{Error, Result, range_error};
+use crate::cl::exec::command::Order;
+use crate::cl::exec::event::Event;
+use crate::cl::exec::scheduler::Scheduler;
+use crate::cl::host::budget::Charge;
+use crate::cl::host::span::Direction;
+use crate::cl::owned::{BufferHandle, ImageHandle, KeepAlive, Owned};
+use crate::cl::raw::{AnyMemory, SvmBlock};
+use crate::cl::sys::*;
+
+/// The flags that say what kernels may do with memory.
+pub const ACCESS_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+
+/// A number that no other memory object or sampler has had. Handles will not do, since drivers reuse them.
+pub fn new_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+pub enum Storage {
+    Buffer(Arc<BufferHandle>),
+    Image(Arc<ImageHandle>, Shape),
+    Pipe(Owned<Pipe>),
+    Svm(Arc<SvmBlock>),
+}
+
+/// Where a memory object's bytes come from.
+pub enum Backing {
+    Own {
+        _charge: Charge,
+    },
+    /// A part of a buffer, from byte `offset` on.
+    Within {
+        parent: Rc<Memory>,
+        offset: usize,
+    },
+}
+
+pub struct Memory {
+    pub id: u64,
+    pub context: Rc<Context>,
+    pub storage: Storage,
+    pub size: usize,
+    pub flags: cl_mem_flags,
+    pub backing: Backing,
+    /// The command that writes the first contents, until it has succeeded.
+    pub(super) first_write: RefCell<Option<Rc<Event>>>,
+}
+
+impl Memory {
+    pub(super) fn new(
+        context: &Rc<Context>,
+        storage: Storage,
+        size: usize,
+        flags: cl_mem_flags,
+        backing: Backing,
+    ) -> Rc<Self> {
+        let (id, context, first_write) = (new_id(), context.clone(), RefCell::default());
+        Rc::new(Self { id, context, storage, size, flags, backing, first_write })
+    }
+
+    /// The `cl_mem`, or else the shared virtual memory, which has none.
+    pub fn handle(&self) -> std::result::Result<AnyMemory<'_>, &Arc<SvmBlock>> {
+        match &self.storage {
+            Storage::Buffer(buffer) => Ok(AnyMemory::of(&***buffer)),
+            Storage::Image(image, _) => Ok(AnyMemory::of(&***image)),
+            Storage::Pipe(pipe) => Ok(AnyMemory::of(&**pipe)),
+            Storage::Svm(block) => Err(block),
+        }
+    }
+
+    pub fn svm(&self) -> Option<&Arc<SvmBlock>> {
+        self.handle().err()
+    }
+
+    pub fn shape(&self) -> Option<&Shape> {
+        if let Storage::Image(_, shape) = &self.storage { Some(shape) } else { None }
+    }
+
+    /// What a command on this memory has to keep alive. The driver does that itself for all but SVM.
+    pub fn borrowed_by_commands(&self) -> Option<KeepAlive> {
+        self.svm().map(|block| block.clone() as KeepAlive)
+    }
+
+    pub fn has_parent(&self) -> bool {
+        matches!(self.backing, Backing::Within { .. })
+    }
+
+    /// The allocation that this is part of, and the byte at which this starts there.
+    pub fn root(&self) -> (&Self, usize) {
+        let Backing::Within { parent, offset } = &self.backing else { return (self, 0) };
+        let (root, start) = parent.root();
+        (root, start + offset)
+    }
+
+    /// Whether a command on this memory has nothing to wait for and nothing to keep alive.
+    pub fn needs_only_its_handle(&self) -> bool {
+        self.svm().is_none() && self.root().0.first_write.borrow().is_none()
+    }
+
+    /// Makes a command on this memory wait for the first contents, if they are still being written.
+    pub fn add_first_write_to(&self, order: &mut Order, scheduler: &Scheduler) {
+        let first_write = &self.root().0.first_write;
+        let Some(event) = first_write.borrow().clone() else { return };
+        if scheduler.in_flight.poll(&event) == CL_COMPLETE {
+            first_write.take();
+        } else {
+            order.waits.push(event);
+        }
+    }
+
+    /// Fails unless `hostAccess` allows a transfer in this direction.
+    pub fn check_host_access(&self, direction: Direction) -> Result<()> {
+        let (forbidden, call, verb) = match direction {
+            Direction::ToDevice => (CL_MEM_HOST_READ_ONLY, "clEnqueueWriteBuffer", "writing"),
+            Direction::ToHost => (CL_MEM_HOST_WRITE_ONLY, "clEnqueueReadBuffer", "reading"),
+        };
+        if self.flags & (forbidden | CL_MEM_HOST_NO_ACCESS) == 0 {
+            return Ok(());
+        }
+        Err(Error::because(call, CL_INVALID_OPERATION, format!("the buffer's hostAccess forbids {verb} it")))
+    }
+
+    /// The bytes of `length` elements of `width` bytes, from element `offset` on. By default, all the rest.
+    pub fn range(&self, width: usize, offset: usize, length: Option<usize>) -> Result<ByteRange> {
+        let total = self.size / width;
+        let rest = total
+            .checked_sub(offset)
+            .ok_or_else(|| range_error!("offset {offset} is past the end of {total} elements"))?;
+        match length.unwrap_or(rest) {
+            length if length <= rest => Ok(ByteRange { start: offset * width, length: length * width }),
+            length => {
+                Err(range_error!("{length} elements at offset {offset} do not fit in a length of {total}"))
+            }
+        }
+    }
+}
+
+/// A run of bytes that `Memory::range` has checked.
+#[derive(Clone, Copy)]
+pub struct ByteRange {
+    pub(super) start: usize,
+    pub(super) length: usize,
+}

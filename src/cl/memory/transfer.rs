@@ -1,0 +1,207 @@
+//! Moving data between the host and a device, by the fastest path that is safe.
+//!
+//! The caller's memory can move or vanish whenever JavaScript runs, so the driver touches it only during a blocking
+//! call. Otherwise the data goes through staging memory. For a discrete device that memory is pinned, and the data
+//! goes in pieces, so that copying one piece overlaps the transfer of another.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::driver_transfer::{self, command_type};
+use super::region::Region;
+use crate::cl::error::Result;
+use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
+use crate::cl::exec::event::Events;
+use crate::cl::exec::scheduler::Scheduler;
+use crate::cl::host::layout::Layout;
+use crate::cl::host::span::Direction::{self, ToDevice, ToHost};
+use crate::cl::host::span::{ReadTarget, Span};
+use crate::cl::host::staging::{PIECE, Pool, Staging};
+use crate::cl::sys::*;
+
+/// From this size, a device that shares host memory copies directly when it has nothing else to do.
+const DIRECT_FROM: usize = 256 << 10;
+/// A direct read lets the event loop turn after each piece of this size.
+const DIRECT_PIECE: usize = 32 << 20;
+/// If no slot comes free in this time, the device is busy with something else, and a write is staged on the heap.
+const SLOT_WAIT: Duration = Duration::from_millis(2);
+
+fn label(region: &Region, direction: Direction) -> Label<'static> {
+    Label::new(command_type(region, direction), Track::Watch, region.size())
+}
+
+fn can_be_direct(order: &Order, region: &Region, layout: Layout) -> bool {
+    order.queue.shares_host_memory && region.size() >= DIRECT_FROM && layout.is_packed(region.sides())
+}
+
+fn submit_staged(
+    to: &Submit,
+    region: &Region,
+    direction: Direction,
+    staging: &Arc<Staging>,
+) -> Result<Submitted> {
+    // SAFETY: the command borrows the staging memory until it ends.
+    let mut submitted = unsafe { driver_transfer::submit(to, region, direction, staging.span(), false) }?;
+    submitted.borrowed.push(staging.clone());
+    Ok(submitted)
+}
+
+/// Checks a transfer, and enqueues it if it needs no staging: it is empty, or its array is from `allocPinned`.
+fn begin(
+    scheduler: &Scheduler,
+    order: &mut Order,
+    region: &Region,
+    direction: Direction,
+    host: Span,
+    layout: Layout,
+) -> Result<Option<Events>> {
+    region.memory.check_host_access(direction)?;
+    host.part(0, layout.end(region.sides()))?;
+    region.memory.add_first_write_to(order, scheduler);
+    let pinned = region.memory.context.pool.array_around(host).filter(|_| layout.is_packed(region.sides()));
+    let event = if region.size() == 0 {
+        scheduler.mark(order, command_type(region, direction), Track::Watch)?
+    } else if let Some((pinned, offset)) = pinned {
+        scheduler.expect_transfer(region.size());
+        let region = region.clone();
+        scheduler.enqueue(order, label(&region, direction), move |to| {
+            let host = pinned.span().part(offset + layout.start, region.size())?;
+            // SAFETY: the command borrows the pinned memory until it ends.
+            let mut submitted = unsafe { driver_transfer::submit(to, &region, direction, host, false) }?;
+            submitted.borrowed.push(pinned.clone());
+            Ok(Some(submitted))
+        })?
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(event.into_iter().collect()))
+}
+
+fn wait_for_slot(scheduler: &Scheduler, pool: &Pool, size: usize) -> Result<Option<Arc<Staging>>> {
+    let mut slot = pool.take(size);
+    if matches!(slot, Ok(None)) {
+        scheduler.block(Some(SLOT_WAIT), || {
+            slot = pool.take(size);
+            !matches!(slot, Ok(None))
+        });
+    }
+    slot
+}
+
+/// Enqueues a write. The data is taken out of `source`, where it has `layout`, before this returns.
+pub fn write(
+    scheduler: &Scheduler,
+    mut order: Order,
+    region: &Region,
+    source: Span,
+    layout: Layout,
+) -> Result<Events> {
+    if let Some(events) = begin(scheduler, &mut order, region, ToDevice, source, layout)? {
+        return Ok(events);
+    }
+    if can_be_direct(&order, region, layout) {
+        scheduler.advance();
+        if scheduler.in_flight.is_idle()
+            && order.is_clear()
+            && order.waits.iter().all(|event| event.has_ended())
+        {
+            let source = source.part(layout.start, region.size())?;
+            let task = |to: &Submit| driver_transfer::submit_blocking(to, region, ToDevice, source);
+            return Ok(scheduler.enqueue_now(&order, label(region, ToDevice), task)?.into_iter().collect());
+        }
+    }
+    let (pool, is_discrete) = (&region.memory.context.pool, !order.queue.shares_host_memory);
+    let (mut events, mut tries_slots) = (Events::new(), is_discrete);
+    for (piece, layout) in region.pieces(layout, PIECE) {
+        // A held command must not have a slot, or the commands that it waits for might never get one.
+        let slot = if tries_slots && order.is_clear() {
+            wait_for_slot(scheduler, pool, piece.size())?
+        } else {
+            None
+        };
+        tries_slots = slot.is_some();
+        let mut staging = slot.map_or_else(|| Staging::on_heap(piece.size()), Ok)?;
+        source.exchange(layout, piece.sides(), staging.span(), ToDevice)?;
+        // NVIDIA's driver blocks the caller for a transfer from memory that is not pinned.
+        let (pool, mut needs_slot) = (pool.clone(), is_discrete && !staging.is_pinned());
+        events.extend(scheduler.enqueue(&order, label(&piece, ToDevice), move |to| {
+            if needs_slot {
+                let Some(slot) = pool.take(piece.size())? else { return Ok(None) };
+                staging.span().exchange(piece.packed(), piece.sides(), slot.span(), ToDevice)?;
+                (staging, needs_slot) = (slot, false);
+            }
+            submit_staged(to, &piece, ToDevice, &staging).map(Some)
+        })?);
+        if region.size() > PIECE {
+            scheduler.advance();
+        }
+    }
+    Ok(events)
+}
+
+/// Enqueues a read. Each piece is copied to `target`, where it has `layout`, when the scheduler sees it arrive.
+pub fn read(
+    scheduler: &Scheduler,
+    mut order: Order,
+    region: &Region,
+    target: &Rc<dyn ReadTarget>,
+    layout: Layout,
+) -> Result<Events> {
+    // SAFETY: the span is used only within the core.
+    if let Some(events) = begin(scheduler, &mut order, region, ToHost, unsafe { target.span() }?, layout)? {
+        return Ok(events);
+    }
+    if can_be_direct(&order, region, layout) && scheduler.in_flight.is_idle_except(&order.queue) {
+        return read_directly(scheduler, order, region, target, layout);
+    }
+    let (mut events, end, is_discrete) =
+        (Events::new(), layout.end(region.sides()), !order.queue.shares_host_memory);
+    for (piece, layout) in region.pieces(layout, PIECE) {
+        let (pool, target) = (region.memory.context.pool.clone(), target.clone());
+        events.extend(scheduler.enqueue(&order, label(&piece, ToHost), move |to| {
+            let slot =
+                if is_discrete { pool.take(piece.size())? } else { Some(Staging::on_heap(piece.size())?) };
+            let Some(staging) = slot else { return Ok(None) };
+            let (submitted, target, sides) =
+                (submit_staged(to, &piece, ToHost, &staging)?, target.clone(), piece.sides());
+            let copy_out = move || {
+                // SAFETY: the span is used only here. A target that has lost any of its bytes gets no more.
+                unsafe { target.span() }?.part(0, end)?.exchange(layout, sides, staging.span(), ToHost)
+            };
+            Ok(Some(Submitted { finish: Some(Box::new(copy_out)), ..submitted }))
+        })?);
+    }
+    Ok(events)
+}
+
+/// Reads with blocking calls, made only once a marker has passed, so that each waits for nothing but its own copy.
+fn read_directly(
+    scheduler: &Scheduler,
+    mut order: Order,
+    region: &Region,
+    target: &Rc<dyn ReadTarget>,
+    layout: Layout,
+) -> Result<Events> {
+    let (marker, end) =
+        (scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?, layout.end(region.sides()));
+    let mut events: Events = marker.iter().cloned().collect();
+    order.waits.clone_from(&events);
+    for (piece, layout) in region.pieces(layout, DIRECT_PIECE) {
+        let (marker, target) = (marker.clone(), target.clone());
+        events.extend(scheduler.enqueue(&order, label(&piece, ToHost), move |to| {
+            if marker.as_ref().is_some_and(|marker| !marker.has_ended()) {
+                return Ok(None);
+            }
+            // SAFETY: the span is used only here.
+            match unsafe { target.span() }
+                .and_then(|span| span.part(0, end)?.part(layout.start, piece.size()))
+            {
+                Ok(span) => driver_transfer::submit_blocking(to, &piece, ToHost, span).map(Some),
+                // A lost target fails this read at its end, and so does not fail the commands behind it.
+                Err(error) => Ok(Some(Submitted { finish: Some(Box::new(|| Err(error))), ..to.marker()? })),
+            }
+        })?);
+    }
+    Ok(events)
+}

@@ -1,0 +1,10 @@
+//! The addon's functions: a few public ones, and those that the members written in TypeScript are built on.
+
+mod build;
+mod context;
+mod discovery;
+mod info;
+mod launch;
+mod lifetime;
+mod packed_launch;
+mod setup;

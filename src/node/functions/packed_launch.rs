@@ -1,0 +1,123 @@
+//! The usual launch, of numbers and wrappers alone, without a Node-API call for each argument.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use napi::Env;
+use napi_derive::napi;
+
+use crate::cl::element::{Bytes, Number};
+use crate::cl::error::{Error, Result};
+use crate::cl::exec::command::{Order, Track};
+use crate::cl::exec::queue::Queue;
+use crate::cl::kernel::arguments::{Argument, Arguments};
+use crate::cl::kernel::launch::Kernel;
+use crate::cl::program::signature::{Parameter, ParameterKind};
+use crate::node::convert::value::to_size;
+use crate::node::kernel::arguments;
+use crate::node::kernel::packed::{LOCAL, NUMBER, Packed, PackedArgument, WRAPPER};
+use crate::node::kernel::state::{KernelState, LastLaunch};
+use crate::node::runtime::event_loop;
+use crate::node::runtime::state::Js;
+
+fn counts(js: Js, kernel: &Kernel) -> (u64, u64) {
+    (js.slots.release_count.get(), kernel.bind_count.get())
+}
+
+fn scalar(parameter: &Parameter, value: f64) -> Option<Bytes> {
+    let (ParameterKind::Numbers(element, 1), mut bytes) = (parameter.kind, Bytes::new()) else { return None };
+    element.pack(Number::Float(value), &mut bytes).ok().map(|()| bytes)
+}
+
+/// Launches again if only numbers differ from the last launch. Says whether it did.
+fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Result<bool> {
+    let Some(order) = last.queue.upgrade().map(Order::on).filter(Order::is_clear) else { return Ok(false) };
+    if last.counts != counts(js, kernel) || last.packed.head != packed.head {
+        return Ok(false);
+    }
+    let pairs = last.packed.arguments.iter_mut().zip(&packed.arguments);
+    for (index, ((old, new), parameter)) in pairs.zip(&kernel.signature.parameters).enumerate() {
+        if old.kind.to_bits() != new.kind.to_bits() {
+            return Ok(false);
+        }
+        if old.value.to_bits() != new.value.to_bits() {
+            let Some(bytes) = scalar(parameter, new.value) else { return Ok(false) };
+            kernel.replace_value(index, bytes)?;
+            old.value = new.value;
+        }
+    }
+    // SAFETY: `can_repeat` held for the objects of the last launch. The counts show that the driver's kernel still
+    // has those objects, and that no wrapper has been released since.
+    unsafe { kernel.launch_again(&js.scheduler, &order, &last.range) }.map(|()| true)
+}
+
+fn can_repeat(argument: &Argument) -> bool {
+    match argument {
+        Argument::Memory(memory) => memory.needs_only_its_handle(),
+        other => !matches!(other, Argument::Sampler(_)),
+    }
+}
+
+fn unpack_arguments(js: Js, kernel: &Kernel, packed: &Packed) -> Option<Arguments> {
+    let unpack = |(&PackedArgument { kind, value }, parameter): (_, &Parameter)| match kind as u8 {
+        NUMBER => scalar(parameter, value).map(Argument::Value),
+        WRAPPER => arguments::from_slot(&*js.slots.find(value as usize)?, kernel, parameter).ok()?,
+        LOCAL if parameter.kind == ParameterKind::Local => {
+            to_size(value).ok().filter(|size| *size > 0).map(Argument::Local)
+        }
+        _ => None,
+    };
+    let (parameters, count) = (&kernel.signature.parameters, packed.head.argument_count as usize);
+    let given = packed.arguments.get(..count).filter(|_| count == parameters.len())?;
+    given.iter().zip(parameters).map(unpack).collect()
+}
+
+fn unpack_queue(js: Js, kernel: &Kernel, key: usize) -> Result<Option<Rc<Queue>>> {
+    if key == 0 {
+        return kernel.context.default_queue().map(Some);
+    }
+    let suits =
+        |queue: &Rc<Queue>| Arc::ptr_eq(&queue.context, &kernel.context.handle) && !queue.is_on_device();
+    Ok(js.slots.find(key).and_then(|slot| slot.get()).filter(suits))
+}
+
+fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
+    let Some(state) = js.slots.find(packed.head.kernel as usize).and_then(|slot| slot.get::<KernelState>())
+    else {
+        return Ok(false);
+    };
+    let kernel = &state.kernel;
+    if let Some(mut last) = state.last_launch.take()
+        && repeat(js, kernel, &mut last, packed)?
+    {
+        state.last_launch.set(Some(last));
+        return Ok(true);
+    }
+    let Some(mut arguments) = unpack_arguments(js, kernel, packed) else { return Ok(false) };
+    let Some(order) = unpack_queue(js, kernel, packed.head.queue as usize)?.map(Order::on) else {
+        return Ok(false);
+    };
+    let checked = state
+        .add_svm_pointers(&mut arguments)
+        .and_then(|()| kernel.check(&order.queue.device, packed.head.range()?, &arguments));
+    let range = match checked {
+        Err(Error::Type(_) | Error::Range(_) | Error::ReleasedArgument(_)) => return Ok(false),
+        range => range?,
+    };
+    let is_repeatable = !range.is_empty() && order.is_clear() && arguments.iter().all(can_repeat);
+    // The launch binds the arguments once. If it also lets held launches go, their bindings make the counts differ.
+    let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));
+    kernel.clone().launch(&js.scheduler, order, Track::No, range, arguments)?;
+    let last = || Box::new(LastLaunch { packed: *packed, queue, range, counts: (releases, bindings + 1) });
+    state.last_launch.set(is_repeatable.then(last));
+    Ok(true)
+}
+
+/// Gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments,
+/// or says what is wrong with them. To save a second call, this does the work of `endCall` too.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn launch_packed(env: &Env, packed: Packed) -> Result<bool> {
+    let js = Js::of(env)?;
+    let has_launched = try_launch(js, &packed);
+    event_loop::end_call(js).and(has_launched)
+}

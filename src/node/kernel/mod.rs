@@ -1,0 +1,5 @@
+//! A kernel's arguments on the JavaScript side: converting them, packing them, and keeping them between launches.
+
+pub mod arguments;
+pub mod packed;
+pub mod state;
