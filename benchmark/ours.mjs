@@ -9,6 +9,7 @@ const { CLContext, getPlatforms } = createRequire(import.meta.url)('../index.js'
 /** @type {Record<string, number>} */
 const rows = { import: performance.now() - started }
 
+const [BATCH, BATCHES] = [500, 101]
 const file = process.argv[2]
 const [platform, index, launches, trips, size] = process.argv.slice(3).map(Number)
 const device = getPlatforms()[platform].devices[index]
@@ -37,6 +38,13 @@ rows.launch = await timeLaunches(launches, (count) => {
   for (let i = 0; i < count; i++) tick.launch(64, i, a, b, total)
   total.readSync({ into: result })
 })
+const batches = Array.from({ length: BATCHES }, () => {
+  const start = performance.now()
+  for (let i = 0; i < BATCH; i++) tick.launch(64, i, a, b, total)
+  total.readSync({ into: result })
+  return ((performance.now() - start) / BATCH) * 1e3
+})
+rows.batch = batches.sort((x, y) => x - y)[BATCHES >> 1]
 rows.awaited = await timeLaunches(trips, async (count) => {
   for (let i = 0; i < count; i++) {
     tick.launch(64, i, a, b, total)

@@ -14,6 +14,7 @@ import { contenders, findPython } from './contenders.mjs'
 
 const ROWS = {
   launch: 'launch with 4 arguments, one changing (us)',
+  batch: 'the same in batches of 500, each with one read (us)',
   awaited: 'launch and awaited 256-byte read; C blocks (us)',
   blocking: 'launch and blocking 256-byte read (us)',
   write: '256 MiB write from an ordinary array (GB/s)',

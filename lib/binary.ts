@@ -1,14 +1,18 @@
 // Finds and loads the compiled addon.
 
-import { existsSync, readFileSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readSync } from 'node:fs'
 import { dirname, join, resolve, toNamespacedPath } from 'node:path'
 
 const failures = (): typeof import('./load-failure') => require('./load-failure')
 
-/** Asks the process and not the system, which may have both C libraries. */
+/** Asks the executable, whose first page names its loader. The system may have both C libraries. */
 function usesMusl(): boolean {
+  if (process.platform !== 'linux') return false
   try {
-    return process.platform === 'linux' && readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-')
+    const [file, head] = [openSync('/proc/self/exe', 'r'), Buffer.alloc(4096)]
+    readSync(file, head)
+    closeSync(file)
+    return head.includes('/ld-musl-')
   } catch {
     return false
   }

@@ -27,7 +27,9 @@ function membersOf(Class) {
 export function valuesOf(checkout) {
   const entries = Object.entries(ENTRY_POINTS).flatMap(([entry, path]) =>
     Object.entries(createRequire(import.meta.url)(join(checkout, `${path}.js`))).map(([name, value]) => {
-      const statics = Object.getOwnPropertyNames(value).filter((key) => !/^(arguments|caller|length|name|prototype)$/.test(key))
+      const statics = Object.getOwnPropertyNames(value).filter(
+        (key) => !/^(arguments|caller|length|name|prototype)$/.test(key),
+      )
       const members = /^[A-Z]/.test(name) ? membersOf(value) : ''
       return [`${entry} ${name}`, [typeof value, ...statics.map((key) => `.${key}`), members].join(' ').trim()]
     }),
@@ -72,7 +74,11 @@ async function outcomeOf(cl, call) {
 export async function behaviourOf(checkout) {
   const cl = createRequire(import.meta.url)(join(checkout, 'index.js'))
   const context = new cl.CLContext(undefined, { memoryLimit: 1 << 20 })
-  const [buffer, gone, program] = [context.createBuffer(Float32Array, 4), context.createBuffer(4), await context.buildProgram(SOURCE)]
+  const [buffer, gone, program] = [
+    context.createBuffer(Float32Array, 4),
+    context.createBuffer(4),
+    await context.buildProgram(SOURCE),
+  ]
   const [gate, failed, marker] = [context.createUserEvent(), context.createUserEvent(), context.queue.marker()]
   const kernel = program.kernels.k
   gone.release()

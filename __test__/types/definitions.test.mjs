@@ -39,12 +39,15 @@ test('"go to definition" leads from every export and member to its source', { sk
       files.set(fullName, file)
       // Rust has `as` and `clone` under other names.
       const inRust = { 'CLBuffer.as': 'view', 'CLSvmBuffer.as': 'view', 'CLKernel.clone': 'duplicate' }[fullName]
-      if (!letters(line.split(/[(:]/)[0]).includes(letters(inRust ?? name.getText()))) strays.push(`${fullName}: ${line}`)
+      if (!letters(line.split(/[(:]/)[0]).includes(letters(inRust ?? name.getText())))
+        strays.push(`${fullName}: ${line}`)
     }
   }
   assert.deepEqual(strays, [])
   assert.deepEqual(
-    ['CLKernel.run', 'CLBuffer.read', 'CLDevice.name', 'CLWrapper.release', 'QueueOptions.size', 'scope'].map((it) => files.get(it)),
+    ['CLKernel.run', 'CLBuffer.read', 'CLDevice.name', 'CLWrapper.release', 'QueueOptions.size', 'scope'].map((it) =>
+      files.get(it),
+    ),
     [
       'lib/classes/kernel.ts',
       'src/node/classes/buffer.rs',

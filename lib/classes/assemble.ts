@@ -39,15 +39,20 @@ function completeNative(half: AnyHalf, name: string, own: Member): Member {
 
 /** Defines a member as a class would: not enumerable. */
 function define(half: AnyHalf, prototype: object, name: string, member: Member, isGetter: boolean): void {
-  const method = half.promised?.includes(name) ? rejecting(name, member as Parameters<typeof rejecting>[1]) : member
-  const kind = isGetter ? { get: member, set: undefined } : { value: method, writable: true }
-  Object.defineProperty(prototype, name, { ...kind, enumerable: false, configurable: true })
+  if (isGetter) {
+    Object.defineProperty(prototype, name, { get: member, set: undefined, enumerable: false, configurable: true })
+    return
+  }
+  const value = half.promised?.includes(name) ? rejecting(name, member as Parameters<typeof rejecting>[1]) : member
+  Object.defineProperty(prototype, name, { value, writable: true, enumerable: false, configurable: true })
 }
 
-function membersOf(owner: { prototype: object } | undefined): [string, PropertyDescriptor][] {
-  return Object.entries(Object.getOwnPropertyDescriptors(owner?.prototype ?? {})).filter(
-    ([name]) => name !== 'constructor',
-  )
+function membersOf({ prototype }: { prototype: object }): { name: string; member: Member; isGetter: boolean }[] {
+  const names = Object.getOwnPropertyNames(prototype).filter((name) => name !== 'constructor')
+  return names.map((name) => {
+    const { get, value } = Object.getOwnPropertyDescriptor(prototype, name) as PropertyDescriptor
+    return { name, member: get ?? value, isGetter: get !== undefined }
+  })
 }
 
 export function assemble<Instance>(typedHalf: Half<Instance>, Parent: { prototype: object } = CLWrapper): unknown {
@@ -55,7 +60,8 @@ export function assemble<Instance>(typedHalf: Half<Instance>, Parent: { prototyp
   const Class = (half.isConstructible && half.members) || addon[half.name]
   const { prototype } = Class
   const isInherited = (name: string): boolean => Object.hasOwn(Parent.prototype, name)
-  const [natives, written] = [membersOf(addon[half.name]), membersOf(half.members)]
+  const natives = membersOf(addon[half.name])
+  const written = half.members ? membersOf(half.members) : []
 
   for (const row of rowsOf(half.name).values()) {
     if (isInherited(row.name)) continue
@@ -65,13 +71,11 @@ export function assemble<Instance>(typedHalf: Half<Instance>, Parent: { prototyp
     }
     define(half, prototype, row.name, read, true)
   }
-  for (const [name, descriptor] of natives) {
+  for (const { name, member, isGetter } of natives) {
     if (isInherited(name)) Reflect.deleteProperty(prototype, name)
-    else define(half, prototype, name, completeNative(half, name, functionOf(descriptor)), 'get' in descriptor)
+    else define(half, prototype, name, completeNative(half, name, member), isGetter)
   }
-  for (const [name, descriptor] of written) {
-    define(half, prototype, name, functionOf(descriptor), 'get' in descriptor)
-  }
+  for (const { name, member, isGetter } of written) define(half, prototype, name, member, isGetter)
 
   Object.setPrototypeOf(prototype, Parent.prototype)
   Object.setPrototypeOf(Class, Parent)

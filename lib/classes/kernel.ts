@@ -2,7 +2,7 @@
 
 import type * as api from '../../index'
 import { guarded, internal } from '../core/addon'
-import { LAUNCH_KEYS, packed, packRange, RUN_KEYS, tryPackedLaunch } from '../core/launch'
+import { LAUNCH_KEYS, packedBytes, packRange, RUN_KEYS, tryPackedLaunch } from '../core/launch'
 import type { Half } from './half'
 
 const launch = guarded('launch', internal.launch, '')
@@ -18,7 +18,7 @@ class CLKernel {
     const options = packRange(this, range, LAUNCH_KEYS)
     const isUsual = options?.waitFor === undefined && !options?.event
     if (isUsual && tryPackedLaunch(this, options?.queue, args)) return undefined
-    return launch(this, packed, args, options)
+    return launch(this, packedBytes, args, options)
   }
 
   /**
@@ -26,12 +26,12 @@ class CLKernel {
    * `constant`.
    */
   run(this: api.CLKernel, range: api.Sizes | api.KernelRange, ...args: api.KernelArgument[]): Promise<void> {
-    return run(this, packed, args, packRange(this, range, RUN_KEYS))
+    return run(this, packedBytes, args, packRange(this, range, RUN_KEYS))
   }
 
   /** The same as `run`, but blocks the thread. */
   runSync(this: api.CLKernel, range: api.Sizes | api.KernelRange, ...args: api.KernelArgument[]): void {
-    runSync(this, packed, args, packRange(this, range, RUN_KEYS))
+    runSync(this, packedBytes, args, packRange(this, range, RUN_KEYS))
   }
 }
 

@@ -33,19 +33,19 @@ export interface Internal {
   infoRows(of: Class): InfoRow[]
   isReleased(wrapper: object): boolean
   joinScope(id: number, wrapper: unknown): void
-  launch(kernel: CLKernel, packed: Float64Array, args: unknown, options?: unknown): CLEvent | undefined
-  /** Gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments, or says what is wrong with them. To save a second call, this does the work of `endCall` too. */
-  launchPacked(packed: Float64Array): boolean
+  launch(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): CLEvent | undefined
   /** The newest OpenCL version, times ten, whose functions the system's library has. */
   libraryVersion(): number
+  /** A function that gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments, or says what is wrong with them. To save a second call, it does the work of `endCall` too. */
+  packedLauncher(): (packed: ArrayBuffer) => false | undefined
   /** The answer to the row `index` of the wrapper's class. With `fresh`, the driver is asked again. */
   readInfo(wrapper: object, index: number, fresh: boolean, allowsBigint: boolean): unknown
   /** The driver's bytes for any query. */
   readRawInfo(wrapper: object, code: number): Uint8Array
   /** Releases a wrapper with all that it owns, and gives those of them that JavaScript can still reach. */
   release(wrapper: object): object[]
-  run(kernel: CLKernel, packed: Float64Array, args: unknown, options?: unknown): Promise<void>
-  runSync(kernel: CLKernel, packed: Float64Array, args: unknown, options?: unknown): void
+  run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): Promise<void>
+  runSync(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): void
   /** A timer that fake timers leave alone. It does not keep the process alive. */
   setAlarm(milliseconds: number, listener: () => void): void
   signatures(program: CLProgram): SavedSignature[]

@@ -17,7 +17,10 @@ const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT] = [1, 2, 4, 8]
 const [NUMBER, WRAPPER, LOCAL] = [0, 1, 2]
 
 /** The latest range, and for the usual launch its arguments too. */
-export const packed = new Float64Array(ARGUMENTS + 2 * MAX_ARGUMENTS)
+const packed = new Float64Array(ARGUMENTS + 2 * MAX_ARGUMENTS)
+export const packedBytes = packed.buffer
+
+const launchPacked = internal.packedLauncher()
 
 type Packable = { [STORE]?: { key?: number }; localBytes?: unknown } | null | undefined
 
@@ -85,7 +88,7 @@ export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: unkn
     packed[ARGUMENTS + 2 * index + 1] = typeof size === 'number' ? size : keyOf(arg)
   }
   try {
-    return internal.launchPacked(packed)
+    return launchPacked(packedBytes) !== false
   } catch (thrown) {
     throw realError(thrown, '')
   }

@@ -1,8 +1,9 @@
 //! Contexts: their devices, their default queue, and the driver's notifications about them.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use once_cell::unsync::OnceCell;
 use parking_lot::Mutex;
@@ -10,13 +11,12 @@ use parking_lot::Mutex;
 use super::device::Device;
 use super::driver::{Serialized, call};
 use super::error::{Result, range_error, type_error};
-use super::exec::queue::{Queue, QueueOptions};
-use super::exec::trace::Tracer;
+use super::exec::queue::{Family, Queue, QueueOptions};
 use super::host::budget::{Budget, Charge};
 use super::host::staging::Pool;
 use super::info::facts::Described;
 use super::info::row::Capable;
-use super::owned::{ContextHandle, Owned};
+use super::owned::{ContextHandle, Owned, QueueHandle};
 use super::program::built::ProgramCache;
 use super::sys::*;
 use super::threads::background::Signal;
@@ -66,9 +66,10 @@ pub struct Context {
     pub profiling: bool,
     pub budget: Budget,
     pub notifications: Arc<Notifications>,
-    pub tracer: Rc<Tracer>,
+    pub queues: Rc<Family>,
     pub pool: Rc<Pool>,
     pub programs: ProgramCache,
+    on_device_queues: RefCell<Vec<Weak<QueueHandle>>>,
     default_queue: OnceCell<Rc<Queue>>,
     service_queue: OnceCell<Rc<Queue>>,
 }
@@ -124,8 +125,9 @@ impl Context {
             profiling,
             budget: Budget::new(memory_limit, uses_heap),
             notifications,
-            tracer: Rc::default(),
+            queues: Rc::default(),
             programs: ProgramCache::default(),
+            on_device_queues: RefCell::default(),
             default_queue: OnceCell::new(),
             service_queue: OnceCell::new(),
         }))
@@ -133,7 +135,22 @@ impl Context {
 
     pub fn create_queue(&self, device: &Arc<Device>, options: &QueueOptions) -> Result<Rc<Queue>> {
         self.index_of(device)?;
-        Queue::new(self.handle.clone(), self.tracer.clone(), device.clone(), options)
+        let queue = Queue::new(self.handle.clone(), self.queues.clone(), device.clone(), options)?;
+        if queue.is_on_device() {
+            self.on_device_queues.borrow_mut().push(Arc::downgrade(&queue.handle));
+        }
+        Ok(queue)
+    }
+
+    pub fn has_on_device_queues(&self) -> bool {
+        self.on_device_queues.borrow().iter().any(|queue| queue.strong_count() > 0)
+    }
+
+    /// The queues that any kernel may enqueue to. The driver does not hold them for a kernel that is pending.
+    pub fn on_device_queues(&self) -> Vec<Arc<QueueHandle>> {
+        let mut queues = self.on_device_queues.borrow_mut();
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.iter().filter_map(Weak::upgrade).collect()
     }
 
     pub fn default_queue(&self) -> Result<Rc<Queue>> {

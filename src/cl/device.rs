@@ -13,18 +13,16 @@ use super::info::devices::CL_DEVICE_PCI_DOMAIN_ID_NV;
 use super::info::facts::{Described, Facts};
 use super::info::names;
 use super::info::row::Capable;
-use super::owned::Owned;
+use super::owned::{DeviceHandle, Owned};
 use super::platform::Platform;
 use super::raw::{self, Subject};
 use super::sys::*;
 use super::threads::signals;
 
 pub struct Device {
-    pub handle: opencl3::device::Device,
+    pub handle: DeviceHandle,
     pub platform: &'static Platform,
     facts: Facts,
-    /// A root device needs no release, but a sub-device does.
-    _owner: Option<Owned<SubDevice>>,
 }
 
 pub enum Partition {
@@ -55,9 +53,8 @@ impl Described for Device {
 }
 
 impl Device {
-    fn new(id: cl_device_id, platform: &'static Platform, owner: Option<Owned<SubDevice>>) -> Arc<Self> {
-        let handle = opencl3::device::Device::new(id);
-        Arc::new(Self { handle, platform, facts: Facts::default(), _owner: owner })
+    fn new(handle: DeviceHandle, platform: &'static Platform) -> Arc<Self> {
+        Arc::new(Self { handle, platform, facts: Facts::default() })
     }
 
     /// The root devices of a platform. Each platform has a cell of its own, so one that hangs blocks no other.
@@ -83,7 +80,8 @@ impl Device {
             }
         }
         ids.retain(|id| !id.is_null() && seen.insert(*id));
-        Ok(ids.into_iter().map(|id| Self::new(id, platform, None)).collect())
+        // SAFETY: the platform has just listed these.
+        Ok(ids.into_iter().map(|id| Self::new(unsafe { DeviceHandle::of_root(id) }, platform)).collect())
     }
 
     /// A number, flag or bit field; 0 where the device lacks the query.
@@ -191,10 +189,11 @@ impl Device {
         // The second 0 ends the whole list where the first ends a list of counts.
         let properties: Vec<_> =
             [kind].into_iter().chain(values.iter().map(|it| *it as isize)).chain([0, 0]).collect();
-        // SAFETY: the list was just ended.
-        let children = unsafe { raw::create_sub_devices(self.handle, &properties) }?;
-        let adopt =
-            |child: SubDevice| Self::new(child.id(), self.platform, Some(Owned::new(child, self.clone())));
+        // SAFETY: the list ends in 0.
+        let children = unsafe { raw::create_sub_devices(&self.handle, &properties) }?;
+        let adopt = |child: SubDevice| {
+            Self::new(DeviceHandle::of_sub_device(Owned::new(child, self.clone())), self.platform)
+        };
         Ok(children.into_iter().map(adopt).collect())
     }
 

@@ -57,8 +57,11 @@ pub fn keeping_environment<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: getenv gives a NUL-terminated string, or null.
     let before = (!place.is_null()).then(|| unsafe { CStr::from_ptr(place) }.to_bytes().to_vec());
     let result = work();
-    if let Some(before) = before.filter(|_| cfg!(unix) && find() == place) {
-        // SAFETY: the variable is still in the same place, from which these bytes came.
+    // SAFETY: getenv has just given this string again.
+    let was_cut = |before: &Vec<u8>| find() == place && unsafe { CStr::from_ptr(place) }.to_bytes() != before;
+    if let Some(before) = before.filter(|before| cfg!(unix) && was_cut(before)) {
+        // SAFETY: these bytes came from this place. Like every reader of the environment, the loader among them,
+        // this relies on no other thread setting the variable meanwhile.
         unsafe { place.cast::<u8>().copy_from_nonoverlapping(before.as_ptr(), before.len()) };
     }
     result
@@ -84,7 +87,7 @@ impl Drop for Serialized {
 }
 
 /// Waits for other threads' driver calls, if calls have to run one at a time.
-pub fn take_turn() -> Option<ReentrantMutexGuard<'static, ()>> {
+pub fn lock_if_serialized() -> Option<ReentrantMutexGuard<'static, ()>> {
     (SERIAL_USERS.load(Ordering::Relaxed) > 0).then(|| SERIAL.lock())
 }
 
@@ -102,7 +105,7 @@ pub fn failure(function: &'static str, status: impl Into<ClError>) -> Error {
 /// `call!(clFlush, queue.flush())` makes a call into the driver, and names the OpenCL function in its error.
 macro_rules! call {
     ($function:ident, $call:expr) => {{
-        let _turn = $crate::cl::driver::take_turn();
+        let _lock = $crate::cl::driver::lock_if_serialized();
         $call.map_err(|status| $crate::cl::driver::failure(stringify!($function), status))
     }};
 }

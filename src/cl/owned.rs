@@ -5,19 +5,21 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::SubDevice;
+use opencl3::device::{Device, SubDevice};
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, ClMem, Image, Pipe, Sampler};
 
 use super::driver;
+use super::sys::cl_device_id;
 
 /// Something that is held only so that it stays alive.
 pub type KeepAlive = Arc<dyn Any + Send + Sync>;
@@ -52,6 +54,33 @@ impl<T> Deref for Owned<T> {
     }
 }
 
+/// opencl3's `Device` is an id that can be copied, and so can outlive a sub-device. This one cannot.
+pub struct DeviceHandle {
+    device: Device,
+    /// A root device needs no release, but a sub-device does.
+    _owner: Option<Owned<SubDevice>>,
+}
+
+impl DeviceHandle {
+    /// # Safety
+    /// A platform has listed `id` among its devices.
+    pub unsafe fn of_root(id: cl_device_id) -> Self {
+        Self { device: Device::new(id), _owner: None }
+    }
+
+    pub fn of_sub_device(owner: Owned<SubDevice>) -> Self {
+        Self { device: Device::new(owner.id()), _owner: Some(owner) }
+    }
+}
+
+impl Deref for DeviceHandle {
+    type Target = Device;
+
+    fn deref(&self) -> &Device {
+        &self.device
+    }
+}
+
 thread_local! {
     static IS_RELEASING: Cell<bool> = const { Cell::new(false) };
 }
@@ -70,7 +99,7 @@ impl<T> Drop for Owned<T> {
         });
         // SAFETY: the field is not used again, since this is its owner's `drop`.
         let object = unsafe { ManuallyDrop::take(&mut self.object) };
-        let _turn = driver::take_turn();
+        let _lock = driver::lock_if_serialized();
         let was_releasing = IS_RELEASING.replace(true);
         let _ = panic::catch_unwind(AssertUnwindSafe(|| drop(object)));
         IS_RELEASING.set(was_releasing);
@@ -97,16 +126,32 @@ unsafe impl<T: ThreadSafe> Send for Owned<T> {}
 // SAFETY: `ThreadSafe` promises this for the object, and the parent is `Sync`.
 unsafe impl<T: ThreadSafe> Sync for Owned<T> {}
 
-// opencl3 wants `&mut` for memory that a command writes, although it only reads the handle. Our memory is shared
-// between commands, so these give a second view of the handle, which releases nothing.
+/// opencl3 wants `&mut` for memory that a command writes, although it only reads the handle. Our memory is shared
+/// between commands, so this is a second view of the handle, which releases nothing.
+pub struct Target<'a, T>(ManuallyDrop<T>, PhantomData<&'a T>);
+
+impl<T> Deref for Target<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Target<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
 impl BufferHandle {
-    pub fn as_target(&self) -> ManuallyDrop<Buffer<Byte>> {
-        ManuallyDrop::new(Buffer::new(self.get()))
+    pub fn as_target(&self) -> Target<'_, Buffer<Byte>> {
+        Target(ManuallyDrop::new(Buffer::new(self.get())), PhantomData)
     }
 }
 
 impl ImageHandle {
-    pub fn as_target(&self) -> ManuallyDrop<Image> {
-        ManuallyDrop::new(Image::new(self.get()))
+    pub fn as_target(&self) -> Target<'_, Image> {
+        Target(ManuallyDrop::new(Image::new(self.get())), PhantomData)
     }
 }

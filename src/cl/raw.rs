@@ -10,7 +10,7 @@ use std::sync::Arc;
 use cl3::error_codes::DLOPEN_FUNCTION_NOT_AVAILABLE;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{Device, SubDevice};
+use opencl3::device::SubDevice;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
 use opencl3::memory::Sampler;
@@ -18,15 +18,22 @@ use opencl3::platform::Platform;
 
 use super::driver::{self, call};
 use super::error::{Error, Result, type_error};
-use super::owned::{ContextHandle, EventHandle, Owned, ThreadSafe};
+use super::owned::{ContextHandle, DeviceHandle, EventHandle, Owned, ThreadSafe};
 use super::sys::*;
 use super::threads::callback::{self, Token};
 
-/// Calls a function of cl3's table that returns a status. The table's functions are not marked `unsafe`, but
-/// they trust their pointers, so this macro may only be used where those have been checked.
+/// cl3's table of functions.
+///
+/// # Safety
+/// The functions are not marked `unsafe`, but they trust their handles and pointers, so those must be valid.
+unsafe fn unchecked_table() -> Result<&'static cl3::OpenClRuntime> {
+    driver::table()
+}
+
+/// Calls a function of the table that returns a status. It needs an `unsafe` block, for `unchecked_table`.
 macro_rules! invoke {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        driver::table().and_then(|table| call!($function, to_result(table.$function($($argument),*))))
+        unchecked_table().and_then(|table| call!($function, to_result(table.$function($($argument),*))))
     };
 }
 
@@ -42,8 +49,8 @@ fn list<T>(items: &[T]) -> *const T {
     if items.is_empty() { null() } else { items.as_ptr() }
 }
 
-fn ids(devices: &[Device]) -> Vec<cl_device_id> {
-    devices.iter().map(Device::id).collect()
+fn ids(devices: &[&DeviceHandle]) -> Vec<cl_device_id> {
+    devices.iter().map(|device| device.id()).collect()
 }
 
 /// Asks for a list's length, and then for the list unless it is empty.
@@ -78,7 +85,7 @@ impl<'a> AnyMemory<'a> {
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Platform(&'a Platform),
-    Device(&'a Device),
+    Device(&'a DeviceHandle),
     Context(&'a Context),
     Queue(&'a CommandQueue),
     Memory(AnyMemory<'a>),
@@ -86,9 +93,9 @@ pub enum Subject<'a> {
     Pipe(AnyMemory<'a>),
     Sampler(&'a Sampler),
     Program(&'a Program),
-    Build(&'a Program, &'a Device),
+    Build(&'a Program, &'a DeviceHandle),
     Kernel(&'a Kernel),
-    WorkGroup(&'a Kernel, &'a Device),
+    WorkGroup(&'a Kernel, &'a DeviceHandle),
     Event(&'a Event),
     Profile(&'a Event),
 }
@@ -113,29 +120,38 @@ impl Subject<'_> {
     }
 
     /// Writes the answer to `answer`, unless that is empty, and gives the answer's size.
+    #[allow(
+        clippy::multiple_unsafe_ops_per_block,
+        reason = "one of them runs, and all hold for the same reason"
+    )]
     fn ask(self, code: cl_uint, answer: &mut [u8]) -> Result<usize> {
         let mut size = 0;
         let (it, room, needed) = (self.handle(), answer.len(), &raw mut size);
         let out = if room == 0 { null_mut() } else { answer.as_mut_ptr().cast() };
-        match self {
-            Self::Platform(_) => invoke!(clGetPlatformInfo(it, code, room, out, needed)),
-            Self::Device(_) => invoke!(clGetDeviceInfo(it, code, room, out, needed)),
-            Self::Context(_) => invoke!(clGetContextInfo(it, code, room, out, needed)),
-            Self::Queue(_) => invoke!(clGetCommandQueueInfo(it, code, room, out, needed)),
-            Self::Memory(_) => invoke!(clGetMemObjectInfo(it, code, room, out, needed)),
-            Self::Image(_) => invoke!(clGetImageInfo(it, code, room, out, needed)),
-            Self::Pipe(_) => invoke!(clGetPipeInfo(it, code, room, out, needed)),
-            Self::Sampler(_) => invoke!(clGetSamplerInfo(it, code, room, out, needed)),
-            // The driver would write through the pointers that it expects to find in `answer`.
-            Self::Program(_) if code == CL_PROGRAM_BINARIES => {
-                Err(type_error!("CL_PROGRAM_BINARIES is read with getBinaries()"))
+        // SAFETY: `self` borrows its objects, and `out` is null or has `room` bytes.
+        unsafe {
+            match self {
+                Self::Platform(_) => invoke!(clGetPlatformInfo(it, code, room, out, needed)),
+                Self::Device(_) => invoke!(clGetDeviceInfo(it, code, room, out, needed)),
+                Self::Context(_) => invoke!(clGetContextInfo(it, code, room, out, needed)),
+                Self::Queue(_) => invoke!(clGetCommandQueueInfo(it, code, room, out, needed)),
+                Self::Memory(_) => invoke!(clGetMemObjectInfo(it, code, room, out, needed)),
+                Self::Image(_) => invoke!(clGetImageInfo(it, code, room, out, needed)),
+                Self::Pipe(_) => invoke!(clGetPipeInfo(it, code, room, out, needed)),
+                Self::Sampler(_) => invoke!(clGetSamplerInfo(it, code, room, out, needed)),
+                // The driver would write through the pointers that it expects to find in `answer`.
+                Self::Program(_) if code == CL_PROGRAM_BINARIES => {
+                    Err(type_error!("CL_PROGRAM_BINARIES is read with getBinaries()"))
+                }
+                Self::Program(_) => invoke!(clGetProgramInfo(it, code, room, out, needed)),
+                Self::Build(_, on) => invoke!(clGetProgramBuildInfo(it, on.id(), code, room, out, needed)),
+                Self::Kernel(_) => invoke!(clGetKernelInfo(it, code, room, out, needed)),
+                Self::WorkGroup(_, on) => {
+                    invoke!(clGetKernelWorkGroupInfo(it, on.id(), code, room, out, needed))
+                }
+                Self::Event(_) => invoke!(clGetEventInfo(it, code, room, out, needed)),
+                Self::Profile(_) => invoke!(clGetEventProfilingInfo(it, code, room, out, needed)),
             }
-            Self::Program(_) => invoke!(clGetProgramInfo(it, code, room, out, needed)),
-            Self::Build(_, on) => invoke!(clGetProgramBuildInfo(it, on.id(), code, room, out, needed)),
-            Self::Kernel(_) => invoke!(clGetKernelInfo(it, code, room, out, needed)),
-            Self::WorkGroup(_, on) => invoke!(clGetKernelWorkGroupInfo(it, on.id(), code, room, out, needed)),
-            Self::Event(_) => invoke!(clGetEventInfo(it, code, room, out, needed)),
-            Self::Profile(_) => invoke!(clGetEventProfilingInfo(it, code, room, out, needed)),
         }?;
         Ok(size)
     }
@@ -161,16 +177,19 @@ impl Subject<'_> {
 ///
 /// # Safety
 /// `properties` is a complete list of partition properties, with the 0 that ends it.
-pub unsafe fn create_sub_devices(device: Device, properties: &[isize]) -> Result<Vec<SubDevice>> {
-    let ask =
-        |room, out, count| invoke!(clCreateSubDevices(device.id(), properties.as_ptr(), room, out, count));
+pub unsafe fn create_sub_devices(device: &DeviceHandle, properties: &[isize]) -> Result<Vec<SubDevice>> {
+    let ask = |room, out, count| {
+        // SAFETY: the caller's promise, and `fetch` gives a list with that room, or null.
+        unsafe { invoke!(clCreateSubDevices(device.id(), properties.as_ptr(), room, out, count)) }
+    };
     Ok(fetch(null_mut(), ask)?.into_iter().map(SubDevice::new).collect())
 }
 
 /// Pairs of channel order and type. Where there are none, cl3 asks a second time with no room, which is an error.
 pub fn image_formats(context: &Context, flags: cl_mem_flags, kind: cl_uint) -> Result<Vec<[cl_uint; 2]>> {
     fetch([0; 2], |room, out: *mut [cl_uint; 2], count| {
-        invoke!(clGetSupportedImageFormats(context.get(), flags, kind, room, out.cast(), count))
+        // SAFETY: `fetch` gives a list with that room, or null, and a format is two `cl_uint`s.
+        unsafe { invoke!(clGetSupportedImageFormats(context.get(), flags, kind, room, out.cast(), count)) }
     })
 }
 
@@ -178,7 +197,7 @@ pub fn image_formats(context: &Context, flags: cl_mem_flags, kind: cl_uint) -> R
 /// `size` is for an on-device queue. `version` is the OpenCL version, times ten, that may be used.
 pub fn create_queue(
     context: &Context,
-    device: Device,
+    device: &DeviceHandle,
     version: u32,
     properties: cl_command_queue_properties,
     size: Option<usize>,
@@ -187,12 +206,12 @@ pub fn create_queue(
     let [size_key, size] = size.map_or([0, 0], |size| [CL_QUEUE_SIZE.into(), size as u64]);
     let list = [CL_QUEUE_PROPERTIES.into(), properties, size_key, size, 0];
     let queue = if version >= 20 {
-        // SAFETY: the context is alive, and the list ends in 0.
+        // SAFETY: the context and the device are alive, and the list ends in 0.
         call!(clCreateCommandQueueWithProperties, unsafe {
             create_command_queue_with_properties(context.get(), device.id(), list.as_ptr())
         })
     } else {
-        // SAFETY: the context is alive.
+        // SAFETY: the context and the device are alive.
         call!(clCreateCommandQueue, unsafe { create_command_queue(context.get(), device.id(), properties) })
     };
     // Only opencl3's `ExecuteKernel`, which is not used here, reads the number of dimensions.
@@ -200,8 +219,13 @@ pub fn create_queue(
 }
 
 /// opencl3 has no method for this.
-pub fn set_default_device_queue(context: &Context, device: Device, queue: &CommandQueue) -> Result<()> {
-    invoke!(clSetDefaultDeviceCommandQueue(context.get(), device.id(), queue.get()))
+pub fn set_default_device_queue(
+    context: &Context,
+    device: &DeviceHandle,
+    queue: &CommandQueue,
+) -> Result<()> {
+    // SAFETY: the three objects are alive.
+    unsafe { invoke!(clSetDefaultDeviceCommandQueue(context.get(), device.id(), queue.get())) }
 }
 
 /// opencl3 has no methods for user events.
@@ -214,7 +238,14 @@ pub fn create_completed_event(context: &Arc<ContextHandle>) -> Result<EventHandl
 
 /// opencl3 has no method for this.
 pub fn on_memory_destroyed(memory: AnyMemory, token: &Token) -> Result<()> {
-    invoke!(clSetMemObjectDestructorCallback(memory.get(), Some(callback::on_destroyed), token.user_data()))
+    // SAFETY: the memory is alive, and the callback takes its data as a number.
+    unsafe {
+        invoke!(clSetMemObjectDestructorCallback(
+            memory.get(),
+            Some(callback::on_destroyed),
+            token.user_data()
+        ))
+    }
 }
 
 /// Shared virtual memory. opencl3's `SvmVec` panics on failure and borrows its context.
@@ -272,11 +303,13 @@ impl Program {
     }
 
     /// cl3 passes a list of Rust slices as a list of pointers, which is wrong for more than one binary.
-    pub fn from_binaries(context: &Context, binaries: &[(Device, &[u8])]) -> Result<Self> {
+    pub fn from_binaries(context: &Context, binaries: &[(&DeviceHandle, &[u8])]) -> Result<Self> {
         let devices: Vec<_> = binaries.iter().map(|(device, _)| device.id()).collect();
         let (sizes, starts): (Vec<_>, Vec<_>) =
             binaries.iter().map(|(_, it)| (it.len(), it.as_ptr())).unzip();
-        let (table, count, mut status) = (driver::table()?, devices.len() as cl_uint, 0);
+        // SAFETY: each list below has an item for each device, and each binary has its size.
+        let table = unsafe { unchecked_table() }?;
+        let (count, mut status) = (devices.len() as cl_uint, 0);
         let (devices, sizes, starts) = (list(&devices), list(&sizes), list(&starts));
         let program = call!(clCreateProgramWithBinary, {
             let out = &raw mut status;
@@ -298,7 +331,7 @@ impl Program {
     /// opencl3's `link` passes a program for the context, and cl3's drops the program of a failed link.
     pub fn link(
         context: &Context,
-        devices: &[Device],
+        devices: &[&DeviceHandle],
         flags: &CStr,
         parts: &[&Self],
     ) -> (Option<Self>, Result<()>) {
@@ -307,7 +340,8 @@ impl Program {
         let flags = if flags.is_empty() { null() } else { flags.as_ptr() };
         let (device_count, part_count) = (devices.len() as cl_uint, parts.len() as cl_uint);
         let (context, devices, parts, mut made) = (context.get(), list(&devices), list(&parts), None);
-        let outcome = driver::table().and_then(|table| {
+        // SAFETY: the objects are borrowed, and each list has its count.
+        let outcome = unsafe { unchecked_table() }.and_then(|table| {
             call!(clLinkProgram, {
                 let mut status = 0;
                 let (notify, data, out) = (None, null_mut(), &raw mut status);
@@ -329,13 +363,13 @@ impl Program {
     }
 
     /// opencl3's `build` also fails when the names of the kernels cannot be read, as in a library.
-    pub fn build(&self, devices: &[Device], flags: &CStr) -> Result<()> {
+    pub fn build(&self, devices: &[&DeviceHandle], flags: &CStr) -> Result<()> {
         call!(clBuildProgram, cl3::program::build_program(self.get(), &ids(devices), flags, None, null_mut()))
     }
 
     // opencl3 has the next three, but only for its own type.
 
-    pub fn compile(&self, devices: &[Device], flags: &CStr) -> Result<()> {
+    pub fn compile(&self, devices: &[&DeviceHandle], flags: &CStr) -> Result<()> {
         let (program, devices) = (self.get(), ids(devices));
         call!(
             clCompileProgram,
@@ -353,32 +387,66 @@ impl Program {
     }
 }
 
+/// opencl3 wants a slice, which would claim memory that other threads and commands may be using.
+///
+/// # Safety
+/// `host` has `size` bytes until the command has ended, and the events in `waits` are alive.
+pub unsafe fn enqueue_transfer(
+    queue: &CommandQueue,
+    buffer: AnyMemory,
+    is_read: bool,
+    blocks: cl_bool,
+    (start, size): (usize, usize),
+    host: *mut c_void,
+    waits: &[cl_event],
+) -> Result<Event> {
+    use cl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer};
+    let (queue, buffer, count, waits) = (queue.get(), buffer.get(), waits.len() as cl_uint, list(waits));
+    let event = if is_read {
+        // SAFETY: the caller's promise.
+        call!(clEnqueueReadBuffer, unsafe {
+            enqueue_read_buffer(queue, buffer, blocks, start, size, host, count, waits)
+        })
+    } else {
+        // SAFETY: the caller's promise.
+        call!(clEnqueueWriteBuffer, unsafe {
+            enqueue_write_buffer(queue, buffer, blocks, start, size, host, count, waits)
+        })
+    };
+    event.map(Event::new)
+}
+
 /// opencl3's `set_arg` takes the size from a Rust type, and ours is known only at run time.
 ///
 /// # Safety
 /// The parameter takes a value. For any other, the driver would use these bytes as a handle or an address.
 pub unsafe fn set_kernel_value(kernel: &Kernel, index: cl_uint, bytes: &[u8]) -> Result<()> {
-    invoke!(clSetKernelArg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()))
+    // SAFETY: the caller's promise, and the driver copies the bytes.
+    unsafe { invoke!(clSetKernelArg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast())) }
 }
 
 /// opencl3's `set_exec_info` passes exactly one pointer.
 pub fn set_kernel_svm_pointers(kernel: &Kernel, blocks: &[&SvmBlock]) -> Result<()> {
     let pointers: Vec<_> = blocks.iter().map(|block| block.at(0)).collect();
     let (size, start) = (size_of_val(&*pointers), pointers.as_ptr().cast());
-    invoke!(clSetKernelExecInfo(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, start))
+    // SAFETY: `start` is a list of `size` bytes, which the driver copies.
+    unsafe { invoke!(clSetKernelExecInfo(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, start)) }
 }
 
 /// opencl3 has only the extension's form of this call, which the loaders do not export.
 pub fn sub_group_info<const N: usize>(
     kernel: &Kernel,
-    device: Device,
+    device: &DeviceHandle,
     code: cl_uint,
     input: &[usize],
 ) -> Result<[usize; N]> {
     let mut answer = [0; N];
     let (size, input, room, out) =
         (size_of_val(input), list(input).cast(), N * 8, answer.as_mut_ptr().cast());
-    invoke!(clGetKernelSubGroupInfo(kernel.get(), device.id(), code, size, input, room, out, null_mut()))?;
+    // SAFETY: `input` has `size` bytes, and `out` has `room`.
+    unsafe {
+        invoke!(clGetKernelSubGroupInfo(kernel.get(), device.id(), code, size, input, room, out, null_mut()))
+    }?;
     Ok(answer)
 }
 
@@ -414,16 +482,19 @@ pub unsafe fn enqueue_kernel(
         (range.dimensions.min(3) as cl_uint, range.global.as_ptr(), waits.len() as cl_uint);
     let mut event = null_mut();
     let out = if wants_event { &raw mut event } else { null_mut() };
-    invoke!(clEnqueueNDRangeKernel(
-        queue.get(),
-        kernel.get(),
-        dimensions,
-        offset,
-        global,
-        local,
-        count,
-        list(waits),
-        out
-    ))?;
+    // SAFETY: the caller's promise, and each list of sizes is null or has three.
+    unsafe {
+        invoke!(clEnqueueNDRangeKernel(
+            queue.get(),
+            kernel.get(),
+            dimensions,
+            offset,
+            global,
+            local,
+            count,
+            list(waits),
+            out
+        ))
+    }?;
     Ok(wants_event.then(|| Event::new(event)))
 }

@@ -48,7 +48,7 @@ type MarkerOptionsWithEvent = MarkerOptions
 type FailureStatus = number
 type IndexOrName = number | string
 type QueryCode = number
-type Packed = Float64Array
+type Packed = ArrayBuffer
 type ObjectCounts = Record<
   `CL${'Device' | 'Context' | 'CommandQueue' | 'Event' | 'UserEvent' | 'Buffer' | 'SvmBuffer' | 'Image' | 'Sampler' | 'Pipe' | 'Program' | 'Kernel'}`,
   number

@@ -129,6 +129,16 @@ impl Event {
         Ok(if reported < 0 { reported } else { asked })
     }
 
+    /// For a command that is complete. By the specification, only a wait and not a query of the status makes its
+    /// writes visible to the commands of other queues. That takes NVIDIA 3 µs, so a lone queue does without.
+    pub(super) fn synchronize(&self) -> Result<()> {
+        let has_readers = self.queue.as_ref().is_some_and(|queue| queue.is_service || queue.has_siblings());
+        self.driver
+            .get()
+            .filter(|_| has_readers)
+            .map_or(Ok(()), |handle| call!(clWaitForEvents, handle.wait()))
+    }
+
     /// Gives the memory that these commands have borrowed to a thread that frees it after their end.
     /// The thread also holds `busy` until then.
     pub(super) fn abandon<'a>(events: impl IntoIterator<Item = &'a Self>, busy: Option<Busy>) {
@@ -148,8 +158,12 @@ impl Event {
         let held = ManuallyDrop::new((commands, busy));
         let _ = background::spawn(move || {
             let (commands, _busy) = ManuallyDrop::into_inner(held);
-            for (event, _memory, _queue) in commands {
-                let _ = call!(clWaitForEvents, event.wait());
+            for (event, memory, _queue) in commands {
+                let has_ended = call!(clWaitForEvents, event.wait()).is_ok()
+                    || watcher::status_of(&event).is_ok_and(|status| status <= CL_COMPLETE);
+                if !has_ended {
+                    std::mem::forget(memory);
+                }
             }
         });
     }

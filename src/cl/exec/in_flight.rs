@@ -167,7 +167,7 @@ impl InFlight {
                 Ok(status) if status > CL_COMPLETE => return status,
                 Ok(CL_COMPLETE) => {
                     self.end_predecessors(event);
-                    self.end(event, Ok(()));
+                    self.end(event, event.synchronize());
                 }
                 Ok(status) => self.end(event, Err(Error::driver("clWaitForEvents", status))),
                 Err(error) => self.give_up(event, error),

@@ -31,6 +31,14 @@ pub struct Quirks {
     pub has_slow_callbacks: bool,
 }
 
+/// What the queues of one context have in common.
+#[derive(Default)]
+pub struct Family {
+    pub tracer: Tracer,
+    /// How many queues the user has had.
+    size: Cell<usize>,
+}
+
 pub struct Queue {
     pub handle: Arc<QueueHandle>,
     pub context: Arc<ContextHandle>,
@@ -39,7 +47,7 @@ pub struct Queue {
     pub quirks: Quirks,
     properties: cl_command_queue_properties,
     pub(super) is_service: bool,
-    pub(super) tracer: Rc<Tracer>,
+    pub(super) family: Rc<Family>,
     /// While a trace runs, a queue without profiling sends its commands to this one, which has it.
     profiling_twin: RefCell<Option<Arc<QueueHandle>>>,
     pub(super) needs_flush: Cell<bool>,
@@ -56,7 +64,7 @@ pub fn create_handle(
     options: &QueueOptions,
 ) -> Result<Arc<QueueHandle>> {
     let version = device.platform.version()?.min(device.version()?).min(driver::library_version()?);
-    let queue = raw::create_queue(context, device.handle, version, options.properties, options.size)?;
+    let queue = raw::create_queue(context, &device.handle, version, options.properties, options.size)?;
     Ok(Arc::new(Owned::new(queue, context.clone())))
 }
 
@@ -82,11 +90,12 @@ fn check_options(device: &Device, options: &QueueOptions) -> Result<()> {
 impl Queue {
     pub fn new(
         context: Arc<ContextHandle>,
-        tracer: Rc<Tracer>,
+        family: Rc<Family>,
         device: Arc<Device>,
         options: &QueueOptions,
     ) -> Result<Rc<Self>> {
         check_options(&device, options)?;
+        family.size.set(family.size.get() + usize::from(!options.is_service));
         Ok(Rc::new(Self {
             shares_host_memory: device.shares_host_memory()?,
             quirks: Quirks {
@@ -98,13 +107,17 @@ impl Queue {
             device,
             properties: options.properties,
             is_service: options.is_service,
-            tracer,
+            family,
             profiling_twin: RefCell::default(),
             needs_flush: Cell::new(false),
             holds: Cell::default(),
             failure_holds: Cell::default(),
             unreported_failure: RefCell::default(),
         }))
+    }
+
+    pub(super) fn has_siblings(&self) -> bool {
+        self.family.size.get() > 1
     }
 
     pub fn is_in_order(&self) -> bool {
@@ -175,7 +188,7 @@ impl Queue {
         let feature = "replacing the default on-device queue";
         self.device.require(has, feature)?;
         self.device.require_library(21, feature)?;
-        raw::set_default_device_queue(&self.context, self.device.handle, &self.handle)
+        raw::set_default_device_queue(&self.context, &self.device.handle, &self.handle)
     }
 
     /// The handle of the device's default on-device queue, or 0 if there is none. Needs OpenCL 2.1.

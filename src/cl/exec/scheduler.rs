@@ -82,7 +82,7 @@ impl Scheduler {
         if hold == Hold::Failed {
             return Err(order.failure());
         }
-        let trace = order.queue.tracer.running();
+        let trace = order.queue.family.tracer.running();
         let event = (label.track != Track::No || trace.is_some()).then(|| {
             let event = Event::of_command(&order.queue, label.kind);
             event.is_watched.set(label.track == Track::Watch || trace.is_some());
@@ -116,7 +116,7 @@ impl Scheduler {
         Ok(event)
     }
 
-    /// Enqueues a command whose order is clear. `task` runs within this call, and so may borrow from the caller.
+    /// Enqueues a command that nothing holds back. `task` runs within this call, and so may borrow from the caller.
     pub fn enqueue_now(
         &self,
         order: &Order,

@@ -15,7 +15,7 @@ use crate::cl::sys::*;
 use crate::cl::threads::background::{self, Signal};
 
 /// Between two looks, the thread sleeps for the time waited so far divided by this, within the two bounds below.
-const LATENESS: u32 = 64;
+const NAP_DIVISOR: u32 = 64;
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 const LONGEST_NAP: Duration = Duration::from_millis(4);
 
@@ -61,7 +61,7 @@ fn run() {
             if !is_running {
                 watch.signal.raise();
             }
-            nap = nap.min(watch.since.elapsed() / LATENESS);
+            nap = nap.min(watch.since.elapsed() / NAP_DIVISOR);
             is_running
         });
     }

@@ -22,12 +22,12 @@ pub enum Direction {
     ToHost,
 }
 
-/// The caller's memory that a read fills. It can move or shrink whenever the caller's code runs.
+/// The array that a read fills. It can move or shrink whenever JavaScript runs.
 pub trait ReadTarget {
     /// Finds the memory anew.
     ///
     /// # Safety
-    /// None of the caller's code may run while the span is in use. The core never runs any.
+    /// No JavaScript may run while the span is in use. The core never runs any.
     unsafe fn span(&self) -> Result<Span<'_>>;
 }
 
@@ -63,9 +63,9 @@ impl Span<'_> {
         bytes
     }
 
-    /// Copies a box of `sides` between this memory, where it has `layout`, and the start of `packed`, which stands
-    /// for the device.
-    pub fn exchange(
+    /// Copies a box of `sides` between this memory, where it has `layout`, and the start of `packed`, where its
+    /// rows have no gaps. `ToDevice` copies into `packed`, and `ToHost` out of it.
+    pub fn copy_box(
         self,
         layout: Layout,
         sides: [usize; 3],

@@ -90,6 +90,8 @@ impl Binding {
             return Err(type_error!("argument {index} does not suit its parameter"));
         }
         *self = Self::Unknown;
+        // Without a signature, `suits` can only go by the driver's answers to probes. docs/reliability.md lists that
+        // exception to the promises below.
         // SAFETY: `suits` found that the parameter takes such a handle.
         let set_handle = |handle: cl_mem| call!(clSetKernelArg, unsafe { kernel.set_arg(index, &handle) });
         match argument {

@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use once_cell::unsync::OnceCell;
+
 use super::arguments::{Argument, Arguments, Binding};
 use super::range::{Limits, Range};
 use crate::cl::context::Context;
@@ -20,7 +22,7 @@ use crate::cl::info::{objects, row};
 use crate::cl::owned::{KeepAlive, KernelHandle};
 use crate::cl::program::built::Program;
 use crate::cl::program::signature::{self, Signature};
-use crate::cl::raw::{self, NdRange, Subject};
+use crate::cl::raw::{self, NdRange, Subject, SvmBlock};
 use crate::cl::sys::*;
 
 /// What is known about a kernel on one device.
@@ -40,6 +42,8 @@ pub struct Kernel {
     bindings: RefCell<Vec<Binding>>,
     /// Whether the driver's kernel has a list of the shared virtual memory that it reaches through pointers.
     has_svm_list: Cell<bool>,
+    /// Not every driver takes an empty list, so this replaces a list whose memory may be freed.
+    svm_placeholder: OnceCell<SvmBlock>,
     on_devices: RefCell<Vec<Rc<OnDevice>>>,
 }
 
@@ -67,6 +71,7 @@ impl Kernel {
             bindings: RefCell::new(signature.parameters.iter().map(|_| Binding::Unknown).collect()),
             signature,
             has_svm_list: Cell::new(false),
+            svm_placeholder: OnceCell::new(),
             on_devices: RefCell::default(),
         }))
     }
@@ -117,7 +122,7 @@ impl Kernel {
         if input.iter().any(|size| !(1..=largest).contains(size)) {
             return Err(range_error!("local and count must be from 1 to {largest}"));
         }
-        raw::sub_group_info(&self.handle, device.handle, code, input)
+        raw::sub_group_info(&self.handle, &device.handle, code, input)
     }
 
     /// Checks a launch against the device's limits, and gives the range for `launch`.
@@ -151,7 +156,8 @@ impl Kernel {
                 scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
             };
         }
-        let mut borrowed: Vec<KeepAlive> = Vec::new();
+        let mut borrowed: Vec<_> =
+            self.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
         for argument in &arguments {
             match argument {
                 Argument::Memory(memory) => {
@@ -195,16 +201,20 @@ impl Kernel {
     }
 
     fn set_svm_list(&self, arguments: &[Argument]) -> Result<()> {
-        if !self.has_svm_list.replace(!arguments.is_empty()) && arguments.is_empty() {
+        if !self.has_svm_list.get() && arguments.is_empty() {
             return Ok(());
         }
         let memories = arguments
             .iter()
             .filter_map(|it| if let Argument::Memory(memory) = it { Some(memory) } else { None });
-        let blocks: Vec<_> = memories.filter_map(|memory| memory.svm()).map(Arc::as_ref).collect();
-        let outcome = raw::set_kernel_svm_pointers(&self.handle, &blocks);
-        // Not every driver takes an empty list.
-        if blocks.is_empty() { Ok(()) } else { outcome }
+        let mut blocks: Vec<_> = memories.filter_map(|memory| memory.svm()).map(Arc::as_ref).collect();
+        if blocks.is_empty() {
+            let create = || SvmBlock::new(self.context.handle.clone(), CL_MEM_READ_WRITE, 1);
+            blocks.push(self.svm_placeholder.get_or_try_init(create)?);
+        }
+        raw::set_kernel_svm_pointers(&self.handle, &blocks)?;
+        self.has_svm_list.set(!arguments.is_empty());
+        Ok(())
     }
 
     /// # Safety
@@ -220,7 +230,7 @@ impl Kernel {
         self.bind(index, &Argument::Value(bytes))
     }
 
-    /// Launches again with the arguments of the last launch. The order must be clear.
+    /// Launches again with the arguments of the last launch. Nothing may be holding the queue back.
     ///
     /// # Safety
     /// Each object among those arguments is still alive, is no sampler, and `needs_only_its_handle`.

@@ -56,7 +56,10 @@ pub(super) fn write_first_contents(
     let (order, whole) = (Order::on(memory.context.service_queue()?), Region::linear(memory, 1, 0, None)?);
     let zeros: &[u8] = if memory.size.is_multiple_of(4) { &[0; 4] } else { &[0] };
     let event = match (contents, memory.shape()) {
-        (Contents::Data(span), _) => transfer::write(scheduler, order, &whole, span, whole.packed())?.pop(),
+        // The caller has no promise to await, so even a pinned array is copied.
+        (Contents::Data(span), _) => {
+            transfer::write_copy(scheduler, &order, &whole, span, whole.packed())?.pop()
+        }
         (_, Some(_)) => commands::fill_image(
             scheduler,
             order,

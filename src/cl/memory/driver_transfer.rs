@@ -11,6 +11,7 @@ use crate::cl::error::{Result, type_error};
 use crate::cl::exec::command::{Submit, Submitted};
 use crate::cl::host::span::Direction::{self, ToDevice, ToHost};
 use crate::cl::host::span::Span;
+use crate::cl::raw::{self, AnyMemory};
 use crate::cl::sys::*;
 
 /// From this size, a blocking transfer on a CPU maps the buffer, which lets several cores copy.
@@ -40,7 +41,7 @@ pub unsafe fn submit(
     let (queue, waits, blocks, size) = (to.queue, to.waits, cl_bool::from(blocks), region.size());
     let (host, start, zero) = (host.part(0, size)?.start(), region.origin[0], [0; 3]);
     let (origin, extent, zero) = (region.origin.as_ptr(), region.extent.as_ptr(), zero.as_ptr());
-    let (bytes, host) = (std::ptr::slice_from_raw_parts_mut(host.cast(), size), host.cast());
+    let host = host.cast();
     let event = match (&region.memory.storage, region.pitches, direction) {
         (Svm(block), ..) => {
             let (target, source) =
@@ -51,20 +52,18 @@ pub unsafe fn submit(
                 queue.enqueue_svm_mem_cpy(blocks, target, source, size, waits)
             })
         }
-        (Buffer(buffer), None, _) => {
-            // SAFETY: as above. opencl3 wants a slice, but only passes its address on, and any bytes make a `Byte`.
-            let bytes = unsafe { &mut *bytes };
-            match direction {
-                // SAFETY: as above.
-                ToHost => call!(clEnqueueReadBuffer, unsafe {
-                    queue.enqueue_read_buffer(buffer, blocks, start, bytes, waits)
-                }),
-                // SAFETY: as above.
-                ToDevice => call!(clEnqueueWriteBuffer, unsafe {
-                    queue.enqueue_write_buffer(&mut buffer.as_target(), blocks, start, bytes, waits)
-                }),
-            }
-        }
+        // SAFETY: as above.
+        (Buffer(buffer), None, _) => unsafe {
+            raw::enqueue_transfer(
+                queue,
+                AnyMemory::of(&***buffer),
+                direction == ToHost,
+                blocks,
+                (start, size),
+                host,
+                waits,
+            )
+        },
         // SAFETY: as above.
         (Buffer(buffer), Some((row, slice)), ToHost) => call!(clEnqueueReadBufferRect, unsafe {
             queue
@@ -118,7 +117,7 @@ pub fn submit_blocking(to: &Submit, region: &Region, direction: Direction, host:
     })?);
     // SAFETY: the mapping has `size` bytes, and lasts until the call below.
     let mapped = unsafe { Span::new(start.cast(), size) };
-    let copied = host.exchange(region.packed(), region.sides(), mapped, direction);
+    let copied = host.copy_box(region.packed(), region.sides(), mapped, direction);
     // SAFETY: `start` came from mapping this buffer, and `mapped` is not used again.
     let unmapped = to.own(call!(clEnqueueUnmapMemObject, unsafe {
         to.queue.enqueue_unmap_mem_object(buffer.get(), start, &[])

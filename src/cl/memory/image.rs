@@ -165,7 +165,8 @@ pub fn create(
         }
         _ => (0, null_mut()),
     };
-    // SAFETY: `data` is null or has all the pixels, which the driver copies before it returns.
+    // SAFETY: `data` is null or has all the pixels, which the driver copies before it returns. The
+    // specification fixes the size of a pixel; the one driver that differs (see below) uses less.
     let created = call!(clCreateImage, unsafe {
         Image::create(
             &context.handle,

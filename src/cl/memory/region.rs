@@ -83,7 +83,7 @@ impl Region {
         Layout::packed(self.sides())
     }
 
-    /// The start and length of each run of its bytes, within the allocation that it is part of. The runs rise.
+    /// The start and length of each run of its bytes, within the allocation that it is part of. They ascend.
     fn runs(&self) -> Box<dyn Iterator<Item = (usize, usize)>> {
         let (start, (row, slice)) = (self.memory.root().1, self.pitches.unwrap_or_default());
         if self.memory.shape().is_some() {

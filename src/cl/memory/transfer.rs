@@ -89,7 +89,7 @@ fn wait_for_slot(scheduler: &Scheduler, pool: &Pool, size: usize) -> Result<Opti
     slot
 }
 
-/// Enqueues a write. The data is taken out of `source`, where it has `layout`, before this returns.
+/// Enqueues a write from `source`, where the data has `layout`. Only a pinned array is still read after this returns.
 pub fn write(
     scheduler: &Scheduler,
     mut order: Order,
@@ -100,7 +100,18 @@ pub fn write(
     if let Some(events) = begin(scheduler, &mut order, region, ToDevice, source, layout)? {
         return Ok(events);
     }
-    if can_be_direct(&order, region, layout) {
+    write_copy(scheduler, &order, region, source, layout)
+}
+
+/// Enqueues a write that has been checked. The data is taken out of `source` before this returns.
+pub(super) fn write_copy(
+    scheduler: &Scheduler,
+    order: &Order,
+    region: &Region,
+    source: Span,
+    layout: Layout,
+) -> Result<Events> {
+    if can_be_direct(order, region, layout) {
         scheduler.advance();
         if scheduler.in_flight.is_idle()
             && order.is_clear()
@@ -108,7 +119,7 @@ pub fn write(
         {
             let source = source.part(layout.start, region.size())?;
             let task = |to: &Submit| driver_transfer::submit_blocking(to, region, ToDevice, source);
-            return Ok(scheduler.enqueue_now(&order, label(region, ToDevice), task)?.into_iter().collect());
+            return Ok(scheduler.enqueue_now(order, label(region, ToDevice), task)?.into_iter().collect());
         }
     }
     let (pool, is_discrete) = (&region.memory.context.pool, !order.queue.shares_host_memory);
@@ -122,13 +133,13 @@ pub fn write(
         };
         tries_slots = slot.is_some();
         let mut staging = slot.map_or_else(|| Staging::on_heap(piece.size()), Ok)?;
-        source.exchange(layout, piece.sides(), staging.span(), ToDevice)?;
+        source.copy_box(layout, piece.sides(), staging.span(), ToDevice)?;
         // NVIDIA's driver blocks the caller for a transfer from memory that is not pinned.
         let (pool, mut needs_slot) = (pool.clone(), is_discrete && !staging.is_pinned());
-        events.extend(scheduler.enqueue(&order, label(&piece, ToDevice), move |to| {
+        events.extend(scheduler.enqueue(order, label(&piece, ToDevice), move |to| {
             if needs_slot {
                 let Some(slot) = pool.take(piece.size())? else { return Ok(None) };
-                staging.span().exchange(piece.packed(), piece.sides(), slot.span(), ToDevice)?;
+                staging.span().copy_box(piece.packed(), piece.sides(), slot.span(), ToDevice)?;
                 (staging, needs_slot) = (slot, false);
             }
             submit_staged(to, &piece, ToDevice, &staging).map(Some)
@@ -167,7 +178,7 @@ pub fn read(
                 (submit_staged(to, &piece, ToHost, &staging)?, target.clone(), piece.sides());
             let copy_out = move || {
                 // SAFETY: the span is used only here. A target that has lost any of its bytes gets no more.
-                unsafe { target.span() }?.part(0, end)?.exchange(layout, sides, staging.span(), ToHost)
+                unsafe { target.span() }?.part(0, end)?.copy_box(layout, sides, staging.span(), ToHost)
             };
             Ok(Some(Submitted { finish: Some(Box::new(copy_out)), ..submitted }))
         })?);

@@ -12,7 +12,7 @@ use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::info::decode;
 use crate::cl::info::facts::Described;
 use crate::cl::info::row::Capable;
-use crate::cl::owned::{ContextHandle, Owned};
+use crate::cl::owned::{ContextHandle, DeviceHandle, Owned};
 use crate::cl::raw::{self, Subject};
 use crate::cl::sys::*;
 use crate::cl::threads::signals;
@@ -104,8 +104,8 @@ impl Request {
         }
     }
 
-    fn device_handles(&self) -> Vec<opencl3::device::Device> {
-        self.devices.iter().map(|device| device.handle).collect()
+    fn device_handles(&self) -> Vec<&DeviceHandle> {
+        self.devices.iter().map(|device| &device.handle).collect()
     }
 
     fn own(&self, program: raw::Program) -> Handle {

@@ -95,7 +95,7 @@ impl Parameter {
         };
         if type_name.is_empty() {
             let probe =
-            // SAFETY: this passes a null value, which the driver accepts for a pointer and refuses otherwise.
+            // SAFETY: this passes a null value, so the driver has no pointer to follow.
                 call!(clSetKernelArg, unsafe { kernel.set_arg_local_buffer(index, size_of::<cl_mem>()) });
             let kind = ParameterKind::Unknown { is_pointer: probe.is_ok() };
             return Ok(Self { kind, ..Self::new(String::new(), type_name, 0, 0, 0) });

@@ -89,7 +89,7 @@ pub fn skip_destructors_if_busy() {
             }
         }
         if BUSY.load(Ordering::SeqCst) > 0 {
-            // SAFETY: the addon is linked with `nodelete`, so the handler is still there at exit.
+            // SAFETY: napi-build links the addon with `nodelete`, so the handler is still there at exit.
             unsafe { on_exit(handler, std::ptr::null_mut()) };
         }
     }

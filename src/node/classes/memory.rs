@@ -119,11 +119,11 @@ pub fn wrap<'js, C: ToNapiValue>(
 }
 
 /// The same memory with another type of element. The first wrapper, the origin, keeps one view for each type.
-pub fn view<'js, C: ToNapiValue>(
-    this: MemoryWrapper<'js>,
+pub fn view<C: ToNapiValue>(
+    this: MemoryWrapper<'_>,
     class: fn(Held<TypedMemory>) -> C,
     element: Element,
-) -> Result<MemoryWrapper<'js>> {
+) -> Result<MemoryWrapper<'_>> {
     let (memory, name) = (this.memory.clone(), element.array_name());
     if !memory.size.is_multiple_of(element.size()) {
         return Err(range_error!("{} bytes are not a whole number of {name} elements", memory.size));

@@ -32,7 +32,7 @@ fn locate(value: Unknown) -> Result<Option<Location>> {
     let (mut element, mut start, mut size, mut buffer) = (Element::UChar, null_mut::<c_void>(), 0, raw);
     if let Some(array) = typed_array_info(value)? {
         (element, start, size, buffer) =
-            (array.element, array.start.cast(), array.length * array.element.size(), array.buffer);
+            (array.element, array.start.cast(), array.length * array.element.size(), array.buffer.raw());
     } else if value.is_dataview()? {
         // SAFETY: the value is a `DataView`, and each pointer is null or to a local.
         check_status!(unsafe {
@@ -146,7 +146,7 @@ impl<'js> HostData<'js> {
 
     /// Keeps it alive for a read that ends after this call.
     pub fn read_target(self) -> Result<Rc<dyn ReadTarget>> {
-        Ok(Rc::new(HeldArray(Reference::strong(Value::new(self.value.js, self.view).object())?)))
+        Ok(Rc::new(KeptArray(Reference::strong(Value::new(self.value.js, self.view).object())?)))
     }
 
     /// A new `Uint8Array` with a copy of `bytes`.
@@ -162,9 +162,9 @@ impl<'js> HostData<'js> {
     }
 }
 
-struct HeldArray(Reference);
+struct KeptArray(Reference);
 
-impl ReadTarget for HeldArray {
+impl ReadTarget for KeptArray {
     unsafe fn span(&self) -> Result<Span<'_>> {
         let location = self.0.peek(|array| array.map_or(Ok(None), |array| locate(array.to_unknown())))??;
         // SAFETY: the reference keeps the array alive, and the caller promises that no JavaScript runs.
@@ -202,28 +202,10 @@ pub fn refuses_external_memory(js: Js) -> bool {
     js.host().is_electron || std::env::var_os("OPENCL_NAPI_NO_EXTERNAL_BUFFERS").is_some()
 }
 
-/// # Safety
-/// `pinned` is the count that `array_over` made, and this is called once for it.
-unsafe extern "C" fn unpin(_env: sys::napi_env, _data: *mut c_void, pinned: *mut c_void) {
-    // SAFETY: the caller's promise.
-    drop(unsafe { Arc::from_raw(pinned.cast::<Pinned>()) });
-}
-
-/// A typed array over pinned memory, or `None` if the runtime forbids external memory. In that case napi-rs would
-/// silently give a copy.
+/// A typed array over pinned memory, or `None` if the runtime forbids external memory.
+#[allow(clippy::disallowed_methods, reason = "the constructor does not leave this function")]
 pub fn array_over(js: Js<'_>, array_type: ArrayType, pinned: Arc<Pinned>) -> Result<Option<Unknown<'_>>> {
-    let (env, start, size) = (js.env().raw(), pinned.span().start().cast(), pinned.span().len());
-    let (owner, mut buffer) = (Arc::into_raw(pinned).cast_mut().cast(), null_mut());
-    // SAFETY: the memory lives until the finalizer runs, wherever the array buffer is transferred to.
-    let status = unsafe {
-        sys::napi_create_external_arraybuffer(env, start, size, Some(unpin), owner, &raw mut buffer)
-    };
-    if status == sys::Status::napi_no_external_buffers_allowed {
-        // SAFETY: with this status, the runtime has not taken the finalizer on.
-        unsafe { unpin(env, start, owner) };
-        return Ok(None);
-    }
-    check_status!(status)?;
+    let Some(buffer) = js.runtime().pinned_arrays.lend(js.env(), pinned)? else { return Ok(None) };
     let constructor = Function::<Object, Unknown>::from_unknown(array_type.constructor(js)?)?;
-    Ok(Some(constructor.new_instance(Object::from_raw(env, buffer))?))
+    Ok(Some(constructor.new_instance(buffer)?))
 }

@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use std::rc::Rc;
 
 use napi::bindgen_prelude::{BigInt, FromNapiValue, JsObjectValue, Object, Unknown};
-use napi::{JsString, JsValue, ValueType, check_status, sys};
+use napi::{JsValue, ValueType, check_status, sys};
 
 use crate::cl::element::Element::{self, *};
 use crate::cl::element::{MAX_SAFE_INTEGER, Number};
@@ -48,7 +48,7 @@ macro_rules! from_napi_value {
         impl<'js $(, $generic: $bound)?> napi::bindgen_prelude::FromNapiValue for $type {
             unsafe fn from_napi_value(env: napi::sys::napi_env, raw: napi::sys::napi_value) -> napi::Result<Self> {
                 // SAFETY: napi-rs passes an argument of the running call, and no method's signature lets `'js`
-                // outlast that call.
+                // outlast that call. The only safe way to get here, `from_unknown`, is forbidden in clippy.toml.
                 let value = unsafe { $crate::node::convert::value::Value::<'js>::from_raw(env, raw) }?;
                 let result = value.to::<Self>();
                 $(let result = $crate::cl::error::About::about(result, $subject);)?
@@ -60,15 +60,15 @@ macro_rules! from_napi_value {
 pub(crate) use from_napi_value;
 
 /// Where the elements of a typed array are, as Node-API tells it.
-pub struct TypedArrayInfo {
+pub struct TypedArrayInfo<'js> {
     pub element: Element,
     pub length: usize,
     pub start: *mut u8,
-    pub buffer: sys::napi_value,
+    pub buffer: Unknown<'js>,
 }
 
 /// napi-rs's typed arrays keep the pointer that they found first, which is wrong once the array has been resized.
-pub fn typed_array_info(value: Unknown) -> Result<Option<TypedArrayInfo>> {
+pub fn typed_array_info(value: Unknown<'_>) -> Result<Option<TypedArrayInfo<'_>>> {
     // In the order of Node-API's numbers. The only later one is `Float16Array`.
     const ELEMENTS: [Element; 11] =
         [Char, UChar, Clamped, Short, UShort, Int, UInt, Float, Double, Long, ULong];
@@ -90,6 +90,8 @@ pub fn typed_array_info(value: Unknown) -> Result<Option<TypedArrayInfo>> {
         )
     })?;
     let element = ELEMENTS.get(kind as usize).copied().unwrap_or(Half);
+    // SAFETY: the handle was made just now, in a scope that lasts as long as that of `value`.
+    let buffer = unsafe { Unknown::from_raw_unchecked(env, buffer) };
     Ok(Some(TypedArrayInfo { element, length, start: start.cast(), buffer }))
 }
 
@@ -116,6 +118,7 @@ impl<'js> Value<'js> {
     }
 
     /// For a value that is known to be an object or a function. Node-API refuses to use any other as one.
+    #[allow(clippy::disallowed_methods, reason = "the object has the value's own lifetime")]
     pub fn object(self) -> Object<'js> {
         Object::from_raw(self.js.env().raw(), self.unknown.raw())
     }
@@ -181,9 +184,15 @@ impl<'js> Value<'js> {
         type_error!("needs {wanted}, got {}", self.describe())
     }
 
-    /// napi-rs's conversion, for a value of the type `wanted`.
-    fn primitive<T: FromNapiValue>(self, wanted: ValueType, description: &str) -> Result<T> {
-        if self.is(wanted) { Ok(T::from_unknown(self.unknown)?) } else { Err(self.mismatch(description)) }
+    /// napi-rs's conversion to a number, a string or the like.
+    #[allow(clippy::disallowed_methods, reason = "the result is no JavaScript value")]
+    fn to_plain<T: FromNapiValue + Send>(self) -> Result<T> {
+        Ok(T::from_unknown(self.unknown)?)
+    }
+
+    /// The same, for a value that has to be of the type `wanted`.
+    fn primitive<T: FromNapiValue + Send>(self, wanted: ValueType, description: &str) -> Result<T> {
+        if self.is(wanted) { self.to_plain() } else { Err(self.mismatch(description)) }
     }
 }
 
@@ -254,7 +263,7 @@ impl FromJs<'_> for Number {
         if !value.is(ValueType::BigInt) {
             return value.primitive(ValueType::Number, "a number").map(Self::Float);
         }
-        match BigInt::from_unknown(value.unknown)?.get_i128() {
+        match value.to_plain::<BigInt>()?.get_i128() {
             (number, true) if (i64::MIN.into()..=u64::MAX.into()).contains(&number) => Ok(Self::Big(number)),
             _ => Err(range_error!("needs a number that fits 64 bits, got a larger bigint")),
         }
@@ -269,11 +278,14 @@ impl FromJs<'_> for bool {
 
 impl FromJs<'_> for String {
     fn from_js(value: Value) -> Result<Self> {
-        match value.primitive::<JsString>(ValueType::String, "a string")?.utf8_len()? {
+        if !value.is(ValueType::String) {
+            return Err(value.mismatch("a string"));
+        }
+        match value.unknown.coerce_to_string()?.utf8_len()? {
             length if length > MAX_TEXT => {
                 Err(range_error!("takes at most {MAX_TEXT} bytes of text, got {length}"))
             }
-            _ => Ok(Self::from_unknown(value.unknown)?),
+            _ => value.to_plain(),
         }
     }
 }

@@ -128,12 +128,12 @@ fn to_records(commands: Vec<TracedCommand>) -> Vec<TraceRecord> {
 
 #[napi(catch_unwind, namespace = "internal")]
 pub fn start_trace(context: Receiver<Context>) -> Result<()> {
-    context.0.tracer.start()
+    context.0.queues.tracer.start()
 }
 
 #[napi(catch_unwind, namespace = "internal")]
 pub fn stop_trace(context: Receiver<'_, Context>) -> Result<PromiseRaw<'_, Vec<TraceRecord>>> {
-    let (js, trace) = (context.0.js, context.0.tracer.stop()?);
+    let (js, trace) = (context.0.js, context.0.queues.tracer.stop()?);
     let (deferred, promise) = Deferred::new(js)?;
     trace.when_complete(
         js.channel.later(move |env, commands: Result<_>| deferred.settle(env, commands.map(to_records))),

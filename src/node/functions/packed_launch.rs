@@ -1,13 +1,15 @@
 //! The usual launch, of numbers and wrappers alone, without a Node-API call for each argument.
 
+use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use napi::Env;
+use napi::bindgen_prelude::{Function, ToNapiValue};
+use napi::{Env, JsError, sys};
 use napi_derive::napi;
 
 use crate::cl::element::{Bytes, Number};
-use crate::cl::error::{Error, Result};
+use crate::cl::error::{Error, Result, guard};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
 use crate::cl::kernel::arguments::{Argument, Arguments};
@@ -32,7 +34,10 @@ fn scalar(parameter: &Parameter, value: f64) -> Option<Bytes> {
 /// Launches again if only numbers differ from the last launch. Says whether it did.
 fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Result<bool> {
     let Some(order) = last.queue.upgrade().map(Order::on).filter(Order::is_clear) else { return Ok(false) };
-    if last.counts != counts(js, kernel) || last.packed.head != packed.head {
+    if last.counts != counts(js, kernel)
+        || last.packed.head != packed.head
+        || kernel.context.has_on_device_queues()
+    {
         return Ok(false);
     }
     let pairs = last.packed.arguments.iter_mut().zip(&packed.arguments);
@@ -113,11 +118,38 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
     Ok(true)
 }
 
-/// Gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments,
-/// or says what is wrong with them. To save a second call, this does the work of `endCall` too.
-#[napi(catch_unwind, namespace = "internal")]
-pub fn launch_packed(env: &Env, packed: Packed) -> Result<bool> {
-    let js = Js::of(env)?;
-    let has_launched = try_launch(js, &packed);
-    event_loop::end_call(js).and(has_launched)
+/// # Safety
+/// Node calls this, as the function that `packed_launcher` made.
+unsafe extern "C" fn launch_packed(env: sys::napi_env, call: sys::napi_callback_info) -> sys::napi_value {
+    let launched = guard(|| {
+        let (mut count, mut argument) = (1, null_mut());
+        // SAFETY: there is room for `count` arguments, and a missing one is given as `undefined`.
+        unsafe {
+            sys::napi_get_cb_info(env, call, &raw mut count, &raw mut argument, null_mut(), null_mut())
+        };
+        // SAFETY: `js` does not outlast this call.
+        let js = unsafe { Js::from_raw(env) }?;
+        // SAFETY: `try_launch` runs no JavaScript.
+        let has_launched = try_launch(js, unsafe { Packed::within(env, argument) }?);
+        event_loop::end_call(js).and(has_launched)
+    });
+    match launched {
+        // Null stands for `undefined`, which saves the usual launch a Node-API call.
+        Ok(true) => null_mut(),
+        // SAFETY: `env` is that of this call.
+        Ok(false) => unsafe { bool::to_napi_value(env, false) }.unwrap_or(null_mut()),
+        Err(error) => {
+            // SAFETY: `env` is that of this call.
+            unsafe { JsError::from(napi::Error::from(error)).throw_into(env) };
+            null_mut()
+        }
+    }
+}
+
+/// A function that gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts
+/// the arguments, or says what is wrong with them. To save a second call, it does the work of `endCall` too.
+// A `#[napi]` function's own bookkeeping would add a third to the cost of a launch; see benchmark/launch-cost.mjs.
+#[napi(catch_unwind, namespace = "internal", ts_return_type = "(packed: Packed) => false | undefined")]
+pub fn packed_launcher(env: &Env) -> Result<Function<'_, (), ()>> {
+    Ok(env.create_function("launchPacked", launch_packed)?)
 }

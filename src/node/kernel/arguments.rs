@@ -83,6 +83,10 @@ fn check_memory(TypedMemory { memory, element, .. }: &TypedMemory, parameter: &P
         let access = names::ARG_ACCESS.name(parameter.access.into());
         return Err(type_error!("is {access}, which the image's access forbids"));
     }
+    let is_depth = memory.shape().is_some_and(|shape| shape.format.order == CL_DEPTH);
+    if parameter.type_name.ends_with("_depth_t") && !is_depth {
+        return Err(type_error!("needs an image whose channel order is 'depth'"));
+    }
     check_elements(*element, parameter, "a buffer")
 }
 

@@ -55,27 +55,28 @@ pub struct Packed {
     pub arguments: [PackedArgument; MAX_ARGUMENTS],
 }
 
-impl FromNapiValue for Packed {
-    /// This takes one Node-API call, where napi-rs's `Float64ArraySlice` takes several.
-    unsafe fn from_napi_value(env: sys::napi_env, raw: sys::napi_value) -> napi::Result<Self> {
-        let (mut kind, mut length, mut start) = (-1, 0, null_mut());
-        // SAFETY: each pointer is null or to a local. For a value that is no typed array, the call fails.
-        check_status!(unsafe {
-            sys::napi_get_typedarray_info(
-                env,
-                raw,
-                &raw mut kind,
-                &raw mut length,
-                &raw mut start,
-                null_mut(),
-                null_mut(),
-            )
-        })?;
-        if kind != sys::TypedarrayType::float64_array || length * size_of::<f64>() != size_of::<Self>() {
-            return Err(Error::Internal("a launch is packed wrongly".into()).into());
+impl Packed {
+    /// Takes the array's buffer, about which Node-API answers 50 ns sooner than about the array.
+    ///
+    /// # Safety
+    /// `raw` is a value of `env`, and no JavaScript runs while the result is in use.
+    pub unsafe fn within<'a>(env: sys::napi_env, raw: sys::napi_value) -> Result<&'a Self> {
+        let (mut size, mut start) = (0, null_mut());
+        // SAFETY: both pointers are to locals. For a value that is no array buffer, the call fails.
+        check_status!(unsafe { sys::napi_get_arraybuffer_info(env, raw, &raw mut start, &raw mut size) })?;
+        if size != size_of::<Self>() || !start.cast::<Self>().is_aligned() {
+            return Err(Error::Internal("a launch is packed wrongly".into()));
         }
-        // SAFETY: the array has the size of `Self`, which consists of floats alone, and any bits make a float.
-        Ok(unsafe { start.cast::<Self>().read_unaligned() })
+        // SAFETY: the buffer has the size and alignment of `Self`, which consists of floats alone. It is not
+        // shared, so only JavaScript on this thread could change it.
+        Ok(unsafe { &*start.cast::<Self>() })
+    }
+}
+
+impl FromNapiValue for Packed {
+    unsafe fn from_napi_value(env: sys::napi_env, raw: sys::napi_value) -> napi::Result<Self> {
+        // SAFETY: the caller's promise, and the result is copied at once.
+        Ok(*unsafe { Self::within(env, raw) }?)
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Channel {
 }
 
 /// # Safety
-/// `address` is the count that `Channel::new` gave to this finalizer, which Node calls once.
+/// `address` came from `Arc::into_raw` in `Channel::new`, and Node calls this once.
 unsafe extern "C" fn on_closed(_env: sys::napi_env, address: *mut c_void, _hint: *mut c_void) {
     // SAFETY: the caller's promise.
     *unsafe { Arc::from_raw(address.cast::<Address>()) }.lock() = 0;
@@ -77,10 +77,14 @@ impl Channel {
         *function.lock() = raw as usize;
         let address = function.clone();
         let signal = Signal::new(move || {
-            let (address, mode) = (address.lock(), sys::ThreadsafeFunctionCallMode::nonblocking);
+            let (mut address, mode) = (address.lock(), sys::ThreadsafeFunctionCallMode::nonblocking);
             if *address != 0 {
                 // SAFETY: closing takes the same lock, so the function is still there.
-                unsafe { sys::napi_call_threadsafe_function(*address as _, null_mut(), mode) };
+                let status = unsafe { sys::napi_call_threadsafe_function(*address as _, null_mut(), mode) };
+                if status == sys::Status::napi_closing {
+                    // Node-API forbids any further use.
+                    *address = 0;
+                }
             }
         });
         let channel = Self {

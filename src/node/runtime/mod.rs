@@ -3,6 +3,7 @@
 pub mod channel;
 pub mod event_loop;
 pub mod host;
+pub mod pinned_arrays;
 pub mod pressure;
 pub mod promise;
 pub mod reclaim;

@@ -19,7 +19,10 @@ use crate::cl::threads::background::Job;
 use crate::cl::threads::callback::Token;
 
 /// Settles a promise. napi-rs's `JsDeferred` would do so by way of the event loop, which takes 30 µs.
-pub struct Deferred(sys::napi_deferred);
+pub struct Deferred {
+    env: sys::napi_env,
+    raw: sys::napi_deferred,
+}
 
 impl Deferred {
     pub fn new<T>(js: Js<'_>) -> Result<(Self, PromiseRaw<'_, T>)> {
@@ -28,18 +31,21 @@ impl Deferred {
         check_status!(unsafe {
             sys::napi_create_promise(js.env().raw(), &raw mut deferred, &raw mut promise)
         })?;
-        Ok((Self(deferred), PromiseRaw::new(js.env().raw(), promise)))
+        Ok((Self { env: js.env().raw(), raw: deferred }, PromiseRaw::new(js.env().raw(), promise)))
     }
 
     pub fn settle(self, env: &Env, outcome: Result<impl ToNapiValue>) -> Result<()> {
+        if env.raw() != self.env {
+            return Err(Error::Internal("a promise was settled on another thread".into()));
+        }
         let (is_resolved, value) = match outcome.and_then(|value| Ok(value.into_unknown(env)?)) {
             Ok(value) => (true, value),
             Err(error @ Error::Thrown(_)) => (false, napi::Error::from(error).into_unknown(env)?),
             Err(error) => (false, Js::of(env)?.call(|host| &host.make_error, error)?),
         };
         let settle = if is_resolved { sys::napi_resolve_deferred } else { sys::napi_reject_deferred };
-        // SAFETY: the call frees the deferred, and `self` is consumed. It was kept by this environment's channel.
-        Ok(check_status!(unsafe { settle(env.raw(), self.0, value.raw()) })?)
+        // SAFETY: the call frees the deferred, and `self` is consumed. It belongs to this environment.
+        Ok(check_status!(unsafe { settle(env.raw(), self.raw, value.raw()) })?)
     }
 }
 

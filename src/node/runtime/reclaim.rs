@@ -39,6 +39,7 @@ pub fn sweep(js: Js) -> Vec<Rc<Slot>> {
 
 /// Node-API has no call for a full collection. So this reports more and more external memory for a moment, until
 /// an object that nothing holds is gone.
+#[allow(clippy::disallowed_methods, reason = "only a weak reference leaves the scope")]
 fn collect_garbage(js: Js) -> Result<()> {
     let canary = js.env().run_in_scope(|| Ok(Reference::weak(Object::new(js.env())?)?))?;
     let mut adjustments = 0;

@@ -3,6 +3,8 @@
 //! This uses Node-API directly, because napi-rs has no weak reference to an object that clears at the collection
 //! itself, and its strong references are not deleted when they are dropped.
 
+#![allow(clippy::disallowed_methods, reason = "each signature here ties its value to a scope again")]
+
 use std::ptr::null_mut;
 
 use napi::bindgen_prelude::Object;
@@ -19,7 +21,7 @@ pub struct Reference {
 impl Reference {
     fn new(object: Object, count: u32) -> Result<Self> {
         let (env, mut raw) = (object.value().env, null_mut());
-        // SAFETY: an `Object` is valid in its environment for as long as it can be named.
+        // SAFETY: an `Object` has the lifetime of its scope; see `Js`.
         check_status!(unsafe { sys::napi_create_reference(env, object.raw(), count, &raw mut raw) })?;
         Ok(Self { env: Env::from_raw(env), raw })
     }

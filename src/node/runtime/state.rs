@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::channel::Channel;
 use super::host::Host;
+use super::pinned_arrays::PinnedArrays;
 use super::reference::Reference;
 use super::slot::{Group, Slots};
 use crate::cl::error::{Error, Result, ignore_panic};
@@ -24,6 +25,7 @@ pub struct Runtime {
     pub scheduler: Scheduler,
     pub channel: Channel,
     pub slots: Slots,
+    pub pinned_arrays: PinnedArrays,
     /// The wrappers of platforms and root devices, by the address of the core's object.
     pub permanent_wrappers: RefCell<FxHashMap<usize, Reference>>,
     /// The members of each open `scope`, by its id.
@@ -69,6 +71,7 @@ impl Runtime {
             scheduler,
             channel,
             slots,
+            pinned_arrays: PinnedArrays::default(),
             permanent_wrappers,
             scopes,
             turns,
@@ -113,7 +116,8 @@ impl Runtime {
 }
 
 /// The runtime during one call from JavaScript. Every value that is made through it has the lifetime `'js` of that
-/// call, so the compiler stops it from being kept. A `Reference` is the way to keep an object.
+/// call, so the compiler stops it from being kept. A `Reference` is the way to keep an object. napi-rs has safe
+/// functions that would get around that lifetime, and clippy.toml forbids them.
 #[derive(Clone, Copy)]
 pub struct Js<'js>(&'js Rc<Runtime>);
 
