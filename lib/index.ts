@@ -15,7 +15,7 @@ export const selectDevice = guarded('selectDevice', addon.selectDevice)
 export const memoryUsage = guarded('memoryUsage', addon.memoryUsage)
 
 export const struct: typeof api.struct = (fields) =>
-  (require('./core/struct') as typeof import('./core/struct')).defineStruct(fields)
+  (require('./core/struct') as typeof import('./core/struct')).struct(fields)
 
 export const systemInfo: typeof api.systemInfo = (options) =>
   (require('./system-info') as typeof import('./system-info')).systemInfo(options)

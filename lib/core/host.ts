@@ -22,6 +22,18 @@ function finishData(value: unknown, freezes: boolean): void {
   if (freezes) Object.freeze(value)
 }
 
+/**
+ * Node frees external memory when its thread ends, and so refuses to post such a buffer to another thread. But it
+ * does post the buffer that `transfer()` makes of it, so that one becomes a copy.
+ */
+function confine(buffer: object): void {
+  for (const name of ['transfer', 'transferToFixedLength']) {
+    const move = Reflect.get(buffer, name) as ((length?: number) => ArrayBuffer) | undefined
+    const value = (length?: number): ArrayBuffer | undefined => move?.call(buffer, length).slice(0)
+    if (move) Object.defineProperty(buffer, name, { value })
+  }
+}
+
 export function createHost(internal: Internal): Host {
   return {
     ...createEventLoop(internal),
@@ -39,6 +51,7 @@ export function createHost(internal: Internal): Host {
     arrayType,
     allocate: (name, length) => allocate(arrayType(name), length),
     viewShared: (value) => (types.isSharedArrayBuffer(value) ? new Uint8Array(value) : undefined),
+    confine,
     toBuffer(value, use) {
       const method: unknown = Reflect.get(value as object, TO_BUFFER)
       return typeof method === 'function' ? method.call(value, use) : undefined

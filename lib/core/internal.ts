@@ -136,6 +136,8 @@ export interface Host {
   allocate: (...args: [string, number]) => unknown
   /** A byte view of a `SharedArrayBuffer`, which Node-API cannot read; `undefined` for anything else. */
   viewShared: (arg: unknown) => unknown
+  /** Keeps an array buffer over pinned memory from passing that memory to another thread. */
+  confine: (arg: object) => void
   /** The buffer that an object such as a `DeviceArray` stands for, given what a kernel will do with it. */
   toBuffer: (...args: [unknown, string]) => unknown
   /** How many mappings of a memory object are open. */

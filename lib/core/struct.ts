@@ -141,7 +141,7 @@ function record(
   }
 }
 
-export function defineStruct<const F extends api.StructFields>(fields: F): api.StructLayout<F> {
+export function struct<const F extends api.StructFields>(fields: F): api.StructLayout<F> {
   if (!isRecord(fields)) throw mismatch('struct', 'an object of field names and types', fields)
   const codec = record(fields, 'struct', 0)
   const { size, alignment, offsets } = codec

@@ -86,13 +86,12 @@ from_napi_value!(HostData<'js>, about "the data");
 
 impl<'js> HostData<'js> {
     pub fn try_from_js(value: Value<'js>) -> Result<Option<Self>> {
-        let may_be_shared = value.is(ValueType::Object) && !value.is_binary()?;
-        let view = if may_be_shared {
-            value.js.call(|host| &host.view_shared, value.unknown)?
-        } else {
-            value.unknown
-        };
-        Ok(locate(view)?.map(|it| Self {
+        let (mut view, mut location) = (value.unknown, locate(value.unknown)?);
+        if location.is_none() && value.is(ValueType::Object) {
+            view = value.js.call(|host| &host.view_shared, value.unknown)?;
+            location = locate(view)?;
+        }
+        Ok(location.map(|it| Self {
             value,
             element: it.element,
             view,
@@ -202,10 +201,31 @@ pub fn refuses_external_memory(js: Js) -> bool {
     js.host().is_electron || std::env::var_os("OPENCL_NAPI_NO_EXTERNAL_BUFFERS").is_some()
 }
 
-/// A typed array over pinned memory, or `None` if the runtime forbids external memory.
-#[allow(clippy::disallowed_methods, reason = "the constructor does not leave this function")]
+/// # Safety
+/// `pinned` came from `Arc::into_raw` in `array_over`, and this is called once for it.
+unsafe extern "C" fn unpin(_env: sys::napi_env, _data: *mut c_void, pinned: *mut c_void) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { Arc::from_raw(pinned.cast::<Pinned>()) });
+}
+
+/// A typed array over pinned memory, or `None` if the runtime forbids external memory. In that case napi-rs would
+/// silently give a copy.
+#[allow(clippy::disallowed_methods, reason = "both values belong to the running call")]
 pub fn array_over(js: Js<'_>, array_type: ArrayType, pinned: Arc<Pinned>) -> Result<Option<Unknown<'_>>> {
-    let Some(buffer) = js.runtime().pinned_arrays.lend(js.env(), pinned)? else { return Ok(None) };
+    let (env, start, size) = (js.env().raw(), pinned.span().start().cast(), pinned.span().len());
+    let (owner, mut buffer) = (Arc::into_raw(pinned).cast_mut().cast(), null_mut());
+    // SAFETY: the memory lives until the finalizer runs, and `confine` keeps it from leaving this thread.
+    let status = unsafe {
+        sys::napi_create_external_arraybuffer(env, start, size, Some(unpin), owner, &raw mut buffer)
+    };
+    if status == sys::Status::napi_no_external_buffers_allowed {
+        // SAFETY: with this status, the runtime has not taken the finalizer on.
+        unsafe { unpin(env, start, owner) };
+        return Ok(None);
+    }
+    check_status!(status)?;
     let constructor = Function::<Object, Unknown>::from_unknown(array_type.constructor(js)?)?;
+    let buffer = Object::from_raw(env, buffer);
+    js.call(|host| &host.confine, buffer)?;
     Ok(Some(constructor.new_instance(buffer)?))
 }

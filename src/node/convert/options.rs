@@ -7,15 +7,15 @@ use std::ffi::CStr;
 use std::ops::Deref;
 
 use napi::bindgen_prelude::{JsObjectValue, KeyCollectionMode, KeyConversion, KeyFilter};
-use napi::{JsValue, ValueType};
+use napi::{JsValue, ValueType, sys};
 
-use super::value::{FromJs, Value};
+use super::value::{FromJs, Keys, Value};
 use crate::cl::error::{Result, type_error};
 
 /// A struct that `Options!` has been derived for.
 pub trait Fields<'js>: Sized {
     fn read_fields(object: Value<'js>) -> Result<Self>;
-    fn list_fields(keys: &mut Vec<&'static CStr>);
+    fn list_fields(keys: &mut Keys);
 }
 
 /// Further options of the same object. In the typings, the interface extends that of `T`.
@@ -39,7 +39,7 @@ impl<'js, T: Fields<'js>> FromJs<'js> for Extends<T> {
         object.to()
     }
 
-    fn list_keys(_key: &'static CStr, keys: &mut Vec<&'static CStr>) {
+    fn list_keys(_key: &'static CStr, keys: &mut Keys) {
         T::list_fields(keys);
     }
 }
@@ -49,30 +49,47 @@ pub fn read<'js, T: Fields<'js>>(value: Value<'js>) -> Result<T> {
         // Reading an empty object names the first option that is required.
         return T::read_fields(Value::new(value.js, napi::bindgen_prelude::Object::new(value.js.env())?));
     }
-    if !value.is(ValueType::Object)
-        || value.unknown.is_array()?
-        || value.slot().is_some()
-        || value.is_binary()?
-    {
-        return Err(type_error!("options must be a plain object, got {}", value.describe()));
+    let refusal = || type_error!("options must be a plain object, got {}", value.describe());
+    if !value.is(ValueType::Object) || value.unknown.is_array()? || value.unknown.is_typedarray()? {
+        return Err(refusal());
     }
-    let mut known = Vec::new();
+    let mut known = Keys::new();
     T::list_fields(&mut known);
     let keys = value.object().get_all_property_names(
         KeyCollectionMode::OwnOnly,
         KeyFilter::Enumerable,
         KeyConversion::NumbersToStrings,
     )?;
-    for key in
-        Value::new(value.js, keys).to::<Vec<Value>>()?.into_iter().filter(|key| key.is(ValueType::String))
-    {
-        let key: String = key.to()?;
-        if !known.iter().any(|name| name.to_bytes() == key.as_bytes()) {
-            let names: Vec<_> = known.iter().map(|name| name.to_string_lossy()).collect();
+    let (count, keys) = (keys.get_array_length_unchecked()? as usize, Value::new(value.js, keys));
+    // Wrappers and array buffers have no keys, so the usual options need not be tested for being one.
+    if count == 0 && (value.slot().is_some() || value.is_binary()?) {
+        return Err(refusal());
+    }
+    for index in 0..count {
+        let key = keys.item(index)?;
+        if !is_among(key, &known) && key.is(ValueType::String) {
+            let (key, names): (String, Vec<_>) =
+                (key.to()?, known.iter().map(|name| name.to_string_lossy()).collect());
             return Err(type_error!("unknown option '{key}'; the options are {}", names.join(", ")));
         }
     }
     T::read_fields(value)
+}
+
+/// One Node-API call, where napi-rs's way to a `String` takes three and an allocation: 0.3 µs of a read's 4.
+fn is_among(key: Value, known: &[&CStr]) -> bool {
+    let (mut text, mut length) = ([0u8; 64], 0);
+    // SAFETY: the call writes at most `text.len()` bytes, and none for a key that is no string.
+    unsafe {
+        sys::napi_get_value_string_utf8(
+            key.js.env().raw(),
+            key.unknown.raw(),
+            text.as_mut_ptr().cast(),
+            text.len(),
+            &raw mut length,
+        )
+    };
+    known.iter().any(|name| text.get(..length) == Some(name.to_bytes()))
 }
 
 /// `bits` if an option is `true`, and otherwise none.
@@ -107,7 +124,7 @@ macro_rules! Options {
                     Ok(Self { $($field: FromJs::from_field(object, key_of!($field))?,)* })
                 }
 
-                fn list_fields(keys: &mut Vec<&'static std::ffi::CStr>) {
+                fn list_fields(keys: &mut $crate::node::convert::value::Keys) {
                     $(<$type as FromJs<'js>>::list_keys(key_of!($field), keys);)*
                 }
             }

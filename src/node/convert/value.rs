@@ -27,6 +27,9 @@ pub struct Value<'js> {
     pub unknown: Unknown<'js>,
 }
 
+/// The keys of an options object.
+pub type Keys = smallvec::SmallVec<[&'static CStr; 16]>;
+
 /// A type that a JavaScript value is checked into. `from_napi_value!` makes it an argument type for napi-rs.
 pub trait FromJs<'js>: Sized {
     fn from_js(value: Value<'js>) -> Result<Self>;
@@ -37,7 +40,7 @@ pub trait FromJs<'js>: Sized {
     }
 
     /// Adds the keys that `from_field` reads.
-    fn list_keys(key: &'static CStr, keys: &mut Vec<&'static CStr>) {
+    fn list_keys(key: &'static CStr, keys: &mut Keys) {
         keys.push(key);
     }
 }

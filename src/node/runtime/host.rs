@@ -38,6 +38,8 @@ pub struct Host<'js> {
     pub allocate: FunctionRef<TwoArgs<String, f64>, Unknown<'js>>,
     /// A byte view of a `SharedArrayBuffer`, which Node-API cannot read; `undefined` for anything else.
     pub view_shared: FunctionRef<Unknown<'js>, Unknown<'js>>,
+    /// Keeps an array buffer over pinned memory from passing that memory to another thread.
+    pub confine: FunctionRef<Object<'js>, ()>,
     /// The buffer that an object such as a `DeviceArray` stands for, given what a kernel will do with it.
     pub to_buffer: FunctionRef<TwoArgs<Unknown<'js>, String>, Unknown<'js>>,
     /// How many mappings of a memory object are open.

@@ -3,7 +3,6 @@
 pub mod channel;
 pub mod event_loop;
 pub mod host;
-pub mod pinned_arrays;
 pub mod pressure;
 pub mod promise;
 pub mod reclaim;

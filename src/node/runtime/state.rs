@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 
 use super::channel::Channel;
 use super::host::Host;
-use super::pinned_arrays::PinnedArrays;
 use super::reference::Reference;
 use super::slot::{Group, Slots};
 use crate::cl::error::{Error, Result, ignore_panic};
@@ -25,7 +24,6 @@ pub struct Runtime {
     pub scheduler: Scheduler,
     pub channel: Channel,
     pub slots: Slots,
-    pub pinned_arrays: PinnedArrays,
     /// The wrappers of platforms and root devices, by the address of the core's object.
     pub permanent_wrappers: RefCell<FxHashMap<usize, Reference>>,
     /// The members of each open `scope`, by its id.
@@ -71,7 +69,6 @@ impl Runtime {
             scheduler,
             channel,
             slots,
-            pinned_arrays: PinnedArrays::default(),
             permanent_wrappers,
             scopes,
             turns,
