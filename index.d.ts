@@ -158,18 +158,18 @@ export declare class CLContext extends CLWrapper {
   onMemoryPressure(listener: () => void): () => void
   /** Records every command of this context until `stop()`. */
   startTrace(): Trace
-  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. */
-  buildProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
+  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. `opencl-napi types` writes the `Kernels` of a file. */
+  buildProgram<Kernels = AnyKernels>(source: ProgramSource, options?: BuildOptions): Promise<CLProgram<Kernels>>
   /** The same as `buildProgram`, but blocks the thread. */
-  buildProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
+  buildProgramSync<Kernels = AnyKernels>(source: ProgramSource, options?: BuildOptions): CLProgram<Kernels>
   /** Compiles a program for `linkProgram`. */
   compileProgram(source: ProgramSource, options?: BuildOptions): Promise<CLProgram>
   /** The same as `compileProgram`, but blocks the thread. */
   compileProgramSync(source: ProgramSource, options?: BuildOptions): CLProgram
   /** Links compiled programs and libraries into one. */
-  linkProgram(programs: readonly CLProgram[], options?: LinkOptions): Promise<CLProgram>
+  linkProgram<Kernels = AnyKernels>(programs: readonly CLProgram[], options?: LinkOptions): Promise<CLProgram<Kernels>>
   /** The same as `linkProgram`, but blocks the thread. */
-  linkProgramSync(programs: readonly CLProgram[], options?: LinkOptions): CLProgram
+  linkProgramSync<Kernels = AnyKernels>(programs: readonly CLProgram[], options?: LinkOptions): CLProgram<Kernels>
   /** Its devices. */
   readonly devices: readonly CLDevice[]
   /** How many devices it has. */
@@ -622,6 +622,8 @@ export declare class CLKernel extends CLWrapper {
   readonly args: Readonly<KernelParameter[]> | undefined
   /** Sets an argument for the launches that are given none. */
   setArg(indexOrName: number | string, value: KernelArgument): void
+  /** Sets arguments by name, as `setArg` does: all of them or, on an error, none. */
+  setArgs(args: Readonly<Record<string, KernelArgument>>): void
   /** Names the SVM buffers that it reaches through stored pointers. */
   setSvmPointers(buffers: readonly CLSvmBuffer[]): void
   /** A new kernel object with the same arguments set. */
@@ -731,12 +733,12 @@ export declare class CLPlatform extends CLWrapper {
 }
 
 /** Built code, with its kernels. */
-export declare class CLProgram extends CLWrapper {
+export declare class CLProgram<Kernels = AnyKernels> extends CLWrapper {
   protected constructor()
   /** One kernel object for each kernel function. They are released with it. */
-  readonly kernels: Readonly<Record<string, CLKernel>>
+  readonly kernels: { readonly [Name in keyof Kernels]: Kernels[Name] }
   /** A new kernel object, with arguments of its own. */
-  createKernel(name: string): CLKernel
+  createKernel<Name extends keyof Kernels & string>(name: Name): Kernels[Name]
   /** What the compiler printed, warnings included. */
   getBuildLog(device?: CLDevice): string
   /** How its build stands. */
@@ -1059,6 +1061,8 @@ export interface KernelParameter {
   readonly name: string
   /** Its type, such as `float*`. */
   readonly typeName: string
+  /** The built-in type behind `typeName`: `float*` for `real*`. It decides what the parameter takes. A struct has none. */
+  readonly resolvedType?: string
   /** Where it lies or points. */
   readonly addressSpace: AddressSpace
   /** What the kernel may do with an image or pipe. */
@@ -1477,10 +1481,10 @@ export type PixelsOf<K extends ChannelType> = K extends 'float'
 /** A path, or a `file:` URL. */
 export type FilePath = string | { readonly href: string; readonly protocol: string }
 
-/** What a program is made from: OpenCL C, a file of it, saved or raw binaries (one for each device), SPIR-V, or a device's own kernels. */
+/** What a program is made from: OpenCL C, a file of it, a list of both, saved or raw binaries (one for each device), SPIR-V, or a device's own kernels. */
 export type ProgramSource =
   | string
-  | readonly string[]
+  | readonly (string | { file: FilePath })[]
   | { file: FilePath }
   | { binaries: HostData | readonly HostData[] }
   | { il: HostData }
@@ -1488,8 +1492,11 @@ export type ProgramSource =
 
 /** The options of a build. */
 export interface BuildOptions {
-  /** Macros. A string is written as it is, `true` as 1 and `false` as 0. */
-  defines?: Readonly<Record<string, string | number | bigint | boolean | undefined>>
+  /**
+   * Macros. A string or number is written as it is, `true` as 1 and `false` as 0. A `bigint` or a typed array of one
+   * element gives a literal of that type: `Float32Array.of(2)` is `2.0f`.
+   */
+  defines?: Readonly<Record<string, string | number | bigint | boolean | TypedArray | undefined>>
   /** Where `#include` looks, after `headers` and the including file's folder. */
   includeDirs?: FilePath | readonly FilePath[]
   /** Texts that `#include` finds by name. */
@@ -1711,3 +1718,60 @@ export interface TraceEvent {
   /** Its bytes, and how long it waited to start. */
   args: Record<string, Json>
 }
+
+/** What a pointer to elements of `T` takes: memory of that type or of bytes, or `null`. `run` takes host data too. */
+export type PointerTo<T extends TypedArray = TypedArray> =
+  | CLBuffer<T | ByteElements>
+  | CLSvmBuffer<T | ByteElements>
+  | (BufferLike & { readonly buffer: CLBuffer<T | ByteElements> })
+  | T
+  | RawBytes
+  | null
+
+/** The typed arrays whose elements are bytes. */
+export type ByteElements = Uint8Array | Uint8ClampedArray
+
+/** Host data that has no type of element. */
+export type RawBytes = ByteElements | DataView | (ArrayBufferLike & { readonly BYTES_PER_ELEMENT?: undefined })
+
+/** The arguments `Args` without host data for pointers, which only `run` takes. */
+export type OnDevice<Args extends readonly unknown[]> = {
+  [I in keyof Args]: null extends Args[I] ? Exclude<Args[I], HostData> : Args[I]
+}
+
+/** The arguments `Args` as an object, under the `Names` of their parameters. */
+export type ByName<Args extends readonly unknown[], Names extends readonly string[]> = {
+  [I in keyof Args & keyof Names & `${number}` as Names[I] & string]: Args[I]
+}
+
+/** A kernel whose parameters are known to the compiler of TypeScript. `opencl-napi types` writes these. */
+export interface TypedKernel<Args extends KernelArgument[], Names extends string[]>
+  extends Omit<CLKernel, 'run' | 'runSync' | 'launch' | 'setArg' | 'setArgs' | 'clone'> {
+  /** Runs it and waits. */
+  run(range: Sizes | KernelRange, ...args: Args | []): Promise<void>
+  /** The same as `run`, but blocks the thread. */
+  runSync(range: Sizes | KernelRange, ...args: Args | []): void
+  /** Enqueues it. With no `args`, those of `setArg` are used. */
+  launch(range: LaunchRange & { event: true }, ...args: OnDevice<Args> | []): CLEvent
+  /** Enqueues it. With no `args`, those of `setArg` are used. */
+  launch(range: Sizes | (LaunchRange & { event?: false }), ...args: OnDevice<Args> | []): void
+  /** Enqueues it. With no `args`, those of `setArg` are used. */
+  launch(range: Sizes | LaunchRange, ...args: OnDevice<Args> | []): CLEvent | undefined
+  /** Sets an argument for the launches that are given none. */
+  setArg<Name extends Names[number]>(
+    name: Name,
+    value: ByName<OnDevice<Args>, Names>[Name & keyof ByName<OnDevice<Args>, Names>],
+  ): void
+  /** Sets an argument for the launches that are given none. */
+  setArg<Index extends number>(index: Index, value: OnDevice<Args>[Index]): void
+  /** Sets arguments by name: all of them or, on an error, none. */
+  setArgs(args: Partial<ByName<OnDevice<Args>, Names>>): void
+  /** A new kernel object with the same arguments set. */
+  clone(): TypedKernel<Args, Names>
+}
+
+/** The kernels of a program about which nothing more is known. */
+export type AnyKernels = Readonly<Record<string, CLKernel>>
+
+/** This thread's context on `selectDevice()`, made on first use and again after a release. No scope releases it. */
+export declare function defaultContext(): CLContext

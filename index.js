@@ -20,6 +20,7 @@ exports.CLBuildError = api.CLBuildError
 exports.getPlatforms = api.getPlatforms
 exports.getDevices = api.getDevices
 exports.selectDevice = api.selectDevice
+exports.defaultContext = api.defaultContext
 exports.systemInfo = api.systemInfo
 exports.memoryUsage = api.memoryUsage
 exports.scope = api.scope

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, renameSync, truncateSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { pack, unpack } from '../dist/programs/saved.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
 import { driver, inChild, temporaryFolder } from './support/index.mjs'
 
@@ -54,6 +55,24 @@ test('a new process builds from the disk cache, and anything wrong there is a mi
   }
   assert.deepEqual([await run(folder, {}), await run(file, {})].flat(), ['111 cached', '111 built'])
 })
+
+test(
+  'resolved types come from the disk cache, and an entry of version 1 without them is built again',
+  onDisk,
+  async (t) => {
+    const [folder, options] = [
+      temporaryFolder(t),
+      { headers: { h: '#define H 10\ntypedef int whole;\n#define int whole' } },
+    ]
+    assert.deepEqual([await run(folder, options), await run(folder, options)].flat(), ['111 built', '111 cached'])
+    const [name] = readdirSync(join(folder, 'v2'))
+    const { binary, notes } = unpack(readFileSync(join(folder, 'v2', name)))
+    for (const parameter of notes.signatures[0].args) parameter.resolvedType = undefined
+    renameSync(join(folder, 'v2'), join(folder, 'v1'))
+    writeFileSync(join(folder, 'v1', name), pack(binary, notes, 1))
+    assert.deepEqual([await run(folder, options), await run(folder, options)].flat(), ['111 built', '111 cached'])
+  },
+)
 
 test('processes share the cache at once, and it is capped by removing the oldest', onDisk, async (t) => {
   const folder = temporaryFolder(t)

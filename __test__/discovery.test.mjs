@@ -193,3 +193,18 @@ test('a value above 2^53 is never rounded', needsFaults, async () => {
   )
   assert.deepEqual(seen, [true, '1152921504606846977'])
 })
+
+test('the default context is made once, outlives a scope, and is made again after a release', async () => {
+  const facts = await inChild((cl) => {
+    cl.scope(() => void cl.defaultContext())
+    const first = cl.defaultContext()
+    const before = [
+      cl.memoryUsage().objects.CLContext,
+      first === cl.defaultContext(),
+      first.device === cl.selectDevice(),
+    ]
+    first.release()
+    return [...before, cl.defaultContext() !== first, cl.defaultContext().createBuffer(4).size]
+  })
+  assert.deepEqual(facts, [1, true, true, true, 4])
+})

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { context, counting, device, driver, isPosed, needs } from './support/index.mjs'
+import { context, counting, device, isPosed, needs } from './support/index.mjs'
 import { slowKernel } from './support/slow.cjs'
 
 const images = needs(device.imageSupport, 'images')
@@ -94,11 +94,8 @@ test('a sampler that is released under a pending kernel still serves it', images
 
 const takesTypedefs = isPosed ? { skip: 'PoCL crashes on it, and the addon cannot tell PoCL behind the pose' } : images
 
-test('a typedef of sampler_t takes a sampler, and refuses bytes, or is unsupported', takesTypedefs, async () => {
-  const build = context.buildProgram(outside('Sampler'))
-  if (['pocl', 'oclgrind'].includes(driver))
-    return assert.rejects(build, { code: 'ERR_CL_UNSUPPORTED', message: /typedef of sampler_t/ })
-  const { kernels } = await build
+test('a typedef of sampler_t takes a sampler, and refuses bytes', takesTypedefs, async () => {
+  const { kernels } = await context.buildProgram(outside('Sampler'))
   const to = new Float32Array(4)
   await kernels.outside.run(1, white(), context.createSampler(), to)
   assert.deepEqual([...to], [1, 1, 1, 1])

@@ -233,3 +233,18 @@ test("a kernel's printf is shown, even if nothing waits for it", showsPrintf, as
   })
   assert.deepEqual([code, stdout.trim()], [0, 'number 42'])
 })
+
+test('setArgs sets arguments by name: all of them, or on an error none', async () => {
+  const { k } = (await context.buildProgram('kernel void k(int a, int b, global int *out) { *out = a * 10 + b; }'))
+    .kernels
+  const out = context.createBuffer(Int32Array, 1)
+  k.setArgs({ out, b: 2, a: 1 })
+  assert.throws(() => k.setArgs({ a: 7, b: 'two' }), { name: 'TypeError', message: /int b/ })
+  assert.throws(() => k.setArgs({ a: 7, c: 1 }), /no parameter 'c'; it has a, b, out/)
+  for (const wrong of [undefined, null, [1, 2], out]) assert.throws(() => k.setArgs(wrong), /must be a plain object/)
+  await k.run(1)
+  assert.equal((await out.read())[0], 12)
+  k.setArgs({ b: 3 })
+  await k.run(1)
+  assert.equal((await out.read())[0], 13)
+})

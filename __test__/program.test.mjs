@@ -207,3 +207,47 @@ test('what the device lacks is refused by its name', async () => {
   await assert.rejects(context.buildProgram({ builtInKernels: ['no.such.kernel'] }), unsupported)
   await assert.rejects(context.buildProgram('', { specConstants: { 1: true } }), /unknown option/)
 })
+
+test('a list of sources may mix strings and files, each with its own lines and includes', async (t) => {
+  const folder = temporaryFolder(t)
+  const [file, broken] = [join(folder, 'part.cl'), join(folder, 'broken.cl')]
+  writeFileSync(join(folder, 'near.h'), '#define NEAR 20')
+  writeFileSync(file, '\uFEFF#include "near.h"\r\nint part(void) { return BASE + NEAR; } // no line end')
+  writeFileSync(broken, BROKEN)
+  assert.equal(await stored(['#define BASE 1', { file }, store('part()')]), 21)
+  assert.match(await firstError(context.buildProgram(['\n\n', { file: pathToFileURL(broken) }])), /broken\.cl:3: /)
+  assert.match(await firstError(context.buildProgram(['#define BASE 1', { file }, BROKEN])), /^<source>:4: /)
+  await assert.rejects(context.buildProgram(['', { file, il: 1 }]), TypeError)
+})
+
+test('a typed array or a bigint defines a literal of exactly its type and value', async () => {
+  const integers = (bits) => [0, 1, -1, 2 ** (bits - 1), 2 ** (bits - 1) - 1]
+  const floats = [2, -0, 0.1, 1 / 3, 1e21, -1e-7, 16_777_217, 3.4e38, -Infinity]
+  const arrays = {
+    char: Int8Array.from(integers(8)),
+    uchar: Uint8Array.from(integers(8)),
+    short: Int16Array.from(integers(16)),
+    ushort: Uint16Array.from(integers(16)),
+    int: Int32Array.from(integers(32)),
+    uint: Uint32Array.from(integers(32)),
+    long: BigInt64Array.from(integers(64), BigInt),
+    ulong: BigUint64Array.from(integers(64), BigInt),
+    float: Float32Array.from(floats),
+    ...(device.doubleFpConfig.length > 0 && { double: Float64Array.from([...floats, 5e-324]) }),
+  }
+  for (const [type, array] of Object.entries(arrays)) {
+    const defines = Object.fromEntries(Array.from(array, (_, n) => [`V${n}`, array.subarray(n, n + 1)]))
+    const lines = Object.keys(defines).map(
+      (name, n) => `out[${n}] = ${name}; *same &= __builtin_types_compatible_p(__typeof__(${name}), ${type});`,
+    )
+    const source = `kernel void k(global ${type} *out, global int *same) { ${lines.join('\n')} }`
+    const [out, same] = [new array.constructor(array.length), Int32Array.of(1)]
+    await (await context.buildProgram(source, { defines })).kernels.k.run(1, out, same)
+    assert.deepEqual([out, same[0]], [array, 1], type)
+  }
+  const defines = { A: -5n, B: 2n ** 64n - 1n, C: Float32Array.of(Number.NaN), D: 2 }
+  assert.equal(await stored(store('10-A + (B > 0) + (C != C) + sizeof(A) + sizeof(D)'), { defines }), 29)
+  for (const A of [2n ** 64n, new Float32Array(2), new Int32Array(0)]) {
+    await assert.rejects(context.buildProgram('', { defines: { A } }), { name: 'RangeError', message: /defines\.A/ })
+  }
+})

@@ -1,15 +1,12 @@
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import fc from 'fast-check'
 import { parseDiagnostics } from '../dist/programs/diagnostics.js'
-import { expand } from '../dist/programs/includes.js'
 import { pack, unpack } from '../dist/programs/saved.js'
 import { struct } from '../index.js'
-import { context, needsProgram, temporaryFolder } from './support/index.mjs'
+import { context } from './support/index.mjs'
 import { play, sequences } from './support/model.mjs'
 
 setFlagsFromString('--expose-gc')
@@ -21,59 +18,6 @@ test('random calls agree with a model of what buffers hold', () =>
     fc.asyncProperty(sequences, (steps) => play(context, steps)),
     runs(150),
   ))
-
-const NAMES = ['a', 'b', 'c']
-const line = (depth) =>
-  fc.oneof(
-    fc.constantFrom(...NAMES).map((name) => `#include "${name}.h"`),
-    fc.constantFrom(
-      'HERE',
-      'HERE',
-      '#define X',
-      '#undef X',
-      '// #include "a.h"',
-      '/*\n#include "a.h"\n*/',
-      '"/*"',
-      "'\"' HERE",
-      'x \\\n y',
-      '',
-    ),
-    ...(depth > 0
-      ? [fc.tuple(block(depth - 1), block(depth - 1)).map(([yes, no]) => `#ifdef X\n${yes}\n#else\n${no}\n#endif`)]
-      : []),
-  )
-const block = (depth) => fc.array(line(depth), { maxLength: 4 }).map((lines) => lines.join('\n'))
-
-test("our includes give what the C preprocessor's give, line numbers too", needsProgram('cpp'), (t) => {
-  const cwd = temporaryFolder(t)
-  const preprocess = (input) =>
-    execFileSync('cpp', ['-P', '-w', '-DHERE=__LINE__', '-'], { cwd, input, encoding: 'utf8' })
-      .split(/\s+/)
-      .filter(Boolean)
-  const header = fc.tuple(block(1), fc.boolean())
-  const property = fc.property(block(2), fc.tuple(header, header, header), (text, bodies) => {
-    const guarded = (name, [body, once]) =>
-      once ? `#pragma once\n${name}\n${body}` : `#ifndef ${name}_H\n#define ${name}_H\n${body}\n#endif`
-    const headers = new Map(NAMES.map((name, index) => [`${name}.h`, `${guarded(name, bodies[index])}\n`]))
-    for (const [name, body] of headers) writeFileSync(`${cwd}/${name}`, body)
-    const expanded = expand({ name: 'main', text }, { headers, folders: [] }).text
-    assert.deepEqual(preprocess(expanded), preprocess(text))
-  })
-  fc.assert(property, runs(100))
-})
-
-test('any text passes through the include parser quickly, and whole if it has no include', () => {
-  const piece = fc.constantFrom('#', 'if', 'endif', 'else', '"', "'", '\\', '\n', '/*', '*/', '//', ' ', 'é')
-  const through = (text) => expand({ name: 'main', text }, { headers: new Map(), folders: [] }).text
-  fc.assert(
-    fc.property(fc.string({ unit: piece, maxLength: 60 }), (text) => through(text).includes(text)),
-    runs(2000),
-  )
-  const start = performance.now()
-  for (const unit of ['/*', '"', '//\\\n', ' ', '#if\n', '"\\"'])
-    assert.ok(through(unit.repeat(200_000)).length > 200_000)
-  assert.ok(performance.now() - start < 10_000)
-})
 
 test('diagnostics are read in both forms, among any other lines', () => {
   const diagnostic = fc.record(
@@ -114,8 +58,8 @@ test('a saved binary comes back whole, and any damage to it is refused', () => {
     fc.nat(),
     fc.integer({ min: 1, max: 255 }),
     (binary, place, mask) => {
-      const saved = pack(binary, notes)
-      assert.deepEqual(unpack(saved), { binary: Buffer.from(binary), notes })
+      const saved = pack(binary, notes, 2)
+      assert.deepEqual(unpack(saved), { binary: Buffer.from(binary), notes, version: 2 })
       const at = place % saved.length
       for (const damaged of [
         saved.subarray(0, at),
@@ -135,5 +79,6 @@ test('a binary saved in format 1 opens', () => {
   assert.deepEqual(unpack(Buffer.from(saved, 'base64')), {
     binary: Buffer.of(1, 2, 3),
     notes: { platform: 'p', device: 'd', signatures: [], log: '' },
+    version: 1,
   })
 })

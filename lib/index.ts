@@ -4,6 +4,7 @@ import type * as api from '../index'
 import { addon, guarded } from './core/addon'
 
 export * from './classes'
+export { defaultContext } from './classes/default-context'
 export { CLBuildError, CLError } from './core/errors'
 export { local } from './core/launch'
 export { scope } from './core/scope'

@@ -1,10 +1,10 @@
 /** A path, or a `file:` URL. */
 export type FilePath = string | { readonly href: string; readonly protocol: string }
 
-/** What a program is made from: OpenCL C, a file of it, saved or raw binaries (one for each device), SPIR-V, or a device's own kernels. */
+/** What a program is made from: OpenCL C, a file of it, a list of both, saved or raw binaries (one for each device), SPIR-V, or a device's own kernels. */
 export type ProgramSource =
   | string
-  | readonly string[]
+  | readonly (string | { file: FilePath })[]
   | { file: FilePath }
   | { binaries: HostData | readonly HostData[] }
   | { il: HostData }
@@ -12,8 +12,11 @@ export type ProgramSource =
 
 /** The options of a build. */
 export interface BuildOptions {
-  /** Macros. A string is written as it is, `true` as 1 and `false` as 0. */
-  defines?: Readonly<Record<string, string | number | bigint | boolean | undefined>>
+  /**
+   * Macros. A string or number is written as it is, `true` as 1 and `false` as 0. A `bigint` or a typed array of one
+   * element gives a literal of that type: `Float32Array.of(2)` is `2.0f`.
+   */
+  defines?: Readonly<Record<string, string | number | bigint | boolean | TypedArray | undefined>>
   /** Where `#include` looks, after `headers` and the including file's folder. */
   includeDirs?: FilePath | readonly FilePath[]
   /** Texts that `#include` finds by name. */

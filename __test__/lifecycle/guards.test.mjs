@@ -140,3 +140,13 @@ test('everything may be released while its commands are in flight or held', asyn
     return (await read)[0] }`)
   assert.equal(result, 2)
 })
+
+test('without a signature, local memory is never taken for a buffer', unsigned, async () => {
+  const message = await inChild(
+    `async (cl) => { ${PREPARE}
+      const raw = await context.buildProgram({ binaries: k.program.getBinaries({ raw: true }) })
+      return raw.kernels.k.run(1, cl.local(8), cl.local(4), BigInt64Array.of(1n)).catch((error) => error.message) }`,
+    { env: faultEnv({ quirks: ['no-signatures'] }) },
+  )
+  assert.match(message, /argument 0 needs a buffer/)
+})

@@ -52,14 +52,24 @@ class CLContext {
     return traces().startTrace(this)
   }
 
-  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. */
-  buildProgram(this: api.CLContext, source: api.ProgramSource, options?: api.BuildOptions): Promise<api.CLProgram> {
-    return builds().runAsync(builds().fromSource('buildProgram', this, source, options))
+  /** Builds a program for all its devices, off the JavaScript thread. A failure is a `CLBuildError`. `opencl-napi types` writes the `Kernels` of a file. */
+  buildProgram<Kernels = api.AnyKernels>(
+    this: api.CLContext,
+    source: api.ProgramSource,
+    options?: api.BuildOptions,
+  ): Promise<api.CLProgram<Kernels>> {
+    return builds().runAsync(builds().fromSource('buildProgram', this, source, options)) as Promise<
+      api.CLProgram<Kernels>
+    >
   }
 
   /** The same as `buildProgram`, but blocks the thread. */
-  buildProgramSync(this: api.CLContext, source: api.ProgramSource, options?: api.BuildOptions): api.CLProgram {
-    return builds().runSync(builds().fromSource('buildProgram', this, source, options))
+  buildProgramSync<Kernels = api.AnyKernels>(
+    this: api.CLContext,
+    source: api.ProgramSource,
+    options?: api.BuildOptions,
+  ): api.CLProgram<Kernels> {
+    return builds().runSync(builds().fromSource('buildProgram', this, source, options)) as api.CLProgram<Kernels>
   }
 
   /** Compiles a program for `linkProgram`. */
@@ -73,17 +83,21 @@ class CLContext {
   }
 
   /** Links compiled programs and libraries into one. */
-  linkProgram(
+  linkProgram<Kernels = api.AnyKernels>(
     this: api.CLContext,
     programs: readonly api.CLProgram[],
     options?: api.LinkOptions,
-  ): Promise<api.CLProgram> {
-    return builds().runAsync(builds().fromPrograms(this, programs, options))
+  ): Promise<api.CLProgram<Kernels>> {
+    return builds().runAsync(builds().fromPrograms(this, programs, options)) as Promise<api.CLProgram<Kernels>>
   }
 
   /** The same as `linkProgram`, but blocks the thread. */
-  linkProgramSync(this: api.CLContext, programs: readonly api.CLProgram[], options?: api.LinkOptions): api.CLProgram {
-    return builds().runSync(builds().fromPrograms(this, programs, options))
+  linkProgramSync<Kernels = api.AnyKernels>(
+    this: api.CLContext,
+    programs: readonly api.CLProgram[],
+    options?: api.LinkOptions,
+  ): api.CLProgram<Kernels> {
+    return builds().runSync(builds().fromPrograms(this, programs, options)) as api.CLProgram<Kernels>
   }
 }
 

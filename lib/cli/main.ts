@@ -18,6 +18,12 @@ Commands:
       -I, --include FOLDER
       --flags=FLAGS    The compiler's own flags, such as --flags=-cl-std=CL2.0
       --device TEXT    A type, or a part of a device's or platform's name; by default OPENCL_DEVICE, or the best
+  types <file.cl>      Print a TypeScript interface of its kernels, for buildProgram<Kernels>; with check's options
+      --out FILE       Write it to a file instead
+      --check          Write nothing, and fail if that file is out of date
+  debug <script> [arguments]
+                       Run a script on Oclgrind, and show each line of its kernels that goes out of bounds, races
+                       or uses an uninitialized value
 
 Options:
   --timeout MS         For info and doctor: how long to wait for a driver (default 30000)
@@ -26,9 +32,10 @@ Options:
 
 Exit codes:
   0  All is well
-  1  A file did not build, or doctor found a fault in a driver or device
+  1  A file did not build or is out of date, or doctor or debug found a fault
   2  Wrong usage, or a file that cannot be read
-  3  No OpenCL device can be used`
+  3  No OpenCL device can be used, or debug finds no Oclgrind
+  When debug finds no fault, it gives the exit code of the script.`
 
 const OPTIONS = {
   all: { type: 'boolean' },
@@ -38,6 +45,8 @@ const OPTIONS = {
   include: { type: 'string', short: 'I', multiple: true },
   flags: { type: 'string' },
   device: { type: 'string' },
+  out: { type: 'string' },
+  check: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const
@@ -46,6 +55,8 @@ const COMMANDS = new Map([
   ['info', ['all', 'json', 'timeout']],
   ['doctor', ['timeout']],
   ['check', ['define', 'include', 'flags', 'device']],
+  ['types', ['define', 'include', 'flags', 'device', 'out', 'check']],
+  ['debug', []],
 ])
 
 function milliseconds(text = '30000'): number {
@@ -54,7 +65,11 @@ function milliseconds(text = '30000'): number {
 }
 
 async function main(): Promise<number> {
-  const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true })
+  const words = process.argv.slice(2)
+  // All that follows the script's name is the script's own.
+  const script = words[0] === 'debug' ? words.findIndex((word, index) => index > 0 && !word.startsWith('-')) : -1
+  const args = script < 0 ? words : words.slice(0, script)
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true })
   const [command = 'info', ...files] = positionals
   if (values.help || command === 'help') {
     print(HELP)
@@ -70,6 +85,10 @@ async function main(): Promise<number> {
   if (foreign) throw new UsageError(`${command} has no option --${foreign}`)
 
   if (command === 'check') return (require('./check') as typeof import('./check')).check(files, values)
+  if (command === 'types') return (require('./types') as typeof import('./types')).types(files, values)
+  if (command === 'debug') {
+    return (require('./debug') as typeof import('./debug')).debug(script < 0 ? files : words.slice(script))
+  }
   if (files.length > 0) throw new UsageError(`${command} takes no arguments, got '${files[0]}'`)
   const timeout = milliseconds(values.timeout)
   if (command === 'doctor') return (require('./doctor') as typeof import('./doctor')).doctor(timeout)

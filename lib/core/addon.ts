@@ -41,3 +41,16 @@ export function guarded<F extends AnyFunction>(name: string, native: F, prefix =
   }
   return Object.defineProperty(call, 'name', { value: name }) as F
 }
+
+/**
+ * Starts a wait whose promise the user never gets. It leaves every failure for the user's own next wait to report,
+ * where an ordinary wait would use that report up.
+ */
+export function quietly<T>(start: () => T): T {
+  const wasQuiet = internal.setQuiet(true)
+  try {
+    return start()
+  } finally {
+    internal.setQuiet(wasQuiet)
+  }
+}

@@ -1,5 +1,6 @@
 // Argument checks for the members that are written in TypeScript, worded like the addon's.
 
+import { fileURLToPath } from 'node:url'
 import { types } from 'node:util'
 
 /** A value's kind in words, for messages. */
@@ -69,4 +70,18 @@ export function bytesOf(place: string, data: unknown): Buffer {
   if (ArrayBuffer.isView(data)) return Buffer.from(data.buffer, data.byteOffset, data.byteLength)
   if (types.isAnyArrayBuffer(data)) return Buffer.from(data)
   throw mismatch(place, 'a typed array, DataView or ArrayBuffer', data)
+}
+
+/** The entries of an object that may be left out, except those that are `undefined`. */
+export function entries(place: string, value: unknown): [string, unknown][] {
+  if (value !== undefined && !isRecord(value)) throw mismatch(place, 'an object', value)
+  return Object.entries(value ?? {}).filter((entry) => entry[1] !== undefined)
+}
+
+export function toPath(place: string, value: unknown): string {
+  // By its shape, since the URL may come from another realm, or be jsdom's own.
+  const { href, protocol } = (value ?? {}) as Partial<URL>
+  if (typeof href === 'string' && typeof protocol === 'string') return fileURLToPath(href)
+  if (typeof value !== 'string') throw mismatch(place, 'a path or file URL', value)
+  return value.startsWith('file:') ? fileURLToPath(value) : value
 }

@@ -2,37 +2,56 @@
 
 import type { Diagnostic } from '../../index'
 import type { CLBuildError } from '../core/errors'
+import { withoutTag } from './debug-records'
 
 const MAX_LINE = 4096
 const SHOWN = 5
 const SEVERITY = '(?:fatal )?(?<severity>error|warning|note)'
-const PLACE = '(?<file>.+?):(?<line>\\d+):(?<column>\\d+)'
+const PLACE = '(?<file>.+?):(?<line>\\d{1,10}):(?<column>\\d{1,10})'
 const FORMS = [
-  // PoCL, which adds where a macro was spelled.
-  new RegExp(`^${SEVERITY}: ${PLACE}(?: <Spelling=.*?:\\d+:\\d+>)?: (?<message>.*)$`),
+  // PoCL's.
+  new RegExp(`^${SEVERITY}: ${PLACE}: (?<message>.*)$`, 's'),
   // Clang's own, which NVIDIA, Intel, AMD, Apple and Oclgrind pass on.
-  new RegExp(`^${PLACE}: ${SEVERITY}: (?<message>.*)$`),
+  new RegExp(`^${PLACE}: ${SEVERITY}: (?<message>.*)$`, 's'),
 ]
 
+/** PoCL adds to a place where its macro was spelled. */
+function withoutSpelling(row: string): string {
+  const start = row.indexOf(' <Spelling=')
+  const end = start < 0 ? null : /\d>: /.exec(row.slice(start))
+  return end ? row.slice(0, start) + row.slice(start + end.index + 2) : row
+}
+
 export function parseDiagnostics(log: string): Diagnostic[] {
-  return log.split(/\r?\n/).flatMap((row) => {
-    const groups = FORMS.map((form) => form.exec(row.slice(0, MAX_LINE))).find(Boolean)?.groups
+  return log.split(/\r?\n/).flatMap((whole) => {
+    const row = withoutSpelling(whole.slice(0, MAX_LINE))
+    const groups = FORMS.map((form) => form.exec(row)).find(Boolean)?.groups
     if (!groups) return []
     const { file = '', line, column, severity, message = '' } = groups
-    return { file, line: Number(line), column: Number(column), severity: severity as Diagnostic['severity'], message }
+    return {
+      file: withoutTag(file),
+      line: Number(line),
+      column: Number(column),
+      severity: severity as Diagnostic['severity'],
+      message,
+    }
   })
 }
 
 /** Oclgrind and NVIDIA ignore `#line` and count the lines of the whole `text`, so their places are put right. */
 export function relocate(log: string, text: string, platform: string): string {
   if (!log || !/Oclgrind|NVIDIA/.test(platform)) return log
-  const marks = text.split('\n').flatMap((row, index) => {
-    const [, line, file] = /^#line (\d+) "(.*)"$/.exec(row) ?? []
-    return file === undefined ? [] : { at: index + 2, line: Number(line), file: file.replace(/\\(.)/g, '$1') }
+  let [file, line] = ['', 0]
+  const places = text.split('\n').map((row) => {
+    const place = { file, line: line++ }
+    const [, marked, name] = /^#line (\d+)(?: "(.*)")?$/.exec(row) ?? []
+    if (marked) line = Number(marked)
+    if (name !== undefined) file = withoutTag(name.replace(/\\(.)/g, '$1'))
+    return place
   })
-  return log.replace(/^(?:input\.cl|<kernel>):(\d+):/gm, (place, at: string) => {
-    const mark = marks.findLast((it) => it.at <= Number(at))
-    return mark ? `${mark.file}:${mark.line + Number(at) - mark.at}:` : place
+  return log.replace(/^(?:input\.cl|<kernel>):(\d+):/gm, (physical, number: string) => {
+    const place = places[Number(number) - 1]
+    return place?.file ? `${place.file}:${place.line}:` : physical
   })
 }
 

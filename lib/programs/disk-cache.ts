@@ -2,37 +2,55 @@
 // whatever goes wrong is a miss.
 
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { internal } from '../core/addon'
+import { VERSIONS, versionOf } from './saved'
 
 const MAX_BYTES = 256 * 2 ** 20
 const MAX_FILES = 2000
 const OWN_FILE = /^[0-9a-f]{64}\.(bin|[0-9a-f-]{36}\.tmp)$/
 
-function folder(): string {
+/** Each version of the saved binary has a folder, so that a release never meets a file that is too new for it. */
+function folderOf(version: number): string {
   const [chosen, usual] = [process.env.OPENCL_NAPI_CACHE_DIR, internal.cacheFolder()]
-  if (chosen) return join(chosen, 'v1')
-  if (usual) return join(usual, 'opencl-napi', 'v1')
+  if (chosen) return join(chosen, `v${version}`)
+  if (usual) return join(usual, 'opencl-napi', `v${version}`)
   throw new Error('this user has no folder for caches')
 }
 
 export function load(key: string): Buffer | undefined {
-  try {
-    const path = join(folder(), `${key}.bin`)
-    const bytes = readFileSync(path)
-    utimesSync(path, new Date(), new Date())
-    return bytes
-  } catch {
-    return undefined
+  for (const version of VERSIONS) {
+    try {
+      const path = join(folderOf(version), `${key}.bin`)
+      const bytes = readFileSync(path)
+      utimesSync(path, new Date(), new Date())
+      return bytes
+    } catch {
+      // It may be in the next folder.
+    }
   }
+  return undefined
+}
+
+function filesIn(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : []
+  return names.filter((name) => OWN_FILE.test(name)).map((name) => join(folder, name))
 }
 
 /** Removes the files that were used longest ago, until the rest is within the limits. */
-function evict(where: string): void {
-  const paths = readdirSync(where)
-    .filter((name) => OWN_FILE.test(name))
-    .map((name) => join(where, name))
+function evict(): void {
+  const paths = VERSIONS.map(folderOf).flatMap(filesIn)
   const files = paths.map((path) => ({ path, size: 0, mtimeMs: 0, ...statSync(path, { throwIfNoEntry: false }) }))
   let total = 0
   for (const [index, { path, size }] of files.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
@@ -41,14 +59,14 @@ function evict(where: string): void {
   }
 }
 
-export function save(key: string, bytes: Uint8Array): void {
+export function save(key: string, bytes: Buffer): void {
   try {
-    const where = folder()
+    const where = folderOf(versionOf(bytes))
     const temporary = join(where, `${key}.${randomUUID()}.tmp`)
     mkdirSync(where, { recursive: true, mode: 0o700 })
     writeFileSync(temporary, bytes)
     renameSync(temporary, join(where, `${key}.bin`))
-    evict(where)
+    evict()
   } catch {
     // The next build is then a miss.
   }

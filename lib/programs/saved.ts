@@ -5,7 +5,8 @@ import { CLError } from '../core/errors'
 import type { SavedSignature } from '../core/internal'
 
 const MAGIC = Buffer.from('OCLNAPI\0')
-const VERSION = 1
+/** Version 2 adds `resolvedType` to the parameters in the notes. */
+export const VERSIONS = [2, 1]
 const DIGEST_SIZE = 32
 /** The magic, the version and the size of the notes. */
 const HEAD_SIZE = MAGIC.length + 8
@@ -23,6 +24,7 @@ export interface Saved {
   binary: Uint8Array
   /** Missing for a driver's raw binary. */
   notes?: Notes
+  version?: number
 }
 
 function digest(bytes: Uint8Array): Buffer {
@@ -38,13 +40,29 @@ export function refusal(reason: string): CLError {
   )
 }
 
-export function pack(binary: Uint8Array, notes: Notes): Buffer {
+export function pack(binary: Uint8Array, notes: Notes, version: number): Buffer {
   const [head, json] = [Buffer.alloc(HEAD_SIZE), Buffer.from(JSON.stringify(notes))]
   MAGIC.copy(head)
-  head.writeUInt32LE(VERSION, MAGIC.length)
+  head.writeUInt32LE(version, MAGIC.length)
   head.writeUInt32LE(json.length, MAGIC.length + 4)
   const body = Buffer.concat([head, json, binary])
   return Buffer.concat([body, digest(body), MAGIC])
+}
+
+export function versionOf(packed: Buffer): number {
+  return packed.readUInt32LE(MAGIC.length)
+}
+
+/** The addon checks the signatures. */
+function parseNotes(json: string): Notes {
+  try {
+    const { platform, device, signatures, log }: Notes = JSON.parse(json)
+    const hasTexts = [platform, device, log].every((it) => typeof it === 'string')
+    if (hasTexts && Array.isArray(signatures)) return { platform, device, signatures, log }
+  } catch {
+    // Text that is no JSON is refused like any other.
+  }
+  throw refusal('is damaged: its notes cannot be read')
 }
 
 export function unpack(bytes: Buffer): Saved {
@@ -58,8 +76,8 @@ export function unpack(bytes: Buffer): Saved {
   if (body.length < HEAD_SIZE || !endsRight || !digest(body).equals(bytes.subarray(-TAIL_SIZE, -MAGIC.length))) {
     throw refusal('is damaged: its checksum does not match')
   }
-  const version = body.readUInt32LE(MAGIC.length)
-  if (version !== VERSION) throw refusal(`has format version ${version}, which needs a newer opencl-napi`)
+  const version = versionOf(body)
+  if (!VERSIONS.includes(version)) throw refusal(`has format version ${version}, which needs a newer opencl-napi`)
   const end = HEAD_SIZE + body.readUInt32LE(MAGIC.length + 4)
-  return { binary: body.subarray(end), notes: JSON.parse(body.toString('utf8', HEAD_SIZE, end)) }
+  return { binary: body.subarray(end), notes: parseNotes(body.toString('utf8', HEAD_SIZE, end)), version }
 }

@@ -1,25 +1,24 @@
-// Turns source and build options into the one text and the flags that the compiler gets.
+// Turns a build's source and options into the units, the flags and the one text that the compiler gets.
 
-import { fileURLToPath } from 'node:url'
+import { posix, resolve } from 'node:path'
 import type * as api from '../../index'
-import { isRecord, mismatch, some, text } from '../core/checks'
-import { type Expanded, expand, normalize, readUnit, type Unit } from './includes'
+import { entries, isRecord, mismatch, some, text, toPath } from '../core/checks'
+import { debugLabels } from './debug-records'
+import { defineLines } from './defines'
+import { type Expanded, expand } from './includes'
+import { Place } from './questions'
+import { checkSize, Finder, normalize, readUnit, textUnit, type Unit } from './units'
 
-export interface Prepared extends Expanded {
+export interface Prepared {
   flags: string
   /** The user's own text. */
   source: string
+  /** The text for the compiler, as far as the driver's answers so far allow. */
+  expand(): Expanded
 }
 
-const INCLUDE_FLAG = /(?<=^|\s)-I\s*(?:"([^"]*)"|([^\s"]+))/g
-
-function toPath(place: string, value: unknown): string {
-  // By its shape, since the URL may come from another realm, or be jsdom's own.
-  const { href, protocol } = (value ?? {}) as Partial<URL>
-  if (typeof href === 'string' && typeof protocol === 'string') return fileURLToPath(href)
-  if (typeof value !== 'string') throw mismatch(place, 'a path or file URL', value)
-  return value.startsWith('file:') ? fileURLToPath(value) : value
-}
+/** One flag. Spaces between quotes belong to it. */
+const FLAG = /(?:-I\s*)?(?:[^\s"]+|"[^"]*"?)+/g
 
 export function joinFlags(method: string, flags: unknown): string {
   const place = `${method}: flags`
@@ -28,63 +27,77 @@ export function joinFlags(method: string, flags: unknown): string {
     .join(' ')
 }
 
-export function entries(place: string, value: unknown): [string, unknown][] {
-  if (value !== undefined && !isRecord(value)) throw mismatch(place, 'an object', value)
-  return Object.entries(value ?? {}).filter((entry) => entry[1] !== undefined)
-}
-
-function macroBody(place: string, value: unknown): string {
-  if (typeof value === 'boolean') return value ? '1' : '0'
-  if (typeof value === 'bigint') return String(value)
-  if (typeof value === 'number') return String(value).replace('Infinity', 'INFINITY').replace('NaN', 'NAN')
-  if (typeof value !== 'string') throw mismatch(place, 'a string, number or boolean', value)
-  // Each of these would let the value reach into the lines after it.
-  if (/[\r\n]|(\\|\?\?\/)\s*$/.test(value) || value.replace(/"(\\.|[^"\\])*"|\/\*.*?\*\//g, '').includes('/*')) {
-    throw new TypeError(`${place} must be one line, with no open comment and no backslash at its end`)
-  }
-  return value
-}
-
-function defineLines(method: string, defines: unknown): string {
-  const lines = entries(`${method}: defines`, defines).map(([name, value]) => {
-    if (!/^[A-Za-z_]\w*(\([\w\t ,.]*\))?$/.test(name)) throw new TypeError(`${method}: '${name}' cannot name a macro`)
-    return `#define ${name} ${macroBody(`${method}: defines.${name}`, value)}\n`
+/** Takes the folders of `-I` out of the flags, since we look for includes ourselves. */
+function splitFlags(flags: string): { rest: string; folders: string[] } {
+  const folders: string[] = []
+  const rest = flags.replace(FLAG, (flag) => {
+    if (!flag.startsWith('-I') || flag === '-I') return flag
+    folders.push(flag.slice(2).trim().replaceAll('"', ''))
+    return ''
   })
-  return `#line 1 "<defines>"\n${lines.join('')}`
+  return { rest: rest.trim(), folders }
 }
 
-function rootUnit(method: string, source: unknown): Unit {
-  if (isRecord(source)) return readUnit(toPath(`${method}: file`, source.file))
+const endLine = (line: string): string => (line.endsWith('\n') ? line : `${line}\n`)
+const joinTexts = (texts: string[]): string => [...texts.slice(0, -1).map(endLine), ...texts.slice(-1)].join('')
+
+/** A unit for each file, and one for each run of strings. The strings count their lines together. */
+function rootUnits(method: string, source: unknown, name: string | undefined): Unit[] {
   const place = `${method}: the source`
-  const texts = some(place, source).map((it) => {
-    if (typeof it === 'string') return normalize(it)
-    throw mismatch(place, 'a string, strings, { file }, { binaries } or { il }', it)
-  })
-  const joined = texts.map((it, index) => (index < texts.length - 1 && !it.endsWith('\n') ? `${it}\n` : it)).join('')
-  return { name: '<source>', text: joined, folder: '.' }
+  const units: Unit[] = []
+  let [strings, firstLine, size] = [[] as string[], 1, 0]
+  const endStrings = (): void => {
+    const joined = joinTexts(strings)
+    units.push({ ...textUnit(name ?? '<source>', joined, '.'), id: `source ${units.length}`, firstLine })
+    firstLine += endLine(joined).split('\n').length - 1
+    strings = []
+  }
+  for (const item of some(place, source)) {
+    if (typeof item === 'string') {
+      strings.push(normalize(item))
+    } else if (isRecord(item) && Object.keys(item).join() === 'file') {
+      if (strings.length > 0) endStrings()
+      const unit = readUnit(toPath(`${method}: file`, item.file))
+      units.push(item === source && name !== undefined ? { ...unit, name } : unit)
+    } else {
+      throw mismatch(place, 'a string, { file }, a list of those, { binaries } or { il }', item)
+    }
+    size += (typeof item === 'string' ? item : (units.at(-1) as Unit).text).length
+    checkSize(size)
+  }
+  if (strings.length > 0 || units.length === 0) endStrings()
+  return units
 }
 
 export function prepare(method: string, source: unknown, options: api.BuildOptions): Prepared {
-  const root = rootUnit(method, source)
-  if (options.name !== undefined) root.name = text(`${method}: name`, options.name)
-  const folders = some(`${method}: includeDirs`, options.includeDirs ?? []).map((it) =>
-    toPath(`${method}: includeDirs`, it),
+  const roots = rootUnits(
+    method,
+    source,
+    options.name === undefined ? undefined : text(`${method}: name`, options.name),
   )
-  const flags = joinFlags(method, options.flags).replace(INCLUDE_FLAG, (_, quoted?: string, bare?: string) => {
-    folders.push(quoted ?? bare ?? '')
-    return ''
-  })
+  const place = `${method}: includeDirs`
+  const { rest: flags, folders: flagged } = splitFlags(joinFlags(method, options.flags))
+  const listed = [...some(place, options.includeDirs ?? []).map((it) => toPath(place, it)), ...flagged]
+  // A folder that is listed twice would make `#include_next` find the same file again.
+  const folders = new Map<string, string>()
+  for (const folder of listed) if (!folders.has(resolve(folder))) folders.set(resolve(folder), folder)
   const headers = new Map<string, string>()
   for (const [name, header] of entries(`${method}: headers`, options.headers)) {
-    headers.set(name.replace(/^\.\//, ''), normalize(text(`${method}: headers['${name}']`, header)))
+    headers.set(posix.normalize(name), normalize(text(`${method}: headers['${name}']`, header)))
   }
-  const { text: body, isComplete } = expand(root, { headers, folders })
-  // An include that is named by a macro is the driver's to find.
-  const searched = isComplete ? [] : [root.folder ?? '.', ...folders].filter((it) => !/\s/.test(it))
+  const inputs = {
+    defines: textUnit('<defines>', defineLines(method, options.defines)),
+    roots,
+    finder: new Finder(headers, [...folders.values()]),
+    top: new Place(),
+    labelOf: debugLabels() ?? ((unit: Unit) => unit.name),
+  }
   return {
-    text: defineLines(method, options.defines) + body,
-    flags: [...searched.map((folder) => `-I ${folder}`), flags].join(' ').trim(),
-    source: root.text,
-    isComplete: isComplete && !flags.includes('-include'),
+    flags,
+    source: joinTexts(roots.map((unit) => unit.text)),
+    expand() {
+      const expanded = expand(inputs)
+      return { ...expanded, isComplete: expanded.isComplete && !flags.includes('-include') }
+    },
   }
 }

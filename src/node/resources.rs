@@ -183,8 +183,9 @@ pub enum EventStatus {
 pub fn status_of(event: &Event, scheduler: &Scheduler) -> EventStatus {
     scheduler.advance();
     let status = scheduler.in_flight.poll(event);
-    // The caller sees a failure here, so no later wait has to report it.
-    event.outcome();
+    if !scheduler.is_quiet.get() {
+        event.note_seen();
+    }
     match status {
         CL_COMPLETE => EventStatus::Complete,
         CL_RUNNING => EventStatus::Running,

@@ -22,6 +22,11 @@ declare class CLCommandQueue {
   ): Enqueued<O>
 }
 
+declare class CLProgram<Kernels = AnyKernels> {
+  readonly kernels: { readonly [Name in keyof Kernels]: Kernels[Name] }
+  createKernel<Name extends keyof Kernels & string>(name: Name): Kernels[Name]
+}
+
 declare class CLUserEvent extends CLEvent {}
 
 declare class CLBuffer<T extends TypedArray = TypedArray> {

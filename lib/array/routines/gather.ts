@@ -1,5 +1,6 @@
 // Picks elements by index.
 
+import { quietly } from '../../core/addon'
 import { withMemory } from '../graph/evaluate'
 import { fuse } from '../graph/fuse'
 import { Fault, type Value } from '../graph/value'
@@ -47,7 +48,7 @@ export function gather(value: Value, indices: Value): Value {
         engine.launch(kernels.gather, Math.ceil(indices.length / run), args)
       })
       engine.launch(kernels.explain, 1, [report, ...fused.args])
-      return report.read({ length: REPORT_BYTES, into: new ArrayBuffer(REPORT_BYTES) })
+      return quietly(() => report.read({ length: REPORT_BYTES, into: new ArrayBuffer(REPORT_BYTES) }))
     })
     fault = Fault.join(fault, faultOf(read, indices.type.kind === 'signed', length))
   })

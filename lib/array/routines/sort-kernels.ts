@@ -46,6 +46,8 @@ const SERIAL = `
 // `sumBefore` the sum of `own` over the earlier work-items of the group.
 const PORTABLE_TEAMS = `
   #define TEAM_BARRIER BARRIER
+  // Oclgrind reports an atomic exchange on memory that has never been written.
+  #define CLEAR_HOLDERS(own) for (uint k = 0; k < DIGITS; k += 32) (own)[k] = 0; BARRIER;
   #define ADD(a, b) ((a) + (b))
   ${SCAN_GROUP}
 
@@ -66,6 +68,7 @@ const PORTABLE_TEAMS = `
 // A team is a warp. Eight votes are quicker than one match.any on random digits.
 const WARPS = `
   #define TEAM_BARRIER asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+  #define CLEAR_HOLDERS(own)
 
   INLINE uint peersOf(uint digit, uint member, local uint *holders) {
     uint peers = ~0u;
@@ -152,6 +155,7 @@ const GROUPED = `
     }
     #pragma unroll
     for (uint k = 0; k < DIGITS; k += 32) ours[k + member] = 0;
+    CLEAR_HOLDERS(words + me / 32 * DIGITS + member)
 
     uint ranks[EACH];
     EACH_KEY(k) {

@@ -3,6 +3,7 @@
 import { types } from 'node:util'
 import type { CLBuffer, TypedArray } from '../../../index'
 import { type ElementType, UINT } from '../../compiler/element-types'
+import { quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
 import { withMemory } from '../graph/evaluate'
 import { checked, Fault, typed, Value } from '../graph/value'
@@ -13,7 +14,7 @@ import { outOfRange } from './gather'
 export function upload(engine: Engine, type: ElementType, data: TypedArray): Value {
   let fault: Fault | undefined
   const value = Value.produce(engine, type, data.length, (block) => {
-    fault = new Fault(block.write(data))
+    fault = new Fault(quietly(() => block.write(data)))
   })
   value.fault = fault
   return value

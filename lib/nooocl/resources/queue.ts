@@ -1,6 +1,7 @@
 // A queue's side of every command: its wait list, its event, and the order of transfers.
 
 import * as core from '../../../index'
+import { quietly } from '../../core/addon'
 import { defs } from '../defs'
 import { attempt, CLError, create, misuse, translate } from '../errors'
 import { resolve } from '../wrapper'
@@ -72,9 +73,9 @@ export class QueueResource extends NativeResource<core.CLCommandQueue> {
   transfer(type: number, order: Order, wantsEvent: boolean, start: () => Promise<unknown>): EventResource | undefined {
     const isTimed = wantsEvent && this.native.properties.includes('profiling-enable')
     const before = isTimed ? this.marker(order.waitFor) : undefined
-    const done = attempt(start)
+    const done = wantsEvent ? attempt(start) : quietly(() => attempt(start))
     done.catch((error: unknown) => {
-      // Whoever failed an event knows of it, and the commands behind it fail by themselves.
+      // The main API has the next wait report the failure of an event.
       const isConsequence = (error as core.CLError).status === defs.CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
       if (!wantsEvent && !isConsequence) this.#unheard ??= error
     })

@@ -30,6 +30,11 @@ impl Order {
         self.hold(CL_COMMAND_USER) == Hold::No
     }
 
+    /// A command that waits for another queue depends on that queue's earlier work, and so on its failures.
+    pub fn inherit_failures(&self) {
+        self.waits.iter().for_each(|event| event.pass_on_failures(&self.queue));
+    }
+
     /// Whether no later command of the queue may overtake a command of this kind.
     pub(super) fn blocks(&self, kind: cl_command_type) -> bool {
         self.queue.is_in_order() || kind == CL_COMMAND_BARRIER

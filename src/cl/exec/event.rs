@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use once_cell::unsync::OnceCell;
 use smallvec::SmallVec;
 
+use super::failures::Cause;
 use super::hold::Hold;
 use super::queue::Queue;
 use super::watcher::{self, Watch};
@@ -56,6 +57,9 @@ pub struct Event {
     pub(super) is_watched: Cell<bool>,
     /// Whether a caller will hear of its failure.
     pub(super) is_awaited: Cell<bool>,
+    pub(super) cause: Cell<Cause>,
+    /// Its place among the failures of its queue.
+    failure_position: u64,
     pub(super) is_traced: Cell<bool>,
     pub(super) pending: RefCell<Pending>,
     public_handle: OnceCell<Arc<EventHandle>>,
@@ -70,6 +74,8 @@ impl Event {
     ) -> Rc<Self> {
         Rc::new(Self {
             context,
+            cause: Cell::default(),
+            failure_position: queue.as_ref().map_or(0, |queue| queue.failures.position()),
             queue,
             kind,
             stage: RefCell::new(Stage::Held(hold)),
@@ -201,10 +207,13 @@ impl Event {
 
     pub(super) fn end(&self, outcome: Result<()>) {
         let Pending { borrowed, finish, listeners, .. } = self.pending.take();
-        let outcome = outcome.and_then(|()| finish.map_or(Ok(()), |finish| finish()));
+        let last_step = |finish: Finish| finish().inspect_err(|_| self.cause.set(Cause::LastStep));
+        let outcome = outcome.and_then(|()| finish.map_or(Ok(()), last_step));
         drop(borrowed);
-        if let (Err(error), Some(queue)) = (&outcome, &self.queue) {
-            *queue.unreported_failure.borrow_mut() = (!self.is_awaited.get()).then(|| error.clone());
+        match (&outcome, &self.queue) {
+            (Err(_), Some(queue)) if self.is_awaited.get() => queue.failures.note_heard(self.cause.get()),
+            (Err(error), Some(queue)) => queue.failures.add(error.clone(), self.cause.get()),
+            _ => {}
         }
         *self.stage.borrow_mut() = Stage::Ended(outcome.clone());
         for listener in listeners {
@@ -212,13 +221,30 @@ impl Event {
         }
     }
 
-    /// How the event ended, if it has. A failure then counts as reported.
-    pub fn outcome(&self) -> Option<Result<()>> {
-        let Stage::Ended(outcome) = self.stage() else { return None };
-        if let (Err(_), Some(queue), false) = (&outcome, &self.queue, self.is_awaited.replace(true)) {
-            queue.unreported_failure.take();
+    /// How the event ended, if it has.
+    pub(super) fn outcome(&self) -> Option<Result<()>> {
+        if let Stage::Ended(outcome) = self.stage() { Some(outcome) } else { None }
+    }
+
+    /// Notes that a caller has seen the event's failure, if it has one, so that no later wait reports it.
+    pub fn note_seen(&self) {
+        if let (Some(Err(_)), Some(queue)) = (self.outcome(), &self.queue)
+            && !self.is_awaited.replace(true)
+        {
+            queue.failures.note_heard(self.cause.get());
         }
-        Some(outcome)
+    }
+
+    /// Fails, once, if an earlier command of its queue has failed and no caller has heard of that.
+    pub fn report_earlier_failure(&self) -> Result<()> {
+        self.queue.as_ref().map_or(Ok(()), |queue| queue.failures.report_before(self.failure_position))
+    }
+
+    /// Has such failures reported by `heir` too, whose next command depends on this event.
+    pub(super) fn pass_on_failures(&self, heir: &Queue) {
+        if let Some(queue) = &self.queue {
+            queue.failures.pass_on(self.failure_position, &heir.failures);
+        }
     }
 
     /// When the command was queued, submitted, started and ended, in nanoseconds.

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::command::{Order, Submit, Task};
 use super::event::{Event, Stage};
+use super::failures::Cause;
 use super::queue::Queue;
 use crate::cl::error::{Error, Result};
 use crate::cl::sys::*;
@@ -141,7 +142,7 @@ impl InFlight {
             event.is_traced.set(active.queue.uses_twin());
             let order = Order::on(active.queue.clone());
             if let Err(error) = self.submit(&order, Some(&event), &mut |to| to.marker().map(Some)) {
-                *active.queue.unreported_failure.borrow_mut() = Some(error);
+                active.queue.failures.add(error, Cause::Driver);
             }
             active.unwatched.set(0);
         }
@@ -212,7 +213,7 @@ impl InFlight {
             if let Err(error) = active.queue.flush() {
                 // A second try may still start the commands, so that the memory that they borrowed comes back.
                 let _ = active.queue.flush();
-                *active.queue.unreported_failure.borrow_mut() = Some(error.clone());
+                active.queue.failures.add(error.clone(), Cause::Driver);
                 for event in active.watched.take().iter().filter(|event| event.is_submitted()) {
                     self.give_up(event, error.clone());
                 }

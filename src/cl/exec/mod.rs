@@ -5,6 +5,7 @@
 
 pub mod command;
 pub mod event;
+pub mod failures;
 pub mod hold;
 pub mod in_flight;
 pub mod queue;

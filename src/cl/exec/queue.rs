@@ -4,11 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::failures::Failures;
 use super::hold::Holds;
 use super::trace::Tracer;
 use crate::cl::device::Device;
 use crate::cl::driver::{self, call};
-use crate::cl::error::{Error, Result, range_error};
+use crate::cl::error::{Result, range_error};
 use crate::cl::info::row::Capable;
 use crate::cl::owned::{ContextHandle, Owned, QueueHandle};
 use crate::cl::raw;
@@ -54,8 +55,7 @@ pub struct Queue {
     pub(super) holds: Cell<Holds>,
     /// The holds that failures put on later commands, during one pass over the held commands.
     pub(super) failure_holds: Cell<Holds>,
-    /// A failure that no caller has heard of.
-    pub(super) unreported_failure: RefCell<Option<Error>>,
+    pub failures: Rc<Failures>,
 }
 
 pub fn create_handle(
@@ -112,7 +112,7 @@ impl Queue {
             needs_flush: Cell::new(false),
             holds: Cell::default(),
             failure_holds: Cell::default(),
-            unreported_failure: RefCell::default(),
+            failures: Rc::default(),
         }))
     }
 
@@ -174,11 +174,6 @@ impl Queue {
             self.needs_flush.set(false);
         }
         Ok(())
-    }
-
-    /// Fails once with a failure that no caller has heard of, so that its missing work is not taken for a result.
-    pub fn report_failure(&self) -> Result<()> {
-        self.unreported_failure.take().map_or(Ok(()), Err)
     }
 
     pub fn make_device_default(&self) -> Result<()> {

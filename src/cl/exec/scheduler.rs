@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::command::{Label, Order, Submit, Submitted, Task, Track};
 use super::event::{Event, Stage};
+use super::failures::Cause;
 use super::hold::Hold;
 use super::in_flight::InFlight;
 use super::trace::{Trace, TracedCommand};
@@ -44,6 +45,10 @@ pub struct Scheduler {
     pub(super) held: RefCell<Vec<HeldCommand>>,
     /// How many callers wait for a result.
     pub(super) waiters: Rc<Cell<usize>>,
+    /// Set while the library waits for its own purposes. The user does not hear of a failure from such a wait.
+    pub is_quiet: Cell<bool>,
+    /// How often the held commands have been gone through.
+    passes: Cell<u64>,
     /// Set when the driver was still at work after `waiting::drain`.
     pub(super) left_busy: RefCell<Option<Busy>>,
     /// When the sum of submitted and ended commands last changed, and that sum.
@@ -70,6 +75,8 @@ impl Scheduler {
             in_flight: InFlight::default(),
             held: RefCell::default(),
             waiters: Rc::default(),
+            is_quiet: Cell::new(false),
+            passes: Cell::new(0),
             left_busy: RefCell::default(),
             last_activity: Cell::new((Instant::now(), 0)),
             expected_end: Cell::new(Instant::now()),
@@ -82,6 +89,7 @@ impl Scheduler {
         if hold == Hold::Failed {
             return Err(order.failure());
         }
+        order.inherit_failures();
         let trace = order.queue.family.tracer.running();
         let event = (label.track != Track::No || trace.is_some()).then(|| {
             let event = Event::of_command(&order.queue, label.kind);
@@ -173,7 +181,7 @@ impl Scheduler {
             command.order.queue.holds.take();
             command.order.queue.failure_holds.take();
         }
-        let mut has_time = true;
+        let (cause, mut has_time) = (Cause::Held(self.passes.replace(self.passes.get() + 1)), true);
         for mut command in commands {
             let HeldCommand { order, kind, event, task } = &mut command;
             let failures = order.queue.failure_holds.get();
@@ -198,9 +206,11 @@ impl Scheduler {
                 Ok(hold) => self.hold(command, hold),
                 Err(error) => {
                     order.queue.failure_holds.set(failures.with(Hold::Failed, order.blocks(*kind)));
-                    match event {
-                        Some(event) => in_flight.end(event, Err(error)),
-                        None => *order.queue.unreported_failure.borrow_mut() = Some(error),
+                    if let Some(event) = event {
+                        event.cause.set(cause);
+                        in_flight.end(event, Err(error));
+                    } else {
+                        order.queue.failures.add(error, cause);
                     }
                 }
             }

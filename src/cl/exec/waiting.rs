@@ -37,11 +37,14 @@ pub fn when_done(scheduler: &Scheduler, events: &[Rc<Event>], done: impl FnOnce(
         }
     };
     for event in events {
+        if !scheduler.is_quiet.get() {
+            event.note_seen();
+            event.is_awaited.set(true);
+        }
         if let Some(outcome) = event.outcome() {
             count_down(&outcome);
         } else {
             let count_down = count_down.clone();
-            event.is_awaited.set(true);
             event.listen(move |_, outcome| count_down(outcome));
             scheduler.in_flight.watch(event);
         }

@@ -41,7 +41,7 @@ impl Argument {
                 _ => is_unknown,
             },
             (Self::Null, _) => parameter.takes_buffers(),
-            (Self::Local(_), kind) => matches!(kind, Kind::Local | Kind::Unknown { is_pointer: true }),
+            (Self::Local(_), kind) => matches!(kind, Kind::Local | Kind::Unknown { is_local: true, .. }),
             (Self::Sampler(_), kind) => kind == Kind::Sampler || is_unknown,
             (Self::Queue(queue), kind) => queue.is_on_device() && (kind == Kind::Queue || is_unknown),
         }

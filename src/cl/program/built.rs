@@ -14,10 +14,22 @@ use crate::cl::threads::signals;
 const MAX_CACHED: usize = 64;
 
 /// One source text, and the flags that it was compiled with.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct CompileUnit {
     pub text: String,
     pub flags: String,
+}
+
+impl CompileUnit {
+    /// Whether it has the name of a function, followed by a bracket.
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.text.match_indices(name).any(|(start, _)| {
+            let (before, after) = (self.text.get(..start), self.text.get(start + name.len()..));
+            before
+                .is_some_and(|text| !text.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_'))
+                && after.is_some_and(|text| text.trim_start().starts_with('('))
+        })
+    }
 }
 
 pub struct Program {
@@ -27,7 +39,7 @@ pub struct Program {
     pub signatures: Vec<Arc<Signature>>,
     /// Whether kernels can leave state in program-scope variables, so that the program cannot be shared.
     pub(super) may_have_state: bool,
-    /// What a program that is not linked yet was compiled from. A link needs that to measure structs.
+    /// What a program that is not linked yet was compiled from. A link needs that to resolve typedefs.
     pub(super) units: Vec<CompileUnit>,
 }
 

@@ -2,4 +2,7 @@
 
 pub mod build;
 pub mod built;
+mod probe;
+pub mod request;
 pub mod signature;
+mod typedefs;

@@ -22,11 +22,13 @@ pub enum ParameterKind {
     Sampler,
     Pipe,
     Queue,
-    /// A struct or typedef.
+    /// A struct, or a typedef of an unknown type.
     Bytes,
     /// The driver gave no signature, but told this much.
     Unknown {
+        /// Whether it may be a global or constant pointer.
         is_pointer: bool,
+        is_local: bool,
     },
 }
 
@@ -39,6 +41,8 @@ pub struct Parameter {
     pub qualifiers: cl_uint,
     /// The size of a struct or typedef, once measured.
     pub size: Option<usize>,
+    /// The built-in type that the compiler has found behind a typedef, without a pointer's `*`.
+    pub behind_typedef: Option<String>,
     pub kind: ParameterKind,
 }
 
@@ -48,9 +52,24 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
 }
 
-fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers: cl_uint) -> ParameterKind {
-    let base = type_name.trim_end_matches(['*', ' ']);
-    let image = match base.rsplit(' ').next().unwrap_or_default().replace("_depth", "").as_str() {
+/// The built-in types that are neither numbers nor images.
+const OTHER_BUILT_INS: [&str; 11] = [
+    "void",
+    "bool",
+    "sampler_t",
+    "queue_t",
+    "atomic_int",
+    "atomic_uint",
+    "atomic_long",
+    "atomic_ulong",
+    "atomic_float",
+    "atomic_double",
+    "atomic_flag",
+];
+
+/// The kind of image that a type takes, or 0.
+fn image_kind(type_name: &str) -> cl_mem_object_type {
+    match type_name.replace("_depth", "").as_str() {
         "image1d_t" => CL_MEM_OBJECT_IMAGE1D,
         "image1d_array_t" => CL_MEM_OBJECT_IMAGE1D_ARRAY,
         "image1d_buffer_t" => CL_MEM_OBJECT_IMAGE1D_BUFFER,
@@ -58,7 +77,12 @@ fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers
         "image2d_array_t" => CL_MEM_OBJECT_IMAGE2D_ARRAY,
         "image3d_t" => CL_MEM_OBJECT_IMAGE3D,
         _ => 0,
-    };
+    }
+}
+
+fn classify(type_name: &str, address_space: cl_uint, access: cl_uint, qualifiers: cl_uint) -> ParameterKind {
+    let base = type_name.trim_end_matches(['*', ' ']);
+    let image = image_kind(base.rsplit(' ').next().unwrap_or_default());
     match address_space {
         _ if qualifiers & CL_KERNEL_ARG_TYPE_PIPE != 0 => ParameterKind::Pipe,
         // An image behind a typedef is known by its access qualifier; its kind is then 0.
@@ -85,7 +109,58 @@ impl Parameter {
         qualifiers: cl_uint,
     ) -> Self {
         let kind = classify(&type_name, address_space, access, qualifiers);
-        Self { name, type_name, address_space, access, qualifiers, size: None, kind }
+        Self { name, type_name, address_space, access, qualifiers, size: None, behind_typedef: None, kind }
+    }
+
+    /// From now on it takes what a parameter of the type `built_in` takes.
+    pub fn resolve(&mut self, built_in: &str) {
+        self.kind =
+            classify(&format!("{built_in}{}", self.star()), self.address_space, self.access, self.qualifiers);
+        self.behind_typedef = Some(built_in.into());
+    }
+
+    fn star(&self) -> &'static str {
+        if matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Local) { "*" } else { "" }
+    }
+
+    /// Its type's name, without a pointer's `*`.
+    pub fn base_type(&self) -> &str {
+        self.type_name.trim_end_matches(['*', ' '])
+    }
+
+    /// The usual name of its base type, if the driver has given that as a built-in one.
+    fn built_in_type(&self) -> Option<String> {
+        let base = self.base_type();
+        let last = base.rsplit(' ').next().unwrap_or_default();
+        match Element::parse(base) {
+            Some((element, 1)) => Some(element.name().into()),
+            Some((element, lanes)) => Some(format!("{}{lanes}", element.name())),
+            None => (OTHER_BUILT_INS.contains(&last) || image_kind(last) != 0).then(|| last.into()),
+        }
+    }
+
+    /// Whether only the compiler can tell more of its type: a typedef, an enum, or the size of a struct.
+    pub fn has_typedef(&self) -> bool {
+        let is_tagged = ["struct ", "union "].iter().any(|tag| self.type_name.starts_with(tag));
+        let points_to_struct = is_tagged && !self.star().is_empty();
+        self.is_known()
+            && self.kind != ParameterKind::Pipe
+            && self.built_in_type().is_none()
+            && !points_to_struct
+    }
+
+    /// Its type in built-in names, such as `float*` for `real*`.
+    pub fn resolved_type(&self) -> Option<String> {
+        let base = self.behind_typedef.clone().or_else(|| self.built_in_type());
+        base.filter(|_| self.kind != ParameterKind::Pipe).map(|base| base + self.star())
+    }
+
+    pub fn access_keyword(&self) -> &'static str {
+        match self.access {
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY => "__write_only",
+            CL_KERNEL_ARG_ACCESS_READ_WRITE => "__read_write",
+            _ => "__read_only",
+        }
     }
 
     fn read(kernel: &KernelHandle, index: cl_uint) -> Result<Self> {
@@ -94,10 +169,13 @@ impl Parameter {
             answer => decode::text(answer?.as_bytes()),
         };
         if type_name.is_empty() {
-            let probe =
-            // SAFETY: this passes a null value, so the driver has no pointer to follow.
-                call!(clSetKernelArg, unsafe { kernel.set_arg_local_buffer(index, size_of::<cl_mem>()) });
-            let kind = ParameterKind::Unknown { is_pointer: probe.is_ok() };
+            let takes_null = |size| {
+                // SAFETY: this passes a null value, so the driver has no pointer to follow.
+                call!(clSetKernelArg, unsafe { kernel.set_arg_local_buffer(index, size) }).is_ok()
+            };
+            // No handle has the size of 1 byte, and no value both sizes.
+            let is_local = takes_null(size_of::<cl_mem>()) && takes_null(1);
+            let kind = ParameterKind::Unknown { is_pointer: takes_null(size_of::<cl_mem>()), is_local };
             return Ok(Self { kind, ..Self::new(String::new(), type_name, 0, 0, 0) });
         }
         Ok(Self::new(
@@ -111,7 +189,7 @@ impl Parameter {
 
     /// Whether it is a global or constant pointer, or may be one.
     pub fn takes_buffers(&self) -> bool {
-        matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Unknown { is_pointer: true })
+        matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Unknown { is_pointer: true, .. })
     }
 
     pub fn is_known(&self) -> bool {
@@ -130,24 +208,12 @@ impl Parameter {
             return format!("{} {}", self.type_name, self.name);
         }
         let is_const = self.address_space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !self.is_written();
-        let (space, base) = (
-            names::ADDRESS_SPACE.name(self.address_space.into()),
-            self.type_name.trim_end_matches(['*', ' ']),
-        );
+        let (space, base) = (names::ADDRESS_SPACE.name(self.address_space.into()), self.base_type());
         format!("{space} {}{base} *{}", if is_const { "const " } else { "" }, self.name)
     }
 }
 
 impl Signature {
-    /// The structs and typedefs whose size is not known yet, and whose type a probe kernel can name.
-    pub(super) fn unmeasured(&mut self) -> impl Iterator<Item = &mut Parameter> {
-        let is_name =
-            |text: &str| text.chars().all(|letter| letter.is_alphanumeric() || " _".contains(letter));
-        self.parameters
-            .iter_mut()
-            .filter(move |it| it.kind == ParameterKind::Bytes && it.size.is_none() && is_name(&it.type_name))
-    }
-
     /// Names a parameter in a message: `saxpy argument 2 (global float *y)`.
     pub fn describe_argument(&self, index: usize) -> String {
         match self.parameters.get(index).filter(|it| it.is_known()) {

@@ -46,7 +46,11 @@ pub struct EventProfile {
 
 impl CLEvent {
     fn pending<'js>(&self, env: &'js Env) -> Result<Pending<'js>> {
-        Ok(Pending { js: Js::of(env)?, events: smallvec![self.event.get()?] })
+        let (js, event) = (Js::of(env)?, self.event.get()?);
+        if !js.scheduler.is_quiet.get() {
+            event.report_earlier_failure()?;
+        }
+        Ok(Pending { js, events: smallvec![event] })
     }
 
     fn times(&self) -> Result<[u64; 4]> {

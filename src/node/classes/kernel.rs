@@ -16,7 +16,7 @@ use crate::cl::program::signature::{Parameter, Signature};
 use crate::cl::sys::*;
 use crate::node::convert::arguments::argument;
 use crate::node::convert::choices::{AccessQualifier, AddressSpace, TypeQualifier};
-use crate::node::convert::options::Options;
+use crate::node::convert::options::{self, Options};
 use crate::node::convert::output::{Frozen, Maybe, maybe};
 use crate::node::convert::value::{List, Optional, Size, Sizes, Value};
 use crate::node::convert::wrapper::{self, Held, Relations};
@@ -60,6 +60,9 @@ pub struct KernelParameter {
     /// Its type, such as `float*`.
     #[napi(readonly)]
     pub type_name: String,
+    /// The built-in type behind `typeName`: `float*` for `real*`. It decides what the parameter takes. A struct has none.
+    #[napi(readonly)]
+    pub resolved_type: Option<String>,
     /// Where it lies or points.
     #[napi(readonly)]
     pub address_space: AddressSpace,
@@ -83,6 +86,7 @@ impl From<&Parameter> for KernelParameter {
         Self {
             name: parameter.name.clone(),
             type_name: parameter.type_name.clone(),
+            resolved_type: parameter.resolved_type(),
             address_space: AddressSpace(parameter.address_space),
             access_qualifier: AccessQualifier(parameter.access),
             type_qualifiers: qualifiers.map(TypeQualifier).collect(),
@@ -94,13 +98,16 @@ impl From<&Parameter> for KernelParameter {
 impl From<KernelParameter> for Parameter {
     fn from(saved: KernelParameter) -> Self {
         let qualifiers = saved.type_qualifiers.iter().fold(0, |all, qualifier| all | qualifier.0);
-        let parameter = Self::new(
+        let mut parameter = Self::new(
             saved.name,
             saved.type_name,
             saved.address_space.0,
             saved.access_qualifier.0,
             qualifiers,
         );
+        if let Some(resolved) = saved.resolved_type.filter(|_| parameter.has_typedef()) {
+            parameter.resolve(resolved.trim_end_matches('*'));
+        }
         Self { size: saved.size.map(|size| size as usize), ..parameter }
     }
 }
@@ -144,6 +151,7 @@ pub struct SubGroupInfo {
 
 type IndexOrName<'js> = Value<'js>;
 type KernelArgument<'js> = Value<'js>;
+type NamedArguments<'js> = Value<'js>;
 /// The rows of `objects::WORK_GROUP`.
 type WorkGroupInfo<'js> = Unknown<'js>;
 
@@ -162,6 +170,22 @@ fn index_of(Signature { name, parameters }: &Signature, key: IndexOrName) -> Res
 /// The name under which a kernel's store keeps the wrapper of an argument alive.
 fn argument_key(index: usize) -> String {
     format!("argument{index}")
+}
+
+/// Converts all of the arguments before it keeps any.
+fn keep_arguments<'js>(this: &KernelWrapper<'js>, given: Vec<(usize, Value<'js>)>) -> Result<()> {
+    let convert = |(index, value)| match arguments::convert(value, &this.kernel, index, Purpose::Keep)? {
+        Converted::Wrapped(_, wrapper, slot) => Ok((index, KeptArgument::Wrapper(slot), Some(wrapper))),
+        Converted::Plain(argument) => Ok((index, KeptArgument::Plain(argument), None)),
+        Converted::Host(_) => Err(Error::Internal("host data was kept".into())),
+    };
+    for (index, argument, wrapper) in given.into_iter().map(convert).collect::<Result<Vec<_>>>()? {
+        this.keep(&argument_key(index), wrapper)?;
+        if let Some(kept) = this.kept_arguments.borrow_mut().get_mut(index) {
+            *kept = Some(argument);
+        }
+    }
+    Ok(())
 }
 
 #[napi]
@@ -187,17 +211,16 @@ impl CLKernel {
         value: KernelArgument<'js>,
     ) -> Result<()> {
         let this = self.state.this(env)?;
-        let index = index_of(&this.kernel.signature, index_or_name)?;
-        let (argument, wrapper) = match arguments::convert(value, &this.kernel, index, Purpose::Keep)? {
-            Converted::Wrapped(_, wrapper, slot) => (KeptArgument::Wrapper(slot), Some(wrapper)),
-            Converted::Plain(argument) => (KeptArgument::Plain(argument), None),
-            Converted::Host(_) => return Err(Error::Internal("host data was kept".into())),
-        };
-        this.keep(&argument_key(index), wrapper)?;
-        if let Some(kept) = this.kept_arguments.borrow_mut().get_mut(index) {
-            *kept = Some(argument);
-        }
-        Ok(())
+        keep_arguments(&this, vec![(index_of(&this.kernel.signature, index_or_name)?, value)])
+    }
+
+    /// Sets arguments by name, as `setArg` does: all of them or, on an error, none.
+    #[napi(catch_unwind)]
+    pub fn set_args<'js>(&self, env: &'js Env, args: NamedArguments<'js>) -> Result<()> {
+        let this = self.state.this(env)?;
+        let index = |(name, value)| Ok((index_of(&this.kernel.signature, name)?, value));
+        let entries = options::entries(args).about("setArgs:")?;
+        keep_arguments(&this, entries.into_iter().map(index).collect::<Result<_>>()?)
     }
 
     /// Names the SVM buffers that it reaches through stored pointers.

@@ -143,7 +143,8 @@ pub fn check_awaited(scheduler: &Scheduler, order: &Order, kind: cl_command_type
     if wait == Wait::Blocking {
         waiting::check_can_block(scheduler, order, kind)?;
     }
-    order.queue.report_failure()
+    order.inherit_failures();
+    if scheduler.is_quiet.get() { Ok(()) } else { order.queue.failures.report() }
 }
 
 impl CLCommandQueue {
@@ -187,7 +188,7 @@ impl CLCommandQueue {
     pub fn flush(&self) -> Result<()> {
         let queue = self.queue.get()?;
         self.queue.runtime().scheduler.advance();
-        queue.report_failure()
+        queue.failures.report()
     }
 
     /// An event that completes after `waitFor`, or else after all earlier commands.

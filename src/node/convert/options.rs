@@ -10,7 +10,7 @@ use napi::bindgen_prelude::{JsObjectValue, KeyCollectionMode, KeyConversion, Key
 use napi::{JsValue, ValueType, sys};
 
 use super::value::{FromJs, Keys, Value};
-use crate::cl::error::{Result, type_error};
+use crate::cl::error::{About, Result, type_error};
 
 /// A struct that `Options!` has been derived for.
 pub trait Fields<'js>: Sized {
@@ -44,27 +44,48 @@ impl<'js, T: Fields<'js>> FromJs<'js> for Extends<T> {
     }
 }
 
-pub fn read<'js, T: Fields<'js>>(value: Value<'js>) -> Result<T> {
-    if value.is(ValueType::Undefined) {
-        // Reading an empty object names the first option that is required.
-        return T::read_fields(Value::new(value.js, napi::bindgen_prelude::Object::new(value.js.env())?));
-    }
-    let refusal = || type_error!("options must be a plain object, got {}", value.describe());
+/// An array of a plain object's keys, and its length.
+fn own_keys(value: Value<'_>) -> Result<(Value<'_>, usize)> {
+    let refusal = || type_error!("must be a plain object, got {}", value.describe());
     if !value.is(ValueType::Object) || value.unknown.is_array()? || value.unknown.is_typedarray()? {
         return Err(refusal());
     }
-    let mut known = Keys::new();
-    T::list_fields(&mut known);
     let keys = value.object().get_all_property_names(
         KeyCollectionMode::OwnOnly,
         KeyFilter::Enumerable,
         KeyConversion::NumbersToStrings,
     )?;
-    let (count, keys) = (keys.get_array_length_unchecked()? as usize, Value::new(value.js, keys));
-    // Wrappers and array buffers have no keys, so the usual options need not be tested for being one.
+    let count = keys.get_array_length_unchecked()? as usize;
+    // Wrappers and array buffers have no keys, so the usual object need not be tested for being one.
     if count == 0 && (value.slot().is_some() || value.is_binary()?) {
         return Err(refusal());
     }
+    Ok((Value::new(value.js, keys), count))
+}
+
+/// The names and values of a plain object.
+pub fn entries(value: Value<'_>) -> Result<Vec<(Value<'_>, Value<'_>)>> {
+    let names = own_keys(value)
+        .about("the argument")?
+        .0
+        .to::<Vec<Value>>()?
+        .into_iter()
+        .filter(|key| key.is(ValueType::String));
+    names
+        .map(|name| {
+            Ok((name, Value { unknown: value.object().get_property_unchecked(name.unknown)?, ..value }))
+        })
+        .collect()
+}
+
+pub fn read<'js, T: Fields<'js>>(value: Value<'js>) -> Result<T> {
+    if value.is(ValueType::Undefined) {
+        // Reading an empty object names the first option that is required.
+        return T::read_fields(Value::new(value.js, napi::bindgen_prelude::Object::new(value.js.env())?));
+    }
+    let (keys, count) = own_keys(value).about("options")?;
+    let mut known = Keys::new();
+    T::list_fields(&mut known);
     for index in 0..count {
         let key = keys.item(index)?;
         if !is_among(key, &known) && key.is(ValueType::String) {

@@ -8,18 +8,20 @@ use napi_derive::napi;
 
 use crate::cl::context::Context;
 use crate::cl::error::{About, Result};
-use crate::cl::program::build::{Request, Source};
+use crate::cl::program::build;
 use crate::cl::program::built::Program;
-use crate::cl::program::signature::Signature;
+use crate::cl::program::request::{Request, Source};
+use crate::cl::program::signature::{Parameter, Signature};
 use crate::cl::threads::background::Job;
 use crate::node::classes::kernel::{self, KernelParameter};
-use crate::node::classes::program;
+use crate::node::classes::{device, program};
+use crate::node::convert::arguments::argument;
 use crate::node::convert::host_data::HostData;
 use crate::node::convert::options::Options;
 use crate::node::convert::output::{ByteArray, Maybe, Plain, maybe};
 use crate::node::convert::value::{List, OneOrMany, Value};
 use crate::node::convert::wrapper::Receiver;
-use crate::node::resources::{ContextProgram, ContextWrapper, ProgramWrapper};
+use crate::node::resources::{ContextProgram, ContextWrapper, DeviceWrapper, ProgramWrapper};
 use crate::node::runtime::promise;
 use crate::node::runtime::reference::Reference;
 use crate::node::runtime::state::Js;
@@ -34,6 +36,8 @@ pub struct SavedSignature {
     /// Missing where the driver does not tell them.
     pub args: Option<List<KernelParameter>>,
 }
+
+argument!(SavedSignatures(List<SavedSignature>), "the signatures");
 
 #[derive(Options!)]
 #[napi(object, object_from_js = false, object_to_js = false, namespace = "internal")]
@@ -54,6 +58,8 @@ pub struct BuildRequest<'js> {
     pub built_in_kernels: Option<OneOrMany<String>>,
     pub programs: Option<OneOrMany<ProgramWrapper<'js>>>,
     pub flags: String,
+    /// The one device to build for, in place of all.
+    pub device: Option<DeviceWrapper<'js>>,
     pub compile_only: Option<bool>,
     /// Signatures from an earlier build of the same code.
     pub signatures: Option<List<SavedSignature>>,
@@ -99,7 +105,10 @@ fn start_build(context: &ContextWrapper, mut request: BuildRequest) -> Result<Jo
     };
     let request = Request {
         context: context.handle.clone(),
-        devices: context.devices.clone(),
+        devices: match request.device.take() {
+            Some(only) => vec![device::choose(context, Some(only))?.1],
+            None => context.devices.clone(),
+        },
         source: source_of(&mut request, context)?,
         flags: request.flags,
         compile_only: request.compile_only == Some(true),
@@ -107,7 +116,7 @@ fn start_build(context: &ContextWrapper, mut request: BuildRequest) -> Result<Jo
         known_signatures: request.signatures.into_iter().flatten().map(restore).collect(),
     };
     request.check()?;
-    Job::queued(&context.js.scheduler.signal, move || request.build())
+    Job::queued(&context.js.scheduler.signal, move || build::build(&request))
 }
 
 fn finish_build<'js>(
@@ -176,6 +185,12 @@ pub fn signatures(program: Receiver<ContextProgram>) -> Vec<SavedSignature> {
         args: kernel::parameters_of(signature),
     };
     program.0.program.signatures.iter().map(save).collect()
+}
+
+/// Whether any parameter has a type whose name alone does not tell what it takes.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn has_typedefs(signatures: SavedSignatures) -> bool {
+    signatures.0.into_iter().filter_map(|it| it.args).flatten().any(|it| Parameter::from(it).has_typedef())
 }
 
 /// The user's folder for caches.

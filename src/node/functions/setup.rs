@@ -31,6 +31,12 @@ pub fn end_call(env: &Env) -> Result<()> {
     event_loop::end_call(Js::of(env)?)
 }
 
+/// While this is on, a wait neither reports an earlier failure nor counts as hearing of its own. Gives what it was.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn set_quiet(env: &Env, is_quiet: bool) -> Result<bool> {
+    Ok(Js::of(env)?.scheduler.is_quiet.replace(is_quiet))
+}
+
 /// Does all that needs no waiting, and sees that the rest gets another turn.
 #[napi(catch_unwind, namespace = "internal")]
 pub fn turn(env: &Env) -> Result<()> {

@@ -51,9 +51,9 @@ fn describe_wanted(parameter: &Parameter) -> String {
         ParameterKind::Pipe => "a pipe".into(),
         ParameterKind::Queue => "an on-device queue".into(),
         ParameterKind::Bytes => "its bytes: a typed array, or struct(...).encode(value)".into(),
-        ParameterKind::Unknown { is_pointer: true } => {
-            "a buffer, or local(...); without a signature, a 64-bit number goes as BigInt64Array.of(1n)"
-                .into()
+        ParameterKind::Unknown { is_local: true, .. } => "local(...), or a buffer".into(),
+        ParameterKind::Unknown { is_pointer: true, .. } => {
+            "a buffer; without a signature, a 64-bit number goes as BigInt64Array.of(1n)".into()
         }
         ParameterKind::Unknown { .. } => {
             "its bytes, such as Float32Array.of(1), since the driver gives no signature".into()
@@ -84,7 +84,7 @@ fn check_memory(TypedMemory { memory, element, .. }: &TypedMemory, parameter: &P
         return Err(type_error!("is {access}, which the image's access forbids"));
     }
     let is_depth = memory.shape().is_some_and(|shape| shape.format.order == CL_DEPTH);
-    if parameter.type_name.ends_with("_depth_t") && !is_depth {
+    if parameter.base_type().ends_with("_depth_t") && !is_depth {
         return Err(type_error!("needs an image whose channel order is 'depth'"));
     }
     check_elements(*element, parameter, "a buffer")
@@ -100,6 +100,12 @@ pub fn from_slot(slot: &Slot, kernel: &Kernel, parameter: &Parameter) -> Result<
         .filter(|argument| argument.suits(parameter));
     if let (Some(memory), Some(_)) = (memory, &argument) {
         check_memory(&memory, parameter)?;
+        if matches!(parameter.kind, ParameterKind::Image(_)) && parameter.has_typedef() {
+            // PoCL knows an image by its type's name, and would have the kernel read zeros.
+            let (device, feature) =
+                (&kernel.context.device, "a typedef of an image type as a kernel's parameter");
+            device.require(!device.is_pocl()?, feature)?;
+        }
     }
     Ok(argument)
 }
@@ -139,7 +145,7 @@ fn from_host_data<'js>(
     purpose: Purpose,
 ) -> Result<Option<Converted<'js>>> {
     // Of the drivers that may give no signature, only PoCL tells a pointer from a value of the same size.
-    let is_ambiguous = parameter.kind == ParameterKind::Unknown { is_pointer: true }
+    let is_ambiguous = matches!(parameter.kind, ParameterKind::Unknown { is_pointer: true, .. })
         && data.size()? == size_of::<cl_mem>()
         && !kernel.context.device.is_pocl()?;
     match (parameter.takes_buffers(), purpose) {
@@ -172,6 +178,15 @@ fn from_value<'js>(
         Ok(from_slot(&slot, kernel, parameter)?.map(|argument| Converted::Wrapped(argument, wrapper, slot)))
     };
     if let ParameterKind::Numbers(element, lanes) = parameter.kind {
+        // A typedef takes its bytes too. Only a vector of another size can be a list of its numbers.
+        if parameter.behind_typedef.is_some()
+            && let Some(data) = HostData::try_from_js(value)?
+            && (lanes == 1
+                || Some(data.size()?) == parameter.size
+                || data.size()? != lanes * data.element.size())
+        {
+            return plain(by_value(data, parameter)?);
+        }
         return plain(Argument::Value(numbers(value, element, lanes)?));
     }
     if let Some(slot) = value.slot() {
