@@ -319,3 +319,21 @@ test('the README lists every example', () => {
     [],
   )
 })
+
+test('k-means reduces a picture to its own few colours, and keeps its alpha', async (t) => {
+  const [input, output] = ['in é.png', 'out.png'].map((name) => join(temporaryFolder(t), name))
+  const colours = [
+    [200, 30, 30],
+    [20, 90, 220],
+    [250, 250, 120],
+  ]
+  const [noisy, clean] = [new PNG({ width: 12, height: 6 }), []]
+  for (let pixel = 0; pixel < 72; pixel++) {
+    noisy.data.set([...colours[pixel % 3].map((part) => part + (pixel % 2 ? 4 : -4)), pixel], 4 * pixel)
+    clean.push(...colours[pixel % 3], pixel)
+  }
+  writeFileSync(input, PNG.sync.write(noisy))
+  const { code, stderr } = await node(['examples/k-means.mjs', input, output, '--colours', '3', '--rounds', '2'])
+  assert.equal(code, 0, stderr)
+  assert.deepEqual([...PNG.sync.read(readFileSync(output)).data], clean)
+})

@@ -1,5 +1,5 @@
 // DeviceArray beside PyOpenCL, CuPy and plain JS, on the default device.
-// Usage: node benchmark/array.mjs [--python PATH] [--out results.json] [--length N]
+// Usage: node benchmark/array.mjs [--python PATH] [--out results.json] [--length N], where N is a power of 4
 
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
@@ -9,13 +9,14 @@ import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { CLContext, scope } from 'opencl-napi'
 import { DeviceArray } from 'opencl-napi/array'
+import { shapeRows } from './shape-rows.mjs'
 
 const { values: options } = parseArgs({
   options: { python: { type: 'string', default: 'python3' }, out: { type: 'string' }, length: { type: 'string' } },
 })
 
 const context = new CLContext()
-const { device, queue } = context
+const { device } = context
 const length = Number(options.length ?? (device.type === 'gpu' && device.globalMemSize > 2 ** 32 ? 2 ** 26 : 2 ** 22))
 /** An operation warms up for so many seconds, and is then timed for so many, and at least three times. */
 const sampling = { warmUp: 0.3, seconds: 0.7, least: 3 }
@@ -89,6 +90,7 @@ const OPERATIONS = {
       return out.sort()
     },
   },
+  ...(await shapeRows(x, host.x, floats)),
 }
 
 function summary(samples) {
@@ -113,20 +115,22 @@ async function measure(operation, warmUp = operation) {
   return summary(await repeat(operation, sampling.seconds, sampling.least))
 }
 
-/** Waits until a scalar is on the host, or an array is in the device's memory, which asking for its buffer forces. */
+/** Waits until a scalar is on the host, or an array is in the device's memory. */
 async function complete(result) {
   if (!(result instanceof DeviceArray)) return result
-  assert.equal(result.buffer.length, length)
-  await queue.finish()
+  await result.ready()
   result.release()
 }
 
-async function check(name, result, expected) {
+async function check(name, result, expected, mayDiffer = 0) {
   const tolerance = expected instanceof Uint32Array ? 0 : 1e-6
   const isRight =
     typeof expected === 'number'
       ? Math.abs((await result) / expected - 1) <= tolerance
-      : (await result.toArray()).every((value, i) => Math.abs(value - expected[i]) <= tolerance)
+      : (await result.toArray()).filter(
+          (value, i) => !(Math.abs(value - expected[i]) <= tolerance * Math.max(value, 1)),
+        ).length <=
+        mayDiffer * expected.length
   assert.ok(isRight, `${name} gave a wrong result`)
 }
 
@@ -148,15 +152,15 @@ for (const [name, { label, ours }] of Object.entries(OPERATIONS)) {
   await complete(ours())
   rows[name] = { label, DeviceArray: await measure(() => complete(ours())) }
 }
-for (const [name, { ours, plain, args }] of Object.entries(OPERATIONS)) {
+for (const [name, { ours, plain, args, mayDiffer }] of Object.entries(OPERATIONS)) {
   let expected
   // Many short calls have the engine optimise the whole function, as a few long ones would not.
-  const few = args.map((data) => data.slice(0, 1000))
+  const few = args.map((data) => (typeof data === 'number' ? data : data.slice(0, 1024)))
   rows[name]['plain JS'] = await measure(
     () => (expected = plain(...args)),
     () => plain(...few),
   )
-  await scope(() => check(name, ours(), expected))
+  await scope(() => check(name, ours(), expected, mayDiffer))
 }
 
 const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}` }
@@ -172,7 +176,7 @@ const cell = ({ median, p10, p90 }) => `${figure(median)} (${figure(p10)} to ${f
 console.log(`${device.name}, ${figure(length)} elements. Microseconds: median (10th to 90th percentile).\n`)
 console.log(`| | ${columns.join(' | ')} |\n|---|${'---:|'.repeat(columns.length)}`)
 for (const row of Object.values(rows))
-  console.log(`| ${row.label} | ${columns.map((it) => cell(row[it])).join(' | ')} |`)
+  console.log(`| ${row.label} | ${columns.map((it) => (row[it] ? cell(row[it]) : '')).join(' | ')} |`)
 for (const [library, { absent }] of libraries) if (absent) console.log(`\nNo ${library}: ${absent}`)
 
 if (options.out) {

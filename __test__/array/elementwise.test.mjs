@@ -2,14 +2,14 @@ import assert from 'node:assert/strict'
 import { createRequire } from 'node:module'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
-import { DeviceArray } from 'opencl-napi/array'
+import { DeviceArray, Half } from 'opencl-napi/array'
 import { context, needs } from '../support/index.mjs'
 import { contextWith, edges, FLOATS, from, isFloat, same, sample, stored, TYPES } from './support.mjs'
 
 const hasDouble = needs(FLOATS.includes(Float64Array), 'double')
 
 test('require gives the class that import does', () => {
-  assert.deepEqual({ ...createRequire(import.meta.url)('opencl-napi/array') }, { DeviceArray })
+  assert.deepEqual({ ...createRequire(import.meta.url)('opencl-napi/array') }, { DeviceArray, Half })
 })
 
 test('from, zeros and slice, in every type', async () => {
@@ -17,7 +17,7 @@ test('from, zeros and slice, in every type', async () => {
     const data = sample(Type, 40).subarray(3)
     const x = from(data)
     assert.deepEqual([x.length, x.arrayType, x.context], [37, Type, context])
-    assert.equal(inspect(x), `DeviceArray<${Type.name}>(37)`)
+    assert.ok(inspect(x, { depth: -1 }) === `DeviceArray<${Type.name}>(37)`)
     for (const range of [[], [5], [-5], [3, 9], [3, -3], [9, 3], [-99, 99]]) {
       await same(x.slice(...range), data.slice(...range), `slice(${range})`)
     }
@@ -150,8 +150,8 @@ test('bad arguments name their cause', async () => {
   const [x, ints] = [from(new Float32Array(3)), from(new Uint8Array(3))]
   const foreign = DeviceArray.zeros(contextWith({}), Float32Array, 3)
   const cases = [
-    [() => x.add(from(new Float32Array(4))), RangeError, /add needs arrays of one length, got 3 and 4/],
-    [() => x.map('x + y', { y: from(new Float32Array(4)) }), RangeError, /map needs arrays of one length/],
+    [() => x.add(from(new Float32Array(4))), RangeError, /add: shapes \[3\] and \[4\] do not broadcast/],
+    [() => x.map('x + y', { y: from(new Float32Array(4)) }), RangeError, /map: shapes .* do not broadcast/],
     [() => x.mul(foreign), TypeError, /mul needs arrays of one context/],
     [() => x.gather(foreign), TypeError, /gather needs arrays of one context/],
     [() => x.add('1'), TypeError, /add needs a DeviceArray or a number, got a string/],
@@ -168,9 +168,8 @@ test('bad arguments name their cause', async () => {
     [() => x.astype(Array), TypeError, /astype needs an element type/],
     [() => x.cumsum({ inclusive: true }), TypeError, /cumsum: unknown option 'inclusive'/],
     [() => x.toSorted((a, b) => b - a), TypeError, /toSorted takes no arguments/],
-    [() => from([1, 2]), TypeError, /from: the data needs a typed array, got an array/],
-    [() => from(new Uint8ClampedArray(1)), TypeError, /view it as a Uint8Array/],
-    [() => DeviceArray.from(new Float32Array(1)), TypeError, /needs a CLContext, got a Float32Array/],
+    [() => from('12'), TypeError, /from: the data needs a typed array, or numbers in arrays, got a string/],
+    [() => x.slice(0, 6, 2), TypeError, /slice takes at most 2 arguments/],
     [() => DeviceArray.zeros(context, Float32Array, -1), RangeError, /zeros: the length needs a whole number/],
     [() => DeviceArray.range(context, Uint8Array, 2 ** 31 + 1), RangeError, /at most 2147483648 elements/],
     [() => DeviceArray.wrap(x), TypeError, /wrap needs a CLBuffer/],

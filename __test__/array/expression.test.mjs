@@ -2,11 +2,11 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CONSTANTS, FUNCTIONS, REAL_CONSTANTS } from '../../dist/compiler/functions.js'
 import { needs } from '../support/index.mjs'
-import { FLOATS, from, same } from './support.mjs'
+import { FLOATS, from, same, stored } from './support.mjs'
 
 /** Evaluates many expressions of `x` in one kernel, one for each element. */
 function table(Type, x, rows, variables = {}) {
-  const row = from(Type.from(rows.keys()))
+  const row = from(stored(Type, rows.keys()))
   const expression = `${rows.map(([text], index) => `row == ${index} ? (${text}) :`).join(' ')} 0`
   const actual = from(new Type(rows.length).fill(x)).map(expression, { row, ...variables })
   return same(
@@ -80,6 +80,25 @@ test('beside integers, a scalar has the type of its literal', needs(FLOATS.lengt
     { two: 2, half: 0.5, large: 300, minus: -1 },
   )
   await same(from(BigUint64Array.of(3n)).map('x * k', { k: 2n ** 62n }), BigUint64Array.of(3n * 2n ** 62n))
+})
+
+test('float functions keep the digits of integers', needs(FLOATS.length > 1, 'double'), async () => {
+  const big = 2n ** 60n + 1n
+  await table(
+    BigInt64Array,
+    123_456_789n,
+    [
+      ['pow(x, 2)', 15_241_578_750_190_521n],
+      ['pow(x, 2) % 1000 - pown(-x, 3)', BigInt.asIntN(64, 521n + 123_456_789n ** 3n)],
+      ['floor(big) + fmax(big, x) - fabs(-big)', big],
+      ['pow(x, 0) / 4 * 8 + pow(2, -1) * 10', 7n],
+    ],
+    { big },
+  )
+  await same(
+    from(Uint8Array.of(3, 5, 7)).map('pow(x, 20)'),
+    Uint8Array.from([3n, 5n, 7n], (v) => Number(v ** 20n % 256n)),
+  )
 })
 
 test('a variable may have any name, even one that the kernel uses', async () => {

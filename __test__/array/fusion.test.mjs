@@ -13,7 +13,7 @@ const ints = (...values) => Int32Array.from(values)
 /** A new context, and a count of the programs that it has built. */
 function counting(t) {
   const own = contextWith({})
-  const { mock } = t.mock.method(own, 'buildProgramSync')
+  const { mock } = t.mock.method(own, 'buildProgram')
   return [own, () => mock.callCount()]
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/runtime/engine.js'
+import { ProgramCache } from '../../dist/array/runtime/programs.js'
 import { CLContext, CLError, CLKernel, memoryUsage, scope } from '../../index.js'
 import { context, device, inChild } from '../support/index.mjs'
 import { from, isSimulated, SOME, same, sample } from './support.mjs'
@@ -82,19 +82,11 @@ test('a launch that finds no memory empties the pool and tries again', async (t)
   assert.equal(pooled.released, true)
 })
 
-test('a context keeps the 256 programs that it used last', (t) => {
-  const own = new CLContext(device)
-  const programs = []
-  t.mock.method(own, 'buildProgramSync', () => {
-    programs.push({ kernels: {}, release: t.mock.fn() })
-    return programs.at(-1)
-  })
-  for (const key of [...Array(256).keys(), 0, 256]) Engine.of('test', own).kernels(`${key}`, () => '')
-  assert.equal(programs.length, 257)
-  assert.deepEqual(
-    programs.flatMap((it, index) => (it.release.mock.callCount() > 0 ? index : [])),
-    [1],
-  )
+test('a context keeps the 256 programs that it used last', () => {
+  const [evicted, make] = [[], (key) => () => ({ key, built: true })]
+  const cache = new ProgramCache(({ key }) => evicted.push(key))
+  for (const key of [...Array(256).keys(), 0, 256]) cache.get(`${key}`, make(key))
+  assert.deepEqual(evicted, [1])
 })
 
 test('a wrapped buffer stays in its scope', async () => {

@@ -1,7 +1,7 @@
 // Compiled, never run: each line holds only if the typings say what the code does.
 
 import type { CLBuffer, CLContext, CLKernel } from 'opencl-napi'
-import { DeviceArray } from 'opencl-napi/array'
+import { DeviceArray, Half, type HalfArray } from 'opencl-napi/array'
 
 type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false
 declare function is<Expected>(): <Found>(
@@ -31,5 +31,16 @@ kernel.launch(3, floats)
 
 // @ts-expect-error Indices are integers.
 floats.gather(floats)
-// @ts-expect-error A plain array has no element type.
-DeviceArray.from(context, [1, 2])
+// @ts-expect-error Only a reduction along an axis gives an array.
+floats.sum().add(1)
+
+const halves = DeviceArray.from([[1, 2]], { type: Half })
+is<Float32Array>()(await DeviceArray.from([[1, 2]]).T.toArray())
+is<HalfArray>()(await halves.add(bytes).sqrt().toArray())
+is<Float32Array>()(await halves.add(floats).toArray())
+is<BigUint64Array>()(await bytes.sum({ axis: 0 }).toArray())
+is<Float64Array>()(await bytes.std({ axis: 'all', ddof: 1 }).toArray())
+is<Uint8Array>()(await floats.gt(1).bitXor(1).toArray())
+is<Int8Array>()(await floats.map('x', {}, { type: Int8Array }).toArray())
+is<Uint32Array>()(await floats.topK(1).indices.toArray())
+export const wrapped: DeviceArray<Float32Array>[] = [floats.buffer].map(DeviceArray.wrap)

@@ -71,7 +71,7 @@ export const PARSERS = {
   },
   'array expressions': {
     pieces:
-      `x|k|i|1|0x|1.5|e|f|u|l|.|+|-|*|/|%|<<|>|=|&|^|~|!|?|:|(|)|,| |sin(|pow(|(int)|(float)|M_PI|;|"|/*|\\|é|\n|[|]`.split(
+      `x|k|i|1|0x|1.5|e|f|u|l|.|+|-|*|/|%|<<|>|=|&|^|~|!|?|:|(|)|,| |sin(|pow(|floor(|(int)|(float)|M_PI|;|"|/*|\\|é|\n|[|]`.split(
         '|',
       ),
     run(text) {

@@ -1,32 +1,43 @@
 // The TypeScript types of the public API.
 
-import type { Elements } from '../compiler/element-types'
+import type { ArrayType } from '../../index'
+import type { Elements, HalfArray } from '../compiler/element-types'
 
-export type { Elements }
+export type { Elements, HalfArray }
 
 /** An element on the host: a `bigint` for the 64-bit integers, else a number. */
 export type ElementOf<T extends Elements> = T extends BigInt64Array | BigUint64Array ? bigint : number
 
 type Signed = Int8Array | Int16Array | Int32Array
 type If<U, Members, Then, Else> = [Extract<U, Members>] extends [never] ? Else : Then
+type Byte<U> = If<U, Uint8ClampedArray, Uint8ClampedArray, Uint8Array>
+// A union of the two would be reduced to `Float32Array`, so each is looked at alone.
+type Singles<A, B> = If<
+  Exclude<A, HalfArray> | Exclude<B, HalfArray>,
+  Float32Array,
+  Float32Array,
+  If<A | B, Float32Array, HalfArray, Wide<A | B>>
+>
 type Narrow<U> = If<
   U,
   Uint16Array,
   If<U, Signed, Int32Array, Uint16Array>,
-  If<U, Int16Array, Int16Array, If<U, Uint8Array, If<U, Signed, Int16Array, Uint8Array>, Int8Array>>
+  If<U, Int16Array, Int16Array, If<U, Uint8Array | Uint8ClampedArray, If<U, Signed, Int16Array, Byte<U>>, Int8Array>>
 >
 type Medium<U> = If<U, Uint32Array, If<U, Signed, BigInt64Array, Uint32Array>, If<U, Int32Array, Int32Array, Narrow<U>>>
 type Wide<U> = If<U, BigUint64Array, BigUint64Array, If<U, BigInt64Array, BigInt64Array, Medium<U>>>
 
 /** The type that an operation gives for an array of `T` and arrays of all the types in `Others`. */
 export type Promoted<T extends Elements, Others extends Elements> = T extends unknown
-  ? If<T | Others, Float64Array, Float64Array, If<T | Others, Float32Array, Float32Array, Wide<T | Others>>>
+  ? If<T | Others, Float64Array, Float64Array, Singles<T, Others>>
   : never
 
 /** The type that a function such as `sqrt` gives for an array of `T`. */
-export type RealOf<T extends Elements> = T extends Float32Array | Int8Array | Uint8Array | Int16Array | Uint16Array
-  ? Float32Array
-  : Float64Array
+export type RealOf<T extends Elements> = T extends HalfArray
+  ? HalfArray
+  : T extends Float32Array | Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array
+    ? Float32Array
+    : Float64Array
 
 /** The options of `DeviceArray.random`. */
 export interface RandomOptions {
@@ -37,7 +48,7 @@ export interface RandomOptions {
 }
 
 /** The options of `cumsum` and `scan`. */
-export interface ScanOptions {
+export interface ScanOptions extends AxisOption {
   /** Whether each result leaves out the element at its own index. */
   exclusive?: boolean
 }
@@ -50,4 +61,72 @@ export interface HistogramOptions {
   min: number
   /** Where the last ends. That bin counts `max` itself too. */
   max: number
+}
+
+/** The typed arrays of whole numbers. */
+export type Integers = Exclude<Elements, Float32Array | Float64Array>
+
+/** The type of a sum or product along an axis: floats keep theirs, and integers have 64 bits. */
+export type TotalOf<T extends Elements> = T extends Float32Array | Float64Array
+  ? T
+  : T extends Signed | BigInt64Array
+    ? BigInt64Array
+    : BigUint64Array
+
+/** The type of a mean, variance or quantile along an axis: floats keep theirs, and integers give doubles. */
+export type MeanOf<T extends Elements> = T extends Float32Array | Float64Array ? T : Float64Array
+
+/** A length, or the size of each axis. */
+export type ShapeLike = number | readonly number[]
+
+/** Numbers in arrays within arrays, all of one length at each depth. */
+export type Nested<E = number | bigint | boolean> = E | ArrayLike<Nested<E>>
+
+/** What `pick` takes of an axis: one position, the range `[start, end, step]`, or for `null` a new axis of length 1. */
+export type Selector = number | null | readonly (number | null | undefined)[]
+
+/** The option of a method that can work along one axis. Without it, the array counts as flat. */
+export interface AxisOption {
+  /** Which axis; a negative one counts from the end. */
+  axis?: number
+}
+
+/** The options of a reduction that gives an array. */
+export interface ReduceOptions {
+  /** The axis or axes to reduce. */
+  axis: number | readonly number[] | 'all'
+  /** Whether those axes stay, with the length 1, so that the result broadcasts against the array. */
+  keepDims?: boolean
+}
+
+/** The option of `variance` and `std`. */
+export interface SpreadOption {
+  /** The divisor is the count less this; by default 0. */
+  ddof?: number
+}
+
+/** The options of `DeviceArray.from`. */
+export interface FromOptions<C extends ArrayType = ArrayType> {
+  /** Its shape, in which one size may be -1. By default that of the data. */
+  shape?: ShapeLike
+  /** Its element type. By default that of a typed array, and otherwise `Float32Array`. */
+  type?: C
+}
+
+/** The options of `pad`. */
+export interface PadOptions {
+  /** What the new elements are, as in NumPy; by default `'constant'`. */
+  mode?: 'constant' | 'edge' | 'reflect' | 'symmetric' | 'wrap'
+  /** For `'constant'`; by default 0. */
+  value?: number | bigint
+}
+
+/** Pixels as a canvas has them. An `ImageData` will do. */
+export interface Pixels<D extends Elements = Elements> {
+  /** Four elements for each pixel, row by row. */
+  readonly data: D
+  /** The pixels in a row. */
+  readonly width: number
+  /** The rows. */
+  readonly height: number
 }

@@ -1,15 +1,32 @@
-// The ten element types, and the rules for mixing them.
+// The element types, and the rules for mixing them.
 
 import { types } from 'node:util'
 import type { ArrayType, TypedArray } from '../../index'
 import { mismatch } from '../core/checks'
+import { decodeHalf, encodeHalf } from './half'
 
-/** The ten typed arrays that a `DeviceArray` can be. */
-export type Elements = Exclude<TypedArray, Uint8ClampedArray>
+/** The typed arrays that the elements of a `DeviceArray` can have on the host. */
+export type Elements = TypedArray
+
+/** What `toArray` gives for `Half` elements: a `Float32Array`. */
+export interface HalfArray extends Float32Array {
+  /** Only the compiler knows this property, by which it tells the two element types apart. */
+  readonly isHalf: true
+}
+
+/** The element type of 16-bit floats. They are computed as `float` and rounded, so the device needs no extension. */
+export const Half = Object.assign(
+  function Half(): never {
+    throw new TypeError(
+      'Half only names an element type; data for it is a Float16Array, or numbers with { type: Half }',
+    )
+  },
+  { BYTES_PER_ELEMENT: 2 },
+) as unknown as ArrayType<HalfArray>
 
 export interface ElementType {
   readonly array: ArrayType<Elements>
-  /** Its name in OpenCL C. */
+  /** The type of OpenCL C that it is computed in. */
   readonly name: string
   readonly bytes: number
   readonly kind: 'signed' | 'unsigned' | 'float'
@@ -25,18 +42,23 @@ function row(array: ArrayType<Elements>, name: string, kind: ElementType['kind']
   return { array, name, kind, bytes: array.BYTES_PER_ELEMENT }
 }
 
+export const UCHAR = row(Uint8Array, 'uchar', 'unsigned')
+export const USHORT = row(Uint16Array, 'ushort', 'unsigned')
 export const INT = row(Int32Array, 'int', 'signed')
 export const UINT = row(Uint32Array, 'uint', 'unsigned')
 export const LONG = row(BigInt64Array, 'long', 'signed')
 export const ULONG = row(BigUint64Array, 'ulong', 'unsigned')
 export const FLOAT = row(Float32Array, 'float', 'float')
 export const DOUBLE = row(Float64Array, 'double', 'float')
+export const HALF = row(Half, 'float', 'float')
+export const CLAMPED = row(Uint8ClampedArray, 'uchar', 'unsigned')
 
+/** Those that are types of OpenCL C. */
 export const ELEMENT_TYPES: readonly ElementType[] = [
   row(Int8Array, 'char', 'signed'),
-  row(Uint8Array, 'uchar', 'unsigned'),
+  UCHAR,
   row(Int16Array, 'short', 'signed'),
-  row(Uint16Array, 'ushort', 'unsigned'),
+  USHORT,
   INT,
   UINT,
   LONG,
@@ -46,21 +68,20 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
 ]
 
 // By name, since a test runner or a `vm` context has typed arrays of its own.
-function named(place: string, name: string): ElementType | undefined {
-  if (name === 'Uint8ClampedArray') {
-    throw new TypeError(`${place} cannot take a Uint8ClampedArray, since elements wrap; view it as a Uint8Array`)
-  }
-  return ELEMENT_TYPES.find((type) => type.array.name === name)
-}
+const BY_NAME = new Map([...ELEMENT_TYPES, HALF, CLAMPED].map((type) => [type.array.name, type])).set(
+  'Float16Array',
+  HALF,
+)
+const named = (name: string): ElementType | undefined => BY_NAME.get(name)
 
 export function typeOfConstructor(place: string, given: unknown): ElementType {
-  const type = typeof given === 'function' ? named(place, given.name) : undefined
+  const type = typeof given === 'function' ? named(given.name) : undefined
   if (type) return type
   throw mismatch(place, 'an element type such as Float32Array', given)
 }
 
 export function typeOfData(place: string, data: unknown): ElementType {
-  const type = types.isTypedArray(data) ? named(place, data[Symbol.toStringTag]) : undefined
+  const type = types.isTypedArray(data) ? named(data[Symbol.toStringTag]) : undefined
   if (type) return type
   throw mismatch(place, 'a typed array', data)
 }
@@ -73,22 +94,33 @@ export function unsignedOf(type: ElementType): ElementType {
   return sized('unsigned', type.bytes) as ElementType
 }
 
+/** The type of OpenCL C that has the same name. */
+export function computedAs(type: ElementType): ElementType {
+  return type === HALF ? FLOAT : type === CLAMPED ? UCHAR : type
+}
+
+/** What a pointer to its elements points to. */
+export function storageOf(type: ElementType): string {
+  return type === HALF ? 'ushort' : type.name
+}
+
 /** The float type in which functions such as `sqrt` of this type are taken. */
 export function realOf(type: ElementType): ElementType {
   if (type.kind === 'float') return type
   return type.bytes < 4 ? FLOAT : DOUBLE
 }
 
-/** The widest float among them, or else the narrowest integer type that holds them all. */
+/** The widest float among them, or else the narrowest integer type that holds them all. Clamped bytes win over others. */
 export function promote(method: string, all: readonly ElementType[]): ElementType {
   const first = all[0] as ElementType
   if (all.every((type) => type === first)) return first
   if (all.includes(DOUBLE)) return DOUBLE
   if (all.includes(FLOAT)) return FLOAT
+  if (all.includes(HALF)) return HALF
   const signed = all.find((type) => type.kind === 'signed')
   const bytes = Math.max(...all.map((type) => (signed && type.kind === 'unsigned' ? 2 : 1) * type.bytes))
   const type = sized(signed ? 'signed' : 'unsigned', bytes)
-  if (type) return type
+  if (type) return type === UCHAR ? CLAMPED : type
   throw new TypeError(`${method}: no type holds both BigUint64Array and ${signed?.array.name}; convert one with astype`)
 }
 
@@ -112,9 +144,9 @@ export function scalarOf(place: string, type: ElementType, value: unknown): Scal
   }
   const of = `for ${type.array.name} elements`
   if (type.kind === 'float') {
-    if (type === DOUBLE || !Number.isFinite(value) || Number.isFinite(Math.fround(value as number))) {
-      return { type, value }
-    }
+    const rounded =
+      type === HALF ? decodeHalf(encodeHalf(value as number)) : type === FLOAT ? Math.fround(value as number) : value
+    if (!Number.isFinite(value) || Number.isFinite(rounded)) return { type, value: rounded }
     throw new RangeError(`${place}: ${value} is too large ${of}`)
   }
   if (holds(type, value)) return { type, value }

@@ -1,33 +1,44 @@
 // The functions and constants that an expression may name.
 
-import { DOUBLE, ELEMENT_TYPES, type ElementType, FLOAT, INT, LONG, UINT, ULONG, unsignedOf } from './element-types'
-import { absolute, call, clamp, convert, extreme, sign, type Term } from './operators'
+import {
+  computedAs,
+  DOUBLE,
+  ELEMENT_TYPES,
+  type ElementType,
+  FLOAT,
+  HALF,
+  INT,
+  LONG,
+  UINT,
+  ULONG,
+  unsignedOf,
+} from './element-types'
+import type { Expr } from './ir'
+import * as ir from './ir'
+import { absolute, call, choose, clamp, convert, extreme, power, sign, truth } from './operators'
+import { convertExactly } from './whole'
 
 export interface BuiltIn {
   readonly arity: number
   /** Gives a term, or else the words for what it needs. `real` is the float type for integer arguments. */
-  apply(args: [Term, Term, Term], real: ElementType): Term | string
+  apply(args: [Expr, Expr, Expr], real: ElementType): Expr | string
 }
 
 /** The type in which C combines these terms. */
-export function commonType(terms: readonly Term[]): ElementType {
-  return [DOUBLE, FLOAT, ULONG, LONG, UINT].find((type) => terms.some((term) => term.type === type)) ?? INT
+export function commonType(terms: readonly Expr[]): ElementType {
+  const has = (type: ElementType): boolean => terms.some((term) => (term.type === HALF ? FLOAT : term.type) === type)
+  return [DOUBLE, FLOAT, ULONG, LONG, UINT].find(has) ?? INT
 }
 
 /** The same, but such that a negative `int` stays below every `uint`. */
-export function orderedType(terms: readonly Term[]): ElementType {
+export function orderedType(terms: readonly Expr[]): ElementType {
   const type = commonType(terms)
   return type === UINT && terms.some((term) => term.type.kind === 'signed') ? LONG : type
 }
 
-function floatType(terms: readonly Term[], real: ElementType): ElementType {
+function floatType(terms: readonly Expr[], real: ElementType): ElementType {
   const type = commonType(terms)
   return type.kind === 'float' ? type : real
-}
-
-export function choose(condition: Term, yes: Term, no: Term): Term {
-  const type = commonType([yes, no])
-  return { code: `(${condition.code} != 0 ? ${convert(yes, type).code} : ${convert(no, type).code})`, type }
 }
 
 export const FUNCTIONS = new Map<string, BuiltIn>()
@@ -42,8 +53,9 @@ const ofSingles: Parameters<typeof define>[2] = (name) => (args) => call(name, a
 /** These work on bits, so the first argument keeps its width. */
 const ofIntegers: Parameters<typeof define>[2] = (name) => (args) => {
   if (commonType(args).kind === 'float') return 'integers'
-  const term = call(name, args, args[0].type)
-  return name === 'abs_diff' ? { ...term, type: unsignedOf(term.type) } : term
+  const { type } = args[0]
+  const operands = args.map((arg) => ir.cast(arg, type))
+  return ir.call(name, operands, name === 'abs_diff' ? unsignedOf(type) : type)
 }
 
 define(
@@ -52,35 +64,39 @@ define(
   1,
   ofFloats,
 )
-define('atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder step', 2, ofFloats)
-define('fma mad mix smoothstep', 3, ofFloats)
+define('atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter powr remainder step', 2, ofFloats)
+define('pow', 2, () => (args, real) => power(args[0], args[1], floatType(args, real)))
+define('fma mix smoothstep', 3, ofFloats)
+// `mad` may round in any way, and so differently in each kernel.
+define('mad', 3, () => ofFloats('fma'))
 define('cos exp exp2 exp10 log log2 log10 recip rsqrt sin sqrt tan'.replace(/\w+/g, 'native_$&'), 1, ofSingles)
 define('native_divide native_powr', 2, ofSingles)
 define('clz popcount', 1, ofIntegers)
 define('abs_diff add_sat hadd mul_hi rhadd rotate sub_sat', 2, ofIntegers)
 define('mad_hi mad_sat', 3, ofIntegers)
 define('isfinite isinf isnan isnormal signbit', 1, (name) => (args, real) => {
-  return { code: `(${call(name, args, floatType(args, real)).code} != 0)`, type: INT }
+  return truth(ir.call(name, [convert(args[0], floatType(args, real))], INT))
 })
-define('ldexp pown rootn', 2, (name) => ([base, power], real) => {
-  if (power.type.kind === 'float') return 'an integer as its second argument'
+define('ldexp pown rootn', 2, (name) => ([base, exponent], real) => {
+  if (exponent.type.kind === 'float') return 'an integer as its second argument'
   const type = floatType([base], real)
-  return { code: `${name}(${convert(base, type).code}, ${convert(power, INT).code})`, type }
+  if (name === 'pown' && base.type.kind !== 'float') return power(base, exponent, type)
+  return ir.call(name, [convert(base, type), convert(exponent, INT)], type)
 })
 define('min max', 2, (name) => (args) => extreme(name as 'min' | 'max', args[0], args[1], orderedType(args)))
 define('clamp', 3, () => (args) => clamp(...args, orderedType(args)))
 define('abs', 1, () => (args) => absolute(convert(args[0], commonType(args))))
 define('sign', 1, () => (args) => sign(args[0]))
-define('select', 3, () => (args) => choose(args[2], args[1], args[0]))
+define('select', 3, () => (args) => choose(args[2], args[1], args[0], commonType(args.slice(0, 2))))
 
 for (const type of ELEMENT_TYPES) {
   define(`as_${type.name}`, 1, (name) => ([term]) => {
-    return term.type.bytes === type.bytes ? { code: `${name}(${term.code})`, type } : `a value of ${type.bytes} bytes`
+    return computedAs(term.type).bytes === type.bytes ? ir.call(name, [term], type) : `a value of ${type.bytes} bytes`
   })
-  define(`convert_${type.name}`, 1, () => (args) => convert(args[0], type))
+  define(`convert_${type.name}`, 1, () => (args) => convertExactly(args[0], type))
   if (type.kind === 'float') continue
   const saturating = ['', '_rte', '_rtz', '_rtp', '_rtn'].map((rounding) => `convert_${type.name}_sat${rounding}`)
-  define(saturating.join(' '), 1, (name) => (args) => ({ code: `${name}(${args[0].code})`, type }))
+  define(saturating.join(' '), 1, (name) => (args) => ir.call(name, args, type))
 }
 
 /** Without `_F` they have the expression's own float type. */
@@ -108,6 +124,6 @@ const LIMITS: [ElementType, string][] = [
   [ULONG, 'ULONG_MAX'],
 ]
 
-export const CONSTANTS = new Map<string, Term>(
-  LIMITS.flatMap(([type, names]) => names.split(' ').map((name) => [name, { code: `(${type.name})(${name})`, type }])),
+export const CONSTANTS = new Map<string, Expr>(
+  LIMITS.flatMap(([type, names]) => names.split(' ').map((name) => [name, ir.text(`(${type.name})(${name})`, type)])),
 )

@@ -1,113 +1,128 @@
-// OpenCL C for conversions and arithmetic, with a defined result where C has none.
+// Conversions and arithmetic, with a defined result where C has none. Each rule is decided here and nowhere else, and
+// each operation rounds to its own type, so fusing operations cannot change a result.
 
-import { type ElementType, UINT, ULONG, unsignedOf } from './element-types'
+import {
+  CLAMPED,
+  computedAs,
+  DOUBLE,
+  type ElementType,
+  FLOAT,
+  HALF,
+  INT,
+  LONG,
+  UINT,
+  ULONG,
+  unsignedOf,
+} from './element-types'
+import * as ir from './ir'
+import { cast, type Expr, infix, prefix, select, text } from './ir'
 
-/** Code that can stand as an operand without more brackets, and its type. */
-export interface Term {
-  readonly code: string
-  readonly type: ElementType
-}
-
-/** The term for an operation's input of this index. */
-export function input(index: number, type: ElementType): Term {
-  return { code: `$${index}`, type }
+export function integer(value: number, type: ElementType = INT): Expr {
+  return cast(text(String(value), INT), type)
 }
 
 /** As a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. */
-export function convert({ code, type: from }: Term, type: ElementType): Term {
-  if (from === type) return { code, type }
+export function convert(operand: Expr, type: ElementType): Expr {
+  const from = operand.type
+  if (from === type) return operand
+  if (type === HALF) {
+    const real = from === DOUBLE ? operand : cast(operand, FLOAT)
+    return ir.call(`halve_${real.type.name}`, [real], HALF)
+  }
+  if (type === CLAMPED) return ir.call(`convert_uchar_sat${from.kind === 'float' ? '_rte' : ''}`, [operand], CLAMPED)
   const wraps = from.kind === 'float' && type.kind !== 'float'
-  return { code: wraps ? `(${type.name})wrap_${from.name}(${code})` : `(${type.name})${code}`, type }
+  return cast(wraps ? ir.call(`wrap_${from.name}`, [operand], ULONG) : operand, type)
 }
 
-export function call(name: string, terms: readonly Term[], type: ElementType): Term {
-  return { code: `${name}(${terms.map((term) => convert(term, type).code).join(', ')})`, type }
+/** A function of OpenCL C, of operands and a result in `type`. */
+export function call(name: string, operands: readonly Expr[], type: ElementType): Expr {
+  const args = operands.map((operand) => convert(operand, type))
+  return type === HALF ? convert(ir.call(name, args, FLOAT), HALF) : ir.call(name, args, type)
 }
 
 /** `a operator b` in `type`, for + - * / and %. */
-export function arithmetic(operator: string, a: Term, b: Term, type: ElementType): Term {
+export function arithmetic(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
   const [left, right] = [convert(a, type), convert(b, type)]
-  if (type.kind === 'float') {
-    return operator === '%' ? call('fmod', [a, b], type) : { code: `(${left.code} ${operator} ${right.code})`, type }
-  }
-  if (operator === '/') return call(`divide_${type.name}`, [a, b], type)
-  if (operator === '%') return call(`modulo_${type.name}`, [a, b], type)
+  const isFloat = type.kind === 'float'
+  if (operator === '%') return call(isFloat ? 'fmod' : `modulo_${type.name}`, [left, right], type)
+  if (isFloat) return convert(infix(left, operator, right, computedAs(type)), type)
+  if (operator === '/') return call(type === CLAMPED ? 'ratio_uchar' : `divide_${type.name}`, [left, right], type)
   // Signed overflow is undefined in C, and narrow types would be promoted to a signed one.
-  const wide = type.bytes === 8 ? ULONG : UINT
-  return convert({ code: `(${convert(left, wide).code} ${operator} ${convert(right, wide).code})`, type: wide }, type)
+  const wide = type === CLAMPED ? INT : type.bytes === 8 ? ULONG : UINT
+  return convert(infix(cast(left, wide), operator, cast(right, wide)), type)
 }
 
-export function negate(term: Term): Term {
-  const { code, type } = term
-  return type.kind === 'float' ? { code: `(-${code})`, type } : arithmetic('-', { code: '0u', type: UINT }, term, type)
+export function negate(operand: Expr): Expr {
+  const { type } = operand
+  return type.kind === 'float' ? prefix('-', operand) : arithmetic('-', cast(integer(0), type), operand, type)
 }
 
-export function absolute(term: Term): Term {
-  const { code, type } = term
-  return type.kind === 'float' ? call('fabs', [term], type) : { code: `(${type.name})abs(${code})`, type }
+/** Not OpenCL's `abs`: compilers take its result for the least integer to be undefined. */
+export function absolute(operand: Expr): Expr {
+  if (operand.type.kind === 'float') return ir.call('fabs', [operand], operand.type)
+  return operand.type.kind === 'signed' ? ir.call('max', [operand, negate(operand)], operand.type) : operand
+}
+
+export function isNegative(operand: Expr): Expr {
+  return infix(operand, '<', integer(0), INT)
+}
+
+/** 1 unless it is 0. NaN counts as true. */
+export function truth(operand: Expr): Expr {
+  return infix(operand, '!=', integer(0), INT)
+}
+
+/** 1 or 0. A negative integer is less than every unsigned one, whatever `type` it is converted to. */
+export function compare(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
+  const plain = infix(convert(a, type), operator, convert(b, type), INT)
+  const signed = type.kind === 'unsigned' ? [a, b].find((it) => it.type.kind === 'signed') : undefined
+  if (!signed) return plain
+  const whenNegative = operator === '!=' || operator.startsWith(signed === a ? '<' : '>')
+  return select(isNegative(signed), integer(Number(whenNegative)), plain)
+}
+
+export function choose(condition: Expr, yes: Expr, no: Expr, type: ElementType): Expr {
+  return select(truth(condition), convert(yes, type), convert(no, type))
+}
+
+/** `a operator b` in an integer `type`, for & | ^ and, with the count taken modulo the width, << and >>. */
+export function bitwise(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
+  // Shifting a bit into the sign is undefined in C.
+  const own = operator === '<<' ? unsignedOf(type) : type
+  return cast(infix(cast(a, own), operator, cast(b, own)), type)
+}
+
+/** As in NumPy, a count that is negative or at least the width shifts every bit out. */
+export function shift(operator: '<<' | '>>', a: Expr, count: Expr, type: ElementType): Expr {
+  const isInRange = infix(cast(count, ULONG), '<', integer(8 * type.bytes, ULONG), INT)
+  const keepsSign = operator === '>>' && type.kind === 'signed'
+  const rest = keepsSign ? bitwise('>>', a, integer(8 * type.bytes - 1), type) : integer(0, type)
+  return select(isInRange, bitwise(operator, a, count, type), rest)
 }
 
 /** OpenCL's `min` and `max` are undefined for NaN and the infinities, so floats get `fmin` and `fmax`. */
-export function extreme(name: 'min' | 'max', a: Term, b: Term, type: ElementType): Term {
+export function extreme(name: 'min' | 'max', a: Expr, b: Expr, type: ElementType): Expr {
   return call(type.kind === 'float' ? `f${name}` : name, [a, b], type)
 }
 
-export function clamp(term: Term, least: Term, most: Term, type: ElementType): Term {
-  return call(`clamp_${type.name}`, [term, least, most], type)
+export function clamp(operand: Expr, least: Expr, most: Expr, type: ElementType): Expr {
+  return call(`clamp_${type.name}`, [operand, least, most], type)
 }
 
-export function sign(term: Term): Term {
-  return call(`sign_${term.type.name}`, [term], term.type)
+export function sign(operand: Expr): Expr {
+  return ir.call(`sign_${operand.type.name}`, [operand], operand.type)
 }
 
-/** An unsigned integer of the same width that sorts as `TypedArray.prototype.sort` does: -0 before 0, NaN last. */
-export function sortKey({ code, type }: Term): Term {
-  return { code: `key_${type.name}(${code})`, type: unsignedOf(type) }
+/** A power in the float `type`. That of two integers is exact wherever `type` can hold it, which `pow` is not. */
+export function power(base: Expr, exponent: Expr, type: ElementType): Expr {
+  const general = call('pow', [base, exponent], type)
+  if (base.type.kind === 'float' || exponent.type.kind === 'float' || type === HALF) return general
+  const multiplied = ir.call(`raise_${type.name}`, [convert(base, type), cast(exponent, ULONG)], type)
+  const isExact = infix(absolute(multiplied), '<=', text(type === DOUBLE ? '0x1p53f' : '0x1p24f', FLOAT), INT)
+  return select(infix(prefix('!', isNegative(cast(exponent, LONG))), '&', isExact), multiplied, general)
 }
 
-type Helper = (T: string, type: ElementType) => string
-
-const HELPERS: Record<string, Helper> = {
-  wrap: (T) => `ulong wrap_${T}(${T} x) {
-    ${T} size = fabs(x);
-    if (size >= 0x1p64f) size -= 0x1p64f * trunc(size * 0x1p-64f);
-    const ulong whole = size < 0x1p64f ? (ulong)size : 0;
-    return x < 0 ? 0 - whole : whole;
-  }`,
-  // The least integer over -1 traps on x86, as division by 0 does.
-  divide: (T, { kind }) => `${T} divide_${T}(${T} a, ${T} b) {
-    ${kind === 'signed' ? `if (b == -1) return (${T})(0 - (u${T})a);` : ''}
-    return b == 0 ? 0 : a / b;
-  }`,
-  modulo: (T, { kind }) => `${T} modulo_${T}(${T} a, ${T} b) {
-    return b == 0 ${kind === 'signed' ? '|| b == -1' : ''} ? 0 : a % b;
-  }`,
-  clamp: (T) => `${T} clamp_${T}(${T} x, ${T} least, ${T} most) {
-    const ${T} raised = x < least ? least : x;
-    return raised > most ? most : raised;
-  }`,
-  // A float keeps its NaN or -0. Rusticl's compiler crashes on that form for a narrow integer.
-  sign: (T, { kind }) =>
-    `${T} sign_${T}(${T} x) { return ${kind === 'float' ? 'x > 0 ? 1 : x < 0 ? -1 : x' : '(x > 0) - (x < 0)'}; }`,
-  key: (T, type) => {
-    const [U, last] = [unsignedOf(type).name, 8 * type.bytes - 1]
-    const top = `((${U})1 << ${last})`
-    const key = {
-      unsigned: 'x',
-      signed: `as_${U}(x) ^ ${top}`,
-      float: `x != x ? ~(${U})0 : as_${U}(x) ^ ((0 - (as_${U}(x) >> ${last})) | ${top})`,
-    }
-    return `${U} key_${T}(${T} x) { return ${key[type.kind]}; }`
-  },
-}
-
-/** The definitions of the functions above that `source` calls. */
-export function helpersOf(source: string, types: readonly ElementType[]): string {
-  return Object.entries(HELPERS)
-    .flatMap(([name, helper]) =>
-      types
-        .filter((type) => source.includes(`${name}_${type.name}(`))
-        .map((type) => `INLINE ${helper(type.name, type)}`),
-    )
-    .join('\n')
+/** An unsigned integer that sorts as `TypedArray.prototype.sort` does: -0 before 0, NaN last. */
+export function sortKey(operand: Expr): Expr {
+  return ir.call(`key_${operand.type.name}`, [operand], unsignedOf(computedAs(operand.type)))
 }

@@ -5,7 +5,6 @@ import type * as api from '../../index'
 import { guarded, internal } from './addon'
 import { isRecord, mismatch } from './checks'
 import { currentScope, nearestOpen, type Scope, scopeStorage } from './current-scope'
-import { storeOf } from './store'
 import { CLWrapper } from './wrapper'
 
 const closeScope = guarded('scope', internal.closeScope)
@@ -19,15 +18,24 @@ function join(object: api.Releasable, owner: Scope | undefined): void {
   else owner.otherMembers.add(object)
 }
 
+/** The values that an object holds in plain sight. A wrapper's store is among them. Only a plain object has its getters run. */
+function contentsOf(object: object): unknown[] {
+  if (ArrayBuffer.isView(object)) return []
+  if (Array.isArray(object)) return Object.values(object)
+  const fields = Reflect.ownKeys(object).map((key) => {
+    const { value, get, enumerable } = Reflect.getOwnPropertyDescriptor(object, key) ?? {}
+    return get && enumerable && isRecord(object) ? get.call(object) : value
+  })
+  if (types.isMap(object)) return [...fields, ...object.keys(), ...object.values()]
+  return types.isSet(object) ? [...fields, ...object] : fields
+}
+
 /** Every object in `result`, with all that its wrappers need. */
 function reachable(result: unknown): Set<unknown> {
   const found = new Set([result])
   for (const value of found) {
-    if (typeof value !== 'object' || value === null) continue
-    const isCollection = types.isMap(value) || types.isSet(value)
-    const inner = isCollection ? value.values() : Array.isArray(value) || isRecord(value) ? Object.values(value) : []
-    for (const item of inner) if (typeof item === 'object') found.add(item)
-    found.add(storeOf(value))
+    if (Object(value) !== value) continue
+    for (const item of contentsOf(value as object)) if (Object(item) === item) found.add(item)
   }
   return found
 }

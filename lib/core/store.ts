@@ -9,6 +9,10 @@ export const STORE = Symbol('store')
 export interface Store {
   /** The number by which the addon knows the wrapper. */
   key?: number
+  /** Set by `release()`. Reading this is quicker than asking the addon. */
+  isReleased?: boolean
+  /** The object whose memory a buffer is, such as a `DeviceArray`. */
+  owner?: object
   /** The properties that have been read and cached. */
   cache?: Map<string, unknown>
   /** For a view from `as`, the wrapper that it was made from. */

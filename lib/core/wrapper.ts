@@ -7,6 +7,7 @@ import { checkOptions, flag, text } from './checks'
 import { clearCache, readInfo, readProperty, rowsOf } from './info'
 import type { Class } from './internal'
 import { detachMappings } from './open-mappings'
+import { storeOf } from './store'
 
 /** How the objects of a class are shown. Its prototype has this under the key `DISPLAY`. */
 export interface Display {
@@ -111,6 +112,7 @@ export class CLWrapper {
   /** Frees it now, with all that it owns. Enqueued commands still finish. Twice is harmless. */
   release(): void {
     for (const wrapper of release(this)) {
+      storeOf(wrapper).isReleased = true
       clearCache(wrapper)
       detachMappings(wrapper)
     }

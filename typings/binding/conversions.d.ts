@@ -34,6 +34,7 @@ type EventWrapper = CLEvent
 type UserEventWrapper = CLUserEvent
 type Enqueued = CLEvent | undefined
 type PlainBuffer = CLBuffer
+type TypedMemory = CLBuffer
 type SvmBuffers = readonly CLSvmBuffer[]
 type PipeWrapper = CLPipe
 type SamplerWrapper = CLSampler

@@ -1,80 +1,83 @@
 // Turns a value and all the operations behind it into code that any kernel can read elements from.
 
+import { createHash } from 'node:crypto'
 import type { CLBuffer, KernelArgument } from '../../../index'
-import type { ElementType } from '../../compiler/element-types'
+import { INT, LONG } from '../../compiler/element-types'
+import { note } from '../runtime/fault'
+import type { Program } from '../runtime/programs'
+import { type Arrangement, writeAccess } from './access'
+import { type Plan, planOf } from './plan'
 import { type Input, Value } from './value'
 
-export interface Fused {
-  /** The same for all values of one shape, whatever their memory, scalars and length. */
+/** How a kernel goes through the elements. */
+export interface Walk<A extends Arrangement = Arrangement> {
+  /** Together with the value, this must decide the arrangement. */
+  readonly name: string
+  /** The axes at which the plan's second and later parts begin. */
+  readonly boundaries?: readonly number[]
+  arrange(plan: Plan): A
+}
+
+/** By one index, in row-major order. */
+export const FLAT: Walk = { name: 'flat', arrange: ({ parts }) => ({ parts, blocked: [] }) }
+export const FLAT_IN_FOURS: Walk = { name: 'flat in fours', arrange: ({ parts }) => ({ parts, blocked: [0] }) }
+
+interface Access<A> {
+  readonly arrangement: A
+  readonly source: string
+  /** A digest of the source, which is the same for many shapes and for all memory and scalars. */
   readonly key: string
+  readonly numbers: readonly number[]
+}
+
+export interface Fused<A> extends Access<A> {
   /** The arguments for `INPUTS`. */
   readonly args: readonly KernelArgument[]
-  /**
-   * Defines the element type `T`; `INPUTS`, which ends a kernel's parameters; `AT(i)`, an element; and `AT4(q, v)`,
-   * which puts the four elements from `4 * q` on into `v[0]` to `v[3]` with one load from each array.
-   */
-  source(): string
+  /** The program of a routine that reads the value. `name` must decide `body`. */
+  program(name: string, body: () => string): Program
 }
 
-interface Parameter {
-  type: ElementType
-  isArray: boolean
-}
+const MAX_KEPT = 2048
+/** Planning takes far longer than a launch, so it is done once for each structure of operations and shapes. */
+const kept = new Map<string, Access<Arrangement>>()
 
-/** The values that `roots` are computed from and the roots themselves, each once and after its own inputs. */
-export function inOrder(roots: readonly Input[], found = new Set<Value>()): Set<Value> {
-  for (const root of roots) {
-    if (!(root instanceof Value) || found.has(root)) continue
-    if (root.operation) inOrder(root.operation.inputs, found)
-    found.add(root)
-  }
-  return found
-}
-
-export function fuse(root: Value): Fused {
-  const parameters: Parameter[] = []
-  const args: KernelArgument[] = []
-  const names = new Map<Input, string>()
-  const steps: { type: ElementType; code: string; operands: string[] }[] = []
-  let key = ''
-
-  const pass = (type: ElementType, argument: CLBuffer | number | bigint): string => {
-    const isArray = typeof argument === 'object'
-    key += isArray ? `${type.name}*,` : `${type.name},`
-    args.push(argument)
-    return `p${parameters.push({ type, isArray }) - 1}`
-  }
-  for (const value of inOrder([root])) {
-    const { type, operation } = value
-    if (!operation) {
-      names.set(value, pass(type, value.memory as CLBuffer))
-      continue
+/** The `roots` have one shape, which is not empty. access.ts says what the source defines. */
+export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>): Fused<A> {
+  const { engine, shape } = roots[0] as Value
+  const [numbers, sources, args] = [new Map<Input, number>(), [] as Input[], [] as KernelArgument[]]
+  let structure = `${walk.name} ${engine.isSerial} ${shape};`
+  const visit = (input: Input): number => {
+    const known = numbers.get(input)
+    if (known !== undefined) return known
+    const isValue = input instanceof Value
+    if (isValue && input.operation) {
+      const operands = input.operation.inputs.map(visit)
+      structure += `${input.operation.signature}(${operands})`
+    } else {
+      structure += isValue ? `${input.type.array.name};` : `${input.type.array.name},`
+      sources.push(input)
+      args.push(isValue ? (input.memory as CLBuffer) : input.value)
     }
-    const operands = operation.inputs.map((it) => (it instanceof Value ? `${names.get(it)}` : pass(it.type, it.value)))
-    key += `${type.name}=${operation.code}@${operands};`
-    names.set(value, `v${steps.push({ type, code: operation.code, operands }) - 1}`)
+    if (isValue) note(input.fault)
+    numbers.set(input, numbers.size)
+    return numbers.size - 1
   }
+  const rootNumbers = roots.map(visit)
+  structure += rootNumbers
 
-  const each = (write: (type: string, name: string, isArray: boolean) => string): string =>
-    parameters.map(({ type, isArray }, index) => write(type.name, `p${index}`, isArray)).join('')
-  const lane = (k: number): string =>
-    `(v)[${k}] = element(4 * (q) + ${k}${each((_, p, isArray) => (isArray ? `, ${p}_4.s${k}` : `, ${p}`))});`
-  const source = (): string => {
-    const statements = steps.map(({ type, code, operands }, index) => {
-      return `const ${type.name} v${index} = ${code.replace(/\$(\d+)/g, (_, at) => `${operands[at]}`)};`
-    })
-    const loads = each((T, p, isArray) => (isArray ? `const ${T}4 ${p}_4 = ((global const ${T}4 *)${p})[q]; ` : ''))
-    return `
-      #define T ${root.type.name}
-      #define INPUTS ${each((T, p, isArray) => (isArray ? `, global const ${T} *restrict ${p}` : `, ${T} ${p}`))}
-      INLINE T element(uint i${each((T, p) => `, ${T} ${p}`)}) {
-        ${statements.join('\n')}
-        return ${names.get(root)};
-      }
-      #define AT(i) element(i${each((_, p, isArray) => (isArray ? `, ${p}[i]` : `, ${p}`))})
-      #define AT4(q, v) { ${loads}${[0, 1, 2, 3].map(lane).join(' ')} }
-      #define STORE4(type, out, q, v) ((global type##4 *)(out))[q] = (type##4)((v)[0], (v)[1], (v)[2], (v)[3])
-    `
+  let access = kept.get(structure) as Access<A> | undefined
+  if (!access) {
+    const plan = planOf(roots, new Map(sources.map((source, slot) => [source, slot])), walk.boundaries ?? [])
+    const slots = sources.map((source) => ({ type: source.type, isArray: source instanceof Value }))
+    const arrangement = walk.arrange(plan)
+    // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
+    const written = writeAccess(plan, arrangement, slots, engine.isSerial ? LONG : INT)
+    access = { ...written, arrangement, key: createHash('sha256').update(written.source).digest('base64') }
+    if (kept.size >= MAX_KEPT) kept.clear()
+    kept.set(structure, access)
   }
-  return { key, args, source }
+  const { arrangement, source, key } = access
+  for (const number of access.numbers) args.push(number)
+  const program = (name: string, body: () => string): Program => engine.program(`${name} ${key}`, () => source + body())
+  return { arrangement, source, key, numbers: access.numbers, args, program }
 }

@@ -1,95 +1,92 @@
 // The contents of an array: either stored on the device, or an operation on other values that has not yet run.
 
 import { type CLBuffer, scope } from '../../../index'
-import type { ElementType, Scalar } from '../../compiler/element-types'
+import { type ElementType, HALF, type Scalar } from '../../compiler/element-types'
+import { storeOf } from '../../core/store'
 import type { Engine } from '../runtime/engine'
+import { Fault, recording } from '../runtime/fault'
 import type { Block } from '../runtime/pool'
+import { lengthOf, type Shape } from '../shape'
+import type { View } from '../view'
+import type { Formula } from './formula'
 
 export type Input = Value | Scalar
 
-export interface Operation {
-  /** OpenCL C for one element, in which `$0` is the first input and `i` the index. */
-  readonly code: string
-  readonly inputs: readonly Input[]
-}
+/** `signature` tells it from all operations that would need another kernel, or other strides, on the same inputs. */
+export type Operation = { readonly signature: string; readonly inputs: readonly Input[] } & (
+  | { readonly kind: 'formula'; readonly formula: Formula }
+  | { readonly kind: 'view'; readonly view: View }
+  /** Each element is its own number. */
+  | { readonly kind: 'index' }
+  /** With the first input as `[outer, size, inner]`: its elements at the second input's positions along the middle. */
+  | { readonly kind: 'take'; readonly outer: number; readonly size: number; readonly inner: number }
+)
 
-/** A check that only the device can make. Its error waits until a result that depends on it comes to the host. */
-export class Fault {
-  private isClear = false
-  private readonly error: Promise<unknown>
-
-  constructor(check: Promise<unknown>) {
-    this.error = check.then(
-      () => void Object.assign(this, { isClear: true }),
-      (error: unknown) => error,
-    )
-  }
-
-  static join(a: Fault | undefined, b: Fault | undefined): Fault | undefined {
-    if (!a || a.isClear || a === b) return b?.isClear ? undefined : b
-    return !b || b.isClear ? a : new Fault(a.raise().then(() => b.raise()))
-  }
-
-  async raise(): Promise<void> {
-    const error = await this.error
-    if (error) throw error
-  }
-}
+/** The values that the running operation has made. */
+let temporaries: Value[] | undefined
 
 /**
  * Counted by its holders: its array, and the operations that read it. A holder that is dropped without `release`
  * never counts down, and then garbage collection frees the memory.
  */
 export class Value {
+  readonly length: number
   operation: Operation | undefined
-  /** Where it is stored. */
+  /** Where it is stored, in row-major order. */
   memory: CLBuffer | undefined
+  /** Its own. While it waits, those of its inputs count too. */
   fault: Fault | undefined
-  /** Whether others have its memory, and so may write it at any time. */
+  /** Whether the user may write its memory at any time or, while it waits, the memory of one of its inputs. */
   isExposed = false
   /** Whether a kernel has computed it without storing it. */
   wasComputed = false
-  /** How many links of its chain were computed that way before the chain went on. */
-  laps = 0
+  /** Times its chain was computed, not stored, and then extended. A high count means a loop that recomputes its history. */
+  recomputeCount = 0
   /** How many kernels were built to cut its chain short. */
-  builds = 0
+  buildCount = 0
   /** At least the size of the kernel that would compute it. */
   weight = 0
+  /** Whether it is far larger than what it is computed from, so that storing it would be the greater waste. */
+  isBroadcast = false
   private holders = 1
   private isBorrowed = false
-  private exact: CLBuffer | undefined
+  /** Its memory as the user has had it. */
+  private lent: CLBuffer | undefined
 
+  /** It is released when the running operation ends, unless something holds it by then. */
   constructor(
     readonly engine: Engine,
     readonly type: ElementType,
-    readonly length: number,
-  ) {}
+    readonly shape: Shape,
+  ) {
+    this.length = lengthOf(shape)
+    temporaries?.push(this)
+  }
 
-  static pending(like: Pick<Value, 'engine' | 'length'>, type: ElementType, operation: Operation): Value {
-    const value = new Value(like.engine, type, like.length)
+  static pending(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
+    const value = new Value(engine, type, shape)
     value.operation = operation
     for (const input of operation.inputs) {
       if (!(input instanceof Value)) continue
       input.holders++
-      value.fault = Fault.join(value.fault, input.fault)
+      value.isExposed ||= input.isExposed
     }
     return value
   }
 
-  /** A new stored value that `fill` writes, unless it is empty. */
-  static produce(engine: Engine, type: ElementType, length: number, fill: (block: Block) => void): Value {
-    const value = new Value(engine, type, length)
-    value.memory = engine.pool.produce(value.bytes, (block) => length > 0 && fill(block))
+  /** A new stored value in the block that `make` gives. It has the faults of all that `make` uses. */
+  static stored(engine: Engine, type: ElementType, shape: Shape, make: (bytes: number) => Block): Value {
+    const value = new Value(engine, type, shape)
+    value.settle(() => make(value.bytes))
     return value
   }
 
   /** A value over the user's own buffer, which it never frees. */
-  static borrowing(engine: Engine, type: ElementType, buffer: CLBuffer): Value {
-    const value = new Value(engine, type, buffer.length)
-    value.memory = buffer
-    value.exact = buffer
+  static borrowing(engine: Engine, type: ElementType, shape: Shape, buffer: CLBuffer): Value {
+    const value = Object.assign(new Value(engine, type, shape), { memory: buffer })
+    value.lent = buffer
     value.isBorrowed = true
-    value.isExposed = true
+    value.expose()
     return value
   }
 
@@ -103,34 +100,43 @@ export class Value {
 
   /** Whether the user has released the buffer that they have of it. */
   get isLost(): boolean {
-    return this.isExposed && this.exact?.released === true
+    return this.isExposed && this.lent !== undefined && storeOf(this.lent).isReleased === true
   }
 
-  /** A new stored value that is made from this one, and so shares its fault. */
-  derive(type: ElementType, length: number, fill: (block: Block) => void): Value {
-    const value = Value.produce(this.engine, type, length, fill)
-    value.fault = this.fault
-    return value
-  }
-
-  /** Takes its elements, in place of its operation. */
-  settle(block: Block): void {
+  /** Takes the block that `make` fills, in place of its operation. */
+  settle(make: () => Block): void {
+    const [block, fault] = recording(make)
     this.memory = block
+    this.fault = Fault.join(this.fault, fault)
+    this.isExposed = false
+    this.isBroadcast = false
     this.releaseInputs()
   }
 
+  expose(): void {
+    this.isExposed = true
+    this.engine.exposed.add(this.memory as CLBuffer)
+  }
+
   /** Its stored memory with its own type and length. That buffer ends with it, while the block goes to the pool. */
-  view(): CLBuffer {
-    const { type, length } = this
-    this.exact ??= scope.escape(typed(this.memory as CLBuffer, type).subBuffer(0, Math.max(length, 1)))
-    return this.exact
+  lend(): CLBuffer {
+    const typed = (): CLBuffer =>
+      scope.escape((this.memory as Block).as(this.type === HALF ? Uint16Array : this.type.array))
+    this.lent ??= scope.escape(typed().subBuffer(0, Math.max(this.length, 1)))
+    return this.lent
+  }
+
+  retain(): this {
+    this.holders++
+    return this
   }
 
   release(): void {
     if (--this.holders > 0) return
-    if (!this.isBorrowed) {
-      this.exact?.release()
-      if (this.memory) this.engine.pool.give(this.memory as Block)
+    if (this.memory && !this.isBorrowed) {
+      this.lent?.release()
+      if (this.lent) this.engine.takeBack(this.memory as Block)
+      else this.engine.pool.give(this.memory as Block)
     }
     this.memory = undefined
     this.releaseInputs()
@@ -142,23 +148,35 @@ export class Value {
   }
 }
 
-/** Calls `work` with a value that is needed no longer afterwards. */
-export function consume<R>(value: Value, work: (value: Value) => R): R {
+/** Calls `work`, and then releases the values that it has made. To keep one, `work` must `retain` it. */
+export function withTemporaries<R>(work: () => R): R {
+  const [outer, own] = [temporaries, [] as Value[]]
+  temporaries = own
   try {
-    return work(value)
+    return work()
   } finally {
-    value.release()
+    temporaries = outer
+    for (const value of own) value.release()
   }
 }
 
-/** A block as elements. A wrapped buffer has its type already, and so stays in its owner's scope. */
-export function typed(memory: CLBuffer, type: ElementType): CLBuffer {
-  return memory.arrayType.name === type.array.name ? memory : scope.escape(memory.as(type.array))
+/** Gives the value that `work` makes, and at once frees what it made on the way. */
+export function keepingOnly(work: () => Value): Value {
+  const result = withTemporaries(() => work().retain())
+  temporaries?.push(result)
+  return result
 }
 
-/** Waits for a read, and then reports the fault of the value that it came from. */
-export async function checked<R>(read: Promise<R>, fault: Fault | undefined): Promise<R> {
-  const result = await read
-  if (fault) await fault.raise()
-  return result
+/** The values that `roots` are computed from and the roots themselves, each once and after its own inputs. */
+export function inOrder(roots: readonly Input[], found = new Set<Value>()): Set<Value> {
+  for (const root of roots) {
+    if (!(root instanceof Value) || found.has(root)) continue
+    if (root.operation) inOrder(root.operation.inputs, found)
+    found.add(root)
+  }
+  return found
+}
+
+export function faultOf(...values: Value[]): Fault | undefined {
+  return [...inOrder(values)].reduce<Fault | undefined>((all, value) => Fault.join(all, value.fault), undefined)
 }

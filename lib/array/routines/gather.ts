@@ -1,28 +1,25 @@
-// Picks elements by index.
+// Checks indices, and picks elements by them.
 
-import { quietly } from '../../core/addon'
-import { withMemory } from '../graph/evaluate'
-import { fuse } from '../graph/fuse'
-import { Fault, type Value } from '../graph/value'
-import { GROUP } from '../runtime/engine'
+import { type ElementType, INT, UINT, ULONG } from '../../compiler/element-types'
+import { cast, type Expr, infix, select } from '../../compiler/ir'
+import { integer } from '../../compiler/operators'
+import { mismatch } from '../../core/checks'
+import { compute, reshape, take } from '../graph/defer'
+import { FLAT, fuse } from '../graph/fuse'
+import { faultOf, Value } from '../graph/value'
+import { constant, uint, where } from '../operations'
+import { Fault, note, recording } from '../runtime/fault'
+import { checkLimits, isList } from '../shape'
+import { upload } from './transfer'
 
 const NONE = 0xffff_ffff
 /** The first position whose index is out of range, padding, and that index in 64 bits. */
 const REPORT_BYTES = 16
 
-export function outOfRange(index: unknown, position: number, length: number): RangeError {
-  return new RangeError(`gather: index ${index} at position ${position} is out of range for ${length} elements`)
-}
-
-const source = (element: string): string => `
-  KERNEL gather(uint n, uint run, uint length, global const ${element} *restrict elements,
-                global ${element} *restrict out, global uint *report INPUTS) {
+const CHECK = `
+  KERNEL check(uint n, uint run, uint length, global uint *report INPUTS) {
     uint firstBad = ${NONE}u;
-    EACH_INDEX(i) {
-      const ulong index = (ulong)AT(i);
-      out[i] = index < length ? elements[index] : 0;
-      if (index >= length) firstBad = min(firstBad, (uint)i);
-    }
+    EACH_INDEX(i) if ((ulong)AT(i) >= length) firstBad = min(firstBad, (uint)i);
     if (firstBad != ${NONE}u) atomic_min(report, firstBad);
   }
 
@@ -30,39 +27,84 @@ const source = (element: string): string => `
     if (get_global_id(0) == 0 && *report != ${NONE}u) ((global ulong *)report)[1] = (ulong)AT(*report);
   }`
 
-/** An index out of range reads nothing: it gives 0, and the result a fault. */
-export function gather(value: Value, indices: Value): Value {
-  const { engine, type, length } = value
-  let fault = Fault.join(value.fault, indices.fault)
-  const result = value.derive(type, indices.length, (out) => {
-    const fused = fuse(indices)
-    const kernels = engine.kernels<'gather' | 'explain'>(`gather ${type.name} ${fused.key}`, () => {
-      return fused.source() + source(type.name)
-    })
-    const run = engine.isSerial ? engine.runLength(indices.length) : 4 * GROUP
-    indices.wasComputed = true
-    const read = engine.pool.borrow(REPORT_BYTES, (report) => {
-      report.fill(0xff, { length: REPORT_BYTES })
-      withMemory(value, (elements) => {
-        const args = [indices.length, run, length, elements, out, report, ...fused.args]
-        engine.launch(kernels.gather, Math.ceil(indices.length / run), args)
-      })
-      engine.launch(kernels.explain, 1, [report, ...fused.args])
-      return quietly(() => report.read({ length: REPORT_BYTES, into: new ArrayBuffer(REPORT_BYTES) }))
-    })
-    fault = Fault.join(fault, faultOf(read, indices.type.kind === 'signed', length))
-  })
-  result.fault = fault
-  return result
+/** Indices that are safe to use. */
+export interface Positions {
+  /** Each index as a `uint`, or 0 for one that is out of range. In that case it has a fault. */
+  positions: Value
+  /** For indices that were on the device: 1 for each that is in range. */
+  isValid?: Value
 }
 
-/** Apart from `gather`, so that the waiting callback keeps no array alive. */
-function faultOf(read: Promise<ArrayBuffer>, isSigned: boolean, length: number): Fault {
+function outOfRange(method: string, index: unknown, position: number, length: number): RangeError {
+  return new RangeError(`${method}: index ${index} at position ${position} is out of range for ${length} elements`)
+}
+
+function fromHost(method: string, { engine }: Value, given: ArrayLike<unknown>, length: number): Value {
+  const valid = new Uint32Array(checkLimits(method, [given.length])[0] as number)
+  for (let position = 0; position < valid.length; position++) {
+    const index = given[position]
+    if (typeof index !== 'bigint' && !Number.isInteger(index)) {
+      const place = `${method}: the index at position ${position}`
+      if (typeof index !== 'number') throw mismatch(place, 'a number', index)
+      throw new RangeError(`${place} needs a whole number, got ${index}`)
+    }
+    if (Number(index) < 0 || Number(index) >= length) throw outOfRange(method, index, position, length)
+    valid[position] = Number(index)
+  }
+  return upload(engine, UINT, valid)
+}
+
+/** Apart from `check`, so that the waiting callback keeps no array alive. */
+function faultFrom(method: string, read: Promise<ArrayBuffer>, { kind }: ElementType, length: number): Fault {
   return new Fault(
     read.then((report) => {
       const [position = NONE] = new Uint32Array(report)
       if (position === NONE) return
-      throw outOfRange(new (isSigned ? BigInt64Array : BigUint64Array)(report)[1], position, length)
+      throw outOfRange(method, new (kind === 'signed' ? BigInt64Array : BigUint64Array)(report)[1], position, length)
     }),
   )
+}
+
+function check(method: string, indices: Value, length: number): void {
+  const { engine } = indices
+  if (indices.length === 0) return
+  const fused = fuse([indices], FLAT)
+  const program = fused.program('check', () => CHECK)
+  indices.wasComputed = true
+  engine.pool.borrow(REPORT_BYTES, (report) => {
+    engine.fill(report, NONE, REPORT_BYTES)
+    engine.launchEach(program, 'check', indices.length, [length, report, ...fused.args])
+    engine.launch(program, 'explain', 1, [report, ...fused.args])
+    note(
+      faultFrom(method, engine.read(report, REPORT_BYTES, new ArrayBuffer(REPORT_BYTES), true), indices.type, length),
+    )
+  })
+}
+
+/** Checks the user's indices into `length` elements of `self`: those from the host at once, and others on the device. */
+export function positionsOf(method: string, self: Value, given: unknown, length: number): Positions {
+  if (isList(given)) return { positions: fromHost(method, self, given, length) }
+  if (!(given instanceof Value)) throw mismatch(method, 'a DeviceArray, a typed array or an array of indices', given)
+  if (given.type.kind === 'float') throw new TypeError(`${method} needs integer indices, got ${given.type.array.name}`)
+  const isBelow = (index: Expr, limit: Expr): Expr => infix(cast(index, ULONG), '<', limit, INT)
+  const inputs = [given, uint(length)]
+  const positions = compute('position', inputs, ([index, limit]) =>
+    select(isBelow(index, limit), cast(index, UINT), integer(0, UINT)),
+  )
+  positions.fault = recording(() => check(method, given, length))[1]
+  return { positions, isValid: compute('is in range', inputs, ([index, limit]) => isBelow(index, limit)) }
+}
+
+/** The elements at the user's indices along the axes from `first` up to `end`. An index out of range gives 0. */
+export function gather(value: Value, given: unknown, first: number, end: number, length: number): Value {
+  const { positions, isValid } = positionsOf('gather', value, given, length)
+  const after = value.shape.slice(end)
+  const shape = checkLimits('gather', [...value.shape.slice(0, first), ...positions.shape, ...after])
+  if (length === 0) {
+    return Object.assign(constant(value.engine, shape, { type: value.type, value: 0 }), {
+      fault: faultOf(value, positions),
+    })
+  }
+  const taken = take(value, positions, first, end)
+  return isValid ? where(reshape(isValid, [...positions.shape, ...after.map(() => 1)]), taken, 0) : taken
 }

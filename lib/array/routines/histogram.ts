@@ -1,10 +1,12 @@
 // Counts elements into bins of one width.
 
-import { DOUBLE, FLOAT, UINT } from '../../compiler/element-types'
+import { DOUBLE, type ElementType, FLOAT, UINT } from '../../compiler/element-types'
 import { checkOptions, mismatch, whole } from '../../core/checks'
-import { fuse } from '../graph/fuse'
+import { FLAT, fuse } from '../graph/fuse'
+import { derive } from '../graph/store'
 import type { Value } from '../graph/value'
-import { GROUP, MAX_LENGTH } from '../runtime/engine'
+import { GROUP } from '../runtime/engine'
+import { MAX_LENGTH } from '../shape'
 import type { HistogramOptions } from '../types'
 
 /** Up to so many bins, a group counts in local memory and adds to the result once. */
@@ -29,7 +31,7 @@ const BIN_IN_FLOAT = `
   }`
 
 const source = (R: string, isLocal: boolean): string => `
-  ${R === DOUBLE.name ? BIN_IN_DOUBLE : BIN_IN_FLOAT}
+  ${{ double: BIN_IN_DOUBLE, float: BIN_IN_FLOAT }[R] ?? '#define bin_of(offset, width, bins) (offset)'}
   KERNEL histogram(uint n, uint run, uint bins, ${R} least, ${R} most, global uint *out INPUTS) {
 #if ${Number(isLocal)}
     local uint counts[${LOCAL_BINS}];
@@ -59,7 +61,7 @@ function finite(name: string, value: unknown): number {
 }
 
 export function histogram(value: Value, options: HistogramOptions): Value {
-  const { engine, length } = value
+  const { engine } = value
   const given = checkOptions('histogram', options, ['bins', 'min', 'max'])
   const bins = whole('histogram: bins', given.bins, 1)
   const [min, max] = [finite('min', given.min), finite('max', given.max)]
@@ -69,17 +71,28 @@ export function histogram(value: Value, options: HistogramOptions): Value {
   if (!Number.isFinite(round((round(max) - round(min)) * bins))) {
     throw new RangeError(`histogram: the range from ${min} to ${max} is too wide to divide into ${bins} bins`)
   }
-  return value.derive(UINT, bins, (out) => {
-    out.fill(new Uint32Array(1), { length: bins * UINT.bytes })
+  return count(value, bins, real, [min, max])
+}
+
+/** How often each whole number below `bins` occurs. The value has no others. */
+export function bincount(value: Value, bins: number): Value {
+  return count(value, bins, UINT, [0, bins])
+}
+
+function count(value: Value, bins: number, type: ElementType, range: [least: number, most: number]): Value {
+  const { engine, length } = value
+  return derive(value, UINT, [bins], (out) => {
+    engine.fill(out, 0, bins * UINT.bytes)
     if (length === 0) return
-    const [fused, isLocal] = [fuse(value), bins <= LOCAL_BINS && engine.context.device.localMemSize >= 4 * LOCAL_BINS]
-    const kernels = engine.kernels<'histogram'>(`histogram ${isLocal} ${fused.key}`, () => {
-      return fused.source() + source(real.name, isLocal)
-    })
+    const [fused, isLocal] = [
+      fuse([value], FLAT),
+      bins <= LOCAL_BINS && engine.context.device.localMemSize >= 4 * LOCAL_BINS,
+    ]
+    const program = fused.program(`histogram ${type.name} ${isLocal}`, () => source(type.name, isLocal))
     const run = engine.isSerial
       ? engine.runLength(length)
       : GROUP * Math.max(16, Math.ceil(length / (GROUP * engine.computeUnits * GROUPS_PER_UNIT)))
     value.wasComputed = true
-    engine.launch(kernels.histogram, Math.ceil(length / run), [length, run, bins, min, max, out, ...fused.args])
+    engine.launch(program, 'histogram', Math.ceil(length / run), [length, run, bins, ...range, out, ...fused.args])
   })
 }

@@ -2,10 +2,11 @@
 // the array come from the counter (their index, 0, 0, 0), so no value depends on the device or on the array's length.
 
 import { randomBytes } from 'node:crypto'
-import { DOUBLE, type ElementType, holds, ULONG } from '../../compiler/element-types'
+import { DOUBLE, type ElementType, HALF, holds, ULONG } from '../../compiler/element-types'
 import { checkOptions } from '../../core/checks'
 import { Value } from '../graph/value'
-import { type Engine, GROUP } from '../runtime/engine'
+import type { Engine } from '../runtime/engine'
+import type { Shape } from '../shape'
 import type { RandomOptions } from '../types'
 
 export const PHILOX = `
@@ -26,7 +27,7 @@ const UNIFORM_FLOATS = 'const float4 u = convert_float4(bits >> 8) * 0x1p-24f;'
 const UNIFORM_DOUBLES = 'const double2 u = convert_double2(upsample(bits.yw, bits.xz) >> 11) * 0x1p-53;'
 
 /** How 128 `bits` become `out[i]`. Normal values are by Box and Muller, where 1 - u is never 0. */
-const SHAPES = {
+const CONVERSIONS = {
   bits: ['uint4', 'out[i] = bits;'],
   'uniform float': ['float4', `${UNIFORM_FLOATS} out[i] = u;`],
   'uniform double': ['double2', `${UNIFORM_DOUBLES} out[i] = u;`],
@@ -42,7 +43,7 @@ const SHAPES = {
   ],
 } as const
 
-export function random(engine: Engine, type: ElementType, length: number, options?: RandomOptions): Value {
+export function random(engine: Engine, type: ElementType, shape: Shape, options?: RandomOptions): Value {
   const given = checkOptions('random', options, ['seed', 'distribution'])
   const { seed = randomBytes(8).readBigUInt64LE(), distribution = 'uniform' } = given
   const isNumeric = typeof seed === 'number' || typeof seed === 'bigint'
@@ -55,23 +56,24 @@ export function random(engine: Engine, type: ElementType, length: number, option
   if (distribution !== 'uniform' && distribution !== 'normal') {
     throw new TypeError(`random: distribution needs 'uniform' or 'normal', got ${String(distribution)}`)
   }
+  if (type === HALF)
+    throw new TypeError('random cannot draw Half elements; draw a Float32Array, and convert it with astype')
   if (distribution === 'normal' && type.kind !== 'float') {
     throw new TypeError(`random: the normal distribution needs Float32Array or Float64Array, got ${type.array.name}`)
   }
-  const shape = type.kind === 'float' ? (`${distribution} ${type === DOUBLE ? 'double' : 'float'}` as const) : 'bits'
-  return Value.produce(engine, type, length, (out) => {
-    const { generate } = engine.kernels<'generate'>(`random ${shape}`, () => {
-      const [vector, statements] = SHAPES[shape]
-      return `${PHILOX}
-        KERNEL generate(uint n, uint run, ulong seed, global ${vector} *restrict out) {
-          EACH_INDEX(i) {
-            const uint4 bits = philox((uint4)((uint)i, 0, 0, 0), (uint2)((uint)seed, (uint)(seed >> 32)));
-            ${statements}
-          }
-        }`
-    })
-    const counters = Math.ceil((length * type.bytes) / 16)
-    const run = engine.isSerial ? engine.runLength(counters) : GROUP
-    engine.launch(generate, Math.ceil(counters / run), [counters, run, seed, out])
-  })
+  const kind = type.kind === 'float' ? (`${distribution} ${type === DOUBLE ? 'double' : 'float'}` as const) : 'bits'
+  const [vector, statements] = CONVERSIONS[kind]
+  const program = engine.program(
+    `random ${kind}`,
+    () => `${PHILOX}
+    KERNEL generate(uint n, uint run, ulong seed, global ${vector} *restrict out) {
+      EACH_INDEX(i) {
+        const uint4 bits = philox((uint4)((uint)i, 0, 0, 0), (uint2)((uint)seed, (uint)(seed >> 32)));
+        ${statements}
+      }
+    }`,
+  )
+  return Value.stored(engine, type, shape, (bytes) =>
+    engine.pool.produce(bytes, (out) => engine.launchEach(program, 'generate', Math.ceil(bytes / 16), [seed, out], 4)),
+  )
 }

@@ -1,21 +1,16 @@
-// Scans, and what is built on them: reductions in order, and filter.
+// Scans of a flat array, and reductions in order.
 //
 // A scan totals each tile, scans those totals, and then scans each tile from its own start. No group waits for
 // another, and the order of the operations is fixed by the length alone.
 
 import type { CLBuffer, KernelArgument } from '../../../index'
-import { type ElementType, type Scalar, UINT, unsignedOf } from '../../compiler/element-types'
-import { withMemory } from '../graph/evaluate'
-import { fuse } from '../graph/fuse'
-import { checked, consume, typed, Value } from '../graph/value'
-import { type Engine, GROUP } from '../runtime/engine'
-import { sizeClass } from '../runtime/pool'
-
-/** An associative operation on `a` and `b`. */
-export interface Monoid {
-  readonly code: string
-  readonly identity: Scalar
-}
+import { computedAs, type ElementType, storageOf, UINT } from '../../compiler/element-types'
+import { store4Code, storeCode } from '../../compiler/render'
+import { FLAT, FLAT_IN_FOURS, fuse } from '../graph/fuse'
+import { derive, store } from '../graph/store'
+import { type Value, withTemporaries } from '../graph/value'
+import type { Monoid } from '../operations'
+import { GROUP } from '../runtime/engine'
 
 /**
  * Where results go. `emit` has the index `i`, and the scan `before` and `after` that element. `emit4`, if there is
@@ -29,7 +24,7 @@ interface Sink {
   readonly emit4?: string
 }
 
-export const COUNTING: Monoid = { code: 'a + b', identity: { type: UINT, value: 0 } }
+export const COUNTING: Monoid = { body: 'return a + b;', identity: { type: UINT, value: 0 } }
 
 const ROWS = 4
 const TILE = 4 * ROWS * GROUP
@@ -73,7 +68,7 @@ const grouped = (sink: Sink): string => `
     const bool isFull = ((tile) + 1) * 4 * ROWS * GROUP <= n; \\
     T v[ROWS][4]; \\
     if (isFull) { \\
-      _Pragma("unroll") for (uint row = 0; row < ROWS; row++) AT4(first + row * GROUP, v[row]); \\
+      _Pragma("unroll") for (uint row = 0; row < ROWS; row++) AT_BLOCK(4 * (first + row * GROUP), v[row]); \\
     } else { \\
       _Pragma("unroll") for (uint k = 0; k < 4 * ROWS; k++) { \\
         const uint i = 4 * (first + k / 4 * GROUP) + k % 4; \\
@@ -128,26 +123,28 @@ const grouped = (sink: Sink): string => `
     }
   }`
 
-function into(out: CLBuffer | null, { name }: ElementType, isExclusive: boolean): Sink {
+function into(out: CLBuffer | null, type: ElementType, isExclusive: boolean): Sink {
+  const four = (values: string): string => store4Code(type, 'out', '4 * q', values)
   return {
-    key: name,
-    parameters: `global ${name} *restrict out, uint isExclusive`,
+    key: type.array.name,
+    parameters: `global ${storageOf(type)} *restrict out, uint isExclusive`,
     args: [out, Number(isExclusive)],
-    emit: 'out[i] = isExclusive ? before : after;',
-    emit4: `if (isExclusive) STORE4(${name}, out, q, s); else STORE4(${name}, out, q, s + 1);`,
+    emit: `${storeCode(type, 'out', 'i', 'isExclusive ? before : after')};`,
+    emit4: `if (isExclusive) ${four('s')}; else ${four('s + 1')};`,
   }
 }
 
 /** The two passes over a value that is not empty. */
 function plan(value: Value, monoid: Monoid, sink: Sink) {
-  const { engine, length, type } = value
-  const fused = fuse(value)
-  const kernels = engine.kernels<'total' | 'scan'>(`scan ${monoid.code} ${sink.key} ${fused.key}`, () => {
-    return `${fused.source()}
-      #define SINK , ${sink.parameters}
-      INLINE T combine(T a, T b) { return ${monoid.code}; }
-      ${engine.isSerial ? serial(sink) : grouped(sink)}`
-  })
+  const { engine, length } = value
+  const fused = fuse([value], engine.isSerial ? FLAT : FLAT_IN_FOURS)
+  const program = fused.program(
+    `scan ${monoid.body} ${sink.key}`,
+    () => `
+    #define SINK , ${sink.parameters}
+    INLINE T combine(T a, T b) { ${monoid.body} }
+    ${engine.isSerial ? serial(sink) : grouped(sink)}`,
+  )
   const run = engine.isSerial ? engine.runLength(length) : TILE
   const tiles = Math.ceil(length / run)
   const head = [length, run, monoid.identity.value]
@@ -155,76 +152,26 @@ function plan(value: Value, monoid: Monoid, sink: Sink) {
   return {
     tiles,
     totals: (): Value =>
-      value.derive(type, tiles, (out) => engine.launch(kernels.total, tiles, [...head, out, ...fused.args])),
+      derive(value, computedAs(value.type), [tiles], (out) =>
+        engine.launch(program, 'total', tiles, [...head, out, ...fused.args]),
+      ),
     scan: (starts: CLBuffer | null): void =>
-      engine.launch(kernels.scan, tiles, [...head, starts, ...sink.args, ...fused.args]),
+      engine.launch(program, 'scan', tiles, [...head, starts, ...sink.args, ...fused.args]),
   }
 }
 
 export function scanTo(value: Value, monoid: Monoid, sink: Sink): void {
   const passes = plan(value, monoid, sink)
-  if (passes.tiles === 1) {
-    passes.scan(null)
-    return
-  }
-  const starts = consume(passes.totals(), (totals) => scan(totals, monoid, false))
-  consume(starts, ({ memory }) => passes.scan(memory as CLBuffer))
+  withTemporaries(() => passes.scan(passes.tiles === 1 ? null : store(scan(passes.totals(), monoid, false))))
 }
 
-/** The scan of a value, computed in its own type and stored as `type`. */
+/** The scan of a value as a flat array, computed in its own type and stored as `type`. */
 export function scan(value: Value, monoid: Monoid, isExclusive: boolean, type = value.type): Value {
-  return value.derive(type, value.length, (out) => scanTo(value, monoid, into(out, type, isExclusive)))
+  return derive(value, type, [value.length], (out) => scanTo(value, monoid, into(out, type, isExclusive)))
 }
 
-/** A reduction that keeps the elements in order, so the operation need not commute. */
-export async function fold(value: Value, monoid: Monoid): Promise<number | bigint> {
-  const { type, length, fault } = value
-  if (length === 0) {
-    const identity = type.bytes === 8 && type.kind !== 'float' ? BigInt(monoid.identity.value) : monoid.identity.value
-    return checked(Promise.resolve(identity), fault)
-  }
-  return consume(plan(value, monoid, into(null, type, false)).totals(), async (totals) => {
-    if (totals.length > 1) return fold(totals, monoid)
-    const [result] = await checked(typed(totals.memory as CLBuffer, type).read({ length: 1 }), fault)
-    return result as number | bigint
-  })
-}
-
-function compact(engine: Engine, value: Value, flags: Value, out: CLBuffer): Promise<Uint32Array> {
-  const { name } = unsignedOf(value.type)
-  return engine.pool.borrow(UINT.bytes, (count) => {
-    withMemory(value, (elements) =>
-      scanTo(flags, COUNTING, {
-        key: `filter ${name}`,
-        parameters: `global ${name} *restrict out, global uint *restrict count, global const void *elements`,
-        args: [out, count, elements],
-        // A CPU would mispredict the branch, so there the other elements go to the unused end.
-        emit: `
-          const bool isKept = after != before;
-          const uint place = select(n - 1 - ((uint)i - before), before, (uint)isKept);
-          if (GROUP == 1 || isKept) out[place] = ((global const ${name} *)elements)[i];
-          if (i == n - 1) *count = after;`,
-      }),
-    )
-    return count.read({ length: UINT.bytes, into: new Uint32Array(1) })
-  })
-}
-
-/** The elements whose flag is 1. They are set aside at once, as the value may change before their count is known. */
-export async function filter(value: Value, flags: Value): Promise<Value> {
-  const { engine, type } = value
-  let counted = Promise.resolve<Uint32Array>(Uint32Array.of(0))
-  const roomy = Value.produce(engine, type, value.length, (out) => {
-    counted = compact(engine, value, flags, out)
-  })
-  try {
-    const [length = 0] = await checked(counted, flags.fault)
-    const [kept, bytes] = [roomy.memory as CLBuffer, length * type.bytes]
-    if (kept.size > sizeClass(bytes))
-      return Value.produce(engine, type, length, (out) => kept.copyTo(out, { length: bytes }))
-    roomy.memory = undefined
-    return Object.assign(new Value(engine, type, length), { memory: kept })
-  } finally {
-    roomy.release()
-  }
+/** The one total of a value that is not empty. It keeps the elements in order, so the operation need not commute. */
+export function fold(value: Value, monoid: Monoid): Value {
+  const totals = plan(value, monoid, into(null, value.type, false)).totals()
+  return totals.length > 1 ? fold(totals, monoid) : totals
 }

@@ -3,8 +3,7 @@
 // `count` leaves in `counts[digit][span]` how often a span has a digit, and in `earlier[tile][digit]` how often the
 // span has it before that tile. `scatter` gets the scan of the counts as `starts[span][digit]`, and moves one tile.
 
-import { type ElementType, unsignedOf } from '../../compiler/element-types'
-import { sortKey } from '../../compiler/operators'
+import { type ElementType, HALF, unsignedOf } from '../../compiler/element-types'
 import type { Engine } from '../runtime/engine'
 import { SCAN_GROUP } from './scan'
 
@@ -200,6 +199,9 @@ const GROUPED = `
 #endif
   }`
 
+/** What the helper `key_float` does, for the bits of a 16-bit float. */
+const HALF_KEY = '(((key) & 0x7fff) > 0x7c00 ? 0xffff : (key) ^ ((key) >> 15 ? 0xffff : 0x8000))'
+
 export function sortSource(engine: Engine, type: ElementType, hasIndices: boolean): string {
   const K = unsignedOf(type).name
   // Keys move as bits, so that every NaN arrives as it was. Those past the end are the greatest, and so stay last.
@@ -209,7 +211,7 @@ export function sortSource(engine: Engine, type: ElementType, hasIndices: boolea
     #define KEYS ((global const K *)input)
     #define LAST_KEY (K)((K)ULONG_MAX >> ${type.kind === 'unsigned' ? 0 : 1})
     #define DIGITS ${DIGITS}
-    #define DIGIT(key) ((uint)(${sortKey({ code: `as_${type.name}(key)`, type }).code} >> shift) % DIGITS)
+    #define DIGIT(key) ((uint)(${type === HALF ? HALF_KEY : `key_${type.name}(as_${type.name}(key))`} >> shift) % DIGITS)
     #define HAS_INDICES ${Number(hasIndices)}
     #define INDEX(i) (shift == 0 ? (uint)(i) : indices[i])
     #define EACH ${keysPerItem(engine, type, hasIndices)}

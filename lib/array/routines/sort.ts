@@ -3,8 +3,8 @@
 
 import type { CLBuffer } from '../../../index'
 import { UINT } from '../../compiler/element-types'
-import { withMemory } from '../graph/evaluate'
-import { consume, Value } from '../graph/value'
+import { derive, withMemory } from '../graph/store'
+import { Value, withTemporaries } from '../graph/value'
 import { GROUP } from '../runtime/engine'
 import { COUNTING, scanTo } from './scan'
 import { DIGITS, keysPerItem, sortSource } from './sort-kernels'
@@ -27,9 +27,7 @@ function scanCounts(counts: Value, starts: CLBuffer): void {
 /** Passes alternate between the two buffers of a pair, and end in the first. */
 function radixSort({ engine, type, length }: Value, input: CLBuffer, keys: Pair, indices?: Pair): void {
   const hasIndices = indices !== undefined
-  const { count, scatter } = engine.kernels<'count' | 'scatter'>(`sort ${type.name} ${hasIndices}`, () =>
-    sortSource(engine, type, hasIndices),
-  )
+  const program = engine.program(`sort ${type.array.name} ${hasIndices}`, () => sortSource(engine, type, hasIndices))
   const run = engine.isSerial ? engine.runLength(length) : keysPerItem(engine, type, hasIndices) * GROUP
   const tiles = Math.ceil(length / run)
   const span = engine.isSerial ? 1 : Math.min(Math.ceil(tiles / (engine.computeUnits * SPANS_PER_UNIT)), LONGEST_SPAN)
@@ -39,9 +37,10 @@ function radixSort({ engine, type, length }: Value, input: CLBuffer, keys: Pair,
     const side = (type.bytes - 1 - byte) % 2
     const head = [length, run, span, 8 * byte, byte === 0 ? input : (keys[1 - side] as CLBuffer), earlier]
     const tail = [starts, keys[side] as CLBuffer, indices?.[1 - side] ?? null, indices?.[side] ?? null]
-    const counts = Value.produce(engine, UINT, DIGITS * spans, (out) => engine.launch(count, spans, [...head, out]))
-    consume(counts, () => scanCounts(counts, starts))
-    engine.launch(scatter, tiles, [...head, ...tail])
+    const count = (bytes: number) =>
+      engine.pool.produce(bytes, (out) => engine.launch(program, 'count', spans, [...head, out]))
+    withTemporaries(() => scanCounts(Value.stored(engine, UINT, [DIGITS * spans], count), starts))
+    engine.launch(program, 'scatter', tiles, [...head, ...tail])
   }
   engine.pool.borrow(tiles * DIGITS * UINT.bytes, (earlier) =>
     engine.pool.borrow(spans * DIGITS * UINT.bytes, (starts) => {
@@ -60,11 +59,11 @@ function sortInto(out: CLBuffer, value: Value, indices?: Pair): void {
 }
 
 export function sort(value: Value): Value {
-  return value.derive(value.type, value.length, (out) => sortInto(out, value))
+  return derive(value, value.type, [value.length], (out) => sortInto(out, value))
 }
 
 export function argSort(value: Value): Value {
-  return value.derive(UINT, value.length, (out) =>
+  return derive(value, UINT, [value.length], (out) =>
     withPair(value, out, value.length * UINT.bytes, (indices) =>
       value.engine.pool.borrow(value.bytes, (sorted) => sortInto(sorted, value, indices)),
     ),

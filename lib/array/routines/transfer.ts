@@ -1,52 +1,92 @@
-// Moves elements between the host and the device, and within the device.
+// Moves elements between the host and the device.
 
 import { types } from 'node:util'
-import type { CLBuffer, TypedArray } from '../../../index'
-import { type ElementType, UINT } from '../../compiler/element-types'
-import { quietly } from '../../core/addon'
+import type { TypedArray } from '../../../index'
+import { type ElementType, FLOAT, HALF, scalarOf } from '../../compiler/element-types'
+import { encodeHalf } from '../../compiler/half'
 import { mismatch } from '../../core/checks'
-import { withMemory } from '../graph/evaluate'
-import { checked, Fault, typed, Value } from '../graph/value'
+import { allocate } from '../../core/runtime'
+import { withMemory } from '../graph/store'
+import { faultOf, Value } from '../graph/value'
+import { castTo } from '../operations'
 import type { Engine } from '../runtime/engine'
-import type { Elements } from '../types'
-import { outOfRange } from './gather'
+import { checked, note } from '../runtime/fault'
+import { checkLimits, isList, lengthOf, MAX_AXES, type Shape, show } from '../shape'
 
-export function upload(engine: Engine, type: ElementType, data: TypedArray): Value {
-  let fault: Fault | undefined
-  const value = Value.produce(engine, type, data.length, (block) => {
-    fault = new Fault(quietly(() => block.write(data)))
-  })
-  value.fault = fault
-  return value
+/** `data` has the bytes of the elements. */
+export function upload(engine: Engine, type: ElementType, data: TypedArray, shape: Shape = [data.length]): Value {
+  return Value.stored(engine, type, shape, () => engine.upload(data))
 }
 
-/** Indices from the host, which can be checked at once. */
-export function uploadIndices({ engine, length }: Value, indices: unknown): Value {
-  if (!Array.isArray(indices) && !types.isTypedArray(indices)) {
-    throw mismatch('gather', 'a DeviceArray, a typed array or an array of indices', indices)
+/** The typed array that has the bytes of elements of `type`. */
+export function allocateFor(type: ElementType, length: number): TypedArray {
+  return allocate(type === HALF ? Uint16Array : type.array, length)
+}
+
+/** Numbers in nested arrays. `Uint8ClampedArray` clamps them, floats round them, and other types must hold them. */
+export function uploadNested(method: string, engine: Engine, type: ElementType, nested: unknown): Value {
+  const shape: number[] = []
+  for (let first = nested; isList(first) && shape.length <= MAX_AXES; first = first[0]) shape.push(first.length)
+  const data = allocateFor(type, lengthOf(checkLimits(method, shape))) as unknown as (number | bigint)[]
+  const [path, isBig] = [[] as number[], type.bytes === 8 && type.kind !== 'float']
+  let count = 0
+  const elementOf = (item: unknown): number | bigint => {
+    const given = typeof item === 'boolean' ? Number(item) : item
+    if (typeof given === 'number' && type.array === Uint8ClampedArray) return given
+    const { value } = scalarOf(method, type, given)
+    return type === HALF ? encodeHalf(value as number) : isBig ? BigInt(value) : value
   }
-  const valid = new Uint32Array(indices.length)
-  for (let position = 0; position < valid.length; position++) {
-    const index: unknown = indices[position]
-    if (typeof index !== 'bigint' && !Number.isInteger(index)) {
-      const place = `gather: the index at position ${position}`
-      if (typeof index !== 'number') throw mismatch(place, 'a number', index)
-      throw new RangeError(`${place} needs a whole number, got ${index}`)
+  const visit = (item: unknown, axis: number): void => {
+    if (axis === shape.length && !isList(item)) {
+      data[count++] = elementOf(item)
+    } else if (isList(item) && item.length === shape[axis]) {
+      for (path[axis] = 0; path[axis] < item.length; path[axis]++) visit(item[path[axis]], axis + 1)
+      path.length = axis
+    } else {
+      throw new RangeError(`${method}: the arrays are ragged, and do not make the shape ${show(shape)}`)
     }
-    if (Number(index) < 0 || Number(index) >= length) throw outOfRange(index, position, length)
-    valid[position] = Number(index)
   }
-  return upload(engine, UINT, valid)
+  try {
+    visit(nested, 0)
+  } catch (error) {
+    if (error instanceof Error && path.length > 0) error.message += ` (at ${show(path)})`
+    throw error
+  }
+  return upload(engine, type, data as unknown as TypedArray, shape)
 }
 
-export function download(value: Value): Promise<Elements> {
-  const { type, length } = value
-  const read =
-    length === 0 ? Promise.resolve(new type.array(0)) : withMemory(value, (it) => typed(it, type).read({ length }))
-  return checked(read as Promise<Elements>, value.fault)
+/** Reads the elements' bytes into `into`. */
+export function downloadInto<D extends TypedArray>(value: Value, into: D): Promise<D> {
+  return checked(() => {
+    if (value.length > 0) return withMemory(value, (memory) => value.engine.read(memory, value.bytes, into))
+    note(faultOf(value))
+    return Promise.resolve(into)
+  })
 }
 
-export function copy(value: Value, memory: CLBuffer, offset: number, length: number): Value {
-  const { type } = value
-  return value.derive(type, length, (out) => typed(memory, type).copyTo(typed(out, type), { offset, length }))
+/** The elements in `into`, or else in a new typed array. `Half` becomes floats unless `into` is a `Float16Array`. */
+export function download(value: Value, into?: unknown): Promise<TypedArray> {
+  const name = types.isTypedArray(into) ? (into[Symbol.toStringTag] as string) : undefined
+  const isRaw = value.type === HALF && name === 'Float16Array'
+  const source = value.type === HALF && !isRaw ? castTo('toArray', value, FLOAT) : value
+  if (into === undefined) return downloadInto(source, allocateFor(source.type, value.length))
+  if (!isRaw && name !== source.type.array.name) throw mismatch('toArray: into', `a ${source.type.array.name}`, into)
+  const { length } = into as TypedArray
+  if (length < value.length)
+    throw new RangeError(`toArray: into has ${length} elements, but the array has ${value.length}`)
+  return downloadInto(source, into as TypedArray)
+}
+
+export async function downloadOne(value: Value): Promise<number | bigint> {
+  return (await download(value))[0] as number | bigint
+}
+
+/** Flat elements as arrays within arrays; for no axes, the one element. */
+export function nest<E>(elements: ArrayLike<E>, shape: Shape, start = 0): unknown {
+  const [length, ...inner] = shape
+  if (length === undefined) return elements[start]
+  const step = lengthOf(inner)
+  return Array.from({ length }, (_, index) =>
+    inner.length > 0 ? nest(elements, inner, start + index * step) : elements[start + index],
+  )
 }

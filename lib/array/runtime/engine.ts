@@ -1,27 +1,41 @@
-// What the arrays of one context share: the facts that shape kernels, the built programs and the pool.
+// What the arrays of one context share: the facts that shape kernels, the programs, the pool, and the one way by
+// which their commands reach `context.queue`.
 
-import { CLContext, CLError, type CLKernel, type CLProgram, type KernelArgument, scope } from '../../../index'
-import { DOUBLE, ELEMENT_TYPES, type ElementType } from '../../compiler/element-types'
-import { helpersOf } from '../../compiler/operators'
+import {
+  type CLBuffer,
+  CLContext,
+  CLError,
+  type CLKernel,
+  type HostData,
+  type KernelArgument,
+  type TypedArray,
+} from '../../../index'
+import { guarded, internal, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
-import { isOutOfMemory, Pool, roundUp } from './pool'
+import { storeOf } from '../../core/store'
+import { Backlog } from './backlog'
+import { Fault, note } from './fault'
+import { type Block, isOutOfMemory, Pool, roundUp } from './pool'
+import { Program, ProgramCache, withPrelude } from './programs'
 
 /** The work-items in a group, unless the device is serial. */
 export const GROUP = 256
-/** Indices are 32 bits wide in kernels, with room to step past the end. */
-export const MAX_LENGTH = 2 ** 31
 
-const MAX_PROGRAMS = 256
 const LOCAL_BYTES = 32 * 1024
 /** Below this, waking another core costs more than it saves. */
 const LEAST_RUN = 16_384
 const RUNS_PER_CORE = 4
 /** Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, so its runs stay well below that. */
 const LLVMPIPE_RUN = 4096
-
-export type Kernels<Name extends string> = Readonly<Record<Name, CLKernel>>
+/** A caller that gets this far ahead of a build is made to wait for it. */
+const MAX_BACKLOG = 100_000
 
 const engines = new WeakMap<CLContext, Engine>()
+const followDefaultQueue = guarded('DeviceArray', internal.followDefaultQueue)
+const isLeftAlone = guarded('DeviceArray', internal.isLeftAlone)
+
+/** Offsets and lengths count a buffer's own elements, and a wrapped buffer has wider ones than a block. */
+const widthOf = (buffer: CLBuffer): number => buffer.size / buffer.length
 
 export class Engine {
   readonly pool: Pool
@@ -31,9 +45,15 @@ export class Engine {
   /** Whether kernels may use PTX to synchronise the 32 work-items of a warp alone. */
   hasWarps: boolean
   readonly computeUnits: number
-  private readonly limitsLoops: boolean
-  /** The least recently used first. */
-  private readonly programs = new Map<string, CLProgram>()
+  /** The most elements that one work-item may loop over. */
+  readonly longestLoop: number
+  /** The memory that the user may write at any time. */
+  readonly exposed = new WeakSet<CLBuffer>()
+  private readonly backlog = new Backlog()
+  private readonly programs = new ProgramCache((program) => this.backlog.after(() => program.built?.release()))
+  private blocks = false
+  /** Whether the latest command went behind a user event. */
+  private hasHeldWork = false
 
   private constructor(readonly context: CLContext) {
     const { device } = context
@@ -42,8 +62,8 @@ export class Engine {
     this.hasDouble = device.doubleFpConfig.length > 0
     this.hasWarps = /NVIDIA/.test(device.platform.name) && (device.computeCapabilityMajorNv ?? 0) >= 7
     this.computeUnits = device.maxComputeUnits
-    this.limitsLoops = device.name.startsWith('llvmpipe')
-    this.pool = new Pool(context)
+    this.longestLoop = device.name.startsWith('llvmpipe') ? LLVMPIPE_RUN : Infinity
+    this.pool = new Pool(context, this.backlog)
   }
 
   static of(method: string, context: unknown): Engine {
@@ -55,77 +75,150 @@ export class Engine {
   }
 
   check(method: string): void {
-    if (this.context.released) throw new CLError(`${method}: the array's CLContext is released`, 'ERR_CL_RELEASED')
+    if (storeOf(this.context).isReleased)
+      throw new CLError(`${method}: the array's CLContext is released`, 'ERR_CL_RELEASED')
   }
 
-  /** Throws unless the device can compute in `type`, and in all that `code` names. */
-  checkType(method: string, type: ElementType, code = ''): void {
-    if (this.hasDouble || (type !== DOUBLE && !code.includes('double'))) return
+  checkDouble(method: string, isNeeded: boolean): void {
+    if (this.hasDouble || !isNeeded) return
     const reason = `${method} needs double precision, which ${this.context.device.name} lacks`
     throw new CLError(`${reason}; use a Float32Array, or astype(Float32Array)`, 'ERR_CL_UNSUPPORTED')
   }
 
   /** How many elements each work-item of a serial device takes. */
   runLength(length: number): number {
-    if (this.limitsLoops) return LLVMPIPE_RUN
-    return Math.max(LEAST_RUN, roundUp(length / (this.computeUnits * RUNS_PER_CORE), 64))
+    return Math.min(Math.max(LEAST_RUN, roundUp(length / (this.computeUnits * RUNS_PER_CORE), 64)), this.longestLoop)
   }
 
-  isBuilt(key: string): boolean {
+  hasProgram(key: string): boolean {
     return this.programs.has(key)
   }
 
-  /** The kernels of a program. `key` must decide the source, which is written only for a build. */
-  kernels<Name extends string>(key: string, source: () => string): Kernels<Name> {
-    const known = this.programs.get(key)
-    // Two keys with one source can share a program, which goes when either is evicted.
-    const program = known && !known.released ? known : this.build(source())
-    this.programs.delete(key)
-    this.programs.set(key, program)
-    if (this.programs.size > MAX_PROGRAMS) {
-      const [oldKey, oldest] = this.programs.entries().next().value as [string, CLProgram]
-      this.programs.delete(oldKey)
-      oldest.release()
-    }
-    return program.kernels as Kernels<Name>
+  /** `key` must decide the source, which is written only for a build. */
+  program(key: string, source: () => string): Program {
+    return this.programs.get(
+      key,
+      () => new Program(this.context, withPrelude(source(), this.isSerial ? 1 : GROUP, this.hasDouble)),
+    )
   }
 
   /** Runs so many groups, or on a serial device so many lone work-items. */
-  launch(kernel: CLKernel, groups: number, args: readonly KernelArgument[]): void {
+  launch(program: Program, name: string, groups: number, args: readonly KernelArgument[]): void {
     const local = this.isSerial ? 1 : GROUP
     const range = { global: groups * local, local }
+    this.submit(program, args, (ready) => {
+      const kernel = program.finish().kernels[name] as CLKernel
+      try {
+        kernel.launch(range, ...ready)
+      } catch (error) {
+        // A driver that allocates at first use runs out of memory here.
+        if (!isOutOfMemory(error)) throw error
+        this.pool.empty()
+        kernel.launch(range, ...ready)
+      }
+    })
+  }
+
+  /** Runs a kernel whose first parameters are `n` and `run`, for `EACH_INDEX`. Each index stands for `weight` elements. */
+  launchEach(program: Program, name: string, count: number, args: readonly KernelArgument[], weight = 1): void {
+    const run = this.isSerial ? Math.ceil(this.runLength(count * weight) / weight) : (weight > 1 ? 1 : 4) * GROUP
+    if (count > 0) this.launch(program, name, Math.ceil(count / run), [count, run, ...args])
+  }
+
+  /** Sets the first `bytes` of a block, and up to 3 more, to copies of one 32-bit word. */
+  fill(block: Block, word: number, bytes: number): void {
+    this.submit(undefined, [], () => block.fill(Uint32Array.of(word), { length: roundUp(bytes, 4) }))
+  }
+
+  copy(source: CLBuffer, start: number, bytes: number, target: Block): void {
+    this.submit(undefined, [source], ([from]) => {
+      const width = widthOf(from)
+      from.copyTo(target, { offset: start / width, length: bytes / width })
+    })
+  }
+
+  /** A new block with a copy of `data` as it is now. */
+  upload(data: TypedArray): Block {
+    const write = (block: Block): void => {
+      this.heldFault()
+      if (data.length > 0) note(new Fault(quietly(() => block.write(data))))
+    }
+    return this.pool.produce(data.byteLength, write, true)
+  }
+
+  /** Reads the first `bytes`. `isQuiet` is for a read whose promise is not the user's; see `quietly`. */
+  read<D extends HostData>(source: CLBuffer, bytes: number, into: D, isQuiet = false): Promise<D> {
+    return this.submit(undefined, [source], ([from]) => {
+      const start = (): Promise<D> => from.read({ length: bytes / widthOf(from), into })
+      return isQuiet ? quietly(start) : start()
+    })
+  }
+
+  /** Waits until all commands so far have run. */
+  finish(): Promise<void> {
+    return this.submit(undefined, [], () => this.context.queue.finish())
+  }
+
+  isBehindUserEvent(): boolean {
+    return internal.isBehindUserEvent(this.context)
+  }
+
+  /** Calls `work` with all commands on the queue, and has its own go there at once. That blocks for their builds. */
+  blocking<R>(work: () => R): R {
+    const error = this.backlog.drain(true)
+    if (error) throw error
+    const blocked = this.blocks
+    this.blocks = true
     try {
-      kernel.launch(range, ...args)
-    } catch (error) {
-      // A driver that allocates at first use runs out of memory here.
-      if (!isOutOfMemory(error)) throw error
-      this.pool.empty()
-      kernel.launch(range, ...args)
+      return work()
+    } finally {
+      this.blocks = blocked
     }
   }
 
-  private build(body: string): CLProgram {
-    const source = `
-      ${this.hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
-      // A fused multiply-add rounds once, so fusing would change results.
-      #pragma OPENCL FP_CONTRACT OFF
-      // Oclgrind ignores -w, and would print a warning for each loop that it does not unroll.
-      #pragma clang diagnostic ignored "-Weverything"
-      #define GROUP ${this.isSerial ? 1 : GROUP}
-      #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-      #define INLINE static inline __attribute__((always_inline))
-      #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
-      // A group takes a run of the n elements, and its work-items take turns.
-      #define RUN_START ((uint)get_group_id(0) * run)
-      #define RUN_END min(RUN_START + run, n)
-      #define EACH_INDEX(i) \\
-        for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
-      ${helpersOf(body, ELEMENT_TYPES)}
-      ${body}`
-    const roundsDivision = this.context.devices.every((device) =>
-      device.singleFpConfig.includes('correctly-rounded-divide-sqrt'),
-    )
-    const flags = roundsDivision ? ['-w', '-cl-fp32-correctly-rounded-divide-sqrt'] : ['-w']
-    return scope.escape(this.context.buildProgramSync(source, { flags, name: 'DeviceArray' }))
+  /** Makes the user's commands on `buffer` wait for ours, on whichever queue they are. */
+  handOver(buffer: CLBuffer): void {
+    followDefaultQueue(buffer, this.hasHeldWork)
+  }
+
+  /** Takes back a block that the user has had. One that they can still reach is not used again. */
+  takeBack(block: Block): void {
+    this.exposed.delete(block)
+    if (!storeOf(block).isReleased && isLeftAlone(block)) this.pool.give(block)
+    else this.pool.discard(block)
+  }
+
+  /** If the queue is behind a user event: the fault of a command that goes there now. */
+  private heldFault(): Fault | undefined {
+    this.hasHeldWork = this.isBehindUserEvent()
+    return this.hasHeldWork ? new Fault(quietly(() => this.context.queue.finish())) : undefined
+  }
+
+  /** Runs a command now if it can, or else in its turn. Only a command that gives a promise has a result. */
+  private submit<const A extends readonly KernelArgument[], R>(
+    program: Program | undefined,
+    args: A,
+    run: (args: A) => R,
+  ): R {
+    if (this.backlog.added - this.backlog.done > MAX_BACKLOG) this.backlog.drain(true)
+    // A command fails with the user event that it was called behind, whether or not it had to wait for a build.
+    note(this.heldFault())
+    if (this.backlog.isEmpty && (this.blocks || !program || program.built)) return run(args)
+    // The user may write exposed memory before the command's turn, so the command gets a copy.
+    const copies: Block[] = []
+    const kept = args.map((arg) => {
+      if (!this.exposed.has(arg as CLBuffer)) return arg
+      const source = arg as CLBuffer
+      return copies[copies.push(this.pool.produce(source.size, (copy) => source.copyTo(copy), true)) - 1]
+    })
+    const done = this.backlog.add(program, () => {
+      this.check('DeviceArray')
+      const held = this.heldFault()
+      const result = run(kept as unknown as A)
+      return held ? Promise.all([result, held.raise()]).then(() => result) : result
+    })
+    for (const copy of copies) this.pool.give(copy)
+    note(new Fault(done))
+    return done as R
   }
 }

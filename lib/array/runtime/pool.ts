@@ -1,6 +1,8 @@
 // Keeps released device memory for reuse, by size class.
 
 import { type CLBuffer, type CLContext, CLError, scope } from '../../../index'
+import { storeOf } from '../../core/store'
+import type { Backlog } from './backlog'
 
 /** Memory as bytes, which fit any pointer parameter. Its size is a multiple of 16, so kernels may write vectors. */
 export type Block = CLBuffer<Uint8Array>
@@ -24,42 +26,59 @@ export function isOutOfMemory(error: unknown): boolean {
 }
 
 /**
- * A block may be given back while commands that use it are queued, because its next user is on the same in-order
- * queue. The pool keeps no list of what it has lent, so the block of a dropped array is collected with it.
+ * A block may be given back while commands that use it are queued, because its next user comes after those in the
+ * backlog and on the in-order queue. The pool keeps no list of what it has lent, so the block of a dropped array is
+ * collected with it.
  */
 export class Pool {
-  /** The oldest first. */
-  private readonly free: Block[] = []
+  /** The oldest first. `lastStep` is the count of the backlog's steps that may still use the block. */
+  private readonly free: { block: Block; size: number; lastStep: number }[] = []
   private bytes = 0
+  /** What has been allocated since the backlog was last empty. */
+  private bytesAhead = 0
   private readonly cap: number
 
-  constructor(private readonly context: CLContext) {
+  constructor(
+    private readonly context: CLContext,
+    private readonly backlog: Backlog,
+  ) {
     const { globalMemSize, hostUnifiedMemory } = context.device
     this.cap = Math.min(globalMemSize / 8, hostUnifiedMemory ? GIB : 4 * GIB, context.memoryLimit ?? Infinity)
-    context.onMemoryPressure(() => this.empty())
+    context.onMemoryPressure(() => {
+      backlog.drain(true)
+      this.empty()
+    })
   }
 
-  take(bytes: number): Block {
-    const [least, size] = [roundUp(Math.max(bytes, 1), 16), sizeClass(bytes)]
-    const index = this.free.findLastIndex((block) => block.size >= least && block.size <= size)
+  /** With `atOnce`, the block may be written ahead of the backlog. */
+  take(bytes: number, atOnce = false): Block {
+    const [least, most] = [roundUp(Math.max(bytes, 1), 16), sizeClass(bytes)]
+    const index = this.free.findLastIndex(
+      ({ size, lastStep }) => size >= least && size <= most && !(atOnce && lastStep > this.backlog.done),
+    )
     if (index >= 0) return this.remove(index)
     try {
-      return this.allocate(size > this.context.device.maxMemAllocSize ? least : size)
+      return this.allocate(most > this.context.device.maxMemAllocSize ? least : most)
     } catch (error) {
-      if (least === size || !isOutOfMemory(error)) throw error
+      if (least === most || !isOutOfMemory(error)) throw error
       return this.allocate(least)
     }
   }
 
   give(block: Block): void {
-    if (block.released) return
+    if (storeOf(block).isReleased) return
     if (block.size > this.cap) {
-      block.release()
+      this.discard(block)
       return
     }
-    this.free.push(block)
+    this.free.push({ block, size: block.size, lastStep: this.backlog.added })
     this.bytes += block.size
-    while (this.bytes > this.cap || this.free.length > MAX_BLOCKS) this.remove(0).release()
+    while (this.bytes > this.cap || this.free.length > MAX_BLOCKS) this.discard(this.remove(0))
+  }
+
+  /** Releases a block once no waiting command needs it. */
+  discard(block: Block): void {
+    this.backlog.after(() => block.release())
   }
 
   /** Lends a block for as long as `work` is enqueueing. */
@@ -73,8 +92,8 @@ export class Pool {
   }
 
   /** A block for the caller to keep, unless `fill` fails. */
-  produce(bytes: number, fill: (block: Block) => void): Block {
-    const block = this.take(bytes)
+  produce(bytes: number, fill: (block: Block) => void, atOnce = false): Block {
+    const block = this.take(bytes, atOnce)
     try {
       fill(block)
       return block
@@ -85,17 +104,23 @@ export class Pool {
   }
 
   empty(): void {
-    for (const block of this.free.splice(0)) block.release()
+    for (const { block, lastStep } of this.free.splice(0)) {
+      if (lastStep < this.backlog.done) block.release()
+      else this.discard(block)
+    }
     this.bytes = 0
   }
 
   private allocate(size: number): Block {
+    // The backlog keeps its memory from being collected, so a loop that never yields has to stop for the builds.
+    if (this.bytesAhead > this.cap) this.backlog.drain(true)
+    this.bytesAhead = this.backlog.isEmpty ? 0 : this.bytesAhead + size
     return scope.escape(this.context.createBuffer(size, { zero: false }))
   }
 
   private remove(index: number): Block {
-    const block = this.free.splice(index, 1)[0] as Block
-    this.bytes -= block.size
+    const { block, size } = this.free.splice(index, 1)[0] as (typeof this.free)[number]
+    this.bytes -= size
     return block
   }
 }

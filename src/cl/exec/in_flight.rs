@@ -134,14 +134,18 @@ impl InFlight {
         }
     }
 
+    /// A watched marker behind the commands that the driver has of `queue`, and so ahead of any that are held.
+    pub fn mark_submitted(&self, queue: &Rc<Queue>) -> Result<Rc<Event>> {
+        let event = Event::of_command(queue, CL_COMMAND_MARKER);
+        event.is_watched.set(true);
+        event.is_traced.set(queue.uses_twin());
+        self.submit(&Order::on(queue.clone()), Some(&event), &mut |to| to.marker().map(Some)).map(|_| event)
+    }
+
     /// Puts a watched marker behind the commands that have no watched event, so that their end is known too.
     pub(super) fn watch_all(&self) {
         for active in self.active_queues().into_iter().filter(|active| active.unwatched.get() > 0) {
-            let event = Event::of_command(&active.queue, CL_COMMAND_MARKER);
-            event.is_watched.set(true);
-            event.is_traced.set(active.queue.uses_twin());
-            let order = Order::on(active.queue.clone());
-            if let Err(error) = self.submit(&order, Some(&event), &mut |to| to.marker().map(Some)) {
+            if let Err(error) = self.mark_submitted(&active.queue) {
                 active.queue.failures.add(error, Cause::Driver);
             }
             active.unwatched.set(0);

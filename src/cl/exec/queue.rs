@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::failures::Failures;
-use super::hold::Holds;
+use super::hold::{Hold, Holds};
 use super::trace::Tracer;
 use crate::cl::device::Device;
 use crate::cl::driver::{self, call};
@@ -116,8 +116,12 @@ impl Queue {
         }))
     }
 
-    pub(super) fn has_siblings(&self) -> bool {
+    pub fn has_siblings(&self) -> bool {
         self.family.size.get() > 1
+    }
+
+    pub fn is_behind_user_event(&self) -> bool {
+        self.holds.get().blocking >= Hold::UserEvent
     }
 
     pub fn is_in_order(&self) -> bool {

@@ -69,7 +69,7 @@ pub(super) fn write_first_contents(
         )?,
         (_, None) => commands::fill(scheduler, order, Track::Watch, &whole, zeros)?,
     };
-    *memory.first_write.borrow_mut() = event;
+    memory.set_first_write(event);
     Ok(())
 }
 

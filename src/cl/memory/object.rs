@@ -48,6 +48,8 @@ pub enum Backing {
 }
 
 pub struct Memory {
+    /// Shared with all sub-buffers and images of the same allocation, and so counts them.
+    pub parts: Rc<()>,
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
@@ -67,7 +69,9 @@ impl Memory {
         backing: Backing,
     ) -> Rc<Self> {
         let (id, context, first_write) = (new_id(), context.clone(), RefCell::default());
-        Rc::new(Self { id, context, storage, size, flags, backing, first_write })
+        let parts =
+            if let Backing::Within { parent, .. } = &backing { parent.parts.clone() } else { Rc::new(()) };
+        Rc::new(Self { id, context, storage, size, flags, backing, parts, first_write })
     }
 
     /// The `cl_mem`, or else the shared virtual memory, which has none.
@@ -106,18 +110,27 @@ impl Memory {
 
     /// Whether a command on this memory has nothing to wait for and nothing to keep alive.
     pub fn needs_only_its_handle(&self) -> bool {
-        self.svm().is_none() && self.root().0.first_write.borrow().is_none()
+        self.svm().is_none() && [self, self.root().0].iter().all(|it| it.first_write.borrow().is_none())
     }
 
     /// Makes a command on this memory wait for the first contents, if they are still being written.
     pub fn add_first_write_to(&self, order: &mut Order, scheduler: &Scheduler) {
-        let first_write = &self.root().0.first_write;
-        let Some(event) = first_write.borrow().clone() else { return };
-        if scheduler.in_flight.poll(&event) == CL_COMPLETE {
-            first_write.take();
-        } else {
-            order.waits.push(event);
+        let root = self.has_parent().then(|| self.root().0);
+        for Self { first_write, .. } in [self].into_iter().chain(root) {
+            let Some(event) = first_write.borrow().clone() else { continue };
+            let status = scheduler.in_flight.poll(&event);
+            // A marker that failed has written nothing, and its queue has reported that.
+            if status == CL_COMPLETE || (status < CL_COMPLETE && event.kind == CL_COMMAND_MARKER) {
+                first_write.take();
+            } else {
+                order.waits.push(event);
+            }
         }
+    }
+
+    /// Every later command that uses this memory waits for `event`.
+    pub fn set_first_write(&self, event: Option<Rc<Event>>) {
+        *self.first_write.borrow_mut() = event;
     }
 
     /// Fails unless `hostAccess` allows a transfer in this direction.

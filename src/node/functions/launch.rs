@@ -50,7 +50,7 @@ fn prepare<'js>(
     let options = options.0.map(Value::to::<Extends<CommandOptions>>).transpose().about_with(name)?;
     let command = Command::new(&kernel.context, &options.unwrap_or_default()).about_with(name)?;
     let (given, mut host_data) = (args.to::<Vec<Value>>().about_with(name)?, Vec::new());
-    let convert = |(index, value)| match arguments::convert(value, kernel, index, purpose)? {
+    let mut convert = |(index, value)| match arguments::convert(value, kernel, index, purpose)? {
         Converted::Plain(argument) | Converted::Wrapped(argument, ..) => Ok(argument),
         Converted::Host(data) => {
             host_data.push((index, data));
@@ -66,7 +66,17 @@ fn prepare<'js>(
         (found, wanted) if found > wanted => {
             Err(type_error!("{} takes {wanted} arguments, got {found}", signature.name))
         }
-        _ => given.into_iter().enumerate().map(convert).collect(),
+        _ => {
+            // A `DeviceArray` may move to new memory when it is to be written. So those arguments go first, and the
+            // same array as a later argument then gives the same memory.
+            let mut given: Vec<_> = given.into_iter().enumerate().collect();
+            given.sort_by_key(|(index, _)| {
+                !signature.parameters.get(*index).is_some_and(|it| it.takes_buffers() && it.is_written())
+            });
+            let mut converted: Vec<_> = given.into_iter().map(|it| (it.0, convert(it))).collect();
+            converted.sort_by_key(|it| it.0);
+            converted.into_iter().map(|it| it.1).collect()
+        }
     }?;
     this.add_svm_pointers(&mut arguments)?;
     let range = kernel.check(&command.order.queue.device, range, &arguments)?;

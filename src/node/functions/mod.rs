@@ -1,5 +1,6 @@
 //! The addon's functions: a few public ones, and those that the members written in TypeScript are built on.
 
+mod arrays;
 mod build;
 mod context;
 mod discovery;

@@ -1,10 +1,13 @@
-// Parses a user's expression and writes it anew. None of its text reaches a kernel, so it cannot break out of its
+// Parses a user's expression of OpenCL C into the IR. None of its text reaches a kernel, so it cannot break out of its
 // place, and a mistake is reported at the call, the same on every driver.
 
 import { text } from '../core/checks'
 import { DOUBLE, ELEMENT_TYPES, type ElementType, FLOAT, holds, INT, LONG, UINT, ULONG } from './element-types'
-import { CONSTANTS, choose, commonType, FUNCTIONS, orderedType, REAL_CONSTANTS } from './functions'
-import { arithmetic, convert, negate, type Term } from './operators'
+import { CONSTANTS, commonType, FUNCTIONS, orderedType, REAL_CONSTANTS } from './functions'
+import type { Expr } from './ir'
+import * as ir from './ir'
+import { arithmetic, bitwise, choose, compare, convert, negate, truth } from './operators'
+import { convertExactly, withChosenWhole, withWhole } from './whole'
 
 interface Token {
   text: string
@@ -12,8 +15,9 @@ interface Token {
 }
 
 const MAX_LENGTH = 8192
-/** Clang refuses brackets that are more than 256 deep. */
+/** These bound the recursion of the parser, and of all that walks the IR. */
 const MAX_DEPTH = 100
+const MAX_CHAIN = 200
 
 const TOKEN = /0[xX]\w*|\.?\d(?:[eE][+-]|[\w.])*|[A-Za-z_]\w*|[=!]==|<<|>>>?|[<>=!]=|&&|\|\||\*\*|\+\+|--|\/[/*]|\S/gu
 const INTEGER = /^(0[xX][\da-fA-F]+|0|[1-9]\d*)([uU]?)([lL]?)$/
@@ -36,33 +40,25 @@ export function integerType(value: number | bigint, candidates = [INT, LONG, ULO
   return candidates.find((type) => holds(type, value))
 }
 
-function depthOf(code: string): number {
-  let [depth, deepest] = [0, 0]
-  for (const [bracket] of code.matchAll(/[()]/g)) {
-    depth += bracket === '(' ? 1 : -1
-    deepest = Math.max(deepest, depth)
-  }
-  return deepest
-}
-
 class Parser {
   private readonly tokens: Token[]
   private position = 0
   private depth = 0
+  /** For each term, the longest chain of operations in it. */
+  private readonly chains = new Map<Expr, number>()
 
   constructor(
     private readonly method: string,
     private readonly source: string,
-    private readonly variables: ReadonlyMap<string, Term>,
+    private readonly variables: ReadonlyMap<string, Expr>,
     private readonly real: ElementType,
   ) {
     this.tokens = Array.from(source.matchAll(TOKEN), (match) => ({ text: match[0], at: match.index }))
   }
 
-  parse(): Term {
+  parse(): Expr {
     const term = this.conditional()
     if (this.peek().text) throw this.unexpected('an operator')
-    if (depthOf(term.code) > 2 * MAX_DEPTH) throw this.error('it is too long; split it', { text: '', at: 0 })
     return term
   }
 
@@ -92,68 +88,80 @@ class Parser {
     return this.error(`expected ${wanted}, found ${token.text ? `'${token.text}'` : 'the end'}`, token)
   }
 
-  private nested(parse: () => Term): Term {
+  private nested(parse: () => Expr): Expr {
     if (++this.depth > MAX_DEPTH) throw this.error('it is nested too deeply; split it', this.peek())
     const term = parse()
     this.depth--
     return term
   }
 
-  private conditional(): Term {
+  private made(term: Expr, operands: readonly Expr[]): Expr {
+    const chain = 1 + Math.max(...operands.map((operand) => this.chains.get(operand) ?? 0))
+    if (chain > MAX_CHAIN) throw this.error('it is too long; split it', { text: '', at: 0 })
+    if (!operands.includes(term)) this.chains.set(term, chain)
+    return term
+  }
+
+  private conditional(): Expr {
     return this.nested(() => {
       const condition = this.binary(0)
       if (!this.accept('?')) return condition
       const yes = this.conditional()
       this.expect(':')
-      return choose(condition, yes, this.conditional())
+      const no = this.conditional()
+      return this.made(withChosenWhole(condition, yes, no, choose(condition, yes, no, commonType([yes, no]))), [
+        condition,
+        yes,
+        no,
+      ])
     })
   }
 
-  private binary(least: number): Term {
+  private binary(least: number): Expr {
     let left = this.unary()
     for (;;) {
       const token = this.peek()
       const level = PRECEDENCE.get(token.text) ?? -1
       if (level < least) return left
       this.position++
-      left = this.combine(token, left, this.binary(level + 1))
+      const operands: [Expr, Expr] = [left, this.binary(level + 1)]
+      left = this.made(withWhole(token.text, operands, this.combine(token, ...operands)), operands)
     }
   }
 
-  private combine(token: Token, a: Term, b: Term): Term {
+  private combine(token: Token, a: Expr, b: Expr): Expr {
     const operator = token.text
-    const infix = (type: ElementType) => `(${convert(a, type).code} ${operator} ${convert(b, type).code})`
     if ('+-*/%'.includes(operator)) return arithmetic(operator, a, b, commonType([a, b]))
-    if (operator === '&&' || operator === '||') {
-      return { code: `(${a.code} != 0 ${operator} ${b.code} != 0)`, type: INT }
-    }
-    if (/^([<>]=?|[=!]=)$/.test(operator)) return { code: infix(orderedType([a, b])), type: INT }
+    if (operator === '&&' || operator === '||') return ir.infix(truth(a), operator, truth(b))
+    if (/^([<>]=?|[=!]=)$/.test(operator)) return compare(operator, a, b, orderedType([a, b]))
     this.needIntegers(token, [a, b])
-    const type = commonType(operator.length === 2 ? [a] : [a, b])
-    return { code: infix(type), type }
+    return bitwise(operator, a, b, commonType(operator.length === 2 ? [a] : [a, b]))
   }
 
-  private needIntegers(token: Token, terms: Term[]): void {
+  private needIntegers(token: Token, terms: Expr[]): void {
     const { kind, name } = commonType(terms)
     if (kind === 'float') throw this.error(`'${token.text}' needs integers, got a ${name}`, token)
   }
 
-  private unary(): Term {
+  private unary(): Expr {
     const token = this.peek()
     const cast = token.text === '(' && this.peek(2).text === ')' ? this.peek(1).text : ''
     const target = this.variables.has(cast) ? undefined : ELEMENT_TYPES.find((type) => type.name === cast)
     if (!target && !['-', '+', '!', '~'].includes(token.text)) return this.primary()
     this.position += target ? 3 : 1
     const operand = this.nested(() => this.unary())
-    if (target) return convert(operand, target)
-    if (token.text === '!') return { code: `(${operand.code} == 0)`, type: INT }
-    const promoted = convert(operand, commonType([operand]))
-    if (token.text !== '~') return token.text === '-' ? negate(promoted) : promoted
-    this.needIntegers(token, [operand])
-    return { code: `(~${promoted.code})`, type: promoted.type }
+    return this.made(target ? convertExactly(operand, target) : this.prefixed(token, operand), [operand])
   }
 
-  private primary(): Term {
+  private prefixed(token: Token, operand: Expr): Expr {
+    if (token.text === '!') return ir.prefix('!', truth(operand))
+    const promoted = convert(operand, commonType([operand]))
+    if (token.text !== '~') return token.text === '-' ? withWhole('negate', [operand], negate(promoted)) : promoted
+    this.needIntegers(token, [operand])
+    return ir.prefix('~', promoted)
+  }
+
+  private primary(): Expr {
     const token = this.peek()
     if (!/^(\.?\w|\($)/.test(token.text)) throw this.unexpected('a value')
     this.position++
@@ -166,7 +174,7 @@ class Parser {
     return this.accept('(') ? this.call(token) : this.name(token)
   }
 
-  private number(token: Token): Term {
+  private number(token: Token): Expr {
     const [, digits, unsigned, long] = INTEGER.exec(token.text) ?? []
     if (digits) {
       const candidates = [INT, UINT, LONG, ULONG].filter(
@@ -175,21 +183,20 @@ class Parser {
       )
       const type = integerType(BigInt(digits), candidates)
       if (!type) throw this.error(`${token.text} does not fit in 64 bits`, token)
-      return { code: `${BigInt(digits)}${type.kind === 'unsigned' ? 'u' : ''}${type.bytes === 8 ? 'L' : ''}`, type }
+      return ir.text(`${BigInt(digits)}${type.kind === 'unsigned' ? 'u' : ''}${type.bytes === 8 ? 'L' : ''}`, type)
     }
     const [, decimal, single] = DECIMAL.exec(token.text) ?? []
     if (!decimal) throw this.error(`'${token.text}' is not a number`, token)
     return this.float(token, Number(decimal), single ? FLOAT : this.real)
   }
 
-  private float(token: Token, exact: number, type: ElementType): Term {
+  private float(token: Token, exact: number, type: ElementType): Expr {
     const value = type === FLOAT ? Math.fround(exact) : exact
     if (!Number.isFinite(value)) throw this.error(`${token.text} is too large for a ${type.name}`, token)
-    // The cast lets the engine see that this code needs `double`.
-    return { code: type === DOUBLE ? `(double)${value.toExponential()}` : `${value.toExponential()}f`, type }
+    return ir.text(value.toExponential() + (type === DOUBLE ? '' : 'f'), type)
   }
 
-  private name(token: Token): Term {
+  private name(token: Token): Expr {
     const known = this.variables.get(token.text) ?? CONSTANTS.get(token.text)
     if (known) return known
     const constant = REAL_CONSTANTS.get(token.text.replace(/_F$/, ''))
@@ -197,7 +204,7 @@ class Parser {
     throw this.error(`unknown name '${token.text}' (the variables are ${[...this.variables.keys()].join(', ')})`, token)
   }
 
-  private call(token: Token): Term {
+  private call(token: Token): Expr {
     const builtIn = FUNCTIONS.get(token.text)
     if (!builtIn) throw this.error(`unknown function '${token.text}'`, token)
     const args = [this.conditional()]
@@ -206,15 +213,15 @@ class Parser {
     const { arity } = builtIn
     const result =
       args.length === arity
-        ? builtIn.apply(args as [Term, Term, Term], this.real)
+        ? builtIn.apply(args as [Expr, Expr, Expr], this.real)
         : `${arity} argument${arity > 1 ? 's' : ''}, got ${args.length}`
     if (typeof result === 'string') throw this.error(`${token.text} needs ${result}`, token)
-    return result
+    return this.made(withWhole(token.text, args, result), args)
   }
 }
 
 /** `real` is the type of a literal such as `0.5`, and of `sqrt` of an integer. */
-export function parse(method: string, source: unknown, variables: ReadonlyMap<string, Term>, real: ElementType): Term {
+export function parse(method: string, source: unknown, variables: ReadonlyMap<string, Expr>, real: ElementType): Expr {
   const checked = text(`${method}: the expression`, source)
   if (checked.length > MAX_LENGTH) {
     throw new RangeError(`${method}: an expression has at most ${MAX_LENGTH} characters, got ${checked.length}`)

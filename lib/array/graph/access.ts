@@ -1,0 +1,172 @@
+// Writes a plan as the functions by which a kernel gets elements. Index arithmetic is IR like any other.
+
+import { type ElementType, INT, storageOf, UINT } from '../../compiler/element-types'
+import * as ir from '../../compiler/ir'
+import { cast, type Expr, infix, text } from '../../compiler/ir'
+import { render } from '../../compiler/render'
+import type { Atom, Axis, Index, Plan, Step } from './plan'
+
+/** How a kernel names an element: by one number for each part, which counts through that part's axes. */
+export interface Arrangement {
+  readonly parts: readonly (readonly Axis[])[]
+  /** The parts along which `AT_BLOCK` gives four elements each. */
+  readonly blocked: readonly number[]
+}
+
+/** An argument that comes from a value. */
+export interface Slot {
+  readonly type: ElementType
+  readonly isArray: boolean
+}
+
+/** How far one element of a block is from the block's first, along each axis. */
+type Lane = ReadonlyMap<Atom, number>
+
+class Writer {
+  /** The strides, offsets and extents that the kernel takes as arguments, so that one kernel serves many shapes. */
+  readonly numbers: { type: ElementType; value: number }[] = []
+  private readonly numberNames = new Map<object, Map<unknown, Expr>>()
+  private readonly positions = new Map<Atom, Expr>()
+
+  constructor(
+    parts: Arrangement['parts'],
+    private readonly indexType: ElementType,
+  ) {
+    for (const [part, axes] of parts.entries()) {
+      let rest = text(`a${part}`, indexType)
+      for (const axis of axes.slice(1).reverse()) {
+        const [whole, extent] = [cast(rest, UINT), this.number(axis, 'extent', axis.extent, UINT)]
+        rest = infix(whole, '/', extent)
+        this.positions.set(axis.atom, cast(infix(whole, '-', infix(rest, '*', extent)), indexType))
+      }
+      if (axes[0]) this.positions.set(axes[0].atom, cast(rest, indexType))
+    }
+  }
+
+  exprOf(step: Step, lane: Lane, known = new Map<Step, Expr>()): Expr {
+    if (!known.has(step)) known.set(step, this.make(step, lane, known))
+    return known.get(step) as Expr
+  }
+
+  private make(step: Step, lane: Lane, known: Map<Step, Expr>): Expr {
+    if (step.kind === 'scalar') return text(`p${step.slot}`, step.type)
+    if (step.kind === 'formula') {
+      return ir.substitute(
+        step.formula.expr,
+        step.operands.map((operand) => this.exprOf(operand, lane, known)),
+      )
+    }
+    const vectorAxis = step.kind === 'load' && [...lane.keys()].find((axis) => this.isAligned(step.index, axis))
+    const index = this.indexOf(step.index, vectorAxis ? new Map(lane).set(vectorAxis, 0) : lane, known)
+    if (step.kind === 'index') return cast(index, UINT)
+    if (step.kind === 'digit') {
+      const quotient =
+        step.divisor === 1
+          ? cast(index, UINT)
+          : infix(cast(index, UINT), '/', this.number(step, 'divisor', step.divisor, UINT))
+      return infix(quotient, '%', this.number(step, 'modulus', step.modulus, UINT))
+    }
+    const array = `p${step.slot}`
+    return vectorAxis
+      ? ir.loadLane(array, index, lane.get(vectorAxis) as number, step.type)
+      : ir.load(array, index, step.type)
+  }
+
+  /** Whether each four elements along `axis` are a vector in memory. */
+  private isAligned({ offset, terms }: Index, axis: Atom): boolean {
+    const fits = ([atom, factor]: [Atom, number]): boolean =>
+      atom === axis || (!atom.step && (factor % 4 === 0 || !this.positions.has(atom)))
+    return terms.get(axis) === 1 && offset % 4 === 0 && [...terms].every(fits)
+  }
+
+  /** Each partial sum is the index of some element, so none overflows. */
+  private indexOf(index: Index, lane: Lane, known: Map<Step, Expr>): Expr {
+    const { indexType } = this
+    const number = (name: unknown, value: number): Expr => cast(this.number(index, name, value, INT), indexType)
+    const [summands, shifts] = [index.offset === 0 ? [] : [number('offset', index.offset)], [] as Expr[]]
+    for (const [atom, factor] of index.terms) {
+      // An atom with no position is an outer axis that has been joined with an inner one.
+      const position = atom.step ? cast(this.exprOf(atom.step, lane, known), indexType) : this.positions.get(atom)
+      if (!position) continue
+      const scaled = (count: Expr): Expr => (factor === 1 ? count : infix(count, '*', number(atom, factor)))
+      summands.push(scaled(position))
+      if (lane.get(atom)) shifts.push(scaled(text(String(lane.get(atom)), indexType)))
+    }
+    const [first = text('0', indexType), ...others] = [...summands, ...shifts]
+    return others.reduce((sum, next) => infix(sum, '+', next), first)
+  }
+
+  private number(owner: object, name: unknown, value: number, type: ElementType): Expr {
+    const names = this.numberNames.get(owner) ?? new Map<unknown, Expr>()
+    this.numberNames.set(owner, names)
+    if (!names.has(name)) names.set(name, text(`s${this.numbers.push({ type, value }) - 1}`, type))
+    return names.get(name) as Expr
+  }
+}
+
+/** Every combination of 0 to 3 for `count` parts, the last changing fastest. */
+function offsetsOf(count: number): number[][] {
+  return count === 0 ? [[]] : offsetsOf(count - 1).flatMap((outer) => [0, 1, 2, 3].map((inner) => [...outer, inner]))
+}
+
+/**
+ * The source defines:
+ * - `T`, the type that the first root is computed in, and `INPUTS`, which ends a kernel's parameters;
+ * - `AT(a, ...)`, an element, and `SECOND_AT(a, ...)`, that of a second root;
+ * - `AT_BLOCK(a, ..., v)`, which puts a block of elements into `v`. Its numbers along the blocked parts are multiples of 4.
+ *
+ * `numbers` are the arguments that follow those of the slots.
+ */
+export function writeAccess(
+  plan: Plan,
+  { parts, blocked }: Arrangement,
+  slots: readonly Slot[],
+  indexType: ElementType,
+): { source: string; numbers: number[] } {
+  const writer = new Writer(parts, indexType)
+  const names = parts.map((_, part) => `a${part}`)
+  const parameters = names.map((name) => `${indexType.name} ${name}`).join(', ')
+  const roots = plan.roots.map((root) => writer.exprOf(root, new Map()))
+  const functions = roots.map((root, number) => {
+    const {
+      statements,
+      names: [result],
+    } = render([root])
+    return `INLINE ${root.type.name} element${number}(${parameters} PASSED) {\n${statements}\nreturn ${result};\n}
+      #define ${number === 0 ? 'AT' : 'SECOND_AT'}(${names}) element${number}(${names} ARGUMENTS)`
+  })
+  if (blocked.length > 0) {
+    const lanes = offsetsOf(blocked.length)
+    const axes = blocked.map((part) => parts[part]?.at(-1))
+    let body: string
+    // Four neighbours have the same position along the part's other axes only if its last axis ends with a block.
+    if (axes.every((axis, index) => axis && (axis.extent % 4 === 0 || parts[blocked[index] as number]?.length === 1))) {
+      const laneOf = (offsets: number[]): Lane =>
+        new Map(axes.map((axis, index) => [(axis as Axis).atom, offsets[index] as number]))
+      const block = render(lanes.map((offsets) => writer.exprOf(plan.roots[0] as Step, laneOf(offsets))))
+      body = `${block.statements}\n${block.names.map((name, lane) => `block[${lane}] = ${name};`).join(' ')}`
+    } else {
+      const moved = (offsets: number[]): string[] =>
+        names.map((name, part) => `${name} + ${offsets[blocked.indexOf(part)] ?? 0}`)
+      body = lanes.map((offsets, lane) => `block[${lane}] = AT(${moved(offsets)});`).join('\n')
+    }
+    functions.push(`INLINE void elementBlock(${parameters}, T *block PASSED) {\n${body}\n}
+      #define AT_BLOCK(${names}, block) elementBlock(${names}, block ARGUMENTS)`)
+  }
+  const inputs = [
+    ...slots.map(({ type, isArray }, slot) => [
+      isArray ? `global const ${storageOf(type)} *restrict` : type.name,
+      `p${slot}`,
+    ]),
+    ...writer.numbers.map(({ type }, number) => [type.name, `s${number}`]),
+  ]
+  const source = `
+    #define T ${roots[0]?.type.name}
+    #define INPUTS ${inputs.map(([type, name]) => `, ${type} ${name}`).join('')}
+    // Oclgrind cannot run what a function with restrict parameters leaves behind when it is inlined.
+    #define PASSED ${inputs.map(([type, name]) => `, ${type?.replace('restrict', '')} ${name}`).join('')}
+    #define ARGUMENTS ${inputs.map(([, name]) => `, ${name}`).join('')}
+    ${functions.join('\n')}
+  `
+  return { source, numbers: writer.numbers.map(({ value }) => value) }
+}

@@ -1,0 +1,135 @@
+// Makes arrays from host data or from nothing. Each function takes a static method's arguments, without the context.
+
+import { types } from 'node:util'
+import { CLBuffer } from '../../index'
+import {
+  DOUBLE,
+  type ElementType,
+  FLOAT,
+  INT,
+  scalarOf,
+  typeOfConstructor,
+  typeOfData,
+} from '../compiler/element-types'
+import { infix, select } from '../compiler/ir'
+import { arithmetic, call, convert } from '../compiler/operators'
+import { checkOptions, mismatch, whole } from '../core/checks'
+import { compute, indices, reshape, viewOf } from './graph/defer'
+import { Value } from './graph/value'
+import type { NpyData } from './npy'
+import { castTo, constant, uint } from './operations'
+import { random as draw } from './routines/random'
+import { upload, uploadNested } from './routines/transfer'
+import { Engine } from './runtime/engine'
+import { axesOf, checkLimits, isList, shapeFor, shapeOf } from './shape'
+import type { FromOptions, Pixels, RandomOptions } from './types'
+import { transposed } from './view'
+
+function checkedType(method: string, engine: Engine, type: ElementType): ElementType {
+  engine.checkDouble(method, type === DOUBLE)
+  return type
+}
+
+const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
+  checkedType(method, engine, typeOfConstructor(`${method}: the type`, given))
+
+export function from(engine: Engine, data: unknown, options?: unknown): Value {
+  const given = checkOptions('from', options as FromOptions, ['shape', 'type'])
+  const type = given.type === undefined ? undefined : typeOf('from', engine, given.type)
+  if (types.isTypedArray(data)) {
+    const own = checkedType('from', engine, typeOfData('from: the data', data))
+    const shape = given.shape === undefined ? shapeOf('from', data.length) : shapeFor('from', given.shape, data.length)
+    return castTo('from', upload(engine, own, data, shape), type ?? own)
+  }
+  if (!isList(data) && !['number', 'bigint', 'boolean'].includes(typeof data)) {
+    throw mismatch('from: the data', 'a typed array, or numbers in arrays', data)
+  }
+  const value = uploadNested('from', engine, type ?? FLOAT, data)
+  return given.shape === undefined ? value : reshape(value, shapeFor('from', given.shape, value.length))
+}
+
+export function fromImageData(engine: Engine, image: unknown): Value {
+  if (typeof image !== 'object' || image === null) throw mismatch('fromImageData', '{ data, width, height }', image)
+  const { data, width, height } = image as Pixels
+  const type = checkedType('fromImageData', engine, typeOfData('fromImageData: data', data))
+  const shape = [whole('fromImageData: height', height), whole('fromImageData: width', width), 4]
+  return upload(engine, type, data, shapeFor('fromImageData', shape, data.length))
+}
+
+export function fromNpy(engine: Engine, { type, shape, isFortran, data }: NpyData): Value {
+  engine.check('load')
+  const stored = upload(engine, checkedType('load', engine, type), data, isFortran ? shape.toReversed() : shape)
+  return isFortran ? viewOf(stored, transposed(stored.shape, axesOf(shape).reverse())) : stored
+}
+
+export function zeros(engine: Engine, type: unknown, shape: unknown): Value {
+  return Value.stored(engine, typeOf('zeros', engine, type), shapeOf('zeros', shape), (bytes) =>
+    engine.pool.produce(bytes, (block) => bytes > 0 && engine.fill(block, 0, bytes)),
+  )
+}
+
+export function full(engine: Engine, type: unknown, shape: unknown, value: unknown): Value {
+  return constant(engine, shapeOf('full', shape), scalarOf('full: the value', typeOf('full', engine, type), value))
+}
+
+export function range(engine: Engine, type: unknown, shape: unknown): Value {
+  const own = typeOf('range', engine, type)
+  return castTo('range', indices(engine, shapeOf('range', shape)), own)
+}
+
+export function random(engine: Engine, type: unknown, shape: unknown, options?: unknown): Value {
+  return draw(engine, typeOf('random', engine, type), shapeOf('random', shape), options as RandomOptions)
+}
+
+export function eye(engine: Engine, type: unknown, size: unknown): Value {
+  const [own, sides] = [typeOf('eye', engine, type), shapeOf('eye', size)]
+  const [rows = 0, columns = rows] = sides
+  if (sides.length < 1 || sides.length > 2)
+    throw new RangeError(`eye needs a size or [rows, columns], got ${sides.length} sizes`)
+  checkLimits('eye', [rows, columns])
+  const inputs = [indices(engine, [rows, 1]), indices(engine, [columns])]
+  return compute('eye', inputs, ([row, column]) => convert(infix(row, '==', column, INT), own), `eye ${own.array.name}`)
+}
+
+/** As NumPy's: the last is exact, and integers are rounded down. */
+export function linspace(engine: Engine, type: unknown, first: unknown, last: unknown, count: unknown): Value {
+  const [own, real] = [typeOf('linspace', engine, type), engine.hasDouble ? DOUBLE : FLOAT]
+  const numbers = indices(engine, shapeOf('linspace', count))
+  const [start, end] = [first, last].map((given) => {
+    const number = typeof given === 'bigint' ? Number(given) : given
+    if (typeof number !== 'number') throw mismatch('linspace', 'numbers for its ends', given)
+    if (!Number.isFinite(number)) throw new RangeError(`linspace needs finite ends, got ${number}`)
+    scalarOf('linspace', own, own.kind === 'float' ? number : Math.floor(number))
+    return number
+  }) as [number, number]
+  const steps = Math.max(numbers.length - 1, 1)
+  const scalars = [start, (end - start) / steps, end].map((value) => scalarOf('linspace', real, value))
+  return compute(
+    'linspace',
+    [numbers, uint(steps), ...scalars],
+    ([number, final, from, step, to]) => {
+      const exact = select(
+        infix(number, '==', final, INT),
+        to,
+        arithmetic('+', arithmetic('*', number, step, real), from, real),
+      )
+      return convert(own.kind === 'float' ? exact : call('floor', [exact], real), own)
+    },
+    `linspace ${own.array.name}`,
+  )
+}
+
+export function wrap(buffer: unknown, options?: unknown): Value {
+  if (!(buffer instanceof CLBuffer)) throw mismatch('wrap', 'a CLBuffer', buffer)
+  if (buffer.flags.includes('write-only')) throw new TypeError('wrap needs a buffer that kernels may read')
+  const [engine, { shape = buffer.length }] = [
+    Engine.of('wrap', buffer.context),
+    checkOptions('wrap', options as FromOptions, ['shape']),
+  ]
+  return Value.borrowing(
+    engine,
+    typeOf('wrap', engine, buffer.arrayType),
+    shapeFor('wrap', shape, buffer.length),
+    buffer,
+  )
+}

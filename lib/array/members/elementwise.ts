@@ -1,0 +1,267 @@
+// The element-wise methods. Each gives a new array, broadcasts its operands, and is fused with its neighbours.
+
+import type { ArrayOf, ArrayType } from '../../../index'
+import { FLOAT, INT, typeOfConstructor, UCHAR } from '../../compiler/element-types'
+import * as ir from '../../compiler/ir'
+import {
+  absolute,
+  arithmetic,
+  bitwise,
+  call,
+  clamp,
+  convert,
+  extreme,
+  negate,
+  power,
+  shift,
+  sign,
+  truth,
+} from '../../compiler/operators'
+import { checkOptions } from '../../core/checks'
+import { type Member, type Members, namedOperands, type Operand } from '../device-array'
+import { compute } from '../graph/defer'
+import { apply, castTo, commonTypeOf, comparison, express, literalOf, type Write } from '../operations'
+import type { Elements, Integers, Promoted, RealOf } from '../types'
+
+type TypesIn<V> = V extends { readonly arrayType: ArrayType<infer U extends Elements> } ? U : never
+
+declare module '../device-array' {
+  interface DeviceArray<T extends Elements> {
+    /** The sums. Integers wrap. */
+    add<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The differences. Integers wrap. */
+    sub<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The products. Integers wrap. */
+    mul<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The quotients. Those of integers are truncated, and 0 for a divisor of 0. */
+    div<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The remainders, with the sign of this array, as `%` gives them. */
+    fmod<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The lesser of each pair, or the one that is not NaN. */
+    fmin<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The greater of each pair, or the one that is not NaN. */
+    fmax<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** Each element, brought into a range. NaN stays NaN. */
+    clamp<U extends Elements = T>(min: Operand<U>, max: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** Each element to a power. */
+    pow<U extends Elements = T>(exponent: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+    /** The angle of each point, whose y is in this array. */
+    atan2<U extends Elements = T>(x: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+    /** The length of each vector of two, without overflow in between. */
+    hypot<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+    /** Each element, negated. */
+    neg(): DeviceArray<T>
+    /** The absolute value of each element. */
+    abs(): DeviceArray<T>
+    /** OpenCL's name for `abs`. */
+    fabs(): DeviceArray<T>
+    /** The sign of each element, as `Math.sign` gives it. */
+    sign(): DeviceArray<T>
+    /** Each element, rounded down. */
+    floor(): DeviceArray<T>
+    /** Each element, rounded up. */
+    ceil(): DeviceArray<T>
+    /** Each element, rounded toward 0. */
+    trunc(): DeviceArray<T>
+    /** Each element, rounded with halves away from 0. */
+    round(): DeviceArray<T>
+    /** Each element, rounded with halves to even. */
+    rint(): DeviceArray<T>
+    /** The square root of each element. */
+    sqrt(): DeviceArray<RealOf<T>>
+    /** The reciprocal of the square root of each element. */
+    rsqrt(): DeviceArray<RealOf<T>>
+    /** The cube root of each element. */
+    cbrt(): DeviceArray<RealOf<T>>
+    /** e to the power of each element. */
+    exp(): DeviceArray<RealOf<T>>
+    /** 2 to the power of each element. */
+    exp2(): DeviceArray<RealOf<T>>
+    /** 10 to the power of each element. */
+    exp10(): DeviceArray<RealOf<T>>
+    /** `exp(x) - 1`, accurate near 0, of each element. */
+    expm1(): DeviceArray<RealOf<T>>
+    /** The natural logarithm of each element. */
+    log(): DeviceArray<RealOf<T>>
+    /** The base-2 logarithm of each element. */
+    log2(): DeviceArray<RealOf<T>>
+    /** The base-10 logarithm of each element. */
+    log10(): DeviceArray<RealOf<T>>
+    /** `log(1 + x)`, accurate near 0, of each element. */
+    log1p(): DeviceArray<RealOf<T>>
+    /** The sine of each element. */
+    sin(): DeviceArray<RealOf<T>>
+    /** The cosine of each element. */
+    cos(): DeviceArray<RealOf<T>>
+    /** The tangent of each element. */
+    tan(): DeviceArray<RealOf<T>>
+    /** The arc sine of each element. */
+    asin(): DeviceArray<RealOf<T>>
+    /** The arc cosine of each element. */
+    acos(): DeviceArray<RealOf<T>>
+    /** The arc tangent of each element. */
+    atan(): DeviceArray<RealOf<T>>
+    /** The hyperbolic sine of each element. */
+    sinh(): DeviceArray<RealOf<T>>
+    /** The hyperbolic cosine of each element. */
+    cosh(): DeviceArray<RealOf<T>>
+    /** The hyperbolic tangent of each element. */
+    tanh(): DeviceArray<RealOf<T>>
+    /** The inverse hyperbolic sine of each element. */
+    asinh(): DeviceArray<RealOf<T>>
+    /** The inverse hyperbolic cosine of each element. */
+    acosh(): DeviceArray<RealOf<T>>
+    /** The inverse hyperbolic tangent of each element. */
+    atanh(): DeviceArray<RealOf<T>>
+    /** The error function of each element. */
+    erf(): DeviceArray<RealOf<T>>
+    /** The complementary error function of each element. */
+    erfc(): DeviceArray<RealOf<T>>
+    /** 1 where it is equal to `other`, and otherwise 0. */
+    eq(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is not equal to `other`, and otherwise 0. */
+    ne(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is less than `other`, and otherwise 0. */
+    lt(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is at most `other`, and otherwise 0. */
+    le(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is greater than `other`, and otherwise 0. */
+    gt(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is at least `other`, and otherwise 0. */
+    ge(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is NaN, and otherwise 0. */
+    isNaN(): DeviceArray<Uint8Array>
+    /** 1 where it is neither infinite nor NaN, and otherwise 0. */
+    isFinite(): DeviceArray<Uint8Array>
+    /** 1 where neither is 0, and otherwise 0. */
+    and(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where at least one is not 0, and otherwise 0. */
+    or(other: Operand): DeviceArray<Uint8Array>
+    /** 1 where it is 0, and otherwise 0. */
+    not(): DeviceArray<Uint8Array>
+    /** The bits that both integers have. */
+    bitAnd<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The bits that either integer has. */
+    bitOr<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The bits that exactly one of the integers has. */
+    bitXor<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** Each integer, shifted left. A count of its width or more gives 0. */
+    shiftLeft<U extends Integers = never>(count: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** Each integer, shifted right. A signed one keeps its sign. */
+    shiftRight<U extends Integers = never>(count: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** Each integer with its bits inverted. */
+    bitNot(): DeviceArray<T>
+    /** Its elements, converted as a typed array of `type` would store them. */
+    astype<C extends ArrayType>(type: C): DeviceArray<ArrayOf<C>>
+    /** An OpenCL C expression of each element `x`, and of `variables`: `map('sin(x) * k + y', { k: 2, y })`. */
+    map<V extends Variables = Record<never, never>>(
+      expression: string,
+      variables?: V,
+      options?: { type?: undefined },
+    ): DeviceArray<Promoted<T, TypesIn<V[keyof V]>>>
+    /** The same, with the result converted to `type`. */
+    map<C extends ArrayType>(
+      expression: string,
+      variables: Variables | undefined,
+      options: { type: C },
+    ): DeviceArray<ArrayOf<C>>
+  }
+}
+
+/** A method with exactly `count` operands. With `isReal`, integers become floats first. */
+function method(count: number, write: Write, isReal = false): Member {
+  return {
+    least: count,
+    most: count,
+    run: (name, ...operands) => apply(name, operands.slice(0, count + 1), write, isReal),
+  }
+}
+
+function onIntegers(count: number, write: Write): Member {
+  const { run, ...arity } = method(count, write)
+  return {
+    ...arity,
+    run(name, ...operands) {
+      const type = commonTypeOf(name, operands)
+      if (type.kind === 'float') throw new TypeError(`${name} needs integers, got ${type.array.name}`)
+      return run(name, ...operands)
+    },
+  }
+}
+
+function logical(operator: string): Member {
+  const write = ([a, b]: ir.Expr[]): ir.Expr =>
+    ir.cast(ir.infix(truth(a as ir.Expr), operator, truth(b as ir.Expr)), UCHAR)
+  return {
+    least: 1,
+    most: 1,
+    run: (name, self, other) => compute(name, [self, literalOf(name, self.type, other)], write),
+  }
+}
+
+const infix = (operator: string): Member => method(1, ([a, b], type) => arithmetic(operator, a, b, type))
+const bits = (operator: string): Member => onIntegers(1, ([a, b], type) => bitwise(operator, a, b, type))
+const real = (name: string, count = 0): Member => method(count, (terms, type) => call(name, terms, type), true)
+const rounding = (name: string): Member =>
+  method(0, ([term], type) => (type.kind === 'float' ? call(name, [term], type) : term))
+const comparing = (operator: string): Member => ({
+  least: 1,
+  most: 1,
+  run: (name, self, other) => comparison(name, operator, self, other),
+})
+/** Every integer is finite as a float too. */
+const test = (name: string): Member =>
+  method(0, ([term]) =>
+    ir.cast(truth(ir.call(name, [term.type.kind === 'float' ? term : convert(term, FLOAT)], INT)), UCHAR),
+  )
+
+const each = (names: string, make: (name: string) => Member): Members =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [name, make(name)]))
+
+export const ELEMENTWISE: Members = {
+  add: infix('+'),
+  sub: infix('-'),
+  mul: infix('*'),
+  div: infix('/'),
+  fmod: infix('%'),
+  fmin: method(1, ([a, b], type) => extreme('min', a, b, type)),
+  fmax: method(1, ([a, b], type) => extreme('max', a, b, type)),
+  clamp: method(2, ([term, least, most], type) => clamp(term, least, most, type)),
+  neg: method(0, ([term]) => negate(term)),
+  ...each('abs fabs', () => method(0, ([term]) => absolute(term))),
+  sign: method(0, ([term]) => sign(term)),
+  ...each('floor ceil trunc round rint', rounding),
+  pow: method(1, ([base, exponent], type) => power(base, exponent, type), true),
+  ...each('atan2 hypot', (name) => real(name, 1)),
+  ...each(
+    `sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p erf erfc
+    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh`,
+    real,
+  ),
+  eq: comparing('=='),
+  ne: comparing('!='),
+  lt: comparing('<'),
+  le: comparing('<='),
+  gt: comparing('>'),
+  ge: comparing('>='),
+  isNaN: test('isnan'),
+  isFinite: test('isfinite'),
+  and: logical('&'),
+  or: logical('|'),
+  not: method(0, ([term]) => ir.cast(ir.prefix('!', truth(term)), UCHAR)),
+  bitAnd: bits('&'),
+  bitOr: bits('|'),
+  bitXor: bits('^'),
+  bitNot: onIntegers(0, ([term]) => ir.prefix('~', term)),
+  shiftLeft: onIntegers(1, ([term, count], type) => shift('<<', term, count, type)),
+  shiftRight: onIntegers(1, ([term, count], type) => shift('>>', term, count, type)),
+  astype: { most: 1, run: (name, self, type) => castTo(name, self, typeOfConstructor(name, type)) },
+  map: {
+    most: 3,
+    run(name, self, expression, variables, options) {
+      const { type } = checkOptions(name, options as { type?: unknown }, ['type'])
+      const target = type === undefined ? undefined : typeOfConstructor('map: the type', type)
+      return express('map', self, expression, namedOperands(name, self, variables), target)
+    },
+  },
+}

@@ -1,0 +1,289 @@
+// The reductions. With no `axis` each is awaited and gives a scalar; with one it gives an array at once.
+
+import { DOUBLE, type ElementType, FLOAT } from '../../compiler/element-types'
+import { arithmetic, call, convert } from '../../compiler/operators'
+import { checkOptions, flag, mismatch } from '../../core/checks'
+import type { Member, Members } from '../device-array'
+import { compute, flatten, reshape } from '../graph/defer'
+import { faultOf, Value } from '../graph/value'
+import { castTo, commonTypeOf, constant, monoidOf, products } from '../operations'
+import { alongRows, aroundQuantile, quantileOfRows } from '../routines/order'
+import { reduce } from '../routines/reduce'
+import { reduceAxes, withAxesTogether } from '../routines/reduce-axes'
+import * as reducers from '../routines/reducers'
+import { fold } from '../routines/scan'
+import { foldAxes } from '../routines/scan-axis'
+import { downloadOne } from '../routines/transfer'
+import { axesOf, distinctAxes, lengthOf, type Shape, show } from '../shape'
+import type { ElementOf, Elements, MeanOf, Promoted, ReduceOptions, SpreadOption, TotalOf } from '../types'
+
+declare module '../device-array' {
+  interface DeviceArray<T extends Elements> {
+    /** The sum of its elements. Integers are added in 64 bits, and floats in about twice their precision. */
+    sum(): Promise<ElementOf<T>>
+    /** The sums along an axis. */
+    sum(options: ReduceOptions): DeviceArray<TotalOf<T>>
+    /** The product of its elements. Integers are multiplied in 64 bits. */
+    prod(): Promise<ElementOf<T>>
+    /** The products along an axis. */
+    prod(options: ReduceOptions): DeviceArray<TotalOf<T>>
+    /** The mean of its elements; NaN if there are none. */
+    mean(): Promise<number>
+    /** The means along an axis. */
+    mean(options: ReduceOptions): DeviceArray<MeanOf<T>>
+    /** Its least element, as `Math.min` gives it. */
+    min(): Promise<ElementOf<T>>
+    /** The least elements along an axis. */
+    min(options: ReduceOptions): DeviceArray<T>
+    /** Its greatest element, as `Math.max` gives it. */
+    max(): Promise<ElementOf<T>>
+    /** The greatest elements along an axis. */
+    max(options: ReduceOptions): DeviceArray<T>
+    /** The first flat index of what `min` gives. */
+    argMin(): Promise<number>
+    /** The first position of each least element along an axis. */
+    argMin(options: ReduceOptions): DeviceArray<Uint32Array>
+    /** The first flat index of what `max` gives. */
+    argMax(): Promise<number>
+    /** The first position of each greatest element along an axis. */
+    argMax(options: ReduceOptions): DeviceArray<Uint32Array>
+    /** Whether any element is not 0. */
+    any(): Promise<boolean>
+    /** 1 where any element along an axis is not 0, and otherwise 0. */
+    any(options: ReduceOptions): DeviceArray<Uint8Array>
+    /** Whether no element is 0. */
+    all(): Promise<boolean>
+    /** 1 where no element along an axis is 0, and otherwise 0. */
+    all(options: ReduceOptions): DeviceArray<Uint8Array>
+    /** The variances along an axis. */
+    variance(options: ReduceOptions & SpreadOption): DeviceArray<MeanOf<T>>
+    /** The mean of the squared distances from the mean. */
+    variance(options?: SpreadOption): Promise<number>
+    /** The standard deviations along an axis. */
+    std(options: ReduceOptions & SpreadOption): DeviceArray<MeanOf<T>>
+    /** The square root of the variance. */
+    std(options?: SpreadOption): Promise<number>
+    /** The value below which the share `q` of its elements lies, interpolated linearly. NaN if it has a NaN. */
+    quantile(q: number): Promise<number>
+    /** The quantiles along an axis. */
+    quantile(q: number, options: ReduceOptions): DeviceArray<MeanOf<T>>
+    /** The same as `quantile(0.5)`. */
+    median(): Promise<number>
+    /** The medians along an axis. */
+    median(options: ReduceOptions): DeviceArray<MeanOf<T>>
+    /** The sum of its products with `other`, which has the same length. Integers are multiplied in 64 bits. */
+    dot<U extends Elements>(other: DeviceArray<U>): Promise<ElementOf<Promoted<T, U>>>
+    /** The sums along an axis of its products with `other`, which is broadcast. */
+    dot<U extends Elements>(other: DeviceArray<U>, options: ReduceOptions): DeviceArray<TotalOf<Promoted<T, U>>>
+    /** Its elements, combined in order by an associative expression of `a` and `b`: `reduce('a ^ b', 0)`. */
+    reduce(expression: string, identity: number | bigint): Promise<ElementOf<T>>
+    /** The same along an axis. */
+    reduce(expression: string, identity: number | bigint, options: ReduceOptions): DeviceArray<T>
+  }
+}
+
+/** What is reduced. */
+interface Along {
+  value: Value
+  axes: number[]
+  /** The shape of the result. */
+  shape: Shape
+  /** How many elements make one of the result. */
+  count: number
+}
+
+type Options = Partial<ReduceOptions & SpreadOption>
+
+interface Reduction {
+  /** How many arguments come before the options. */
+  operands?: number
+  /** Whether it has no result for no elements. */
+  needsElements?: boolean
+  moreOptions?: string[]
+  /** What is reduced, if that is not the array itself. */
+  prepare?(self: Value, operands: unknown[], isFlat: boolean): Value
+  along(what: Along, operands: unknown[], options: Options): Value
+  whole(what: Along, operands: unknown[], options: Options, self: Value): Promise<unknown>
+}
+
+function reduction({ operands: count = 0, moreOptions = [], needsElements, prepare, along, whole }: Reduction): Member {
+  const hasAxis = (args: unknown[]): boolean => (args[count] as Options | undefined)?.axis !== undefined
+  return {
+    most: count + 1,
+    isAwaited: (args) => !hasAxis(args),
+    run(name, self, ...args) {
+      const options = checkOptions(name, args[count] as Options | undefined, ['axis', 'keepDims', ...moreOptions])
+      const [isFlat, keepsDims] = [!hasAxis(args), flag(`${name}: keepDims`, options.keepDims, false)]
+      if (isFlat && keepsDims) throw new TypeError(`${name}: keepDims needs an axis, such as 'all'`)
+      const value = prepare?.(self, args, isFlat) ?? self
+      const axes =
+        isFlat || options.axis === 'all' ? axesOf(value.shape) : distinctAxes(name, options.axis, value.shape.length)
+      const shape = value.shape.flatMap((size, axis) => (!axes.includes(axis) ? size : keepsDims ? 1 : []))
+      const what = { value, axes, shape, count: lengthOf(axes.map((axis) => value.shape[axis] as number)) }
+      if (needsElements && what.count === 0) {
+        const reason = isFlat ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
+        throw new RangeError(`${name} needs at least one element, but ${reason}`)
+      }
+      return isFlat ? whole(what, args, options, self) : along(what, args, options)
+    },
+  }
+}
+
+const by = ({ value, axes, shape }: Along, reducer: reducers.Reducer): Value => reduceAxes(value, axes, shape, reducer)
+const realFor = ({ engine }: Value): ElementType => (engine.hasDouble ? DOUBLE : FLOAT)
+
+function meanType(name: string, { engine, type }: Value): ElementType {
+  engine.checkDouble(name, type.kind !== 'float')
+  return type.kind === 'float' ? type : DOUBLE
+}
+
+/** A `bigint` only for an array of 64-bit integers. */
+async function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<number | bigint> {
+  return type.bytes === 8 ? total : Number(await total)
+}
+
+function extreme(make: (value: Value) => reducers.HostReducer<unknown>): Member {
+  return reduction({
+    needsElements: true,
+    along: (what) => by(what, make(what.value)),
+    whole: ({ value }) => reduce(value, make(value)),
+  })
+}
+
+function truthOf(reducer: reducers.Reducer): Member {
+  return reduction({
+    along: (what) => by(what, reducer),
+    whole: async (what) => (await downloadOne(by(what, reducer))) === 1,
+  })
+}
+
+/** In two passes, since the mean of the squares less the square of the mean would cancel most of its digits. */
+function spreadOf(name: 'variance' | 'std', what: Along, { ddof = 0 }: Options, type: ElementType): Value {
+  if (typeof ddof !== 'number') throw mismatch(`${name}: ddof`, 'a number', ddof)
+  if (!(ddof >= 0 && Number.isFinite(ddof)))
+    throw new RangeError(`${name}: ddof needs a finite number from 0 on, got ${ddof}`)
+  const [{ axes, count }, real] = [what, realFor(what.value)]
+  const value = castTo(name, what.value, real)
+  const centre = reduceAxes(
+    value,
+    axes,
+    value.shape.map((size, axis) => (axes.includes(axis) ? 1 : size)),
+    reducers.mean(value, count),
+  )
+  const squares = compute('squared distance', [value, centre], ([a, b]) => {
+    const distance = arithmetic('-', a, b, real)
+    return arithmetic('*', distance, distance, real)
+  })
+  const inputs = [
+    by({ ...what, value: squares }, reducers.sum(squares, count)),
+    { type: real, value: Math.max(count - ddof, 0) },
+  ]
+  return compute(
+    name,
+    inputs,
+    ([total, divisor]) => {
+      const variance = arithmetic('/', total, divisor, real)
+      return convert(name === 'std' ? call('sqrt', [variance], real) : variance, type)
+    },
+    `${name} ${type.array.name}`,
+  )
+}
+
+function spread(name: 'variance' | 'std'): Member {
+  return reduction({
+    moreOptions: ['ddof'],
+    along: (what, _, options) => spreadOf(name, what, options, meanType(name, what.value)),
+    whole: (what, _, options) => downloadOne(spreadOf(name, what, options, realFor(what.value))),
+  })
+}
+
+function shareOf(given: unknown): number {
+  if (typeof given !== 'number') throw mismatch('quantile', 'a number', given)
+  if (given >= 0 && given <= 1) return given
+  throw new RangeError(`quantile needs a number from 0 to 1, got ${given}`)
+}
+
+function quantile(name: string, fixed?: number): Member {
+  return reduction({
+    operands: fixed === undefined ? 1 : 0,
+    needsElements: true,
+    along({ value, axes, shape }, [given]) {
+      const [q, type] = [fixed ?? shareOf(given), meanType(name, value)]
+      return reshape(alongRows(value, axes, (rows) => [quantileOfRows(rows, q, type)])[0] as Value, shape)
+    },
+    async whole({ value }, [given]) {
+      const [below, above, last, fraction] = aroundQuantile(reshape(value, [1, value.length]), fixed ?? shareOf(given))
+      const [low = 0, high = 0, greatest] = (await Promise.all([below, above, last].map(downloadOne))).map(Number)
+      if (Number.isNaN(greatest)) return Number.NaN
+      return low === high ? low : fraction < 0.5 ? low + (high - low) * fraction : high + (low - high) * (1 - fraction)
+    },
+  })
+}
+
+function folded(
+  { value: source, axes, shape, count }: Along,
+  [expression, identity]: unknown[],
+  isFlat: boolean,
+): Value {
+  const monoid = monoidOf('reduce', source, expression, identity)
+  if (source.length === 0 || count === 0)
+    return Object.assign(constant(source.engine, shape, monoid.identity), { fault: faultOf(source) })
+  const total = isFlat ? fold(source, monoid) : foldAxes(...withAxesTogether(source, axes), monoid)
+  return reshape(castTo('reduce', total, source.type), shape)
+}
+
+const summing: Reduction = {
+  along: (what) => by(what, reducers.sum(what.value, what.count)),
+  whole: ({ value }) => totalOf(reduce(value, reducers.sum(value)), value.type),
+}
+
+export const REDUCTIONS: Members = {
+  sum: reduction(summing),
+  prod: reduction({
+    along: (what) => by(what, reducers.product(what.value)),
+    whole(what) {
+      const [{ type }, reducer] = [what.value, reducers.product(what.value)]
+      return totalOf(
+        downloadOne(by(what, type.kind === 'float' ? { ...reducer, result: [reducer.type, 'a'] } : reducer)),
+        type,
+      )
+    },
+  }),
+  mean: reduction({
+    along: (what) => meanType('mean', what.value) && by(what, reducers.mean(what.value, what.count)),
+    async whole({ value, count }) {
+      const isWide = value.type.kind !== 'float' && value.type.bytes === 8
+      return Number(await reduce(value, isWide ? reducers.exactSum(value.type) : reducers.sum(value))) / count
+    },
+  }),
+  min: extreme((value) => reducers.extremum(value, 'min')),
+  max: extreme((value) => reducers.extremum(value, 'max')),
+  argMin: extreme((value) => reducers.argExtremum(value, 'argMin')),
+  argMax: extreme((value) => reducers.argExtremum(value, 'argMax')),
+  any: truthOf(reducers.ANY),
+  all: truthOf(reducers.ALL),
+  variance: spread('variance'),
+  std: spread('std'),
+  quantile: quantile('quantile'),
+  median: quantile('median', 0.5),
+  dot: reduction({
+    operands: 1,
+    prepare(self, [other], isFlat) {
+      if (!(other instanceof Value)) throw mismatch('dot', 'a DeviceArray', other)
+      if (isFlat && other.length !== self.length) {
+        throw new RangeError(`dot needs arrays of one length, got ${self.length} and ${other.length}`)
+      }
+      const terms = isFlat ? products(flatten(self), flatten(other)) : products(self, other)
+      self.wasComputed = other.wasComputed = true
+      return terms
+    },
+    along: summing.along,
+    whole: ({ value }, [other], _, self) =>
+      totalOf(reduce(value, reducers.sum(value)), commonTypeOf('dot', [self, other])),
+  }),
+  reduce: reduction({
+    operands: 2,
+    along: (what, operands) => folded(what, operands, false),
+    whole: (what, operands) => downloadOne(folded(what, operands, true)),
+  }),
+}

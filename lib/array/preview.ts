@@ -1,0 +1,73 @@
+// What `console.log` shows of an array: its type, its shape, and the values at its corners.
+
+import { inspect } from 'node:util'
+import { FLOAT, HALF, UINT } from '../compiler/element-types'
+import { quietly } from '../core/addon'
+import { take } from './graph/defer'
+import { copyOf } from './graph/store'
+import { faultOf, type Value } from './graph/value'
+import { castTo } from './operations'
+import { allocateFor, nest, upload } from './routines/transfer'
+import type { Block } from './runtime/pool'
+import { type Shape, stridesOf } from './shape'
+
+/** The positions that are shown of an axis: all, or a few at each end. */
+function endsOf(size: number, few: number): number[] {
+  const count = Math.min(size, 2 * few)
+  return Array.from({ length: count }, (_, index) => (index < few ? index : size - count + index))
+}
+
+/** The shortest text that gives the same float again. */
+function textOf(element: number | bigint, isSingle: boolean): string {
+  if (typeof element === 'bigint' || !isSingle || !Number.isFinite(element) || element === 0) return inspect(element)
+  return String(
+    [6, 7, 8, 9].map((digits) => Number(element.toPrecision(digits))).find((it) => Math.fround(it) === element),
+  )
+}
+
+function format(nested: unknown, [size, ...inner]: Shape, few: number, indent: string): string {
+  if (size === undefined) return nested as string
+  const items = (nested as unknown[]).map((item) => format(item, inner, few, `${indent}  `))
+  if (size > items.length) items.splice(few, 0, '...')
+  return inner.length === 0
+    ? `[ ${items.join(', ')} ]`
+    : `[\n${items.map((item) => `${indent}  ${item}`).join(',\n')}\n${indent}]`
+}
+
+/** This blocks until the values are known. It reports no failure of the queue, which stays for the next wait. */
+export function previewOf(value: Value): string {
+  const { engine, shape, type, length } = value
+  if (length === 0) return '[]'
+  if (engine.isBehindUserEvent()) return '<waiting for a user event>'
+  const [few, strides] = [shape.length <= 2 ? 3 : shape.length <= 4 ? 2 : 1, stridesOf(shape)]
+  const ends = shape.map((size) => endsOf(size, few))
+  const places = ends.reduce(
+    (starts, own, axis) => starts.flatMap((start) => own.map((at) => start + at * (strides[axis] as number))),
+    [0],
+  )
+  try {
+    const failure = faultOf(value)?.error
+    if (failure) throw failure
+    const elements = engine.blocking(() => {
+      const corners = copyOf(
+        castTo('inspect', take(value, upload(engine, UINT, Uint32Array.from(places))), type === HALF ? FLOAT : type),
+      )
+      const into = allocateFor(corners.type, corners.length)
+      return quietly(() => (corners.memory as Block).readSync({ into, length: corners.bytes }))
+    })
+    const texts = Array.from<number | bigint>(elements).map((element) =>
+      textOf(element, type === FLOAT || type === HALF),
+    )
+    return format(
+      nest(
+        texts,
+        ends.map((own) => own.length),
+      ),
+      shape,
+      few,
+      '',
+    )
+  } catch (error) {
+    return `<failed: ${(error as Error).message}>`
+  }
+}

@@ -1,0 +1,101 @@
+// Arrays that are made of parts of others: joined, padded, rolled, or with one part replaced.
+
+import { INT, promote, type Scalar, UINT, ULONG } from '../../compiler/element-types'
+import { cast, infix, select } from '../../compiler/ir'
+import { clamp, integer } from '../../compiler/operators'
+import { broadcast, compute, indices, reshape, take, viewOf } from '../graph/defer'
+import { computeAt, computeInto, derive } from '../graph/store'
+import { faultOf, type Value, withTemporaries } from '../graph/value'
+import { castTo, constant, uint, where } from '../operations'
+import { checkLimits, isSameShape, show } from '../shape'
+import { narrowed, type View } from '../view'
+
+export const PAD_MODES = ['constant', 'edge', 'reflect', 'symmetric', 'wrap'] as const
+export type PadMode = (typeof PAD_MODES)[number]
+
+export function concat(method: string, parts: readonly Value[], axis: number): Value {
+  const [first] = parts as [Value]
+  const odd = parts.find(
+    ({ shape }) => shape.length !== first.shape.length || !isSameShape(shape.with(axis, 0), first.shape.with(axis, 0)),
+  )
+  if (odd)
+    throw new RangeError(`${method}: shapes ${show(first.shape)} and ${show(odd.shape)} differ beside axis ${axis}`)
+  const type = promote(method, [...new Set(parts.map((part) => part.type))])
+  const total = parts.reduce((sum, { shape }) => sum + (shape[axis] as number), 0)
+  const shape = checkLimits(method, first.shape.with(axis, total))
+  const result = derive(first, type, shape, (out) => {
+    let start = 0
+    for (const part of parts) {
+      const window = narrowed(shape, axis, start, part.shape[axis] as number)
+      withTemporaries(() => computeAt(out, viewOf(indices(first.engine, shape), window), castTo(method, part, type)))
+      start += part.shape[axis] as number
+    }
+  })
+  return result.length > 0 ? result : Object.assign(result, { fault: faultOf(...parts) })
+}
+
+/** A copy in which `values`, which have its type, stand for the elements of `part`. */
+export function replace(value: Value, part: View, values: Value): Value {
+  const stretched = broadcast('with', values, part.shape)
+  return derive(value, value.type, value.shape, (out) => {
+    computeInto(out, value)
+    computeAt(out, viewOf(indices(value.engine, value.shape), part), stretched)
+  })
+}
+
+/** For `count` places that begin `before` an axis of `size`: the position that each repeats. */
+function repeating({ engine }: Value, mode: PadMode, size: number, before: number, count: number): Value {
+  const places = indices(engine, [count])
+  if (mode === 'constant' || mode === 'edge' || size === 1) {
+    return compute('edge', [places, uint(before), uint(size - 1)], ([place, start, last]) => {
+      return cast(clamp(infix(cast(place, INT), '-', cast(start, INT)), integer(0), last, INT), UINT)
+    })
+  }
+  const period = { wrap: size, reflect: 2 * size - 2, symmetric: 2 * size }[mode]
+  // Dividing in 64 bits is slow, and only the longest axes need it.
+  const type = period + count > 2 ** 32 ? ULONG : UINT
+  const numbers = [period - (before % period), period, size, mode === 'reflect' ? period : period - 1]
+  return compute(
+    'repeat',
+    [places, ...numbers.map((value) => ({ type, value }))],
+    ([place, shift, length, end, mirror]) => {
+      const phase = infix(infix(cast(place, type), '+', shift), '%', length)
+      return cast(select(infix(phase, '<', end, INT), phase, infix(mirror, '-', phase)), UINT)
+    },
+  )
+}
+
+/** `widths` has what goes before and after each axis. `fill` is for the mode `'constant'`. */
+export function pad(source: Value, widths: readonly (readonly [number, number])[], mode: PadMode, fill: Scalar): Value {
+  const { engine } = source
+  const shape = checkLimits(
+    'pad',
+    source.shape.map((size, axis) => size + (widths[axis] as [number, number]).reduce((a, b) => a + b)),
+  )
+  const isFromNothing = source.shape.some((size, axis) => size === 0 && shape[axis] !== 0)
+  if (isFromNothing && mode !== 'constant')
+    throw new RangeError(`pad: the mode '${mode}' needs elements, but the shape is ${show(source.shape)}`)
+  if (source.length === 0) return Object.assign(constant(engine, shape, fill), { fault: faultOf(source) })
+  let value = source
+  for (const [axis, [before]] of widths.entries()) {
+    const [size, count] = [source.shape[axis] as number, shape[axis] as number]
+    if (count === size) continue
+    value = take(value, repeating(value, mode, size, before, count), axis, axis + 1)
+    if (mode !== 'constant') continue
+    const isInside = compute(
+      'is inside',
+      [indices(engine, [count]), uint(before), uint(size)],
+      ([place, start, length]) => {
+        return infix(infix(place, '-', start), '<', length, INT)
+      },
+    )
+    value = where(reshape(isInside, [count, ...shape.slice(axis + 1).map(() => 1)]), value, fill.value)
+  }
+  return value
+}
+
+export function roll(value: Value, axis: number, shift: number): Value {
+  const size = value.shape[axis] as number
+  if (value.length === 0 || size === 1) return value
+  return take(value, repeating(value, 'wrap', size, ((shift % size) + size) % size, size), axis, axis + 1)
+}

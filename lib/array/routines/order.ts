@@ -1,0 +1,225 @@
+// Sorting along an axis, and what is read from an order: the best elements, quantiles, and places to insert at.
+
+import {
+  DOUBLE,
+  ELEMENT_TYPES,
+  type ElementType,
+  FLOAT,
+  INT,
+  promote,
+  storageOf,
+  UINT,
+  ULONG,
+} from '../../compiler/element-types'
+import { cast, type Expr, infix, prefix, select, text } from '../../compiler/ir'
+import { arithmetic, convert, integer, sortKey } from '../../compiler/operators'
+import { loadCode, renderBody } from '../../compiler/render'
+import { compute, flatten, indices, reshape, take, viewOf } from '../graph/defer'
+import { FLAT, fuse } from '../graph/fuse'
+import { copyOf, derive, withMemory } from '../graph/store'
+import { keepingOnly, type Value } from '../graph/value'
+import { castTo, combine, uint } from '../operations'
+import { axesOf, lengthOf } from '../shape'
+import { narrowed, transposed } from '../view'
+import { lineWalk } from './reduce-axes'
+import { argSort, sort } from './sort'
+
+/** Up to this length, counting the lesser elements of a row is quicker than the passes of a radix sort. */
+const LONGEST_RANKED = 128
+/** Up to so many best elements fit a work-item's registers. */
+const MOST_KEPT = 32
+const ITEMS_PER_UNIT = 2048
+
+const RANK = `
+  KERNEL rank(uint n, uint run, uint width, global uint *restrict out INPUTS) {
+    EACH_INDEX(i) {
+      const uint column = (uint)i % width, first = i - column;
+      const T own = AT(i);
+      uint place = 0;
+      for (uint other = 0; other < width; other++) {
+        const T key = AT(first + other);
+        place += key < own || (key == own && other < column);
+      }
+      out[first + place] = column;
+    }
+  }`
+
+// A work-item keeps the least of its share of a row in order, by passing each that qualifies down the list.
+const least = (kept: number): string => `
+  KERNEL least(uint n, uint run, uint width, uint shares, uint share, global ulong *restrict out INPUTS) {
+    EACH_INDEX(item) {
+      const uint row = (uint)item / shares, own = (uint)item % shares, step = GROUP > 1 ? shares : 1;
+      const uint first = GROUP > 1 ? own : own * share, last = GROUP > 1 ? width : min(first + share, width);
+      ulong best[${kept}];
+      UNROLLED for (uint k = 0; k < ${kept}; k++) best[k] = ULONG_MAX;
+      for (uint i = first; i < last; i += step) {
+        ulong next = AT(row, i, 0);
+        if (next >= best[${kept - 1}]) continue;
+        UNROLLED for (uint k = 0; k < ${kept}; k++) {
+          const ulong held = best[k];
+          best[k] = min(held, next);
+          next = max(held, next);
+        }
+      }
+      UNROLLED for (uint k = 0; k < ${kept}; k++) out[item * ${kept} + k] = best[k];
+    }
+  }`
+
+/** Calls `work` with a row for each line along `axes`, and puts the rows of its result back along the first of those. */
+export function alongRows(value: Value, axes: readonly number[], work: (rows: Value) => Value[]): Value[] {
+  const others = axesOf(value.shape).filter((axis) => !axes.includes(axis))
+  const [moved, kept] = [
+    transposed(value.shape, [...others, ...axes]),
+    others.map((axis) => value.shape[axis] as number),
+  ]
+  const rows = reshape(viewOf(value, moved), [lengthOf(kept), lengthOf(moved.shape.slice(kept.length))])
+  const back = axesOf(kept).toSpliced(Math.min(...axes, kept.length), 0, kept.length)
+  value.wasComputed = true
+  return work(rows).map((result) => {
+    const shaped = reshape(result, [...kept, result.shape[1] as number])
+    return viewOf(shaped, transposed(shaped.shape, back))
+  })
+}
+
+const sidesOf = ({ shape }: Value): [count: number, width: number] => shape as [number, number]
+const keysOf = (value: Value): Value => compute('sort key', [value], ([term]) => sortKey(term))
+
+/** The narrowest unsigned type that counts so far, since a radix sort takes a pass for each byte. */
+export function narrowestFor(count: number): ElementType {
+  return ELEMENT_TYPES.find(({ kind, bytes }) => kind === 'unsigned' && count <= 256 ** bytes) as ElementType
+}
+
+/** For each row, the columns in the order that sorts it. */
+export function argSortRows(rows: Value): Value {
+  const [{ engine, shape, length }, [count, width]] = [rows, sidesOf(rows)]
+  if (count === 1 || length === 0) return reshape(argSort(rows), shape)
+  return keepingOnly(() => {
+    if (width <= LONGEST_RANKED) {
+      const keys = copyOf(keysOf(rows), [length])
+      return derive(keys, UINT, shape, (out) => {
+        const fused = fuse([keys], FLAT)
+        engine.launchEach(
+          fused.program('rank', () => RANK),
+          'rank',
+          length,
+          [width, out, ...fused.args],
+          width,
+        )
+      })
+    }
+    // The sort is stable, so sorting by element and then by row leaves each row in order.
+    const byElement = argSort(rows)
+    const byRow = argSort(castTo('sort', combine(byElement, '/', uint(width)), narrowestFor(count)))
+    return copyOf(combine(take(byElement, byRow), '%', uint(width)), shape)
+  })
+}
+
+/** For each row, its elements in the given `columns`. */
+function takeInRows(rows: Value, columns: Value): Value {
+  const [count, width] = sidesOf(rows)
+  return copyOf(take(rows, combine(columns, '+', combine(indices(rows.engine, [count, 1]), '*', uint(width)))))
+}
+
+export function sortRows(rows: Value): Value {
+  return sidesOf(rows)[0] === 1 ? reshape(sort(rows), rows.shape) : takeInRows(rows, argSortRows(rows))
+}
+
+const firstColumns = (rows: Value, count: number): Value => viewOf(rows, narrowed(rows.shape, 1, 0, count))
+
+/** The `kept` least of each row of `ulong`, in order. */
+function leastOfRows(rows: Value, kept: number): Value {
+  const [{ engine, length }, [count, width]] = [rows, sidesOf(rows)]
+  const wanted = engine.isSerial ? engine.runLength(length) : Math.ceil(length / (engine.computeUnits * ITEMS_PER_UNIT))
+  const share = Math.min(Math.max(wanted, 8 * kept), width)
+  const shares = Math.ceil(width / share)
+  const candidates = derive(rows, ULONG, [count, shares * kept], (out) => {
+    const fused = fuse([rows], lineWalk(1, 2))
+    const program = fused.program(`least ${kept}`, () => least(kept))
+    engine.launchEach(program, 'least', count * shares, [width, shares, share, out, ...fused.args], share)
+  })
+  return shares === 1 ? candidates : leastOfRows(candidates, kept)
+}
+
+/** The `k` best elements of each row and their columns, best first. */
+export function topOfRows(rows: Value, k: number, isLargest: boolean): Value[] {
+  const keys = isLargest ? compute('complement', [keysOf(rows)], ([key]) => prefix('~', key)) : keysOf(rows)
+  const columns = keepingOnly(() => {
+    if (k > MOST_KEPT || k === 0 || keys.type === ULONG) return copyOf(firstColumns(argSortRows(keys), k))
+    const packed = compute('key and column', [keys, indices(rows.engine, [sidesOf(rows)[1]])], ([key, column]) => {
+      return infix(infix(cast(key, ULONG), '<<', integer(32)), '|', column)
+    })
+    // Rounding up makes one kernel serve several k.
+    return copyOf(castTo('topK', firstColumns(leastOfRows(packed, Math.ceil(k / 4) * 4), k), UINT))
+  })
+  return [takeInRows(rows, columns), columns]
+}
+
+/** The two elements of each sorted row that its quantile `q` lies between, its last, and how far between it lies. */
+export function aroundQuantile(rows: Value, q: number): [below: Value, above: Value, last: Value, fraction: number] {
+  const [sorted, [, width]] = [sortRows(rows), sidesOf(rows)]
+  const place = q * (width - 1)
+  const column = (index: number): Value => viewOf(sorted, narrowed(sorted.shape, 1, index, 1))
+  return [column(Math.floor(place)), column(Math.ceil(place)), column(width - 1), place - Math.floor(place)]
+}
+
+/** As NumPy's default does, it goes from the nearer end. A row with a NaN, which sorts last, gives NaN. */
+export function quantileOfRows(rows: Value, q: number, type: ElementType): Value {
+  const [below, above, last, fraction] = aroundQuantile(rows, q)
+  const real = rows.engine.hasDouble ? DOUBLE : FLOAT
+  const [near, far, share] = fraction < 0.5 ? [below, above, fraction] : [above, below, 1 - fraction]
+  const write = (terms: Expr[]): Expr => {
+    const [from, to, greatest, part] = terms.map((term) => convert(term, real)) as [Expr, Expr, Expr, Expr]
+    const between = arithmetic('+', from, arithmetic('*', arithmetic('-', to, from, real), part, real), real)
+    const result = select(infix(from, '==', to, INT), from, between)
+    return convert(select(infix(greatest, '!=', greatest, INT), greatest, result), type)
+  }
+  return copyOf(
+    compute('quantile', [near, far, last, { type: real, value: share }], write, `quantile ${type.array.name}`),
+  )
+}
+
+/** A key by which -0 and 0 are equal, as are all NaNs. */
+export function equalityKey(term: Expr): Expr {
+  return sortKey(
+    term.type.kind === 'float' ? select(infix(term, '==', integer(0), INT), integer(0, term.type), term) : term,
+  )
+}
+
+/** For each of `wanted`, how many elements of `sorted` are less, or with `isRight` not greater. */
+export function searchSorted(sorted: Value, wanted: Value, isRight: boolean): Value {
+  const { engine, type } = sorted
+  const common = promote('searchSorted', [type, wanted.type])
+  const keyOf = (term: Expr): Expr => equalityKey(convert(term, common))
+  const keys = compute('searchSorted', [wanted], ([term]) => keyOf(term), `search key ${common.array.name}`)
+  return derive(keys, UINT, wanted.shape, (out) => {
+    const fused = fuse([keys], FLAT)
+    const program = fused.program(
+      `search ${type.array.name} ${common.array.name}`,
+      () => `
+      INLINE T keyOf(${type.name} x) { ${renderBody(keyOf(text('x', type)))} }
+      KERNEL search(uint n, uint run, uint length, uint isRight, global const ${storageOf(type)} *restrict sorted,
+                    global uint *restrict out INPUTS) {
+        EACH_INDEX(i) {
+          const T wanted = AT(i);
+          uint low = 0, high = length;
+          while (low < high) {
+            const uint middle = low + (high - low) / 2;
+            const T key = keyOf(${loadCode(type, 'sorted', 'middle')});
+            if (key < wanted || (isRight && key == wanted)) low = middle + 1;
+            else high = middle;
+          }
+          out[i] = low;
+        }
+      }`,
+    )
+    withMemory(flatten(sorted), (memory) => {
+      engine.launchEach(
+        program,
+        'search',
+        wanted.length,
+        [sorted.length, Number(isRight), memory, out, ...fused.args],
+        32,
+      )
+    })
+  })
+}

@@ -1,0 +1,106 @@
+// The programs of one context's arrays, which are built off the JavaScript thread.
+
+import { type CLContext, type CLProgram, scope } from '../../../index'
+import { helpersOf } from '../../compiler/helpers'
+import { currentScope, scopeStorage } from '../../core/current-scope'
+
+const MAX_PROGRAMS = 256
+
+export class Program {
+  built: CLProgram | undefined
+  /** Why the build failed. */
+  error: unknown
+  private isStarted = false
+
+  constructor(
+    private readonly context: CLContext,
+    private readonly source: string,
+  ) {}
+
+  get isSettled(): boolean {
+    return this.built !== undefined || this.error !== undefined
+  }
+
+  /** Begins the build, unless it has begun, and has `done` called after it. */
+  start(done: () => void): void {
+    if (this.isStarted || this.built) return
+    this.isStarted = true
+    const build = (): Promise<CLProgram> => this.context.buildProgram(this.source, this.options())
+    // The caller's scope could end just between the build and `escape`.
+    const building = currentScope() ? scopeStorage.run(undefined as never, build) : build()
+    building
+      .then(
+        (program) => this.take(program),
+        (error) => {
+          this.error = error
+        },
+      )
+      .then(done)
+  }
+
+  /** The built program. If the build has not ended, it blocks for one. */
+  finish(): CLProgram {
+    if (!this.built && this.error) throw this.error
+    if (!this.built) this.take(this.context.buildProgramSync(this.source, this.options()))
+    return this.built as CLProgram
+  }
+
+  private take(program: CLProgram): void {
+    if (this.built) program.release()
+    else this.built = scope.escape(program)
+  }
+
+  private options(): { flags: string[]; name: string } {
+    const roundsDivision = this.context.devices.every((device) =>
+      device.singleFpConfig.includes('correctly-rounded-divide-sqrt'),
+    )
+    return { flags: roundsDivision ? ['-w', '-cl-fp32-correctly-rounded-divide-sqrt'] : ['-w'], name: 'DeviceArray' }
+  }
+}
+
+/** A routine's source, with the macros that all routines may use. */
+export function withPrelude(body: string, groupSize: number, hasDouble: boolean): string {
+  return `
+    ${hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
+    // A fused multiply-add rounds once, so fusing would change results.
+    #pragma OPENCL FP_CONTRACT OFF
+    // Oclgrind ignores -w, and would print a warning for each loop that it does not unroll.
+    #pragma clang diagnostic ignored "-Weverything"
+    #define GROUP ${groupSize}
+    #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+    #define INLINE static inline __attribute__((always_inline))
+    #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+    #define UNROLLED _Pragma("unroll")
+    // A group takes a run of the n elements, and its work-items take turns.
+    #define RUN_START ((uint)get_group_id(0) * run)
+    #define RUN_END min(RUN_START + run, n)
+    #define EACH_INDEX(i) \\
+      for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
+    ${helpersOf(body)}
+    ${body}`
+}
+
+/** The programs that were used last. */
+export class ProgramCache {
+  /** The least recently used first. */
+  private readonly programs = new Map<string, Program>()
+
+  constructor(private readonly evict: (program: Program) => void) {}
+
+  has(key: string): boolean {
+    return this.programs.has(key)
+  }
+
+  get(key: string, make: () => Program): Program {
+    const known = this.programs.get(key)
+    const program = known && (known.built || !known.error) ? known : make()
+    this.programs.delete(key)
+    this.programs.set(key, program)
+    if (this.programs.size > MAX_PROGRAMS) {
+      const [oldKey, oldest] = this.programs.entries().next().value as [string, Program]
+      this.programs.delete(oldKey)
+      this.evict(oldest)
+    }
+    return program
+  }
+}

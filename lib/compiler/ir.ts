@@ -1,0 +1,74 @@
+// The intermediate representation: typed expressions, each node of which is one operation of OpenCL C.
+//
+// Nodes have C's own meaning. operators.ts builds from them the operations whose result is defined for all inputs, so
+// any node may be evaluated whether or not its value is used. render.ts writes the source.
+
+import type { ElementType } from './element-types'
+
+export interface Expr {
+  readonly op: 'text' | 'input' | 'cast' | 'prefix' | 'infix' | 'select' | 'call' | 'load' | 'load4' | 'lane'
+  readonly type: ElementType
+  /** The literal or variable, the operator, the function, the array, or the number of the input or lane. */
+  readonly detail: string
+  readonly args: readonly Expr[]
+}
+
+/** A literal, or a variable of the code around the expression. No text of a user's may be given. */
+export function text(code: string, type: ElementType): Expr {
+  return { op: 'text', type, detail: code, args: [] }
+}
+
+/** A place for an operand, which `substitute` fills. */
+export function input(index: number, type: ElementType): Expr {
+  return { op: 'input', type, detail: String(index), args: [] }
+}
+
+export function cast(operand: Expr, type: ElementType): Expr {
+  return operand.type === type ? operand : { op: 'cast', type, detail: '', args: [operand] }
+}
+
+export function prefix(operator: string, operand: Expr, type = operand.type): Expr {
+  return { op: 'prefix', type, detail: operator, args: [operand] }
+}
+
+export function infix(a: Expr, operator: string, b: Expr, type = a.type): Expr {
+  return { op: 'infix', type, detail: operator, args: [a, b] }
+}
+
+export function select(condition: Expr, yes: Expr, no: Expr): Expr {
+  return { op: 'select', type: yes.type, detail: '', args: [condition, yes, no] }
+}
+
+export function call(name: string, args: readonly Expr[], type: ElementType): Expr {
+  return { op: 'call', type, detail: name, args }
+}
+
+export function load(array: string, index: Expr, type: ElementType): Expr {
+  return { op: 'load', type, detail: array, args: [index] }
+}
+
+/** Element `first + lane` of an array, by one load for all four lanes. `first` is a multiple of 4. */
+export function loadLane(array: string, first: Expr, lane: number, type: ElementType): Expr {
+  return { op: 'lane', type, detail: String(lane), args: [{ op: 'load4', type, detail: array, args: [first] }] }
+}
+
+/** Computes a value for each node from those of its operands, once however often the node is used. */
+export function fold<T>(root: Expr, visit: (node: Expr, args: T[]) => T, known = new Map<Expr, T>()): T {
+  if (!known.has(root)) {
+    const args = root.args.map((arg) => fold(arg, visit, known))
+    known.set(root, visit(root, args))
+  }
+  return known.get(root) as T
+}
+
+export function substitute(root: Expr, inputs: readonly Expr[]): Expr {
+  return fold<Expr>(root, (node, args) =>
+    node.op === 'input' ? (inputs[Number(node.detail)] as Expr) : { ...node, args },
+  )
+}
+
+export function nodesOf(root: Expr): Expr[] {
+  const known = new Map<Expr, void>()
+  fold(root, () => {}, known)
+  return [...known.keys()]
+}

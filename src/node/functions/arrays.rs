@@ -1,0 +1,45 @@
+//! What lib/array/ has to know about the default queue, and about buffers that it has handed to the user.
+
+use std::rc::Rc;
+
+use napi_derive::napi;
+
+use crate::cl::context::Context;
+use crate::cl::error::Result;
+use crate::cl::exec::command::{Order, Track};
+use crate::cl::sys::CL_COMMAND_MARKER;
+use crate::node::convert::wrapper::Receiver;
+use crate::node::resources::TypedMemory;
+
+/// Whether a command on the default queue would wait for a user event, and so might never run.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn is_behind_user_event(context: Receiver<Context>) -> Result<bool> {
+    Ok(context.0.default_queue()?.is_behind_user_event())
+}
+
+/// Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are
+/// behind a user event count only with `includesHeld`.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn follow_default_queue(buffer: Receiver<TypedMemory>, includes_held: bool) -> Result<()> {
+    let (memory, scheduler) = (&buffer.0.memory, &buffer.0.js.scheduler);
+    let queue = memory.context.default_queue()?;
+    if !queue.has_siblings() {
+        return Ok(());
+    }
+    let marker = if queue.is_behind_user_event() && !includes_held {
+        Some(scheduler.in_flight.mark_submitted(&queue)?)
+    } else {
+        scheduler.mark(&Order::on(queue), CL_COMMAND_MARKER, Track::Watch)?
+    };
+    memory.set_first_write(marker);
+    Ok(())
+}
+
+/// Whether nothing but the default queue can still reach this buffer: no sub-buffer, image or other queue.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn is_left_alone(buffer: Receiver<TypedMemory>) -> Result<bool> {
+    let (memory, scheduler) = (&buffer.0.memory, &buffer.0.js.scheduler);
+    let queue = memory.context.default_queue()?;
+    Ok(Rc::strong_count(&memory.parts) == 1
+        && (!queue.has_siblings() || scheduler.in_flight.is_idle_except(&queue)))
+}
