@@ -141,7 +141,12 @@ test('everything may be released while its commands are in flight or held', asyn
   assert.equal(result, 2)
 })
 
-test('without a signature, local memory is never taken for a buffer', unsigned, async () => {
+const tellsLocal =
+  driver === 'nvidia'
+    ? { skip: "NVIDIA's driver takes a size for a buffer, and the kernel would use address 0" }
+    : unsigned
+
+test('without a signature, local memory is never taken for a buffer', tellsLocal, async () => {
   const message = await inChild(
     `async (cl) => { ${PREPARE}
       const raw = await context.buildProgram({ binaries: k.program.getBinaries({ raw: true }) })

@@ -71,7 +71,7 @@ impl Memory {
         let (id, context, first_write) = (new_id(), context.clone(), RefCell::default());
         let parts =
             if let Backing::Within { parent, .. } = &backing { parent.parts.clone() } else { Rc::new(()) };
-        Rc::new(Self { id, context, storage, size, flags, backing, parts, first_write })
+        Rc::new(Self { parts, id, context, storage, size, flags, backing, first_write })
     }
 
     /// The `cl_mem`, or else the shared virtual memory, which has none.
