@@ -337,3 +337,29 @@ test('k-means reduces a picture to its own few colours, and keeps its alpha', as
   assert.equal(code, 0, stderr)
   assert.deepEqual([...PNG.sync.read(readFileSync(output)).data], clean)
 })
+
+test('the similarity search finds the vector that each query was made from, and ranks the others', async () => {
+  const lines = [...(await run('similarity', ['--vectors', 300, '--dimensions', 32])).matchAll(/^near (\d+): (.*)$/gm)]
+  assert.equal(lines.length, 3)
+  for (const [, source, list] of lines) {
+    const found = [...list.matchAll(/(\d+) \((\S+)\)/g)].map(([, index, cosine]) => ({ index, cosine: Number(cosine) }))
+    assert.deepEqual([found.length, found[0].index], [10, source])
+    // Noise of length 0.2 turns a unit vector by at most asin(0.2).
+    assert.ok(found[0].cosine >= 0.979, list)
+    assert.deepEqual(
+      found,
+      found.toSorted((a, b) => b.cosine - a.cosine),
+    )
+  }
+})
+
+test("the spectrogram is brightest along the chirp's own line", async (t) => {
+  const output = join(temporaryFolder(t), 'out é.png')
+  await run('spectrogram', [output, '--width', 20, '--height', 32])
+  const picture = PNG.sync.read(readFileSync(output))
+  for (let x = 0; x < 20; x++) {
+    const greens = Array.from({ length: 32 }, (_, bin) => pixelAt(picture, x, 31 - bin)[1])
+    const cyclesInFrame = (64 * 0.4 * (16 * x + 32)) / (19 * 16 + 64)
+    assert.ok(Math.abs(greens.indexOf(Math.max(...greens)) - cyclesInFrame) <= 1, `column ${x}: ${greens}`)
+  }
+})

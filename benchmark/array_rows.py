@@ -1,12 +1,8 @@
-"""The PyOpenCL and CuPy columns of array.mjs, which runs this. Prints each sample's microseconds as JSON."""
-
-import json
-import sys
-import time
+"""The PyOpenCL and CuPy columns of array.mjs, which runs this."""
 
 import numpy as np
+from timing import import_cupy, opencl_queue, report, settings
 
-settings = json.loads(sys.argv[1])
 length = settings["length"]
 
 rng = np.random.default_rng(1)
@@ -39,6 +35,7 @@ def shape_rows(xp, flat):
 
 
 def expected():
+    """The rows with shapes have no answers: CuPy runs NumPy's own code, which would take NumPy longer than all the rest."""
     x, y, keys = host
     return {
         "add": x + y,
@@ -56,15 +53,10 @@ def pyopencl():
     from pyopencl.algorithm import RadixSort
     from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-    named = [device for device in devices if device.name.strip() == settings["device"]]
-    if not named:
-        raise LookupError(f"it sees no {settings['device']}")
-    context = cl.Context(named[:1])
-    queue = cl.CommandQueue(context)
+    queue = opencl_queue()
     pool = MemoryPool(ImmediateAllocator(queue))
     x, y, keys = (cla.to_device(queue, data, allocator=pool) for data in host)
-    sorter = RadixSort(context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+    sorter = RadixSort(queue.context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
     return cl.VERSION_TEXT, queue.finish, {
         "add": lambda: x + y,
         "expression": lambda: 2 * x + y * y - 1,
@@ -76,10 +68,7 @@ def pyopencl():
 
 
 def cupy():
-    import cupy as cp
-
-    if cp.cuda.runtime.getDeviceProperties(0)["name"].decode() != settings["device"]:
-        raise LookupError(f"it does not run on {settings['device']}")
+    cp = import_cupy()
     x, y, keys = (cp.asarray(data) for data in host)
     return cp.__version__, cp.cuda.Stream.null.synchronize, {
         **shape_rows(cp, x),
@@ -92,36 +81,4 @@ def cupy():
     }
 
 
-def repeat(operation, finish, seconds, least):
-    samples = []
-    deadline = time.perf_counter() + seconds
-    while len(samples) < least or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        operation()
-        finish()
-        samples.append((time.perf_counter() - start) * 1e6)
-    return samples
-
-
-def measure(name, operation, finish, answer):
-    result = operation()
-    result = result.get() if hasattr(result, "get") else result
-    # CuPy's rows with shapes are NumPy's own code, and would take NumPy longer than the whole benchmark.
-    is_right = answer is None or (np.array_equal(result, answer) if answer.dtype == np.uint32 else np.allclose(result, answer, 1e-3, 1e-6))
-    if not is_right:
-        sys.exit(f"{name} gave a wrong result")
-    repeat(operation, finish, settings["warmUp"], 1)
-    return repeat(operation, finish, settings["seconds"], settings["least"])
-
-
-answers = expected()
-report = {}
-for library, prepare in [("PyOpenCL", pyopencl), ("CuPy", cupy)]:
-    try:
-        version, finish, operations = prepare()
-    except (ImportError, LookupError, RuntimeError) as error:
-        report[library] = {"absent": str(error)}
-        continue
-    samples = {name: measure(f"{library} {name}", it, finish, answers.get(name)) for name, it in operations.items()}
-    report[library] = {"version": version, "samples": samples}
-print(json.dumps(report))
+report({"PyOpenCL": pyopencl, "CuPy": cupy}, expected())

@@ -33,7 +33,7 @@ export function findPython(mayInstall) {
   const own = join(cache, 'python', 'bin', 'python')
   const find = () => ['python3', own].find((python) => !failure(python, ['-c', 'import pyopencl']))
   if (!find() && mayInstall && !failure('python3', ['-m', 'venv', join(cache, 'python')])) {
-    failure(own, ['-m', 'pip', 'install', '--quiet', 'pyopencl', 'mako'])
+    failure(own, ['-m', 'pip', 'install', '--quiet', 'pyopencl', 'mako', 'scipy'])
   }
   return find()
 }

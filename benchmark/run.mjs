@@ -1,7 +1,7 @@
 // npm run bench: us beside plain C, PyOpenCL and nodencl on the default device. The programs take turns, each
 // sample comes from a new process after a warm-up, and each program checks its results.
 //   --samples N   how many of each (7)        --out FILE   also save them as JSON
-//   --offline     install no other binding    --only PARTS some of core, scaling and array
+//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear and kernel
 
 import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
@@ -31,7 +31,7 @@ const { values } = parseArgs({
     samples: { type: 'string', default: '7' },
     out: { type: 'string' },
     offline: { type: 'boolean', default: false },
-    only: { type: 'string', default: 'core,scaling,array' },
+    only: { type: 'string', default: 'core,scaling,array,linear,kernel' },
   },
 })
 const [device, python] = [selectDevice(), findPython(!values.offline)]
@@ -90,6 +90,7 @@ const rounded = (/** @type {string} */ _key, /** @type {unknown} */ value) =>
   typeof value === 'number' ? short(value) : value
 for (const [name, figures] of Object.entries(scaling ?? {})) console.log(name, JSON.stringify(figures, rounded))
 if (values.out) writeFileSync(values.out, `${JSON.stringify({ hardware, rows, scaling }, rounded, 1)}\n`)
-if (values.only.includes('array')) {
-  execFileSync(process.execPath, [here('array.mjs'), ...(python ? ['--python', python] : [])], { stdio: 'inherit' })
+for (const part of ['array', 'linear', 'kernel'].filter((name) => values.only.includes(name))) {
+  const words = python && part !== 'kernel' ? ['--python', python] : []
+  execFileSync(process.execPath, [here(`${part}.mjs`), ...words], { stdio: 'inherit' })
 }

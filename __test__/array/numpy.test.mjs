@@ -1,21 +1,18 @@
 // NumPy is the oracle. CHAINS and FIRST_CHAIN in the environment choose a longer or another run.
 
 import assert from 'node:assert/strict'
-import { execFileSync, spawnSync } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
 import { DeviceArray } from 'opencl-napi/array'
 import { scope } from '../../index.js'
-import { context, driver, isWine, root, temporaryFolder } from '../support/index.mjs'
+import { context, driver, temporaryFolder } from '../support/index.mjs'
 import { applyStep, chainOf, DTYPES, isInexact } from './chains.mjs'
+import { needsNumpy, python } from './python.mjs'
 import { isSimulated, SHAPES } from './support.mjs'
 
-const candidates = [process.env.OPENCL_NAPI_PYTHON ?? join(root, '.cache/numpy/bin/python'), 'python3']
-const python = isWine ? undefined : candidates.find((it) => spawnSync(it, ['-c', 'import numpy']).status === 0)
-const isRequired = process.env.OPENCL_NAPI_FULL_SUITE && !isWine
-const needsNumpy = { skip: !python && !isRequired && 'there is no Python with NumPy' }
 // Nearly every step is a build, which takes PoCL a second.
 const COUNT = Number(process.env.CHAINS ?? (driver === 'pocl' || driver === 'apple' ? 4 : 16))
 const FIRST = Number(process.env.FIRST_CHAIN ?? 0)

@@ -15,17 +15,30 @@ import {
 } from '../../index'
 import { bytesOf, checkOptions, mismatch, some, toPath } from '../core/checks'
 import { storeOf } from '../core/store'
+import { joinParts } from './complex'
 import { reshape, viewOf } from './graph/defer'
 import { copyOf, store, storedPart } from './graph/store'
 import { Value, withTemporaries } from './graph/value'
 import * as making from './making'
 import { readNpy } from './npy'
-import { variablesOf, where } from './operations'
+import { refuseComplex, variablesOf, where } from './operations'
 import { previewOf } from './preview'
 import { concat } from './routines/arrange'
 import { Engine } from './runtime/engine'
 import { axesOf, axisOf, isSameShape, show } from './shape'
-import type { AxisOption, Elements, FromOptions, Nested, Pixels, Promoted, RandomOptions, ShapeLike } from './types'
+import type {
+  AxisOption,
+  Complex,
+  Complex64Array,
+  ComplexOf,
+  Elements,
+  FromOptions,
+  Nested,
+  Pixels,
+  Promoted,
+  RandomOptions,
+  ShapeLike,
+} from './types'
 import { transposed } from './view'
 
 /** The arrays and scalars that an expression names, besides `x`. */
@@ -43,11 +56,18 @@ export interface Member {
   least?: number
   most: number
   hint?: string
+  /** Whether the array and its operands may be complex. */
+  takesComplex?: boolean
   /** Whether it gives a promise for these arguments, and so reports every failure by rejecting. */
   isAwaited?(args: unknown[]): boolean
   run(name: string, self: Value, ...args: unknown[]): unknown
 }
 export type Members = Readonly<Record<string, Member>>
+
+/** The same members, but such that they take complex arrays. */
+export function takingComplex(members: Members): Members {
+  return Object.fromEntries(Object.entries(members).map(([name, member]) => [name, { ...member, takesComplex: true }]))
+}
 
 type Use = 'read' | 'write' | 'keep'
 
@@ -65,7 +85,11 @@ function operandOf(method: string, engine: Engine, given: unknown): unknown {
 }
 
 export function namedOperands(method: string, { engine }: Value, variables: unknown): [string, unknown][] {
-  return variablesOf(method, variables).map(([name, given]) => [name, operandOf(method, engine, given)])
+  return variablesOf(method, variables).map(([name, given]) => {
+    const operand = operandOf(method, engine, given)
+    refuseComplex(`${method}: ${name}`, operand)
+    return [name, operand]
+  })
 }
 
 function checkCount(method: string, { least = 0, most, hint }: Omit<Member, 'run'>, args: unknown[]): void {
@@ -121,7 +145,7 @@ export class DeviceArray<T extends Elements = Elements> {
   readonly context: CLContext
   /** How many elements it has. */
   readonly length: number
-  /** Its element type: the constructor of a typed array, or `Half`. */
+  /** Its element type: the constructor of a typed array, or `Half`, `Complex64` or `Complex128`. */
   readonly arrayType: ArrayType<T>
   readonly #shape: readonly number[]
   #value: Value | undefined
@@ -137,9 +161,9 @@ export class DeviceArray<T extends Elements = Elements> {
     scope.adopt(this)
   }
 
-  /** A copy of `data` as it is at the call, converted to `type`. */
+  /** A copy of `data` as it is at the call, converted to `type`. For a complex type, a typed array is interleaved. */
   static from<C extends ArrayType>(
-    ...args: In<[data: Nested, options: FromOptions<C> & { type: C }]>
+    ...args: In<[data: Nested<number | bigint | boolean | Complex>, options: FromOptions<C> & { type: C }]>
   ): DeviceArray<ArrayOf<C>>
   /** A copy of a typed array as it is at the call. */
   static from<D extends Elements>(context: CLContext, data: D, options?: FromOptions): DeviceArray<ElementsOf<D>>
@@ -147,6 +171,8 @@ export class DeviceArray<T extends Elements = Elements> {
   static from<D extends Elements>(data: D, options?: FromOptions): DeviceArray<ElementsOf<D>>
   /** A copy of numbers in nested arrays, as floats. */
   static from(...args: In<[data: Nested<number | boolean>, options?: FromOptions]>): DeviceArray<Float32Array>
+  /** A copy of complex numbers in nested arrays. */
+  static from(...args: In<[data: Nested<Complex>, options?: FromOptions]>): DeviceArray<Complex64Array>
   static from(...args: unknown[]): DeviceArray {
     return make('from', making.from, args)
   }
@@ -165,7 +191,7 @@ export class DeviceArray<T extends Elements = Elements> {
 
   /** An array with one value in every element. */
   static full<C extends ArrayType>(
-    ...args: In<[type: C, shape: ShapeLike, value: number | bigint]>
+    ...args: In<[type: C, shape: ShapeLike, value: number | bigint | Complex]>
   ): DeviceArray<ArrayOf<C>> {
     return make('full', making.full, args)
   }
@@ -263,6 +289,22 @@ export class DeviceArray<T extends Elements = Elements> {
     return withTemporaries(() =>
       arrayOf(where(mask, operandOf('where', mask.engine, args[1]), operandOf('where', mask.engine, args[2]))),
     )
+  }
+
+  /** The complex numbers with these real and imaginary parts, which broadcast. */
+  static complex<A extends Elements, B extends Elements = A>(
+    re: DeviceArray<A>,
+    im: Operand<B>,
+  ): DeviceArray<ComplexOf<Promoted<A, B>>>
+  /** The same, with one real part for all. */
+  static complex<B extends Elements>(re: number, im: DeviceArray<B>): DeviceArray<ComplexOf<B>>
+  static complex(...args: unknown[]): DeviceArray {
+    checkCount('complex', { least: 2, most: 2 }, args)
+    const array = args.find((given) => given instanceof DeviceArray)
+    if (!array) throw mismatch('complex', 'a DeviceArray for at least one part', args[0])
+    const { engine } = liveValue('complex', array)
+    const [re, im] = args.map((given) => operandOf('complex', engine, given))
+    return withTemporaries(() => arrayOf(joinParts(re, im)))
   }
 
   /** Frees the memory that the context keeps from released arrays. */
@@ -370,6 +412,7 @@ function callMember(array: DeviceArray, name: string, member: Member, args: unkn
   const self = liveValue(name, array)
   checkCount(name, member, args)
   const operands = args.map((given) => operandOf(name, self.engine, given))
+  if (!member.takesComplex) for (const operand of [self, ...operands]) refuseComplex(name, operand)
   return withTemporaries(() => {
     const result = member.run.call(array, name, self, ...operands)
     return result instanceof Value ? arrayOf(result) : result

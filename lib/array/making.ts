@@ -1,12 +1,16 @@
 // Makes arrays from host data or from nothing. Each function takes a static method's arguments, without the context.
 
 import { types } from 'node:util'
-import { CLBuffer } from '../../index'
+import { CLBuffer, type TypedArray } from '../../index'
 import {
+  complexOf,
   DOUBLE,
   type ElementType,
   FLOAT,
   INT,
+  isComplexScalar,
+  isInteger,
+  needsDouble,
   scalarOf,
   typeOfConstructor,
   typeOfData,
@@ -21,30 +25,47 @@ import { castTo, constant, uint } from './operations'
 import { random as draw } from './routines/random'
 import { upload, uploadNested } from './routines/transfer'
 import { Engine } from './runtime/engine'
-import { axesOf, checkLimits, isList, shapeFor, shapeOf } from './shape'
+import { axesOf, checkLimits, isList, MAX_AXES, shapeFor, shapeOf } from './shape'
 import type { FromOptions, Pixels, RandomOptions } from './types'
 import { transposed } from './view'
 
 function checkedType(method: string, engine: Engine, type: ElementType): ElementType {
-  engine.checkDouble(method, type === DOUBLE)
+  engine.checkDouble(method, needsDouble(type))
   return type
 }
 
 const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
   checkedType(method, engine, typeOfConstructor(`${method}: the type`, given))
 
+/** The complex type of data in which each real part is followed by its imaginary part. */
+function interleavedType(data: TypedArray): ElementType {
+  const part = typeOfData('from: the data', data)
+  if (part !== FLOAT && part !== DOUBLE) {
+    throw mismatch('from: complex data', 'an interleaved Float32Array or Float64Array', data)
+  }
+  if (data.length % 2 === 0) return complexOf(part)
+  throw new RangeError(`from: complex data needs two numbers for each element, but it has ${data.length}`)
+}
+
+function beginsWithComplex(nested: unknown): boolean {
+  let first = nested
+  for (let depth = 0; isList(first) && depth < MAX_AXES; depth++) first = first[0]
+  return isComplexScalar(first)
+}
+
 export function from(engine: Engine, data: unknown, options?: unknown): Value {
   const given = checkOptions('from', options as FromOptions, ['shape', 'type'])
   const type = given.type === undefined ? undefined : typeOf('from', engine, given.type)
   if (types.isTypedArray(data)) {
-    const own = checkedType('from', engine, typeOfData('from: the data', data))
-    const shape = given.shape === undefined ? shapeOf('from', data.length) : shapeFor('from', given.shape, data.length)
+    const own = checkedType('from', engine, type?.part ? interleavedType(data) : typeOfData('from: the data', data))
+    const length = data.byteLength / own.bytes
+    const shape = given.shape === undefined ? shapeOf('from', length) : shapeFor('from', given.shape, length)
     return castTo('from', upload(engine, own, data, shape), type ?? own)
   }
-  if (!isList(data) && !['number', 'bigint', 'boolean'].includes(typeof data)) {
+  if (!isList(data) && !['number', 'bigint', 'boolean'].includes(typeof data) && !isComplexScalar(data)) {
     throw mismatch('from: the data', 'a typed array, or numbers in arrays', data)
   }
-  const value = uploadNested('from', engine, type ?? FLOAT, data)
+  const value = uploadNested('from', engine, type ?? (beginsWithComplex(data) ? complexOf(FLOAT) : FLOAT), data)
   return given.shape === undefined ? value : reshape(value, shapeFor('from', given.shape, value.length))
 }
 
@@ -78,7 +99,9 @@ export function range(engine: Engine, type: unknown, shape: unknown): Value {
 }
 
 export function random(engine: Engine, type: unknown, shape: unknown, options?: unknown): Value {
-  return draw(engine, typeOf('random', engine, type), shapeOf('random', shape), options as RandomOptions)
+  const own = typeOf('random', engine, type)
+  if (own.part) throw new TypeError('random makes no complex numbers; join two arrays with DeviceArray.complex')
+  return draw(engine, own, shapeOf('random', shape), options as RandomOptions)
 }
 
 export function eye(engine: Engine, type: unknown, size: unknown): Value {
@@ -99,7 +122,7 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
     const number = typeof given === 'bigint' ? Number(given) : given
     if (typeof number !== 'number') throw mismatch('linspace', 'numbers for its ends', given)
     if (!Number.isFinite(number)) throw new RangeError(`linspace needs finite ends, got ${number}`)
-    scalarOf('linspace', own, own.kind === 'float' ? number : Math.floor(number))
+    scalarOf('linspace', own, isInteger(own) ? Math.floor(number) : number)
     return number
   }) as [number, number]
   const steps = Math.max(numbers.length - 1, 1)
@@ -113,7 +136,7 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
         to,
         arithmetic('+', arithmetic('*', number, step, real), from, real),
       )
-      return convert(own.kind === 'float' ? exact : call('floor', [exact], real), own)
+      return convert(isInteger(own) ? call('floor', [exact], real) : exact, own)
     },
     `linspace ${own.array.name}`,
   )

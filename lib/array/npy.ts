@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { type FileHandle, open, realpath, rename, rm, writeFile } from 'node:fs/promises'
 import type { TypedArray } from '../../index'
-import { CLAMPED, ELEMENT_TYPES, type ElementType, HALF, UCHAR } from '../compiler/element-types'
+import { CLAMPED, COMPLEX64, COMPLEX128, ELEMENT_TYPES, type ElementType, HALF, UCHAR } from '../compiler/element-types'
 import { allocateFor } from './routines/transfer'
 import { checkLimits, lengthOf, type Shape } from './shape'
 
@@ -29,8 +29,12 @@ interface Source {
   read(into: Buffer, position: number): unknown
 }
 
-const codeOf = ({ kind, bytes }: ElementType): string => `${{ signed: 'i', unsigned: 'u', float: 'f' }[kind]}${bytes}`
-const TYPES = new Map([...ELEMENT_TYPES, HALF].map((type) => [codeOf(type), type])).set('b1', UCHAR)
+const codeOf = ({ kind, bytes }: ElementType): string =>
+  `${{ signed: 'i', unsigned: 'u', float: 'f', complex: 'c' }[kind]}${bytes}`
+const TYPES = new Map([...ELEMENT_TYPES, HALF, COMPLEX64, COMPLEX128].map((type) => [codeOf(type), type])).set(
+  'b1',
+  UCHAR,
+)
 
 function piecesOf({ buffer, byteOffset, byteLength }: TypedArray): Buffer[] {
   const count = Math.ceil(byteLength / PIECE)
@@ -90,10 +94,11 @@ async function parse({ name, size, read }: Source): Promise<NpyData> {
     )
   }
   const data = allocateFor(facts.type, length)
+  const word = data.BYTES_PER_ELEMENT
   for (const [index, piece] of piecesOf(data).entries()) {
     const filling = read(piece, dataStart + index * PIECE)
     if (filling instanceof Promise) await filling
-    if (isBigEndian && width > 1) piece[width === 2 ? 'swap16' : width === 4 ? 'swap32' : 'swap64']()
+    if (isBigEndian && word > 1) piece[word === 2 ? 'swap16' : word === 4 ? 'swap32' : 'swap64']()
     if (code === 'b1') for (let at = 0; at < piece.length; at++) piece[at] = piece[at] ? 1 : 0
   }
   return { ...facts, data }

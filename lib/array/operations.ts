@@ -1,10 +1,14 @@
 // Gives each element-wise operation its type, by the rules for mixing arrays and scalars.
 
 import {
+  type Complex,
+  complexOf,
   computedAs,
   DOUBLE,
   type ElementType,
   FLOAT,
+  isComplexScalar,
+  isInteger,
   LONG,
   promote,
   realOf,
@@ -38,16 +42,24 @@ export interface Monoid {
 
 const MAX_VARIABLES = 32
 
+/** Refuses a complex array or scalar, for a method that has no meaning for one. */
+export function refuseComplex(method: string, operand: unknown): void {
+  if (operand instanceof Value ? !operand.type.part : !isComplexScalar(operand)) return
+  throw new TypeError(`${method} does not take complex numbers; take real(), imag() or abs() first`)
+}
+
 export const uint = (value: number): Scalar => ({ type: UINT, value })
 
 export function commonTypeOf(method: string, operands: readonly unknown[]): ElementType {
   const types: ElementType[] = []
   for (const operand of operands) if (operand instanceof Value) types.push(operand.type)
-  return promote(method, types)
+  const common = promote(method, types)
+  return operands.some(isComplexScalar) ? complexOf(common) : common
 }
 
-export function checkOperand(place: string, operand: unknown): asserts operand is Value | number | bigint {
+export function checkOperand(place: string, operand: unknown): asserts operand is Value | number | bigint | Complex {
   if (operand instanceof Value || typeof operand === 'number' || typeof operand === 'bigint') return
+  if (isComplexScalar(operand)) return
   throw mismatch(place, 'a DeviceArray or a number', operand)
 }
 
@@ -60,7 +72,7 @@ export function inputOf(place: string, type: ElementType, operand: unknown): Inp
 /** Beside integer arrays, a scalar has the type that it would have as a literal. */
 export function literalOf(place: string, type: ElementType, operand: unknown): Input {
   checkOperand(place, operand)
-  if (operand instanceof Value || type.kind === 'float') return inputOf(place, type, operand)
+  if (operand instanceof Value || isComplexScalar(operand) || !isInteger(type)) return inputOf(place, type, operand)
   const integer = integerType(operand, type.bytes >= 4 ? [type] : []) ?? integerType(operand)
   return scalarOf(place, integer ?? (typeof operand === 'bigint' ? LONG : realOf(type)), operand)
 }
@@ -77,6 +89,9 @@ export function apply(method: string, operands: readonly unknown[], write: Write
 }
 
 export function castTo(method: string, value: Value, type: ElementType): Value {
+  if (value.type.part && !type.part) {
+    throw new TypeError(`${method}: ${type.array.name} cannot hold complex numbers; take real(), imag() or abs() first`)
+  }
   return value.type === type
     ? value
     : compute(method, [value], ([term]) => convert(term, type), `as ${type.array.name}`)
@@ -89,8 +104,11 @@ export function combine(a: Value, operator: string, b: Input): Value {
 
 /** 1 or 0 in a `Uint8Array`. */
 export function comparison(method: string, operator: string, self: Value, other: unknown): Value {
-  const given = literalOf(method, self.type, other)
-  const write = ([a, b]: Operands): Expr => cast(compare(operator, a, b, orderedType([a, b])), UCHAR)
+  const given = literalOf(method, isComplexScalar(other) ? complexOf(self.type) : self.type, other)
+  const write = ([a, b]: Operands): Expr => {
+    const type = a.type.part || b.type.part ? promote(method, [a.type, b.type]) : orderedType([a, b])
+    return cast(compare(operator, a, b, type), UCHAR)
+  }
   return compute(method, [self, given], write, `compare ${operator}`)
 }
 
@@ -110,7 +128,9 @@ export function where(mask: Value, yes: unknown, no: unknown): Value {
     ? commonTypeOf('where', [yes, no])
     : [yes, no].some((it) => typeof it === 'bigint')
       ? LONG
-      : FLOAT
+      : [yes, no].some(isComplexScalar)
+        ? complexOf(FLOAT)
+        : FLOAT
   const inputs = [mask, inputOf('where', type, yes), inputOf('where', type, no)]
   return compute('where', inputs, ([condition, a, b]) => choose(condition, a, b, type))
 }
@@ -123,7 +143,7 @@ export function flagsOf(value: Value): Value {
 /** The terms of a dot product. Integers are multiplied in 64 bits. */
 export function products(self: Value, other: Value): Value {
   return apply('dot', [self, other], ([a, b], type) =>
-    arithmetic('*', a, b, { float: type, signed: LONG, unsigned: ULONG }[type.kind]),
+    arithmetic('*', a, b, type.kind === 'signed' ? LONG : type.kind === 'unsigned' ? ULONG : type),
   )
 }
 

@@ -1,13 +1,13 @@
 // What `console.log` shows of an array: its type, its shape, and the values at its corners.
 
 import { inspect } from 'node:util'
-import { FLOAT, HALF, UINT } from '../compiler/element-types'
+import { type Complex, FLOAT, HALF, UINT } from '../compiler/element-types'
 import { quietly } from '../core/addon'
 import { take } from './graph/defer'
 import { copyOf } from './graph/store'
 import { faultOf, type Value } from './graph/value'
 import { castTo } from './operations'
-import { allocateFor, nest, upload } from './routines/transfer'
+import { allocateFor, elementsIn, nest, upload } from './routines/transfer'
 import type { Block } from './runtime/pool'
 import { type Shape, stridesOf } from './shape'
 
@@ -18,7 +18,10 @@ function endsOf(size: number, few: number): number[] {
 }
 
 /** The shortest text that gives the same float again. */
-function textOf(element: number | bigint, isSingle: boolean): string {
+function textOf(element: number | bigint | Complex, isSingle: boolean): string {
+  if (typeof element === 'object') {
+    return `${textOf(element.re, isSingle)}${textOf(element.im, isSingle).replace(/^-?/, (sign) => sign || '+')}i`
+  }
   if (typeof element === 'bigint' || !isSingle || !Number.isFinite(element) || element === 0) return inspect(element)
   return String(
     [6, 7, 8, 9].map((digits) => Number(element.toPrecision(digits))).find((it) => Math.fround(it) === element),
@@ -55,8 +58,8 @@ export function previewOf(value: Value): string {
       const into = allocateFor(corners.type, corners.length)
       return quietly(() => (corners.memory as Block).readSync({ into, length: corners.bytes }))
     })
-    const texts = Array.from<number | bigint>(elements).map((element) =>
-      textOf(element, type === FLOAT || type === HALF),
+    const texts = Array.from(elementsIn(type, elements), (element) =>
+      textOf(element, (type.part ?? type) === FLOAT || type === HALF),
     )
     return format(
       nest(

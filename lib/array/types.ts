@@ -1,12 +1,28 @@
 // The TypeScript types of the public API.
 
 import type { ArrayType } from '../../index'
-import type { Elements, HalfArray } from '../compiler/element-types'
+import type { Complex, Complex64Array, Complex128Array, Elements, HalfArray } from '../compiler/element-types'
 
-export type { Elements, HalfArray }
+export type { Complex, Complex64Array, Complex128Array, Elements, HalfArray }
 
-/** An element on the host: a `bigint` for the 64-bit integers, else a number. */
-export type ElementOf<T extends Elements> = T extends BigInt64Array | BigUint64Array ? bigint : number
+type Complexes = Complex64Array | Complex128Array
+
+/** An element on the host: a `bigint` for the 64-bit integers, `{ re, im }` for a complex type, else a number. */
+export type ElementOf<T extends Elements> = T extends BigInt64Array | BigUint64Array
+  ? bigint
+  : T extends Complexes
+    ? Complex
+    : number
+
+/** The complex type that goes with `T`: the wider one only beside doubles. */
+export type ComplexOf<T extends Elements> = T extends Float64Array ? Complex128Array : Complex64Array
+
+/** The type of a complex type's parts. Any other type stays as it is. */
+export type PartOf<T extends Elements> = T extends Complex128Array
+  ? Float64Array
+  : T extends Complex64Array
+    ? Float32Array
+    : T
 
 type Signed = Int8Array | Int16Array | Int32Array
 type If<U, Members, Then, Else> = [Extract<U, Members>] extends [never] ? Else : Then
@@ -29,12 +45,17 @@ type Wide<U> = If<U, BigUint64Array, BigUint64Array, If<U, BigInt64Array, BigInt
 
 /** The type that an operation gives for an array of `T` and arrays of all the types in `Others`. */
 export type Promoted<T extends Elements, Others extends Elements> = T extends unknown
-  ? If<T | Others, Float64Array, Float64Array, Singles<T, Others>>
+  ? If<
+      Extract<T, Complexes> | Extract<Others, Complexes>,
+      Complexes,
+      If<T | Others, Float64Array, Complex128Array, Complex64Array>,
+      If<T | Others, Float64Array, Float64Array, Singles<T, Others>>
+    >
   : never
 
 /** The type that a function such as `sqrt` gives for an array of `T`. */
-export type RealOf<T extends Elements> = T extends HalfArray
-  ? HalfArray
+export type RealOf<T extends Elements> = T extends HalfArray | Complexes
+  ? T
   : T extends Float32Array | Int8Array | Uint8Array | Uint8ClampedArray | Int16Array | Uint16Array
     ? Float32Array
     : Float64Array
@@ -118,7 +139,29 @@ export interface PadOptions {
   /** What the new elements are, as in NumPy; by default `'constant'`. */
   mode?: 'constant' | 'edge' | 'reflect' | 'symmetric' | 'wrap'
   /** For `'constant'`; by default 0. */
-  value?: number | bigint
+  value?: number | bigint | Complex
+}
+
+/** The option of `matmul`. */
+export interface MatmulOptions {
+  /** `'tf32'` lets tensor cores multiply a `Float32Array`, with each factor rounded to 11 significant bits. */
+  precision?: 'tf32'
+}
+
+/** The option of a Fourier transform. */
+export interface TransformOptions {
+  /** The axis or axes to transform; by default the last. */
+  axis?: number | readonly number[]
+}
+
+/** The options of `convolve` and `correlate`. */
+export interface ConvolveOptions {
+  /** Which results, as in SciPy: as many as the array has elements (the default), all, or those that need no boundary. */
+  mode?: 'same' | 'full' | 'valid'
+  /** What lies beyond the array's edges, as the `mode` of `pad`; by default `'constant'`. */
+  boundary?: PadOptions['mode']
+  /** For `'constant'`; by default 0. */
+  value?: PadOptions['value']
 }
 
 /** Pixels as a canvas has them. An `ImageData` will do. */

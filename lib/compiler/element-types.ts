@@ -14,32 +14,60 @@ export interface HalfArray extends Float32Array {
   readonly isHalf: true
 }
 
+/** What `toArray` gives for `Complex64` elements: a `Float32Array` with each real part before its imaginary part. */
+export interface Complex64Array extends Float32Array {
+  /** Only the compiler knows this property, by which it tells the element types apart. */
+  readonly isComplex: true
+}
+
+/** What `toArray` gives for `Complex128` elements: a `Float64Array` with each real part before its imaginary part. */
+export interface Complex128Array extends Float64Array {
+  /** Only the compiler knows this property, by which it tells the element types apart. */
+  readonly isComplex: true
+}
+
+/** A complex number on the host. */
+export interface Complex {
+  /** The real part. */
+  readonly re: number
+  /** The imaginary part. */
+  readonly im: number
+}
+
+/** Stands where the constructor of a typed array would, for a type that has none. */
+function typeName<T extends Elements>(name: string, bytes: number, data: string): ArrayType<T> {
+  function refuse(): never {
+    throw new TypeError(`${name} only names an element type; data for it is ${data} with { type: ${name} }`)
+  }
+  Object.defineProperty(refuse, 'name', { value: name })
+  return Object.assign(refuse, { BYTES_PER_ELEMENT: bytes }) as unknown as ArrayType<T>
+}
+
 /** The element type of 16-bit floats. They are computed as `float` and rounded, so the device needs no extension. */
-export const Half = Object.assign(
-  function Half(): never {
-    throw new TypeError(
-      'Half only names an element type; data for it is a Float16Array, or numbers with { type: Half }',
-    )
-  },
-  { BYTES_PER_ELEMENT: 2 },
-) as unknown as ArrayType<HalfArray>
+export const Half: ArrayType<HalfArray> = typeName('Half', 2, 'a Float16Array, or numbers')
+/** The element type of complex numbers whose parts are 32-bit floats. */
+export const Complex64: ArrayType<Complex64Array> = typeName('Complex64', 8, 'an interleaved Float32Array')
+/** The element type of complex numbers whose parts are doubles. */
+export const Complex128: ArrayType<Complex128Array> = typeName('Complex128', 16, 'an interleaved Float64Array')
 
 export interface ElementType {
   readonly array: ArrayType<Elements>
   /** The type of OpenCL C that it is computed in. */
   readonly name: string
   readonly bytes: number
-  readonly kind: 'signed' | 'unsigned' | 'float'
+  readonly kind: 'signed' | 'unsigned' | 'float' | 'complex'
+  /** For a complex type, the type of its two parts. */
+  readonly part?: ElementType
 }
 
-/** A value that reaches a kernel as an argument, so that no kernel is built for it. */
+/** A value that reaches a kernel as an argument, so that no kernel is built for it. A complex one is `[re, im]`. */
 export interface Scalar {
   readonly type: ElementType
-  readonly value: number | bigint
+  readonly value: number | bigint | readonly [number, number]
 }
 
-function row(array: ArrayType<Elements>, name: string, kind: ElementType['kind']): ElementType {
-  return { array, name, kind, bytes: array.BYTES_PER_ELEMENT }
+function row(array: ArrayType<Elements>, name: string, kind: ElementType['kind'], part?: ElementType): ElementType {
+  return { array, name, kind, bytes: array.BYTES_PER_ELEMENT, part }
 }
 
 export const UCHAR = row(Uint8Array, 'uchar', 'unsigned')
@@ -52,8 +80,10 @@ export const FLOAT = row(Float32Array, 'float', 'float')
 export const DOUBLE = row(Float64Array, 'double', 'float')
 export const HALF = row(Half, 'float', 'float')
 export const CLAMPED = row(Uint8ClampedArray, 'uchar', 'unsigned')
+export const COMPLEX64 = row(Complex64, 'float2', 'complex', FLOAT)
+export const COMPLEX128 = row(Complex128, 'double2', 'complex', DOUBLE)
 
-/** Those that are types of OpenCL C. */
+/** Those that are scalar types of OpenCL C. */
 export const ELEMENT_TYPES: readonly ElementType[] = [
   row(Int8Array, 'char', 'signed'),
   UCHAR,
@@ -68,10 +98,9 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
 ]
 
 // By name, since a test runner or a `vm` context has typed arrays of its own.
-const BY_NAME = new Map([...ELEMENT_TYPES, HALF, CLAMPED].map((type) => [type.array.name, type])).set(
-  'Float16Array',
-  HALF,
-)
+const BY_NAME = new Map(
+  [...ELEMENT_TYPES, HALF, CLAMPED, COMPLEX64, COMPLEX128].map((type) => [type.array.name, type]),
+).set('Float16Array', HALF)
 const named = (name: string): ElementType | undefined => BY_NAME.get(name)
 
 export function typeOfConstructor(place: string, given: unknown): ElementType {
@@ -104,16 +133,40 @@ export function storageOf(type: ElementType): string {
   return type === HALF ? 'ushort' : type.name
 }
 
+/** The typed array that has its elements' bytes as they are stored. */
+export function hostArrayOf(type: ElementType): ArrayType<Elements> {
+  return type === HALF ? Uint16Array : (type.part ?? type).array
+}
+
+/** The vector type that has four elements as they are stored. */
+export function storageOfFour(type: ElementType): string {
+  return type.part ? `${type.part.name}8` : `${storageOf(type)}4`
+}
+
+export const isInteger = ({ kind }: ElementType): boolean => kind === 'signed' || kind === 'unsigned'
+export const needsDouble = (type: ElementType): boolean => type === DOUBLE || type === COMPLEX128
+
+/** The complex type that goes with a type: the wider one only beside doubles. */
+export const complexOf = (type: ElementType): ElementType => (needsDouble(type) ? COMPLEX128 : COMPLEX64)
+
+export function isComplexScalar(given: unknown): given is Complex {
+  return typeof given === 'object' && given !== null && 're' in given && 'im' in given
+}
+
 /** The float type in which functions such as `sqrt` of this type are taken. */
 export function realOf(type: ElementType): ElementType {
-  if (type.kind === 'float') return type
+  if (!isInteger(type)) return type
   return type.bytes < 4 ? FLOAT : DOUBLE
 }
 
-/** The widest float among them, or else the narrowest integer type that holds them all. Clamped bytes win over others. */
+/**
+ * The widest float among them, made complex if any is, or else the narrowest integer type that holds them all. Clamped
+ * bytes win over other bytes.
+ */
 export function promote(method: string, all: readonly ElementType[]): ElementType {
   const first = all[0] as ElementType
   if (all.every((type) => type === first)) return first
+  if (all.some((type) => type.part)) return all.some(needsDouble) ? COMPLEX128 : COMPLEX64
   if (all.includes(DOUBLE)) return DOUBLE
   if (all.includes(FLOAT)) return FLOAT
   if (all.includes(HALF)) return HALF
@@ -136,8 +189,16 @@ export function holds(type: ElementType, value: number | bigint): boolean {
   return type.kind === 'signed' ? value >= -count / 2 && value < count / 2 : value >= 0 && value < count
 }
 
+function complexScalarOf(place: string, type: ElementType, value: unknown): Scalar {
+  if (typeof value !== 'number' && !isComplexScalar(value)) throw mismatch(place, 'a number or { re, im }', value)
+  const { re, im } = typeof value === 'number' ? { re: value, im: 0 } : value
+  const partOf = (part: unknown): number => scalarOf(place, type.part as ElementType, part).value as number
+  return { type, value: [partOf(re), partOf(im)] }
+}
+
 /** `value` as an element of `type`. A float is rounded, and nothing else is changed to make it fit. */
 export function scalarOf(place: string, type: ElementType, value: unknown): Scalar {
+  if (type.part) return complexScalarOf(place, type, value)
   const takesBigint = type === LONG || type === ULONG
   if (typeof value !== 'number' && !(takesBigint && typeof value === 'bigint')) {
     throw mismatch(place, takesBigint ? 'a bigint or a number' : 'a number', value)

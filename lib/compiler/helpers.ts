@@ -15,6 +15,10 @@ const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
   },
   // Rounds to 16 bits, by adding a number whose last place is the half's.
   halve: (T) => `float halve_${T}(${T} x) {
+    #if HAS_PTX && ${Number(T === 'float')}
+    asm("{ .reg .f16 h; cvt.rn.f16.f32 h, %0; cvt.f32.f16 %0, h; }" : "+f"(x));
+    return x;
+    #endif
     const uint exponent = clamp(as_uint((float)x) & 0x7f800000u, 0x38800000u, 0x47800000u);
     const ${T} large = (${T})as_float(exponent) * ${T === 'double' ? '0x1p42f' : '0x1p13f'};
     const float size = (fabs(x) + large) - large;
@@ -22,11 +26,21 @@ const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
   }`,
   // The bits of a float that `halve_float` has rounded.
   pack: (T) => `ushort pack_${T}(${T} x) {
+    #if HAS_PTX
+    ushort bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+    #endif
     const float size = fabs(x);
     const uint finite = size < 0x1p-14f ? (uint)(fmin(size, 1.0f) * 0x1p24f) : (as_uint(size) - 0x38000000u) >> 13;
     return (as_uint(x) >> 16 & 0x8000) | (x != x ? 0x7e00 : min(finite, 0x7c00u));
   }`,
   expand: (T) => `float expand_${T}(${T} bits) {
+    #if HAS_PTX
+    float x;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+    return x;
+    #endif
     const uint size = bits & 0x7fff;
     const uint wide = size < 0x400 ? as_uint(size * 0x1p-24f) : (size << 13) + (size < 0x7c00 ? 0x38000000u : 0x70000000u);
     return as_float(wide | (uint)(bits & 0x8000) << 16);
@@ -66,11 +80,11 @@ const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
       signed: `as_${U}(x) ^ ${top}`,
       float: `x != x ? ~(${U})0 : as_${U}(x) ^ ((0 - (as_${U}(x) >> ${last})) | ${top})`,
     }
-    return `${U} key_${T}(${T} x) { return ${key[type.kind]}; }`
+    return `${U} key_${T}(${T} x) { return ${key[type.kind as keyof typeof key]}; }`
   },
 }
 
-/** The definitions of the helpers that `source` calls. It must define `INLINE`. */
+/** The definitions of the helpers that `source` calls. It must define `INLINE`, and may define `HAS_PTX`. */
 export function helpersOf(source: string): string {
   return Object.entries(HELPERS)
     .flatMap(([name, helper]) =>

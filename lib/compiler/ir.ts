@@ -6,9 +6,21 @@
 import type { ElementType } from './element-types'
 
 export interface Expr {
-  readonly op: 'text' | 'input' | 'cast' | 'prefix' | 'infix' | 'select' | 'call' | 'load' | 'load4' | 'lane'
+  readonly op:
+    | 'text'
+    | 'input'
+    | 'cast'
+    | 'prefix'
+    | 'infix'
+    | 'select'
+    | 'call'
+    | 'load'
+    | 'load4'
+    | 'lane'
+    | 'pair'
+    | 'part'
   readonly type: ElementType
-  /** The literal or variable, the operator, the function, the array, or the number of the input or lane. */
+  /** The literal or variable, the operator, the function, the array, or the number of the input, lane or part. */
   readonly detail: string
   readonly args: readonly Expr[]
 }
@@ -50,6 +62,22 @@ export function load(array: string, index: Expr, type: ElementType): Expr {
 /** Element `first + lane` of an array, by one load for all four lanes. `first` is a multiple of 4. */
 export function loadLane(array: string, first: Expr, lane: number, type: ElementType): Expr {
   return { op: 'lane', type, detail: String(lane), args: [{ op: 'load4', type, detail: array, args: [first] }] }
+}
+
+/** The complex number of two parts. */
+export function pair(re: Expr, im: Expr, type: ElementType): Expr {
+  return { op: 'pair', type, detail: '', args: [re, im] }
+}
+
+/** The real and the imaginary part of a complex number. */
+export function parts(operand: Expr): [re: Expr, im: Expr] {
+  const part = (detail: string): Expr => ({
+    op: 'part',
+    type: operand.type.part as ElementType,
+    detail,
+    args: [operand],
+  })
+  return [part('0'), part('1')]
 }
 
 /** Computes a value for each node from those of its operands, once however often the node is used. */

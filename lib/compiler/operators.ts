@@ -1,6 +1,7 @@
 // Conversions and arithmetic, with a defined result where C has none. Each rule is decided here and nowhere else, and
 // each operation rounds to its own type, so fusing operations cannot change a result.
 
+import { complexArithmetic, eitherPart } from './complex'
 import {
   CLAMPED,
   computedAs,
@@ -9,6 +10,7 @@ import {
   FLOAT,
   HALF,
   INT,
+  isInteger,
   LONG,
   UINT,
   ULONG,
@@ -25,6 +27,10 @@ export function integer(value: number, type: ElementType = INT): Expr {
 export function convert(operand: Expr, type: ElementType): Expr {
   const from = operand.type
   if (from === type) return operand
+  if (type.part) {
+    const [re, im] = from.part ? ir.parts(operand) : [operand, integer(0)]
+    return ir.pair(convert(re, type.part), convert(im, type.part), type)
+  }
   if (type === HALF) {
     const real = from === DOUBLE ? operand : cast(operand, FLOAT)
     return ir.call(`halve_${real.type.name}`, [real], HALF)
@@ -43,6 +49,7 @@ export function call(name: string, operands: readonly Expr[], type: ElementType)
 /** `a operator b` in `type`, for + - * / and %. */
 export function arithmetic(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
   const [left, right] = [convert(a, type), convert(b, type)]
+  if (type.part) return complexArithmetic(operator, left, right)
   const isFloat = type.kind === 'float'
   if (operator === '%') return call(isFloat ? 'fmod' : `modulo_${type.name}`, [left, right], type)
   if (isFloat) return convert(infix(left, operator, right, computedAs(type)), type)
@@ -54,11 +61,12 @@ export function arithmetic(operator: string, a: Expr, b: Expr, type: ElementType
 
 export function negate(operand: Expr): Expr {
   const { type } = operand
-  return type.kind === 'float' ? prefix('-', operand) : arithmetic('-', cast(integer(0), type), operand, type)
+  return isInteger(type) ? arithmetic('-', cast(integer(0), type), operand, type) : prefix('-', operand)
 }
 
 /** Not OpenCL's `abs`: compilers take its result for the least integer to be undefined. */
 export function absolute(operand: Expr): Expr {
+  if (operand.type.part) return ir.call('hypot', ir.parts(operand), operand.type.part)
   if (operand.type.kind === 'float') return ir.call('fabs', [operand], operand.type)
   return operand.type.kind === 'signed' ? ir.call('max', [operand, negate(operand)], operand.type) : operand
 }
@@ -69,11 +77,17 @@ export function isNegative(operand: Expr): Expr {
 
 /** 1 unless it is 0. NaN counts as true. */
 export function truth(operand: Expr): Expr {
-  return infix(operand, '!=', integer(0), INT)
+  return operand.type.part ? eitherPart(operand, truth) : infix(operand, '!=', integer(0), INT)
 }
 
 /** 1 or 0. A negative integer is less than every unsigned one, whatever `type` it is converted to. */
 export function compare(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
+  if (type.part) {
+    // Complex numbers have no order, so the operator is == or !=.
+    const others = ir.parts(convert(b, type))
+    const differs = eitherPart(convert(a, type), (part, index) => infix(part, '!=', others[index] as Expr, INT))
+    return operator === '!=' ? differs : prefix('!', differs)
+  }
   const plain = infix(convert(a, type), operator, convert(b, type), INT)
   const signed = type.kind === 'unsigned' ? [a, b].find((it) => it.type.kind === 'signed') : undefined
   if (!signed) return plain

@@ -1,6 +1,6 @@
 // Writes the IR as OpenCL C: a constant for each node, and one for all nodes that compute the same.
 
-import { type ElementType, HALF, storageOf } from './element-types'
+import { type ElementType, HALF, storageOfFour } from './element-types'
 import { type Expr, fold } from './ir'
 
 const fromStorage = (type: ElementType, code: string): string => (type === HALF ? `expand_ushort(${code})` : code)
@@ -18,7 +18,7 @@ export function storeCode(type: ElementType, array: string, index: string, value
 /** Stores `values[0]` to `values[3]` from `first` on, which is a multiple of 4. */
 export function store4Code(type: ElementType, array: string, first: string, values: string): string {
   const lanes = [0, 1, 2, 3].map((lane) => toStorage(type, `(${values})[${lane}]`))
-  return `*(global ${storageOf(type)}4 *)(${array} + (${first})) = (${storageOf(type)}4)(${lanes.join(', ')})`
+  return `*(global ${storageOfFour(type)} *)(${array} + (${first})) = (${storageOfFour(type)})(${lanes.join(', ')})`
 }
 
 function codeOf({ op, type, detail }: Expr, args: string[]): string {
@@ -39,9 +39,13 @@ function codeOf({ op, type, detail }: Expr, args: string[]): string {
     case 'load':
       return loadCode(type, detail, a)
     case 'load4':
-      return `*(global const ${storageOf(type)}4 *)(${detail} + ${a})`
+      return `*(global const ${storageOfFour(type)} *)(${detail} + ${a})`
     case 'lane':
-      return fromStorage(type, `${a}.s${detail}`)
+      return type.part ? `${a}.s${2 * Number(detail)}${2 * Number(detail) + 1}` : fromStorage(type, `${a}.s${detail}`)
+    case 'pair':
+      return `(${type.name})(${a}, ${b})`
+    case 'part':
+      return `${a}.s${detail}`
     case 'input':
       throw new Error(`input ${detail} of an expression has no operand`)
   }
@@ -51,7 +55,7 @@ function codeOf({ op, type, detail }: Expr, args: string[]): string {
 export function render(roots: readonly Expr[]): { statements: string; names: string[] } {
   const [byCode, known, lines] = [new Map<string, string>(), new Map<Expr, string>(), [] as string[]]
   const nameOf = (node: Expr, args: string[]): string => {
-    const [code, type] = [codeOf(node, args), node.op === 'load4' ? `${storageOf(node.type)}4` : node.type.name]
+    const [code, type] = [codeOf(node, args), node.op === 'load4' ? storageOfFour(node.type) : node.type.name]
     if (node.op === 'text') return /^[\w.]+$/.test(code) ? code : `(${code})`
     const key = `${type} ${code}`
     if (!byCode.has(key)) {

@@ -3,7 +3,7 @@
 import { type ElementType, INT, storageOf, UINT } from '../../compiler/element-types'
 import * as ir from '../../compiler/ir'
 import { cast, type Expr, infix, text } from '../../compiler/ir'
-import { render } from '../../compiler/render'
+import { render, renderBody } from '../../compiler/render'
 import type { Atom, Axis, Index, Plan, Step } from './plan'
 
 /** How a kernel names an element: by one number for each part, which counts through that part's axes. */
@@ -11,6 +11,12 @@ export interface Arrangement {
   readonly parts: readonly (readonly Axis[])[]
   /** The parts along which `AT_BLOCK` gives four elements each. */
   readonly blocked: readonly number[]
+  /** What all names in the source begin with, so that one kernel can read several values. */
+  readonly prefix?: string
+  /** For a value that follows the kernel's own routine: the type of the routine's results. */
+  readonly total?: ElementType
+  /** Whether to define `ADDRESS`. The value is then a stored one, or a view of one. */
+  readonly hasAddress?: boolean
 }
 
 /** An argument that comes from a value. */
@@ -31,6 +37,7 @@ class Writer {
   constructor(
     parts: Arrangement['parts'],
     private readonly indexType: ElementType,
+    private readonly prefix: string,
   ) {
     for (const [part, axes] of parts.entries()) {
       let rest = text(`a${part}`, indexType)
@@ -49,7 +56,8 @@ class Writer {
   }
 
   private make(step: Step, lane: Lane, known: Map<Step, Expr>): Expr {
-    if (step.kind === 'scalar') return text(`p${step.slot}`, step.type)
+    if (step.kind === 'scalar') return text(`${this.prefix}p${step.slot}`, step.type)
+    if (step.kind === 'total') return ir.load('totals', text(String([...lane.values()][0] ?? 0), INT), step.type)
     if (step.kind === 'formula') {
       return ir.substitute(
         step.formula.expr,
@@ -66,7 +74,7 @@ class Writer {
           : infix(cast(index, UINT), '/', this.number(step, 'divisor', step.divisor, UINT))
       return infix(quotient, '%', this.number(step, 'modulus', step.modulus, UINT))
     }
-    const array = `p${step.slot}`
+    const array = `${this.prefix}p${step.slot}`
     return vectorAxis
       ? ir.loadLane(array, index, lane.get(vectorAxis) as number, step.type)
       : ir.load(array, index, step.type)
@@ -99,7 +107,7 @@ class Writer {
   private number(owner: object, name: unknown, value: number, type: ElementType): Expr {
     const names = this.numberNames.get(owner) ?? new Map<unknown, Expr>()
     this.numberNames.set(owner, names)
-    if (!names.has(name)) names.set(name, text(`s${this.numbers.push({ type, value }) - 1}`, type))
+    if (!names.has(name)) names.set(name, text(`${this.prefix}s${this.numbers.push({ type, value }) - 1}`, type))
     return names.get(name) as Expr
   }
 }
@@ -114,27 +122,45 @@ function offsetsOf(count: number): number[][] {
  * - `T`, the type that the first root is computed in, and `INPUTS`, which ends a kernel's parameters;
  * - `AT(a, ...)`, an element, and `SECOND_AT(a, ...)`, that of a second root;
  * - `AT_BLOCK(a, ..., v)`, which puts a block of elements into `v`. Its numbers along the blocked parts are multiples of 4.
+ * - `ADDRESS(a, ...)`, a pointer to an element.
  *
+ * With a `total`, the first argument of `AT` and `AT_BLOCK` points to the routine's results for those elements.
  * `numbers` are the arguments that follow those of the slots.
  */
 export function writeAccess(
   plan: Plan,
-  { parts, blocked }: Arrangement,
+  { parts, blocked, prefix = '', total, hasAddress }: Arrangement,
   slots: readonly Slot[],
   indexType: ElementType,
 ): { source: string; numbers: number[] } {
-  const writer = new Writer(parts, indexType)
+  const writer = new Writer(parts, indexType, prefix)
   const names = parts.map((_, part) => `a${part}`)
-  const parameters = names.map((name) => `${indexType.name} ${name}`).join(', ')
+  const parameters = [
+    ...(total ? [`const ${total.name} *totals`] : []),
+    ...names.map((name) => `${indexType.name} ${name}`),
+  ]
+  /** A function of the position and the inputs, and the macro that passes the inputs to it. */
+  const define = (macro: string, result: string, body: string, ...more: string[]): string => {
+    const [own, name] = [[...parameters, ...more], prefix + macro]
+    const passed = own.map((parameter) => /\w+$/.exec(parameter)?.[0])
+    return `INLINE ${result} compute${name}(${own.join(', ')} ${prefix}PASSED) {\n${body}\n}
+      #define ${name}(${passed}) compute${name}(${passed} ${prefix}ARGUMENTS)`
+  }
   const roots = plan.roots.map((root) => writer.exprOf(root, new Map()))
-  const functions = roots.map((root, number) => {
-    const {
-      statements,
-      names: [result],
-    } = render([root])
-    return `INLINE ${root.type.name} element${number}(${parameters} PASSED) {\n${statements}\nreturn ${result};\n}
-      #define ${number === 0 ? 'AT' : 'SECOND_AT'}(${names}) element${number}(${names} ARGUMENTS)`
-  })
+  const functions = roots.map((root, number) =>
+    define(number === 0 ? 'AT' : 'SECOND_AT', root.type.name, renderBody(root)),
+  )
+  if (hasAddress) {
+    const { type, detail: array, args } = roots[0] as Expr
+    const index = render(args)
+    functions.push(
+      define(
+        'ADDRESS',
+        `global const ${storageOf(type)} *`,
+        `${index.statements}\nreturn ${array} + ${index.names[0]};`,
+      ),
+    )
+  }
   if (blocked.length > 0) {
     const lanes = offsetsOf(blocked.length)
     const axes = blocked.map((part) => parts[part]?.at(-1))
@@ -148,24 +174,23 @@ export function writeAccess(
     } else {
       const moved = (offsets: number[]): string[] =>
         names.map((name, part) => `${name} + ${offsets[blocked.indexOf(part)] ?? 0}`)
-      body = lanes.map((offsets, lane) => `block[${lane}] = AT(${moved(offsets)});`).join('\n')
+      body = lanes.map((offsets, lane) => `block[${lane}] = ${prefix}AT(${moved(offsets)});`).join('\n')
     }
-    functions.push(`INLINE void elementBlock(${parameters}, T *block PASSED) {\n${body}\n}
-      #define AT_BLOCK(${names}, block) elementBlock(${names}, block ARGUMENTS)`)
+    functions.push(define('AT_BLOCK', 'void', body, `${prefix}T *block`))
   }
   const inputs = [
     ...slots.map(({ type, isArray }, slot) => [
       isArray ? `global const ${storageOf(type)} *restrict` : type.name,
-      `p${slot}`,
+      `${prefix}p${slot}`,
     ]),
-    ...writer.numbers.map(({ type }, number) => [type.name, `s${number}`]),
+    ...writer.numbers.map(({ type }, number) => [type.name, `${prefix}s${number}`]),
   ]
   const source = `
-    #define T ${roots[0]?.type.name}
-    #define INPUTS ${inputs.map(([type, name]) => `, ${type} ${name}`).join('')}
+    #define ${prefix}T ${roots[0]?.type.name}
+    #define ${prefix}INPUTS ${inputs.map(([type, name]) => `, ${type} ${name}`).join('')}
     // Oclgrind cannot run what a function with restrict parameters leaves behind when it is inlined.
-    #define PASSED ${inputs.map(([type, name]) => `, ${type?.replace('restrict', '')} ${name}`).join('')}
-    #define ARGUMENTS ${inputs.map(([, name]) => `, ${name}`).join('')}
+    #define ${prefix}PASSED ${inputs.map(([type, name]) => `, ${type?.replace('restrict', '')} ${name}`).join('')}
+    #define ${prefix}ARGUMENTS ${inputs.map(([, name]) => `, ${name}`).join('')}
     ${functions.join('\n')}
   `
   return { source, numbers: writer.numbers.map(({ value }) => value) }

@@ -60,6 +60,7 @@ function cut(value: Value): void {
 
 function ownWeight(operation: Operation): number {
   if (operation.kind === 'view') return 1 + operation.view.shape.length
+  if (operation.kind === 'routine') return ARRAY_WEIGHT
   if (operation.kind !== 'formula') return 2
   let weight = 1 + CALL_WEIGHT * operation.formula.callCount
   for (const input of operation.inputs) if (!isValue(input)) weight++
@@ -84,7 +85,7 @@ function weigh(operation: Operation, arrays: readonly Value[]): number {
 const recomputesOf = (value: Value): number => (value.operation ? value.recomputeCount + Number(value.wasComputed) : 0)
 
 /** A value that waits to be fused into whatever reads it. */
-function defer(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
+export function defer(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
   const arrays = operation.inputs.filter(isValue)
   // A loop that reads its chain at each step would otherwise need a longer kernel each time.
   for (const array of arrays) if (recomputesOf(array) > MAX_RECOMPUTES && !array.isBroadcast) cut(array)

@@ -1,6 +1,6 @@
 // The IR of an element-wise operation, made once for each combination of its operands' types.
 
-import { DOUBLE, type ElementType } from '../../compiler/element-types'
+import { type ElementType, needsDouble } from '../../compiler/element-types'
 import { type Expr, input, nodesOf } from '../../compiler/ir'
 
 export interface Formula {
@@ -33,7 +33,7 @@ export function formulaOf(
     const expr = write(operands.map(({ type }, index) => input(index, type)) as Operands)
     const nodes = nodesOf(expr)
     const callCount = nodes.filter(({ op }) => op === 'call').length
-    formula = { id: ++lastId, expr, callCount, usesDouble: nodes.some(({ type }) => type === DOUBLE) }
+    formula = { id: ++lastId, expr, callCount, usesDouble: nodes.some(({ type }) => needsDouble(type)) }
     if (known.size >= MAX_FORMULAS) known.clear()
     known.set(key, formula)
   }

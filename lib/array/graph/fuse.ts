@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto'
 import type { CLBuffer, KernelArgument } from '../../../index'
 import { INT, LONG } from '../../compiler/element-types'
 import { note } from '../runtime/fault'
-import type { Program } from '../runtime/programs'
+import type { Program, ProgramOptions } from '../runtime/programs'
 import { type Arrangement, writeAccess } from './access'
 import { type Plan, planOf } from './plan'
 import { type Input, Value } from './value'
@@ -34,15 +34,18 @@ export interface Fused<A> extends Access<A> {
   /** The arguments for `INPUTS`. */
   readonly args: readonly KernelArgument[]
   /** The program of a routine that reads the value. `name` must decide `body`. */
-  program(name: string, body: () => string): Program
+  program(name: string, body: () => string, options?: ProgramOptions): Program
 }
 
 const MAX_KEPT = 2048
 /** Planning takes far longer than a launch, so it is done once for each structure of operations and shapes. */
 const kept = new Map<string, Access<Arrangement>>()
 
-/** The `roots` have one shape, which is not empty. access.ts says what the source defines. */
-export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>): Fused<A> {
+/**
+ * The `roots` have one shape, which is not empty. access.ts says what the source defines. Any routine behind them is
+ * run first, except that of `own`, which is the one that the kernel is for.
+ */
+export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>, own?: Value): Fused<A> {
   const { engine, shape } = roots[0] as Value
   const [numbers, sources, args] = [new Map<Input, number>(), [] as Input[], [] as KernelArgument[]]
   let structure = `${walk.name} ${engine.isSerial} ${shape};`
@@ -50,8 +53,12 @@ export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<
     const known = numbers.get(input)
     if (known !== undefined) return known
     const isValue = input instanceof Value
+    if (isValue && input.operation?.kind === 'routine' && input !== own) {
+      const { run } = input.operation
+      input.settle(() => engine.pool.produce(input.bytes, (block) => run(block, input, input)))
+    }
     if (isValue && input.operation) {
-      const operands = input.operation.inputs.map(visit)
+      const operands = input === own ? [] : input.operation.inputs.map(visit)
       structure += `${input.operation.signature}(${operands})`
     } else {
       structure += isValue ? `${input.type.array.name};` : `${input.type.array.name},`
@@ -78,6 +85,7 @@ export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<
   }
   const { arrangement, source, key } = access
   for (const number of access.numbers) args.push(number)
-  const program = (name: string, body: () => string): Program => engine.program(`${name} ${key}`, () => source + body())
+  const program: Fused<A>['program'] = (name, body, options) =>
+    engine.program(`${name} ${key}`, () => source + body(), options)
   return { arrangement, source, key, numbers: access.numbers, args, program }
 }

@@ -19,6 +19,8 @@ export type Index = Linear<Atom>
 export type Step =
   | { readonly kind: 'scalar'; readonly slot: number; readonly type: ElementType }
   | { readonly kind: 'load'; readonly slot: number; readonly type: ElementType; readonly index: Index }
+  /** What the kernel's own routine has computed for this element. */
+  | { readonly kind: 'total'; readonly type: ElementType }
   | { readonly kind: 'index'; readonly index: Index }
   | { readonly kind: 'digit'; readonly index: Index; readonly divisor: number; readonly modulus: number }
   | { readonly kind: 'formula'; readonly formula: Formula; readonly operands: readonly Step[] }
@@ -65,6 +67,9 @@ class Planner {
       if (operation) return { kind: 'index', index }
       this.loads.push(index)
       return { kind: 'load', slot: this.slots.get(value) as number, type, index }
+    }
+    if (operation.kind === 'routine') {
+      return { kind: 'formula', formula: operation.formula, operands: [{ kind: 'total', type: operation.total }] }
     }
     const [source, positions] = operation.inputs as [Value, Value]
     if (operation.kind === 'formula') {

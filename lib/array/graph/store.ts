@@ -11,7 +11,7 @@ import { isContiguous } from '../view'
 import type { Arrangement } from './access'
 import { FLAT, type Fused, fuse, type Walk } from './fuse'
 import type { Axis, Plan } from './plan'
-import { faultOf, Value } from './value'
+import { faultOf, type Routine, routineBehind, Value } from './value'
 
 /** Below this extent, the rows that a transposition crosses stay in the cache anyway. */
 const LEAST_TILED = 16
@@ -101,7 +101,7 @@ const programName = ({ type }: Value, { kind }: Layout): string => `${kind} ${ty
 
 /** Whether the kernel that would store a waiting value has been asked for already. */
 export function hasKernel(value: Value): boolean {
-  if (value.length === 0) return true
+  if (value.length === 0 || routineBehind(value)) return true
   const { key, arrangement } = fuseToStore(value)
   return value.engine.hasProgram(`${programName(value, arrangement)} ${key}`)
 }
@@ -121,6 +121,12 @@ export function computeInto(out: Block, value: Value): void {
   if (part || length === 0) {
     note(faultOf(value))
     if (part && length > 0) engine.copy(part.source.memory as CLBuffer, part.offset * type.bytes, value.bytes, out)
+    return
+  }
+  const routine = routineBehind(value)
+  if (routine) {
+    routine.wasComputed = true
+    ;(routine.operation as Routine).run(out, routine, value)
     return
   }
   const fused = fuseToStore(value)
@@ -177,6 +183,8 @@ export function copyOf(value: Value, shape = value.shape): Value {
 
 /** Lends `work` the elements in memory. A waiting value stays so: its array may be a temporary that nobody releases. */
 export function withMemory<R>(value: Value, work: (memory: CLBuffer) => R): R {
+  // A routine costs too much to run again for each read.
+  if (routineBehind(value)) store(value)
   const part = storedPart(value)
   if (part?.offset === 0) {
     note(value.fault)

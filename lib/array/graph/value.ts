@@ -1,7 +1,7 @@
 // The contents of an array: either stored on the device, or an operation on other values that has not yet run.
 
 import { type CLBuffer, scope } from '../../../index'
-import { type ElementType, HALF, type Scalar } from '../../compiler/element-types'
+import { type ElementType, hostArrayOf, type Scalar } from '../../compiler/element-types'
 import { storeOf } from '../../core/store'
 import type { Engine } from '../runtime/engine'
 import { Fault, recording } from '../runtime/fault'
@@ -20,7 +20,17 @@ export type Operation = { readonly signature: string; readonly inputs: readonly 
   | { readonly kind: 'index' }
   /** With the first input as `[outer, size, inner]`: its elements at the second input's positions along the middle. */
   | { readonly kind: 'take'; readonly outer: number; readonly size: number; readonly inner: number }
+  | ({ readonly kind: 'routine' } & Routine)
 )
+
+/** A kernel that is too costly to run inside another. Instead, the element-wise work that follows runs inside it. */
+export interface Routine {
+  /** The type of what the kernel computes, and the formula that makes an element of that. */
+  readonly total: ElementType
+  readonly formula: Formula
+  /** Writes `root` to `out`. That is `self`, the value with this routine, or is made from it by formulas alone. */
+  run(out: Block, self: Value, root: Value): void
+}
 
 /** The values that the running operation has made. */
 let temporaries: Value[] | undefined
@@ -48,6 +58,8 @@ export class Value {
   weight = 0
   /** Whether it is far larger than what it is computed from, so that storing it would be the greater waste. */
   isBroadcast = false
+  /** Whether it or one of its inputs was waiting for a routine when it was made. */
+  followsRoutine = false
   private holders = 1
   private isBorrowed = false
   /** Its memory as the user has had it. */
@@ -66,10 +78,12 @@ export class Value {
   static pending(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
     const value = new Value(engine, type, shape)
     value.operation = operation
+    value.followsRoutine = operation.kind === 'routine'
     for (const input of operation.inputs) {
       if (!(input instanceof Value)) continue
       input.holders++
       value.isExposed ||= input.isExposed
+      value.followsRoutine ||= input.followsRoutine
     }
     return value
   }
@@ -110,6 +124,7 @@ export class Value {
     this.fault = Fault.join(this.fault, fault)
     this.isExposed = false
     this.isBroadcast = false
+    this.followsRoutine = false
     this.releaseInputs()
   }
 
@@ -120,9 +135,9 @@ export class Value {
 
   /** Its stored memory with its own type and length. That buffer ends with it, while the block goes to the pool. */
   lend(): CLBuffer {
-    const typed = (): CLBuffer =>
-      scope.escape((this.memory as Block).as(this.type === HALF ? Uint16Array : this.type.array))
-    this.lent ??= scope.escape(typed().subBuffer(0, Math.max(this.length, 1)))
+    const Stored = hostArrayOf(this.type)
+    const typed = (): CLBuffer => scope.escape((this.memory as Block).as(Stored))
+    this.lent ??= scope.escape(typed().subBuffer(0, Math.max(this.bytes / Stored.BYTES_PER_ELEMENT, 1)))
     return this.lent
   }
 
@@ -167,6 +182,13 @@ export function keepingOnly(work: () => Value): Value {
   return result
 }
 
+/** A stored value that the engine keeps for later calls. It lasts at least until the running operation ends. */
+export function tableOf(engine: Engine, key: string, make: () => Value): Value {
+  const table = engine.tables.get(key, make).retain()
+  temporaries?.push(table)
+  return table
+}
+
 /** The values that `roots` are computed from and the roots themselves, each once and after its own inputs. */
 export function inOrder(roots: readonly Input[], found = new Set<Value>()): Set<Value> {
   for (const root of roots) {
@@ -175,6 +197,19 @@ export function inOrder(roots: readonly Input[], found = new Set<Value>()): Set<
     found.add(root)
   }
   return found
+}
+
+/** A waiting routine that could compute `root` too: one that only formulas lead to, and that has not run before. */
+export function routineBehind(root: Value): Value | undefined {
+  if (!root.followsRoutine) return undefined
+  const [direct, indirect] = [new Set([root]), new Set<Value>()]
+  for (const { operation } of direct) {
+    if (operation?.kind !== 'formula') inOrder(operation?.inputs ?? [], indirect)
+    else for (const input of operation.inputs) if (input instanceof Value) direct.add(input)
+  }
+  return [...direct].find(
+    (it) => it.operation?.kind === 'routine' && !indirect.has(it) && (it === root || !it.wasComputed),
+  )
 }
 
 export function faultOf(...values: Value[]): Fault | undefined {

@@ -1,6 +1,7 @@
 // The element-wise methods. Each gives a new array, broadcasts its operands, and is fused with its neighbours.
 
 import type { ArrayOf, ArrayType } from '../../../index'
+import { complexExp, eitherPart } from '../../compiler/complex'
 import { FLOAT, INT, typeOfConstructor, UCHAR } from '../../compiler/element-types'
 import * as ir from '../../compiler/ir'
 import {
@@ -18,10 +19,10 @@ import {
   truth,
 } from '../../compiler/operators'
 import { checkOptions } from '../../core/checks'
-import { type Member, type Members, namedOperands, type Operand } from '../device-array'
+import { type Member, type Members, namedOperands, type Operand, takingComplex } from '../device-array'
 import { compute } from '../graph/defer'
 import { apply, castTo, commonTypeOf, comparison, express, literalOf, type Write } from '../operations'
-import type { Elements, Integers, Promoted, RealOf } from '../types'
+import type { Complex, ComplexOf, Elements, Integers, PartOf, Promoted, RealOf } from '../types'
 
 type TypesIn<V> = V extends { readonly arrayType: ArrayType<infer U extends Elements> } ? U : never
 
@@ -29,12 +30,20 @@ declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
     /** The sums. Integers wrap. */
     add<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The sums with a complex number. */
+    add(other: Complex): DeviceArray<ComplexOf<T>>
     /** The differences. Integers wrap. */
     sub<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The differences with a complex number. */
+    sub(other: Complex): DeviceArray<ComplexOf<T>>
     /** The products. Integers wrap. */
     mul<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The products with a complex number. */
+    mul(other: Complex): DeviceArray<ComplexOf<T>>
     /** The quotients. Those of integers are truncated, and 0 for a divisor of 0. */
     div<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The quotients with a complex number. */
+    div(other: Complex): DeviceArray<ComplexOf<T>>
     /** The remainders, with the sign of this array, as `%` gives them. */
     fmod<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
     /** The lesser of each pair, or the one that is not NaN. */
@@ -52,7 +61,7 @@ declare module '../device-array' {
     /** Each element, negated. */
     neg(): DeviceArray<T>
     /** The absolute value of each element. */
-    abs(): DeviceArray<T>
+    abs(): DeviceArray<PartOf<T>>
     /** OpenCL's name for `abs`. */
     fabs(): DeviceArray<T>
     /** The sign of each element, as `Math.sign` gives it. */
@@ -118,9 +127,9 @@ declare module '../device-array' {
     /** The complementary error function of each element. */
     erfc(): DeviceArray<RealOf<T>>
     /** 1 where it is equal to `other`, and otherwise 0. */
-    eq(other: Operand): DeviceArray<Uint8Array>
+    eq(other: Operand | Complex): DeviceArray<Uint8Array>
     /** 1 where it is not equal to `other`, and otherwise 0. */
-    ne(other: Operand): DeviceArray<Uint8Array>
+    ne(other: Operand | Complex): DeviceArray<Uint8Array>
     /** 1 where it is less than `other`, and otherwise 0. */
     lt(other: Operand): DeviceArray<Uint8Array>
     /** 1 where it is at most `other`, and otherwise 0. */
@@ -209,43 +218,52 @@ const comparing = (operator: string): Member => ({
   most: 1,
   run: (name, self, other) => comparison(name, operator, self, other),
 })
+
 /** Every integer is finite as a float too. */
-const test = (name: string): Member =>
-  method(0, ([term]) =>
-    ir.cast(truth(ir.call(name, [term.type.kind === 'float' ? term : convert(term, FLOAT)], INT)), UCHAR),
-  )
+const test = (name: string, term: ir.Expr): ir.Expr =>
+  truth(ir.call(name, [term.type.kind === 'float' ? term : convert(term, FLOAT)], INT))
+const isNotANumber = (term: ir.Expr): ir.Expr => (term.type.part ? eitherPart(term, isNotANumber) : test('isnan', term))
+const isNotFinite = (term: ir.Expr): ir.Expr =>
+  term.type.part ? eitherPart(term, isNotFinite) : ir.prefix('!', test('isfinite', term))
 
 const each = (names: string, make: (name: string) => Member): Members =>
   Object.fromEntries(names.split(/\s+/).map((name) => [name, make(name)]))
 
-export const ELEMENTWISE: Members = {
+const ALSO_COMPLEX = takingComplex({
   add: infix('+'),
   sub: infix('-'),
   mul: infix('*'),
   div: infix('/'),
+  neg: method(0, ([term]) => negate(term)),
+  abs: method(0, ([term]) => absolute(term)),
+  exp: method(0, ([term], type) => (type.part ? complexExp(term) : call('exp', [term], type)), true),
+  eq: comparing('=='),
+  ne: comparing('!='),
+  isNaN: method(0, ([term]) => ir.cast(isNotANumber(term), UCHAR)),
+  isFinite: method(0, ([term]) => ir.cast(ir.prefix('!', isNotFinite(term)), UCHAR)),
+  astype: { most: 1, run: (name, self, type) => castTo(name, self, typeOfConstructor(name, type)) },
+})
+
+export const ELEMENTWISE: Members = {
+  ...ALSO_COMPLEX,
   fmod: infix('%'),
   fmin: method(1, ([a, b], type) => extreme('min', a, b, type)),
   fmax: method(1, ([a, b], type) => extreme('max', a, b, type)),
   clamp: method(2, ([term, least, most], type) => clamp(term, least, most, type)),
-  neg: method(0, ([term]) => negate(term)),
-  ...each('abs fabs', () => method(0, ([term]) => absolute(term))),
+  fabs: method(0, ([term]) => absolute(term)),
   sign: method(0, ([term]) => sign(term)),
   ...each('floor ceil trunc round rint', rounding),
   pow: method(1, ([base, exponent], type) => power(base, exponent, type), true),
   ...each('atan2 hypot', (name) => real(name, 1)),
   ...each(
-    `sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p erf erfc
+    `sqrt rsqrt cbrt exp2 exp10 expm1 log log2 log10 log1p erf erfc
     sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh`,
     real,
   ),
-  eq: comparing('=='),
-  ne: comparing('!='),
   lt: comparing('<'),
   le: comparing('<='),
   gt: comparing('>'),
   ge: comparing('>='),
-  isNaN: test('isnan'),
-  isFinite: test('isfinite'),
   and: logical('&'),
   or: logical('|'),
   not: method(0, ([term]) => ir.cast(ir.prefix('!', truth(term)), UCHAR)),
@@ -255,7 +273,6 @@ export const ELEMENTWISE: Members = {
   bitNot: onIntegers(0, ([term]) => ir.prefix('~', term)),
   shiftLeft: onIntegers(1, ([term, count], type) => shift('<<', term, count, type)),
   shiftRight: onIntegers(1, ([term, count], type) => shift('>>', term, count, type)),
-  astype: { most: 1, run: (name, self, type) => castTo(name, self, typeOfConstructor(name, type)) },
   map: {
     most: 3,
     run(name, self, expression, variables, options) {

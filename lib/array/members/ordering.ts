@@ -159,6 +159,7 @@ export const ORDERING: Members = {
   },
   gather: {
     most: 2,
+    takesComplex: true,
     run(name, self, indices, options) {
       const { axis } = optionsOf(name, self, options)
       if (axis === undefined) return gather(self, indices, 0, self.shape.length, self.length)

@@ -2,21 +2,23 @@
 
 import type { FilePath } from '../../../index'
 import { checkOptions, toPath } from '../../core/checks'
-import type { Members } from '../device-array'
+import { type Members, takingComplex } from '../device-array'
 import { viewOf } from '../graph/defer'
 import { store } from '../graph/store'
 import { writeNpy } from '../npy'
-import { allocateFor, download, downloadInto, downloadOne, nest } from '../routines/transfer'
+import { allocateFor, download, downloadInto, elementsIn, nest } from '../routines/transfer'
 import { checked } from '../runtime/fault'
 import { show } from '../shape'
-import type { ElementOf, Elements, HalfArray, Nested } from '../types'
+import type { ElementOf, Elements, HalfArray, Nested, PartOf } from '../types'
 import { picked, positionOf } from '../view'
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
     /** Its elements in row-major order, in `into`. That has its type; for `Half`, it may be a `Float16Array` too. */
-    toArray<D extends T extends HalfArray ? Float32Array | ArrayBufferView : T>(options: { into: D }): Promise<D>
-    /** Its elements in row-major order, in a new typed array. `Half` gives a `Float32Array`. */
+    toArray<D extends T extends HalfArray ? Float32Array | ArrayBufferView : PartOf<T>>(options: {
+      into: D
+    }): Promise<D>
+    /** Its elements in row-major order, in a new typed array. `Half` gives a `Float32Array`, and a complex type two numbers for each element. */
     toArray(options?: { into?: undefined }): Promise<T>
     /** Its elements in arrays within arrays, one level for each axis. */
     toNested(): Promise<Nested<ElementOf<T>>>
@@ -31,13 +33,17 @@ declare module '../device-array' {
 
 const isAwaited = (): boolean => true
 
-export const READING: Members = {
+export const READING: Members = takingComplex({
   toArray: {
     most: 1,
     isAwaited,
     run: (name, self, options) => download(self, checkOptions(name, options as { into?: unknown }, ['into']).into),
   },
-  toNested: { most: 0, isAwaited, run: async (_, self) => nest<unknown>(await download(self), self.shape) },
+  toNested: {
+    most: 0,
+    isAwaited,
+    run: async (_, self) => nest(elementsIn(self.type, await download(self)), self.shape),
+  },
   at: {
     most: Infinity,
     isAwaited,
@@ -46,7 +52,7 @@ export const READING: Members = {
       if (position.length !== shape.length)
         throw new RangeError(`at needs ${shape.length} positions for the shape ${show(shape)}, got ${position.length}`)
       const selectors = position.map((given, axis) => positionOf(name, given, shape[axis] as number, axis))
-      return downloadOne(viewOf(self, picked(name, shape, selectors)))
+      return download(viewOf(self, picked(name, shape, selectors))).then((data) => elementsIn(self.type, data)[0])
     },
   },
   ready: {
@@ -65,4 +71,4 @@ export const READING: Members = {
       await writeNpy(toPath('save', path), type, shape, await downloadInto(self, allocateFor(type, length)))
     },
   },
-}
+})

@@ -3,6 +3,7 @@
 import { DOUBLE, type ElementType, FLOAT } from '../../compiler/element-types'
 import { arithmetic, call, convert } from '../../compiler/operators'
 import { checkOptions, flag, mismatch } from '../../core/checks'
+import { imaginaryPart, joinParts, realPart } from '../complex'
 import type { Member, Members } from '../device-array'
 import { compute, flatten, reshape } from '../graph/defer'
 import { faultOf, Value } from '../graph/value'
@@ -15,7 +16,18 @@ import { fold } from '../routines/scan'
 import { foldAxes } from '../routines/scan-axis'
 import { downloadOne } from '../routines/transfer'
 import { axesOf, distinctAxes, lengthOf, type Shape, show } from '../shape'
-import type { ElementOf, Elements, MeanOf, Promoted, ReduceOptions, SpreadOption, TotalOf } from '../types'
+import type {
+  Complex,
+  Complex64Array,
+  Complex128Array,
+  ElementOf,
+  Elements,
+  MeanOf,
+  Promoted,
+  ReduceOptions,
+  SpreadOption,
+  TotalOf,
+} from '../types'
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
@@ -28,7 +40,7 @@ declare module '../device-array' {
     /** The products along an axis. */
     prod(options: ReduceOptions): DeviceArray<TotalOf<T>>
     /** The mean of its elements; NaN if there are none. */
-    mean(): Promise<number>
+    mean(): Promise<T extends Complex64Array | Complex128Array ? Complex : number>
     /** The means along an axis. */
     mean(options: ReduceOptions): DeviceArray<MeanOf<T>>
     /** Its least element, as `Math.min` gives it. */
@@ -232,13 +244,31 @@ function folded(
   return reshape(castTo('reduce', total, source.type), shape)
 }
 
+/** A linear reduction, which takes a complex array's real and imaginary parts one after the other. */
+function alsoOfParts({ along, whole }: Reduction): Member {
+  const halves = (what: Along): Along[] =>
+    [realPart, imaginaryPart].map((part) => ({ ...what, value: part(what.value) }))
+  const member = reduction({
+    along(what, ...rest) {
+      if (!what.value.type.part) return along(what, ...rest)
+      const [re, im] = halves(what).map((half) => along(half, ...rest))
+      return joinParts(re, im)
+    },
+    whole(what, ...rest) {
+      if (!what.value.type.part) return whole(what, ...rest)
+      return Promise.all(halves(what).map((half) => whole(half, ...rest))).then(([re, im]) => ({ re, im }))
+    },
+  })
+  return { ...member, takesComplex: true }
+}
+
 const summing: Reduction = {
   along: (what) => by(what, reducers.sum(what.value, what.count)),
   whole: ({ value }) => totalOf(reduce(value, reducers.sum(value)), value.type),
 }
 
 export const REDUCTIONS: Members = {
-  sum: reduction(summing),
+  sum: alsoOfParts(summing),
   prod: reduction({
     along: (what) => by(what, reducers.product(what.value)),
     whole(what) {
@@ -249,7 +279,7 @@ export const REDUCTIONS: Members = {
       )
     },
   }),
-  mean: reduction({
+  mean: alsoOfParts({
     along: (what) => meanType('mean', what.value) && by(what, reducers.mean(what.value, what.count)),
     async whole({ value, count }) {
       const isWide = value.type.kind !== 'float' && value.type.bytes === 8

@@ -1,15 +1,14 @@
 // The methods that rearrange elements. None copies anything, unless its comment says so.
 
-import { scalarOf } from '../../compiler/element-types'
 import { checkOptions, mismatch, whole } from '../../core/checks'
-import type { Members, Operand } from '../device-array'
+import { type Members, type Operand, takingComplex } from '../device-array'
 import { broadcast, flatten, reshape, viewOf } from '../graph/defer'
 import { copyOf } from '../graph/store'
 import type { Value } from '../graph/value'
 import { elementsOf } from '../operations'
-import { PAD_MODES, pad, replace, roll } from '../routines/arrange'
+import { boundaryOf, pad, replace, roll } from '../routines/arrange'
 import { axesOf, axisOf, checkLimits, distinctAxes, integer, isList, listOf, shapeFor, shapeOf, show } from '../shape'
-import type { Elements, PadOptions, Selector, ShapeLike } from '../types'
+import type { Complex, Elements, PadOptions, Selector, ShapeLike } from '../types'
 import { flipped, narrowed, picked, transposed } from '../view'
 
 declare module '../device-array' {
@@ -37,7 +36,7 @@ declare module '../device-array' {
     /** Its elements moved along an axis, with those that leave one end coming in at the other. */
     roll(shift: number | readonly number[], options?: { axis?: number | readonly number[] }): DeviceArray<T>
     /** A copy in which the part that `pick(...selectors)` gives is replaced by `values`. */
-    with(selectors: number | readonly Selector[], values: Operand): DeviceArray<T>
+    with(selectors: number | readonly Selector[], values: Operand | Complex): DeviceArray<T>
   }
 }
 
@@ -65,7 +64,7 @@ function transpose(self: Value, axes?: unknown): Value {
   return viewOf(self, transposed(self.shape, order))
 }
 
-export const VIEWS: Members = {
+export const VIEWS: Members = takingComplex({
   reshape: { most: 1, run: (name, self, shape) => reshape(self, shapeFor(name, shape, self.length)) },
   flatten: { most: 0, run: (_, self) => flatten(self) },
   transpose: { most: 1, run: (_, self, axes) => transpose(self, axes) },
@@ -114,17 +113,8 @@ export const VIEWS: Members = {
   pad: {
     most: 2,
     run(name, self, widths, options) {
-      const { mode = 'constant', value } = checkOptions(name, options as PadOptions, ['mode', 'value'])
-      if (!PAD_MODES.includes(mode))
-        throw new TypeError(`pad: mode needs one of ${PAD_MODES.join(', ')}, got ${String(mode)}`)
-      if (value !== undefined && mode !== 'constant')
-        throw new TypeError(`pad: value goes with the mode 'constant', not '${mode}'`)
-      return pad(
-        self,
-        widthsOf(widths, self.shape.length),
-        mode,
-        scalarOf('pad: value', self.type, value === undefined ? 0 : value),
-      )
+      const { mode, value } = checkOptions(name, options as PadOptions, ['mode', 'value'])
+      return pad(self, widthsOf(widths, self.shape.length), boundaryOf(name, 'mode', self.type, mode, value))
     },
   },
   roll: {
@@ -150,4 +140,4 @@ export const VIEWS: Members = {
       return replace(self, part, elementsOf(name, self.engine, self.type, values))
     },
   },
-}
+})

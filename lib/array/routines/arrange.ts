@@ -1,17 +1,40 @@
 // Arrays that are made of parts of others: joined, padded, rolled, or with one part replaced.
 
-import { INT, promote, type Scalar, UINT, ULONG } from '../../compiler/element-types'
+import { type ElementType, INT, promote, type Scalar, scalarOf, UINT, ULONG } from '../../compiler/element-types'
 import { cast, infix, select } from '../../compiler/ir'
 import { clamp, integer } from '../../compiler/operators'
 import { broadcast, compute, indices, reshape, take, viewOf } from '../graph/defer'
 import { computeAt, computeInto, derive } from '../graph/store'
 import { faultOf, type Value, withTemporaries } from '../graph/value'
-import { castTo, constant, uint, where } from '../operations'
+import { castTo, constant, uint } from '../operations'
 import { checkLimits, isSameShape, show } from '../shape'
 import { narrowed, type View } from '../view'
 
-export const PAD_MODES = ['constant', 'edge', 'reflect', 'symmetric', 'wrap'] as const
-export type PadMode = (typeof PAD_MODES)[number]
+const PAD_MODES = ['constant', 'edge', 'reflect', 'symmetric', 'wrap'] as const
+type PadMode = (typeof PAD_MODES)[number]
+
+/** What lies beyond an array's edges. `fill` is for the mode `'constant'`. */
+export interface Boundary {
+  readonly mode: PadMode
+  readonly fill: Scalar
+}
+
+/** Checks the user's mode, which the method calls `option`, and their value for it. */
+export function boundaryOf(
+  method: string,
+  option: string,
+  type: ElementType,
+  mode: PadMode = 'constant',
+  value?: unknown,
+): Boundary {
+  if (!PAD_MODES.includes(mode)) {
+    throw new TypeError(`${method}: ${option} needs one of ${PAD_MODES.join(', ')}, got ${String(mode)}`)
+  }
+  if (value !== undefined && mode !== 'constant') {
+    throw new TypeError(`${method}: value goes with the ${option} 'constant', not '${mode}'`)
+  }
+  return { mode, fill: scalarOf(`${method}: value`, type, value === undefined ? 0 : value) }
+}
 
 export function concat(method: string, parts: readonly Value[], axis: number): Value {
   const [first] = parts as [Value]
@@ -65,8 +88,8 @@ function repeating({ engine }: Value, mode: PadMode, size: number, before: numbe
   )
 }
 
-/** `widths` has what goes before and after each axis. `fill` is for the mode `'constant'`. */
-export function pad(source: Value, widths: readonly (readonly [number, number])[], mode: PadMode, fill: Scalar): Value {
+/** `widths` has what goes before and after each axis. */
+export function pad(source: Value, widths: readonly (readonly [number, number])[], { mode, fill }: Boundary): Value {
   const { engine } = source
   const shape = checkLimits(
     'pad',
@@ -89,7 +112,8 @@ export function pad(source: Value, widths: readonly (readonly [number, number])[
         return infix(infix(place, '-', start), '<', length, INT)
       },
     )
-    value = where(reshape(isInside, [count, ...shape.slice(axis + 1).map(() => 1)]), value, fill.value)
+    const inputs = [reshape(isInside, [count, ...shape.slice(axis + 1).map(() => 1)]), value, fill]
+    value = compute('fill', inputs, ([condition, inside, outside]) => select(condition, inside, outside))
   }
   return value
 }

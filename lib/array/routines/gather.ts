@@ -1,6 +1,6 @@
 // Checks indices, and picks elements by them.
 
-import { type ElementType, INT, UINT, ULONG } from '../../compiler/element-types'
+import { type ElementType, INT, isInteger, scalarOf, UINT, ULONG } from '../../compiler/element-types'
 import { cast, type Expr, infix, select } from '../../compiler/ir'
 import { integer } from '../../compiler/operators'
 import { mismatch } from '../../core/checks'
@@ -85,7 +85,7 @@ function check(method: string, indices: Value, length: number): void {
 export function positionsOf(method: string, self: Value, given: unknown, length: number): Positions {
   if (isList(given)) return { positions: fromHost(method, self, given, length) }
   if (!(given instanceof Value)) throw mismatch(method, 'a DeviceArray, a typed array or an array of indices', given)
-  if (given.type.kind === 'float') throw new TypeError(`${method} needs integer indices, got ${given.type.array.name}`)
+  if (!isInteger(given.type)) throw new TypeError(`${method} needs integer indices, got ${given.type.array.name}`)
   const isBelow = (index: Expr, limit: Expr): Expr => infix(cast(index, ULONG), '<', limit, INT)
   const inputs = [given, uint(length)]
   const positions = compute('position', inputs, ([index, limit]) =>
@@ -101,7 +101,7 @@ export function gather(value: Value, given: unknown, first: number, end: number,
   const after = value.shape.slice(end)
   const shape = checkLimits('gather', [...value.shape.slice(0, first), ...positions.shape, ...after])
   if (length === 0) {
-    return Object.assign(constant(value.engine, shape, { type: value.type, value: 0 }), {
+    return Object.assign(constant(value.engine, shape, scalarOf('gather', value.type, 0)), {
       fault: faultOf(value, positions),
     })
   }

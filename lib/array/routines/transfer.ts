@@ -2,7 +2,15 @@
 
 import { types } from 'node:util'
 import type { TypedArray } from '../../../index'
-import { type ElementType, FLOAT, HALF, scalarOf } from '../../compiler/element-types'
+import {
+  type Complex,
+  type ElementType,
+  FLOAT,
+  HALF,
+  hostArrayOf,
+  isInteger,
+  scalarOf,
+} from '../../compiler/element-types'
 import { encodeHalf } from '../../compiler/half'
 import { mismatch } from '../../core/checks'
 import { allocate } from '../../core/runtime'
@@ -20,7 +28,7 @@ export function upload(engine: Engine, type: ElementType, data: TypedArray, shap
 
 /** The typed array that has the bytes of elements of `type`. */
 export function allocateFor(type: ElementType, length: number): TypedArray {
-  return allocate(type === HALF ? Uint16Array : type.array, length)
+  return allocate(hostArrayOf(type), type.part ? 2 * length : length)
 }
 
 /** Numbers in nested arrays. `Uint8ClampedArray` clamps them, floats round them, and other types must hold them. */
@@ -28,17 +36,19 @@ export function uploadNested(method: string, engine: Engine, type: ElementType, 
   const shape: number[] = []
   for (let first = nested; isList(first) && shape.length <= MAX_AXES; first = first[0]) shape.push(first.length)
   const data = allocateFor(type, lengthOf(checkLimits(method, shape))) as unknown as (number | bigint)[]
-  const [path, isBig] = [[] as number[], type.bytes === 8 && type.kind !== 'float']
+  const [path, isBig] = [[] as number[], type.bytes === 8 && isInteger(type)]
   let count = 0
-  const elementOf = (item: unknown): number | bigint => {
+  const numbersOf = (item: unknown): number | bigint | readonly number[] => {
     const given = typeof item === 'boolean' ? Number(item) : item
     if (typeof given === 'number' && type.array === Uint8ClampedArray) return given
     const { value } = scalarOf(method, type, given)
-    return type === HALF ? encodeHalf(value as number) : isBig ? BigInt(value) : value
+    return type === HALF ? encodeHalf(value as number) : isBig ? BigInt(value as number | bigint) : value
   }
   const visit = (item: unknown, axis: number): void => {
     if (axis === shape.length && !isList(item)) {
-      data[count++] = elementOf(item)
+      const numbers = numbersOf(item)
+      if (typeof numbers === 'object') for (const part of numbers) data[count++] = part
+      else data[count++] = numbers
     } else if (isList(item) && item.length === shape[axis]) {
       for (path[axis] = 0; path[axis] < item.length; path[axis]++) visit(item[path[axis]], axis + 1)
       path.length = axis
@@ -70,15 +80,27 @@ export function download(value: Value, into?: unknown): Promise<TypedArray> {
   const isRaw = value.type === HALF && name === 'Float16Array'
   const source = value.type === HALF && !isRaw ? castTo('toArray', value, FLOAT) : value
   if (into === undefined) return downloadInto(source, allocateFor(source.type, value.length))
-  if (!isRaw && name !== source.type.array.name) throw mismatch('toArray: into', `a ${source.type.array.name}`, into)
-  const { length } = into as TypedArray
-  if (length < value.length)
-    throw new RangeError(`toArray: into has ${length} elements, but the array has ${value.length}`)
+  const wanted = hostArrayOf(source.type).name
+  if (!isRaw && name !== wanted) throw mismatch('toArray: into', `a ${wanted}`, into)
+  const { length, byteLength } = into as TypedArray
+  if (byteLength < source.bytes) {
+    const needed = value.type.part ? `${value.length} with two parts each` : value.length
+    throw new RangeError(`toArray: into has ${length} elements, but the array has ${needed}`)
+  }
   return downloadInto(source, into as TypedArray)
 }
 
 export async function downloadOne(value: Value): Promise<number | bigint> {
   return (await download(value))[0] as number | bigint
+}
+
+/** The elements of `type` that `download` has given as `data`. */
+export function elementsIn(type: ElementType, data: TypedArray): ArrayLike<number | bigint | Complex> {
+  if (!type.part) return data
+  return Array.from({ length: data.length / 2 }, (_, index) => ({
+    re: data[2 * index] as number,
+    im: data[2 * index + 1] as number,
+  }))
 }
 
 /** Flat elements as arrays within arrays; for no axes, the one element. */

@@ -16,7 +16,8 @@ import { storeOf } from '../../core/store'
 import { Backlog } from './backlog'
 import { Fault, note } from './fault'
 import { type Block, isOutOfMemory, Pool, roundUp } from './pool'
-import { Program, ProgramCache, withPrelude } from './programs'
+import { Program, ProgramCache, type ProgramOptions, withPrelude } from './programs'
+import { Tables } from './tables'
 
 /** The work-items in a group, unless the device is serial. */
 export const GROUP = 256
@@ -39,11 +40,18 @@ const widthOf = (buffer: CLBuffer): number => buffer.size / buffer.length
 
 export class Engine {
   readonly pool: Pool
+  readonly tables = new Tables()
   /** Whether a work-item loops over a long run of its own, as suits a CPU. That needs no groups either. */
   isSerial: boolean
   hasDouble: boolean
   /** Whether kernels may use PTX to synchronise the 32 work-items of a warp alone. */
   hasWarps: boolean
+  /** Whether kernels may use the PTX for tensor cores and for copies that bypass registers. */
+  hasTensorCores: boolean
+  /** Whether a work-item may have large private arrays. On a GPU, each of its many thousand threads would get them. */
+  readonly hasLargeStack: boolean
+  readonly hasFma: boolean
+  readonly localBytes: number
   readonly computeUnits: number
   /** The most elements that one work-item may loop over. */
   readonly longestLoop: number
@@ -63,7 +71,11 @@ export class Engine {
     this.hasWarps = /NVIDIA/.test(device.platform.name) && (device.computeCapabilityMajorNv ?? 0) >= 7
     this.computeUnits = device.maxComputeUnits
     this.longestLoop = device.name.startsWith('llvmpipe') ? LLVMPIPE_RUN : Infinity
-    this.pool = new Pool(context, this.backlog)
+    this.hasTensorCores = this.hasWarps && (device.computeCapabilityMajorNv ?? 0) >= 8
+    this.hasLargeStack = device.type === 'cpu' && this.longestLoop === Infinity
+    this.hasFma = device.singleFpConfig.includes('fma')
+    this.localBytes = device.localMemSize
+    this.pool = new Pool(context, this.backlog, this.tables)
   }
 
   static of(method: string, context: unknown): Engine {
@@ -95,16 +107,16 @@ export class Engine {
   }
 
   /** `key` must decide the source, which is written only for a build. */
-  program(key: string, source: () => string): Program {
-    return this.programs.get(
-      key,
-      () => new Program(this.context, withPrelude(source(), this.isSerial ? 1 : GROUP, this.hasDouble)),
-    )
+  program(key: string, source: () => string, options?: ProgramOptions): Program {
+    return this.programs.get(key, () => {
+      const { groupSize = this.isSerial ? 1 : GROUP, flags = [] } = options ?? {}
+      return new Program(this.context, withPrelude(source(), groupSize, this), groupSize, flags)
+    })
   }
 
   /** Runs so many groups, or on a serial device so many lone work-items. */
   launch(program: Program, name: string, groups: number, args: readonly KernelArgument[]): void {
-    const local = this.isSerial ? 1 : GROUP
+    const local = program.groupSize
     const range = { global: groups * local, local }
     this.submit(program, args, (ready) => {
       const kernel = program.finish().kernels[name] as CLKernel

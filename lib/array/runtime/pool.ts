@@ -3,6 +3,7 @@
 import { type CLBuffer, type CLContext, CLError, scope } from '../../../index'
 import { storeOf } from '../../core/store'
 import type { Backlog } from './backlog'
+import type { Tables } from './tables'
 
 /** Memory as bytes, which fit any pointer parameter. Its size is a multiple of 16, so kernels may write vectors. */
 export type Block = CLBuffer<Uint8Array>
@@ -41,6 +42,7 @@ export class Pool {
   constructor(
     private readonly context: CLContext,
     private readonly backlog: Backlog,
+    private readonly tables: Tables,
   ) {
     const { globalMemSize, hostUnifiedMemory } = context.device
     this.cap = Math.min(globalMemSize / 8, hostUnifiedMemory ? GIB : 4 * GIB, context.memoryLimit ?? Infinity)
@@ -104,6 +106,7 @@ export class Pool {
   }
 
   empty(): void {
+    this.tables.clear()
     for (const { block, lastStep } of this.free.splice(0)) {
       if (lastStep < this.backlog.done) block.release()
       else this.discard(block)

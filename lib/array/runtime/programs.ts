@@ -6,6 +6,13 @@ import { currentScope, scopeStorage } from '../../core/current-scope'
 
 const MAX_PROGRAMS = 256
 
+export interface ProgramOptions {
+  /** The work-items in each group, if not the usual number. */
+  readonly groupSize?: number
+  /** More flags for the compiler. */
+  readonly flags?: readonly string[]
+}
+
 export class Program {
   built: CLProgram | undefined
   /** Why the build failed. */
@@ -15,6 +22,8 @@ export class Program {
   constructor(
     private readonly context: CLContext,
     private readonly source: string,
+    readonly groupSize: number,
+    private readonly flags: readonly string[],
   ) {}
 
   get isSettled(): boolean {
@@ -54,12 +63,19 @@ export class Program {
     const roundsDivision = this.context.devices.every((device) =>
       device.singleFpConfig.includes('correctly-rounded-divide-sqrt'),
     )
-    return { flags: roundsDivision ? ['-w', '-cl-fp32-correctly-rounded-divide-sqrt'] : ['-w'], name: 'DeviceArray' }
+    return {
+      flags: ['-w', ...(roundsDivision ? ['-cl-fp32-correctly-rounded-divide-sqrt'] : []), ...this.flags],
+      name: 'DeviceArray',
+    }
   }
 }
 
 /** A routine's source, with the macros that all routines may use. */
-export function withPrelude(body: string, groupSize: number, hasDouble: boolean): string {
+export function withPrelude(
+  body: string,
+  groupSize: number,
+  { hasDouble, hasWarps }: { hasDouble: boolean; hasWarps: boolean },
+): string {
   return `
     ${hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     // A fused multiply-add rounds once, so fusing would change results.
@@ -67,6 +83,7 @@ export function withPrelude(body: string, groupSize: number, hasDouble: boolean)
     // Oclgrind ignores -w, and would print a warning for each loop that it does not unroll.
     #pragma clang diagnostic ignored "-Weverything"
     #define GROUP ${groupSize}
+    #define HAS_PTX ${Number(hasWarps)}
     #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
     #define INLINE static inline __attribute__((always_inline))
     #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)

@@ -1,0 +1,249 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { DeviceArray, Half } from 'opencl-napi/array'
+import { TILES } from '../../dist/array/routines/matmul/tiles.js'
+import { Engine } from '../../dist/array/runtime/engine.js'
+import { scope } from '../../index.js'
+import { context, driver, needs } from '../support/index.mjs'
+import { DRAW, judged, needsNumpy } from './python.mjs'
+import { contextWith, FLOATS, isSimulated, kernelsOf, SHAPES, same, sample } from './support.mjs'
+
+const engine = Engine.of('test', context)
+/** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
+const isSlowToBuild = driver === 'pocl' || driver === 'apple'
+
+/** Whole numbers from -4 to 3, whose products and sums are exact in every type and order. */
+const small = (length, seed) => Float32Array.from(sample(Int8Array, length, seed), (it) => it >> 5)
+
+function plainProduct(a, b, rows, depth, columns) {
+  const out = new Float32Array(rows * columns)
+  for (let i = 0; i < rows; i++) {
+    for (let k = 0; k < depth; k++)
+      for (let j = 0; j < columns; j++) out[i * columns + j] += a[i * depth + k] * b[k * columns + j]
+  }
+  return out
+}
+
+/** Multiplies with the factors stored as they are or transposed, as the bits of `layout` say. */
+function check(own, [rows, depth, columns], { layout = 0, type = Float32Array, options } = {}) {
+  return scope(async () => {
+    const [a, b] = [small(rows * depth, 1), small(depth * columns, 2)]
+    const place = async (data, shape, isTransposed) => {
+      const plain = DeviceArray.from(own, data, { shape, type })
+      return isTransposed ? (await plain.T.ready()).T : plain.ready()
+    }
+    const product = (await place(a, [rows, depth], layout & 1)).matmul(
+      await place(b, [depth, columns], layout & 2),
+      options,
+    )
+    assert.deepEqual(product.shape, [rows, columns])
+    await same(product, plainProduct(a, b, rows, depth, columns), `${[rows, depth, columns]} in layout ${layout}`)
+  })
+}
+
+/** Checks each tile of a table, with the others taken out, at its sizes, one less and one more. */
+async function checkTiles(own, name, settings) {
+  const all = TILES[name]
+  try {
+    for (const [index, tile] of (isSlowToBuild ? all.slice(0, 1) : all).entries()) {
+      TILES[name] = [tile]
+      for (const offset of [0, -1, 1]) {
+        const sizes = [tile.rows, 2 * tile.step, tile.columns].map((size) => size + offset)
+        const layouts = driver === 'nvidia' ? [0, 1, 2, 3] : [(index + offset + 1) % 4]
+        for (const layout of layouts) await check(own, sizes, { layout, ...settings })
+      }
+    }
+  } finally {
+    TILES[name] = all
+  }
+}
+
+const grouped = engine.isSerial ? SHAPES[1].context : context
+
+test('each portable tile is right at its size, one less and one more, in any layout', () =>
+  checkTiles(grouped, 'narrow'))
+
+test(
+  "a CPU's tile is right at its size, one less and one more",
+  needs(engine.hasLargeStack && !isSimulated, 'a large stack'),
+  () => checkTiles(engine.isSerial ? context : SHAPES[1].context, 'cpu'),
+)
+
+test(
+  'the tiles of tensor cores are right at their sizes, one less and one more',
+  needs(engine.hasTensorCores, 'tensor cores'),
+  async () => {
+    await checkTiles(context, 'half', { type: Half })
+    await checkTiles(context, 'tf32', { options: { precision: 'tf32' } })
+  },
+)
+
+test("only the precision 'tf32' rounds the factors", async () => {
+  const a = await DeviceArray.full(context, Float32Array, [32, 32], 1 + 2 ** -12).ready()
+  const eye = await DeviceArray.eye(context, Float32Array, 32).ready()
+  assert.equal(await a.matmul(eye).at(3, 5), 1 + 2 ** -12)
+  assert.equal(await a.matmul(eye, { precision: 'tf32' }).at(3, 5), engine.hasTensorCores ? 1 : 1 + 2 ** -12)
+})
+
+for (const { name, context: own } of SHAPES.slice(0, 2)) {
+  test(`sizes of 0, 1 and primes: ${name}`, async () => {
+    for (const sizes of [
+      [0, 3, 2],
+      [2, 0, 3],
+      [2, 3, 0],
+      [1, 1, 1],
+      [1, 37, 13],
+      [13, 37, 1],
+      [3, 5, 7],
+      [37, 1, 41],
+      [37, 31, 41],
+    ]) {
+      await check(own, sizes)
+    }
+    for (const sizes of [
+      [1, 37, 13],
+      [13, 37, 1],
+    ])
+      await check(own, sizes, { layout: 3 })
+  })
+}
+
+test('a long depth is cut into pieces when there are too few tiles for the device', async () => {
+  const own = contextWith({ computeUnits: 64 })
+  const kernels = await kernelsOf(() => check(own, [13, 1031, 11]), own)
+  assert.ok(kernels.includes('reduceAxes'), String(kernels))
+})
+
+const JUDGE = `${DRAW}
+def inputs(case, rng):
+  return [draw(rng, dtype, shape) for dtype, shape in case]
+
+def judge(case, result, a, b):
+  expected = a @ b
+  if result.shape != expected.shape or result.dtype != expected.dtype:
+    return f"{result.dtype} {result.shape}"
+  if result.dtype.kind in "iu":
+    return bool(np.array_equal(result, expected))
+  return error(result, a.astype("c16") @ b.astype("c16")) < 8 * float(np.finfo(result.dtype).eps)
+`
+
+test('types, vectors and batches are as in NumPy', needsNumpy, async (t) => {
+  const hasDouble = FLOATS.length > 1
+  const dtypes = isSlowToBuild ? 'i1 u8 f2 c8' : `i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 c8${hasDouble ? ' f8 c16' : ''}`
+  const shapes = [
+    [[7], [7]],
+    [[7], [2, 7, 3]],
+    [[2, 3, 7], [7]],
+    [
+      [5, 3, 9],
+      [9, 11],
+    ],
+    [
+      [11, 9],
+      [3, 9, 10],
+    ],
+    [
+      [2, 1, 9, 5],
+      [3, 5, 9],
+    ],
+    [
+      [40, 2, 2],
+      [40, 2, 2],
+    ],
+  ]
+  const cases = [
+    ...dtypes.split(' ').map((dtype) => [
+      [dtype, [19, 23]],
+      [dtype, [23, 17]],
+    ]),
+    ...shapes.map((both) => both.map((shape) => ['f4', shape])),
+    [
+      ['u1', [19, 23]],
+      ['i1', [23]],
+    ],
+    [
+      ['f4', [19, 23]],
+      ['c8', [23, 17]],
+    ],
+  ]
+  const verdicts = await judged(t, context, JUDGE, cases, (_, a, b) => a.matmul(b))
+  for (const [index, verdict] of verdicts.entries()) assert.equal(verdict, true, JSON.stringify(cases[index]))
+})
+
+test('clamped bytes are clamped once, at the end', async () => {
+  const bytes = (rows) => DeviceArray.from(context, rows, { type: Uint8ClampedArray })
+  await same(
+    bytes([
+      [200, 200],
+      [1, 2],
+    ]).matmul(bytes([1, 1])),
+    Uint8ClampedArray.of(255, 3),
+  )
+})
+
+test('strided factors are read in place, and a bias and an activation run in the same kernel', async () => {
+  const own = contextWith({ computeUnits: 1 })
+  const [x, w, bias] = [[24, 40], [12, 20], [12]].map((shape, seed) =>
+    DeviceArray.from(
+      own,
+      small(
+        shape.reduce((a, b) => a * b),
+        seed,
+      ),
+      { shape },
+    ),
+  )
+  const layer = (product) => product.add(bias).fmax(0).astype(Int16Array)
+  const product = () => x.pick([], [null, null, -2]).matmul(w.T)
+  let fused
+  assert.deepEqual(await kernelsOf(async () => (fused = await layer(product()).toArray()), own), ['matmul'])
+  const [left, right] = await Promise.all([x.pick([], [null, null, -2]).toArray(), w.T.toArray()])
+  const offsets = await bias.toArray()
+  assert.deepEqual(
+    fused,
+    Int16Array.from(plainProduct(left, right, 24, 20, 12), (it, at) => Math.max(it + offsets[at % 12], 0)),
+  )
+  assert.deepEqual(await layer(await product().ready()).toArray(), fused)
+})
+
+test('a product is not computed again for each use, nor changed by a later write to a factor', async () => {
+  const data = small(144, 3)
+  const a = DeviceArray.from(context, data, { shape: [12, 12] })
+  const [product, expected] = [a.matmul(a), plainProduct(data, data, 12, 12, 12)]
+  a.buffer.fill(0)
+  const kernels = await kernelsOf(async () => {
+    await same(
+      product.add(product.T),
+      expected.map((it, at) => it + expected[(at % 12) * 12 + Math.floor(at / 12)]),
+    )
+    await same(product, expected)
+    assert.equal(
+      await product.sum(),
+      expected.reduce((sum, it) => sum + it),
+    )
+  })
+  assert.equal(kernels.filter((name) => name === 'matmul').length, 1)
+})
+
+test('a chain of thousands of products needs neither a deep stack nor their memory', async () => {
+  const own = contextWith({}, { memoryLimit: 2 ** 18 })
+  const turn = await DeviceArray.eye(own, Float32Array, 12).roll(1, { axis: 1 }).ready()
+  let power = turn.add(0)
+  for (let count = 1; count < (isSimulated ? 24 : 3000); count++) {
+    const last = power
+    power = last.matmul(turn)
+    last.release()
+  }
+  await same(power, await DeviceArray.eye(own, Float32Array, 12).toArray())
+})
+
+test('wrong shapes get an error that names both', () => {
+  const of = (...shape) => DeviceArray.zeros(context, Float32Array, shape)
+  const refuses = (a, b, message) => assert.throws(() => a.matmul(b), { name: 'RangeError', message })
+  refuses(of(3, 4), of(5, 2), /shapes \[3, 4\] and \[5, 2\] do not fit: the first has 4 columns, and the second 5 rows/)
+  refuses(of(2, 3, 4), of(3, 4, 1), /\[2, 3, 4\] and \[3, 4, 1\].*do not broadcast/)
+  refuses(of(), of(1), /\[\] and \[1\]/)
+  refuses(of(65_536, 1), of(1, 65_536), /at most 2147483648 elements/)
+  assert.throws(() => of(1).matmul(2), { name: 'TypeError', message: /DeviceArray/ })
+  assert.throws(() => of(1).matmul(of(1), { precision: 'half' }), { name: 'TypeError', message: /'tf32'/ })
+})

@@ -1,0 +1,139 @@
+// Correlation by its definition. The source is already padded, so each result has all of its elements.
+
+import { type ElementType, storageOf } from '../../../compiler/element-types'
+import { storeCode } from '../../../compiler/render'
+import { reshape, viewOf } from '../../graph/defer'
+import { fuse } from '../../graph/fuse'
+import { copyOf, derive, withMemory } from '../../graph/store'
+import type { Value } from '../../graph/value'
+import { castTo } from '../../operations'
+import { GROUP } from '../../runtime/engine'
+import { axesOf, type Shape, stridesOf } from '../../shape'
+import { lineWalk } from '../reduce-axes'
+import { sumOfProducts, totalSource, totalTypeOf } from '../sums-of-products'
+
+type Sizes = readonly [depth: number, height: number, width: number]
+
+/** The most weights down and across that one tile of the source serves. */
+const MOST_WEIGHTS = 16
+
+interface Tiling {
+  /** The columns of results that a group computes. */
+  columns: number
+  /** The results of one work-item, which lie below each other. An odd number keeps a narrow tile's rows in different banks. */
+  ownRows: number
+  /** The part of the weights that one tile serves. */
+  partRows: number
+  partColumns: number
+  /** Whether the last part is as high as the others. */
+  isEven: boolean
+}
+
+// A work-item reads a column of the tile once, and uses it for each of its results with each weight of that column.
+const source = (type: ElementType, { columns, ownRows, partRows, partColumns, isEven }: Tiling): string => `
+  #define COLUMNS ${columns}
+  #define OWN_ROWS ${ownRows}
+  #define PART_ROWS ${partRows}u
+  #define PART_COLUMNS ${partColumns}u
+  #define ROWS (GROUP / COLUMNS * OWN_ROWS)
+  #define PITCH (COLUMNS + PART_COLUMNS - 1)
+  #define TILE_LENGTH ((ROWS + PART_ROWS - 1) * PITCH)
+
+  KERNEL correlate(uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
+                   global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
+    local W tile[TILE_LENGTH];
+    const uint across = (width - 1) / COLUMNS + 1, down = (height - 1) / ROWS + 1, group = get_group_id(0), me = get_local_id(0);
+    const uint left = group % across * COLUMNS, top = group / across % down * ROWS, plane = group / across / down;
+    const uint x = me % COLUMNS, y = me / COLUMNS * OWN_ROWS;
+    W totals[OWN_ROWS] = {0};
+    for (uint layer = 0; layer < weightDepth; layer++) {
+      for (uint partTop = 0; partTop < weightHeight; partTop += PART_ROWS) {
+        for (uint partLeft = 0; partLeft < weightWidth; partLeft += PART_COLUMNS) {
+          BARRIER;
+          #pragma unroll 6
+          for (uint i = me; i < TILE_LENGTH; i += GROUP) {
+            const uint row = min(top + partTop + i / PITCH, height + weightHeight - 2);
+            tile[i] = AT(plane + layer, row, min(left + partLeft + i % PITCH, width + weightWidth - 2));
+          }
+          BARRIER;
+          for (uint j = 0; j < min(PART_COLUMNS, weightWidth - partLeft); j++) {
+            W column[OWN_ROWS + PART_ROWS - 1];
+            UNROLLED for (uint i = 0; i < OWN_ROWS + PART_ROWS - 1; i++) column[i] = tile[(y + i) * PITCH + x + j];
+            UNROLLED for (uint i = 0; i < PART_ROWS; i++) {
+              // A weight of 0 would not do past the last row, since the element there may be infinite.
+              if (!${Number(isEven)} && partTop + i >= weightHeight) continue;
+              const W weight = weights[(layer * weightHeight + partTop + i) * weightWidth + partLeft + j];
+              UNROLLED for (uint r = 0; r < OWN_ROWS; r++) totals[r] = MULTIPLY_ADD(column[r + i], weight, totals[r]);
+            }
+          }
+        }
+      }
+    }
+    UNROLLED for (uint r = 0; r < OWN_ROWS; r++) {
+      if (left + x >= width || top + y + r >= height) continue;
+      ${storeCode(type, 'out', '(plane * height + top + y + r) * width + left + x', 'totals[r]')};
+    }
+  }`
+
+function tilingOf(total: ElementType, [, , width]: Sizes, [, weightHeight, weightWidth]: Sizes): Tiling {
+  const columns = Math.min(2 ** Math.ceil(Math.log2(width)), 64)
+  const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
+  // These sizes keep a tile within 32 KiB.
+  const partRows = evenPart(weightHeight, MOST_WEIGHTS)
+  const partColumns = evenPart(weightWidth, Math.max(Math.min(columns / 4, MOST_WEIGHTS), 1))
+  return { columns, ownRows: total.bytes === 8 ? 7 : 15, partRows, partColumns, isEven: weightHeight % partRows === 0 }
+}
+
+/** A single line becomes a column, since a work-item reuses elements only along that. */
+function sizesOf(shape: Shape): Sizes {
+  const [first = 1, second = 1, third = 1] = shape
+  return shape.length === 3 ? [first, second, third] : [1, first, second]
+}
+
+function inTiles(padded: Value, weights: Value, shape: Shape): Value {
+  const { engine, type } = padded
+  const [total, sizes, weightSizes] = [totalTypeOf(type), sizesOf(shape), sizesOf(weights.shape)]
+  const [[depth, height, width], tiling] = [sizes, tilingOf(total, sizes, weightSizes)]
+  // Storing a total is C's own conversion, except for these types.
+  const stored = type.bytes < 4 && (type.kind === 'float' || total.bytes === 8) ? total : type
+  const totals = derive(padded, stored, shape, (out) =>
+    withMemory(castTo('convolve', weights, total), (memory) => {
+      const fused = fuse([reshape(castTo('convolve', padded, total), sizesOf(padded.shape))], lineWalk(1, 2))
+      const program = fused.program(
+        `correlate ${stored.name} ${Object.values(tiling)}`,
+        () => totalSource(engine, total) + source(stored, tiling),
+      )
+      const groups =
+        depth * Math.ceil(height / ((GROUP / tiling.columns) * tiling.ownRows)) * Math.ceil(width / tiling.columns)
+      engine.launch(program, 'correlate', groups, [height, width, ...weightSizes, memory, out, ...fused.args])
+    }),
+  )
+  return castTo('convolve', totals, type)
+}
+
+/** For a CPU: a reduction over each result's window, whose innermost loop goes along a row and so is vectorized. */
+function overWindows(padded: Value, weights: Value, shape: Shape): Value {
+  const [steps, last] = [stridesOf(padded.shape), shape.length - 1]
+  const all = shape.toSpliced(last, 0, ...weights.shape)
+  const windows = viewOf(copyOf(padded), { shape: all, strides: steps.toSpliced(last, 0, ...steps), offset: 0 })
+  const strides = shape.map(() => 0).toSpliced(last, 0, ...stridesOf(weights.shape))
+  const repeated = viewOf(copyOf(weights), { shape: all, strides, offset: 0 })
+  return sumOfProducts(
+    windows,
+    repeated,
+    axesOf(shape).map((axis) => last + axis),
+    shape,
+  )
+}
+
+/** Of two real values of one type. `shape` is that of the result. */
+export function correlateDirectly(padded: Value, weights: Value, shape: Shape): Value {
+  if (padded.engine.isSerial) return overWindows(padded, weights, shape)
+  // Axes of length 1 would leave most of a tile unused.
+  const kept = axesOf(shape).filter((axis) => padded.shape[axis] !== 1)
+  const squeezed = (own: Shape): Shape => kept.map((axis) => own[axis] as number)
+  return reshape(
+    inTiles(reshape(padded, squeezed(padded.shape)), reshape(weights, squeezed(weights.shape)), squeezed(shape)),
+    shape,
+  )
+}

@@ -1,0 +1,76 @@
+// Convolution and correlation: SciPy's modes, the boundary, and the choice of method.
+
+import { scalarOf } from '../../../compiler/element-types'
+import { conjugateOf, productOfParts } from '../../complex'
+import { viewOf } from '../../graph/defer'
+import { faultOf, type Value } from '../../graph/value'
+import { castTo, commonTypeOf, constant } from '../../operations'
+import { axesOf, checkLimits, type Shape, show } from '../../shape'
+import type { ConvolveOptions } from '../../types'
+import { flipped } from '../../view'
+import { type Boundary, boundaryOf, pad } from '../arrange'
+import { correlateDirectly } from './direct'
+import { correlateBySpectra, prefersSpectra } from './spectral'
+
+const MAX_AXES = 3
+
+/** For each mode, the elements that go before and after an axis along which the kernel has `size`. */
+const WIDTHS = {
+  same: (size: number): [number, number] => [Math.floor(size / 2), Math.floor((size - 1) / 2)],
+  full: (size: number): [number, number] => [size - 1, size - 1],
+  valid: (): [number, number] => [0, 0],
+}
+type Mode = keyof typeof WIDTHS
+
+const reversed = (value: Value): Value => viewOf(value, flipped(value.shape, axesOf(value.shape)))
+const covers = (a: Shape, b: Shape): boolean => a.every((size, axis) => size >= (b[axis] as number))
+
+function checkShapes(method: string, array: Value, kernel: Value, mode: Mode): void {
+  const [a, b] = [array.shape, kernel.shape]
+  const refuse = (reason: string): RangeError =>
+    new RangeError(`${method}: shapes ${show(a)} and ${show(b)} do not fit: ${reason}`)
+  if (a.length !== b.length) throw refuse('both need the same number of axes; expandDims adds one')
+  if (a.length < 1 || a.length > MAX_AXES) throw refuse(`they need 1 to ${MAX_AXES} axes`)
+  if (kernel.length === 0) throw refuse('the kernel is empty')
+  if (array.length === 0 && mode !== 'same') throw refuse(`the mode '${mode}' needs an array that is not empty`)
+  if (mode === 'valid' && !covers(a, b) && !covers(b, a)) {
+    throw refuse("the mode 'valid' needs one to be at least as large as the other along every axis")
+  }
+}
+
+function convolveValues(method: string, array: Value, kernel: Value, mode: Mode, boundary: Boundary): Value {
+  if (mode === 'valid' && !covers(array.shape, kernel.shape))
+    return convolveValues(method, kernel, array, mode, boundary)
+  const shape = array.shape.map(
+    (size, axis) => size + { same: 0, full: 1, valid: -1 }[mode] * ((kernel.shape[axis] as number) - 1),
+  )
+  checkLimits(
+    `${method}, with its boundary`,
+    shape.map((size, axis) => size + (kernel.shape[axis] as number) - 1),
+  )
+  const [padded, weights] = [pad(array, kernel.shape.map(WIDTHS[mode]), boundary), reversed(kernel)]
+  if (prefersSpectra(padded, weights, shape)) return correlateBySpectra(padded, weights, shape)
+  return productOfParts(padded, weights, (a, b) => correlateDirectly(a, b, shape))
+}
+
+export function convolve(
+  method: 'convolve' | 'correlate',
+  array: Value,
+  kernel: Value,
+  options: ConvolveOptions,
+): Value {
+  const { mode = 'same' } = options
+  if (!Object.hasOwn(WIDTHS, mode))
+    throw new TypeError(`${method}: mode needs 'same', 'full' or 'valid', got ${String(mode)}`)
+  checkShapes(method, array, kernel, mode)
+  const type = commonTypeOf(method, [array, kernel])
+  const boundary = boundaryOf(method, 'boundary', type, options.boundary, options.value)
+  if (array.length === 0) {
+    return Object.assign(constant(array.engine, array.shape, scalarOf(method, type, 0)), {
+      fault: faultOf(array, kernel),
+    })
+  }
+  array.wasComputed = kernel.wasComputed = true
+  const weights = method === 'correlate' ? reversed(conjugateOf(kernel)) : kernel
+  return convolveValues(method, castTo(method, array, type), castTo(method, weights, type), mode, boundary)
+}

@@ -1,0 +1,208 @@
+// The matrix products that are plain OpenCL C, and the part that all of them share.
+//
+// `A_AT(batch, row, k)` and `B_AT(batch, column, k)` read the factors. `AT` makes a result of a total.
+
+import { type ElementType, storageOf } from '../../../compiler/element-types'
+import { store4Code, storeCode } from '../../../compiler/render'
+import type { Tile } from './tiles'
+
+/** How a group reads one factor. */
+export interface Reading {
+  /** Whether neighbouring work-items read neighbours along the depth, rather than along the lines. */
+  readonly isAlongDepth: boolean
+  /** How many neighbours one of them reads at once: 4, or 1 if the extent is no multiple of 4. */
+  readonly width: number
+}
+
+export interface Variant {
+  readonly tile: Tile
+  readonly a: Reading
+  readonly b: Reading
+  /** Whether each four results of a row are a vector in memory. */
+  readonly storesVectors: boolean
+  /** Whether some tiles lie mostly outside the result. */
+  readonly isRagged: boolean
+}
+
+/** The sizes, `FIND_TILE`, and `EMIT`, which stores the results for four neighbouring totals of a row. */
+export function commonSource({ tile, storesVectors, isRagged }: Variant, type: ElementType): string {
+  return `
+    #define TILE_ROWS ${tile.rows}
+    #define TILE_COLUMNS ${tile.columns}
+    #define STEP ${tile.step}
+    #define OWN_ROWS ${tile.ownRows}
+    #define OWN_COLUMNS ${tile.ownColumns}
+    #define IS_RAGGED ${Number(isRagged)}
+    #define PARAMETERS \\
+      uint count, uint rows, uint columns, uint depth, uint run, global ${storageOf(type)} *restrict out A_INPUTS B_INPUTS INPUTS
+    // A plane is one matrix of the result, or one matrix of totals over a piece of the depth.
+    #define FIND_TILE \\
+      const uint across = (columns - 1) / TILE_COLUMNS + 1, down = (rows - 1) / TILE_ROWS + 1, group = get_group_id(0); \\
+      const uint left = group % across * TILE_COLUMNS, top = group / across % down * TILE_ROWS; \\
+      const uint plane = group / across / down, batch = plane % count; \\
+      const uint start = plane / count * run, end = min(start + run, depth)
+
+    INLINE void emit(global ${storageOf(type)} *out, uint rows, uint columns, uint plane, uint row, uint column, const W *four PASSED) {
+      if (row >= rows || column >= columns) return;
+      const uint first = (plane * rows + row) * columns + column;
+    #if ${Number(storesVectors)}
+      T v[4];
+      AT_BLOCK(four, plane, row, column, v);
+      ${store4Code(type, 'out', 'first', 'v')};
+    #else
+      UNROLLED for (uint i = 0; i < 4; i++) {
+        if (column + i < columns) ${storeCode(type, 'out', 'first + i', 'AT(four + i, plane, row, column + i)')};
+      }
+    #endif
+    }
+    #define EMIT(row, column, four) emit(out, rows, columns, plane, row, column, four ARGUMENTS)
+  `
+}
+
+/**
+ * `fetchA` reads a work-item's share of one step of the factor `A` into registers, and `stashA` puts that into local
+ * memory as [depth][line]. Past the last line it repeats a line, whose totals are never stored; past the depth it has 0.
+ */
+function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, width }: Reading): string {
+  const [lineWidth, depthWidth] = isAlongDepth ? [1, width] : [width, 1]
+  const eachShare = `
+      UNROLLED for (uint turn = 0; turn < ${name}_TURNS; turn++) {
+        const uint share = (uint)get_local_id(0) + turn * GROUP;
+        if (${name}_SHARES % GROUP != 0 && share >= ${name}_SHARES) continue;
+        const uint line = ${isAlongDepth ? `share / (STEP / ${width})` : `share % ${lines / width} * ${width}`};
+        const uint k = ${isAlongDepth ? `share % (STEP / ${width}) * ${width}` : `share / ${lines / width}`};
+        W *own = held + turn * ${width};`
+  return `
+    #define ${name}_SHARES (${lines} * STEP / ${width})
+    #define ${name}_TURNS ((${name}_SHARES - 1) / GROUP + 1)
+    #define ${name}_HELD (${name}_TURNS * ${width})
+    // The vectors in a row of local memory. The extra one spreads a column over the memory's banks.
+    #define ${name}_PITCH ${lines / 4 + 1}
+
+    INLINE void fetch${name}(W *held, uint batch, uint firstLine, uint lines, uint firstK, uint end ${name}_PASSED) {
+      ${eachShare}
+        const uint there = min(firstLine + line, lines - ${lineWidth});
+        UNROLLED for (uint i = 0; i < ${width}; i++) own[i] = 0;
+        if (firstK + k < end) ${width === 4 ? `${name}_AT_BLOCK(batch, there, firstK + k, own)` : `*own = ${name}_AT(batch, there, firstK + k)`};
+      }
+    }
+
+    INLINE void stash${name}(local W4 *tile, W *held) {
+      ${eachShare}
+    #if ${lineWidth} == 4
+        tile[k * ${name}_PITCH + line / 4] = (W4)(own[0], own[1], own[2], own[3]);
+    #else
+        UNROLLED for (uint i = 0; i < ${depthWidth}; i++) ((local W *)tile)[(k + i) * 4 * ${name}_PITCH + line] = own[i];
+    #endif
+      }
+    }`
+}
+
+/**
+ * For any GPU. A team of 32 work-items covers a block of the tile, in squares of 4 by 4, so that it reads few and
+ * neighbouring vectors of local memory. Two copies of the tiles take turns, which needs only one barrier a step, and
+ * the next step's loads are under way during this step's arithmetic.
+ */
+export function portableSource({ tile, a, b }: Variant, total: ElementType): string {
+  const teamColumns = Math.min(Math.max(8, 32 / (tile.rows / tile.ownRows)), tile.columns / tile.ownColumns)
+  return `
+    #define W4 ${total.name}4
+    #define TEAM_COLUMNS ${teamColumns}
+    #define TEAM_ROWS (32 / TEAM_COLUMNS)
+    #define TEAMS_ACROSS (TILE_COLUMNS / OWN_COLUMNS / TEAM_COLUMNS)
+    ${readingSource('A', tile.rows, a)}
+    ${readingSource('B', tile.columns, b)}
+
+    INLINE void spread(W *four, W4 vector) {
+      four[0] = vector.x, four[1] = vector.y, four[2] = vector.z, four[3] = vector.w;
+    }
+
+    KERNEL matmul(PARAMETERS) {
+      local W4 tileA[2][STEP * A_PITCH], tileB[2][STEP * B_PITCH];
+      FIND_TILE;
+      const uint team = (uint)get_local_id(0) / 32, member = (uint)get_local_id(0) % 32;
+      const uint teamTop = team / TEAMS_ACROSS * TEAM_ROWS * OWN_ROWS, teamLeft = team % TEAMS_ACROSS * TEAM_COLUMNS * OWN_COLUMNS;
+      // The work-item's first square, counted in squares.
+      const uint y = teamTop / 4 + member / TEAM_COLUMNS, x = teamLeft / 4 + member % TEAM_COLUMNS;
+      const bool hasWork = !IS_RAGGED || (top + teamTop < rows && left + teamLeft < columns);
+
+      W totals[OWN_ROWS][OWN_COLUMNS], heldA[A_HELD], heldB[B_HELD];
+      UNROLLED for (uint i = 0; i < OWN_ROWS; i++) UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] = 0;
+      fetchA(heldA, batch, top, rows, start, end A_ARGUMENTS);
+      fetchB(heldB, batch, left, columns, start, end B_ARGUMENTS);
+      for (uint first = start, side = 0; first < end; first += STEP, side ^= 1) {
+        stashA(tileA[side], heldA);
+        stashB(tileB[side], heldB);
+        BARRIER;
+        fetchA(heldA, batch, top, rows, first + STEP, end A_ARGUMENTS);
+        fetchB(heldB, batch, left, columns, first + STEP, end B_ARGUMENTS);
+        if (hasWork) {
+          UNROLLED for (uint k = 0; k < STEP; k++) {
+            W a[OWN_ROWS], b[OWN_COLUMNS];
+            UNROLLED for (uint i = 0; i < OWN_ROWS / 4; i++) spread(a + 4 * i, tileA[side][k * A_PITCH + y + i * TEAM_ROWS]);
+            UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) spread(b + 4 * j, tileB[side][k * B_PITCH + x + j * TEAM_COLUMNS]);
+            UNROLLED for (uint i = 0; i < OWN_ROWS; i++) {
+              UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] = MULTIPLY_ADD(a[i], b[j], totals[i][j]);
+            }
+          }
+        }
+      }
+      UNROLLED for (uint i = 0; i < OWN_ROWS; i++) {
+        UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) {
+          EMIT(top + 4 * (y + i / 4 * TEAM_ROWS) + i % 4, left + 4 * (x + j * TEAM_COLUMNS), totals[i] + 4 * j);
+        }
+      }
+    }`
+}
+
+/**
+ * For a CPU. A work-item copies one step of both factors, so that they are contiguous whatever their strides, and then
+ * keeps a few rows of one vector of totals in registers while it goes along the depth.
+ */
+export function cpuSource(_: Variant, total: ElementType): string {
+  const lanes = 64 / total.bytes
+  return `
+    #define LANES ${lanes}
+    #define V ${total.name}${lanes}
+    #define PANELS (TILE_COLUMNS / LANES)
+    typedef union { V all; W lanes[LANES]; } Vector;
+
+    INLINE void addProducts(Vector *totals, const W *a, const Vector *b, long length) {
+      // The compiler then fuses each product with its addition where the processor can, and is never slower.
+      #pragma OPENCL FP_CONTRACT ON
+      V sums[OWN_ROWS];
+      UNROLLED for (long i = 0; i < OWN_ROWS; i++) sums[i] = totals[i].all;
+      for (long k = 0; k < length; k++) {
+        UNROLLED for (long i = 0; i < OWN_ROWS; i++) sums[i] = a[i * STEP + k] * b[k].all + sums[i];
+      }
+      UNROLLED for (long i = 0; i < OWN_ROWS; i++) totals[i].all = sums[i];
+    }
+
+    KERNEL matmul(PARAMETERS) {
+      FIND_TILE;
+      const long height = min(rows - top, (uint)TILE_ROWS), width = min(columns - left, (uint)TILE_COLUMNS);
+      const long paddedHeight = (height + OWN_ROWS - 1) / OWN_ROWS * OWN_ROWS, panels = (width + LANES - 1) / LANES;
+      Vector totals[PANELS][TILE_ROWS], b[PANELS][STEP];
+      W a[TILE_ROWS * STEP];
+      for (long panel = 0; panel < panels; panel++) for (long i = 0; i < paddedHeight; i++) totals[panel][i].all = 0;
+      for (long first = start; first < end; first += STEP) {
+        const long length = min(end - first, (long)STEP);
+        for (long i = 0; i < paddedHeight; i++) {
+          for (long k = 0; k < length; k++) a[i * STEP + k] = A_AT(batch, top + min(i, height - 1), first + k);
+        }
+        for (long k = 0; k < length; k++) {
+          for (long panel = 0; panel < width / LANES; panel++) {
+            UNROLLED for (long j = 0; j < LANES; j++) b[panel][k].lanes[j] = B_AT(batch, left + panel * LANES + j, first + k);
+          }
+          if (width % LANES != 0) b[panels - 1][k].all = 0;
+          for (long j = width - width % LANES; j < width; j++) b[panels - 1][k].lanes[j % LANES] = B_AT(batch, left + j, first + k);
+        }
+        for (long panel = 0; panel < panels; panel++) {
+          for (long i = 0; i < height; i += OWN_ROWS) addProducts(totals[panel] + i, a + i * STEP, b[panel], length);
+        }
+      }
+      for (long i = 0; i < height; i++) {
+        for (long j = 0; j < width; j += 4) EMIT(top + i, left + j, totals[j / LANES][i].lanes + j % LANES);
+      }
+    }`
+}

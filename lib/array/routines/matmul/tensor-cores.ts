@@ -1,0 +1,111 @@
+// The matrix product on NVIDIA's tensor cores, by inline PTX, for halves and for floats rounded to TF32.
+//
+// Counted in bytes the two are alike. A step is 64 bytes of each line, and a fragment is 16 lines by 32 bytes, of which
+// each work-item of a warp holds four words: lines 0 to 7 and 8 to 15 of the first 16 bytes, then those of the second.
+
+import type { Reading, Variant } from './kernels'
+
+/** `copyA` starts the copy of one step into local memory, and `fragmentA` reads a fragment from there. */
+function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth }: Reading, size: number): string {
+  const perChunk = 16 / size
+  // The padding of a row spreads the eight rows that are read together over all banks.
+  const [pitch, height] = isAlongDepth ? [64 + 16, lines] : [(lines + 8) * size, 64 / size]
+  const chunksInRow = isAlongDepth ? 4 : lines / perChunk
+  const matrixLoad = (suffix: string, address: string): string => `
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4${suffix}.shared.b16 {%0, %1, %2, %3}, [%4];"
+        : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(${address}) : "memory");`
+  const wordLoads = `
+      UNROLLED for (uint i = 0; i < 4; i++) {
+        const uint address = tile + (k + lane % 4 + i / 2 * 4) * ${pitch} + (line + lane / 4 + i % 2 * 8) * 4;
+        asm volatile("ld.shared.u32 %0, [%1];" : "=r"(words[i]) : "r"(address) : "memory");
+      }`
+  const transposingLoad =
+    size === 2
+      ? matrixLoad('.trans', `tile + (k + lane / 16 * 8 + lane % 8) * ${pitch} + (line + lane / 8 % 2 * 8) * 2`)
+      : wordLoads
+  return `
+    #define ${name}_BYTES ${pitch * height}
+
+    INLINE void copy${name}(uint tile, uint batch, uint firstLine, uint lines, uint firstK, uint end ${name}_PASSED) {
+      UNROLLED for (uint turn = 0; turn < ${4 * lines} / GROUP; turn++) {
+        const uint chunk = (uint)get_local_id(0) + turn * GROUP, row = chunk / ${chunksInRow}, place = chunk % ${chunksInRow};
+        const uint line = firstLine + ${isAlongDepth ? 'row' : `place * ${perChunk}`};
+        const uint k = firstK + ${isAlongDepth ? `place * ${perChunk}` : 'row'};
+        // The copy reads only so many bytes, and fills the rest of the 16 with zeros.
+        const uint bytes = line < lines && k < end ? ${size} * min(${isAlongDepth ? 'end - k' : 'lines - line'}, ${perChunk}u) : 0;
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+          :: "r"(tile + row * ${pitch} + place * 16), "l"((ulong)${name}_ADDRESS(batch, line, k)), "r"(bytes) : "memory");
+      }
+    }
+
+    INLINE void fragment${name}(uint *words, uint tile, uint line, uint k) {
+      const uint lane = (uint)get_local_id(0) % 32;
+      ${isAlongDepth ? matrixLoad('', `tile + (line + lane % 16) * ${pitch} + k * ${size} + lane / 16 * 16`) : transposingLoad}
+    #if ${size} == 4
+      UNROLLED for (uint i = 0; i < 4; i++) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(words[i]) : "f"(as_float(words[i])));
+    #endif
+    }`
+}
+
+export function tensorSource({ tile, a, b }: Variant): string {
+  const size = 64 / tile.step
+  const instruction = size === 2 ? 'm16n8k16.row.col.f32.f16.f16.f32' : 'm16n8k8.row.col.f32.tf32.tf32.f32'
+  return `
+    ${readingSource('A', tile.rows, a, size)}
+    ${readingSource('B', tile.columns, b, size)}
+    #define STAGE_BYTES (A_BYTES + B_BYTES)
+
+    // Adds the products of 16 rows and 8 columns.
+    INLINE void addProducts(float *totals, const uint *a, uint firstB, uint secondB) {
+      asm volatile("mma.sync.aligned.${instruction} {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+f"(totals[0]), "+f"(totals[1]), "+f"(totals[2]), "+f"(totals[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(firstB), "r"(secondB));
+    }
+
+    INLINE float exchangeWithNeighbour(float value) {
+      asm volatile("shfl.sync.bfly.b32 %0, %0, 1, 31, 0xffffffff;" : "+f"(value));
+      return value;
+    }
+
+    KERNEL matmul(PARAMETERS) {
+      local uint4 stages[2 * STAGE_BYTES / 16];
+      FIND_TILE;
+      // The bits of a local pointer are PTX's address in shared memory.
+      const uint memory = (uint)(size_t)stages, warp = (uint)get_local_id(0) / 32, lane = (uint)get_local_id(0) % 32;
+      const uint y = warp / (TILE_COLUMNS / OWN_COLUMNS) * OWN_ROWS, x = warp % (TILE_COLUMNS / OWN_COLUMNS) * OWN_COLUMNS;
+      const bool hasWork = !IS_RAGGED || (top + y < rows && left + x < columns);
+
+      float totals[OWN_ROWS / 16][OWN_COLUMNS / 8][4] = {0};
+      copyA(memory, batch, top, rows, start, end A_ARGUMENTS);
+      copyB(memory + A_BYTES, batch, left, columns, start, end B_ARGUMENTS);
+      for (uint first = start, side = 0; first < end; first += STEP, side ^= 1) {
+        const uint stage = memory + side * STAGE_BYTES, next = memory + (side ^ 1) * STAGE_BYTES;
+        asm volatile("cp.async.wait_all;" ::: "memory");
+        BARRIER;
+        copyA(next, batch, top, rows, first + STEP, end A_ARGUMENTS);
+        copyB(next + A_BYTES, batch, left, columns, first + STEP, end B_ARGUMENTS);
+        if (!hasWork) continue;
+        UNROLLED for (uint k = 0; k < STEP; k += STEP / 2) {
+          uint a[OWN_ROWS / 16][4], b[OWN_COLUMNS / 16][4];
+          UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) fragmentA(a[i], stage, y + 16 * i, k);
+          UNROLLED for (uint j = 0; j < OWN_COLUMNS / 16; j++) fragmentB(b[j], stage + A_BYTES, x + 16 * j, k);
+          UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) {
+            UNROLLED for (uint j = 0; j < OWN_COLUMNS / 8; j++) addProducts(totals[i][j], a[i], b[j / 2][j % 2], b[j / 2][2 + j % 2]);
+          }
+        }
+      }
+      // The last copies only write zeros, but they must not outlast the group's local memory.
+      asm volatile("cp.async.wait_all;" ::: "memory");
+
+      // A work-item has two totals of one row and two of the row 8 below. Neighbours trade, so that each has four of one row.
+      const bool isOdd = lane % 2;
+      UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) {
+        UNROLLED for (uint j = 0; j < OWN_COLUMNS / 8; j++) {
+          const float *own = totals[i][j];
+          const float got0 = exchangeWithNeighbour(isOdd ? own[0] : own[2]), got1 = exchangeWithNeighbour(isOdd ? own[1] : own[3]);
+          const float four[4] = {isOdd ? got0 : own[0], isOdd ? got1 : own[1], isOdd ? own[2] : got0, isOdd ? own[3] : got1};
+          EMIT(top + y + 16 * i + lane / 4 + 8 * isOdd, left + x + 8 * j + lane % 4 / 2 * 4, four);
+        }
+      }
+    }`
+}

@@ -1,0 +1,114 @@
+// How a matrix product is cut into tiles, each of which one group computes.
+
+import type { ElementType } from '../../../compiler/element-types'
+import type { Engine } from '../../runtime/engine'
+import { roundUp } from '../../runtime/pool'
+
+export interface Tile {
+  readonly kernel: 'portable' | 'tensor' | 'cpu'
+  readonly rows: number
+  readonly columns: number
+  /** How far along the depth it goes in one step. */
+  readonly step: number
+  /** The results that one work-item holds in registers, or for tensor cores one warp. */
+  readonly ownRows: number
+  readonly ownColumns: number
+  /** Its rate on a large product, beside that of the best. These were measured on an H200. */
+  readonly efficiency: number
+  /** On NVIDIA, the most registers of a work-item, so that more groups fit on a compute unit. */
+  readonly registers?: number
+}
+
+export interface Sizes {
+  readonly count: number
+  readonly rows: number
+  readonly columns: number
+  readonly depth: number
+}
+
+type Row = [
+  rows: number,
+  columns: number,
+  step: number,
+  ownRows: number,
+  ownColumns: number,
+  efficiency: number,
+  registers?: number,
+]
+
+function table(kernel: Tile['kernel'], all: Row[]): Tile[] {
+  return all.map(([rows, columns, step, ownRows, ownColumns, efficiency, registers]) => ({
+    kernel,
+    rows,
+    columns,
+    step,
+    ownRows,
+    ownColumns,
+    efficiency,
+    registers,
+  }))
+}
+
+const SMALL: Row[] = [
+  [64, 64, 8, 4, 4, 0.6],
+  [32, 32, 16, 4, 4, 0.45],
+  [128, 16, 8, 4, 4, 0.4],
+  [16, 128, 8, 4, 4, 0.4],
+]
+
+export const TILES = {
+  narrow: table('portable', [[128, 128, 8, 8, 8, 1], [128, 64, 8, 8, 8, 0.95], [64, 128, 8, 8, 8, 0.95], ...SMALL]),
+  /** For totals of 8 bytes, which take twice the registers. */
+  wide: table('portable', SMALL),
+  half: table('tensor', [
+    [128, 128, 32, 64, 64, 1],
+    [64, 64, 32, 32, 32, 0.5],
+  ]),
+  tf32: table('tensor', [
+    [128, 128, 16, 64, 64, 1],
+    [64, 64, 16, 32, 32, 0.5],
+  ]),
+  /** Six rows of one 64-byte vector fill AVX2's registers, and a tile's copies fit a core's second-level cache. */
+  cpu: table('cpu', [[96, 128, 128, 6, 0, 1]]),
+}
+
+/** A piece of the depth that is shorter would cost more to add up than it saves. */
+const LEAST_PIECE = 256
+
+export function groupSizeOf({ kernel, rows, columns, ownRows, ownColumns }: Tile): number {
+  return kernel === 'cpu' ? 1 : (rows / ownRows) * (columns / ownColumns) * (kernel === 'tensor' ? 32 : 1)
+}
+
+export function tileCount(tile: Tile, { count, rows, columns }: Sizes): number {
+  return count * Math.ceil(rows / tile.rows) * Math.ceil(columns / tile.columns)
+}
+
+function tilesFor(engine: Engine, total: ElementType, tensor: 'half' | 'tf32' | undefined): Tile[] {
+  if (engine.isSerial) return TILES.cpu
+  return TILES[tensor ?? (total.bytes === 8 ? 'wide' : 'narrow')]
+}
+
+/**
+ * The tile, and the length `run` of the pieces into which the depth is cut if there are too few tiles to fill the
+ * device. Both depend only on the device and the sizes, so the order of the additions does too.
+ */
+export function chooseTile(
+  engine: Engine,
+  total: ElementType,
+  sizes: Sizes,
+  tensor?: 'half' | 'tf32',
+): { tile: Tile; run: number } {
+  const { computeUnits, isSerial } = engine
+  const tiles = tilesFor(engine, total, tensor)
+  const cheapest = (turnsOf: (tile: Tile) => number): Tile => {
+    const costs = tiles.map((tile) => (turnsOf(tile) * tile.rows * tile.columns) / tile.efficiency)
+    return tiles[costs.indexOf(Math.min(...costs))] as Tile
+  }
+  const whole = cheapest((tile) => Math.ceil(tileCount(tile, sizes) / computeUnits))
+  if (2 * tileCount(whole, sizes) > computeUnits || sizes.depth < 2 * LEAST_PIECE)
+    return { tile: whole, run: sizes.depth }
+  const tile = cheapest((it) => tileCount(it, sizes))
+  // A GPU needs several groups on a compute unit to hide their waits for memory.
+  const wanted = (computeUnits * (isSerial ? 1 : 512 / groupSizeOf(tile))) / tileCount(tile, sizes)
+  return { tile, run: roundUp(Math.max(sizes.depth / Math.floor(wanted), LEAST_PIECE), tile.step) }
+}
