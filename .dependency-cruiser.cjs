@@ -14,12 +14,13 @@ const layer = (folder, forbidden) => ({
 module.exports = {
   forbidden: [
     { name: 'no-circles', severity: 'error', from: {}, to: { circular: true } },
-    layer('core', 'classes|programs|compiler|array|nooocl|cli|index'),
-    layer('programs', 'classes|compiler|array|nooocl|cli|index'),
-    layer('classes', 'compiler|array|nooocl|cli|index'),
-    layer('compiler', 'core/(?!checks)|classes|programs|array|nooocl|cli|index'),
-    layer('array', 'nooocl|cli'),
-    layer('nooocl', 'compiler|array|cli'),
+    layer('core', 'classes|programs|compiler|array|kernel|nooocl|cli|index'),
+    layer('programs', 'classes|compiler|array|kernel|nooocl|cli|index'),
+    layer('classes', 'compiler|array|kernel|nooocl|cli|index'),
+    layer('compiler', 'core/(?!checks)|classes|programs|array|kernel|nooocl|cli|index'),
+    layer('array', 'kernel|nooocl|cli'),
+    layer('kernel', 'array|nooocl|cli'),
+    layer('nooocl', 'compiler|array|kernel|cli'),
   ],
   options: {
     // Imports of types count too.

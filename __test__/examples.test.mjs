@@ -363,3 +363,10 @@ test("the spectrogram is brightest along the chirp's own line", async (t) => {
     assert.ok(Math.abs(greens.indexOf(Math.max(...greens)) - cyclesInFrame) <= 1, `column ${x}: ${greens}`)
   }
 })
+
+test('life.mjs draws a board with living cells, on which the device and JavaScript agree', async () => {
+  const { code, stdout, stderr } = await node(['examples/life.mjs'])
+  assert.equal(code, 0, stderr)
+  assert.match(stdout, /^([#.]{64}\r?\n){20}After 100 generations/)
+  assert.match(stdout, /##/)
+})

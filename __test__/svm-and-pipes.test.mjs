@@ -77,3 +77,10 @@ test('a kernel enqueues a kernel on an on-device queue, or that is refused', asy
   await kernels.parent.run(1, queue, x)
   assert.deepEqual([...x], [3, 3])
 })
+
+test('one parameter takes SVM and buffers in turn', needs(has('coarse-grain-buffer'), 'SVM'), async () => {
+  const { kernels } = await context.buildProgram('kernel void add(global int *x, int n) { x[0] += n; }')
+  const both = [context.createSvmBuffer(Int32Array, 1), context.createBuffer(Int32Array, 1)]
+  for (const memory of [...both, ...both, both[1]]) kernels.add.launch(1, memory, 3)
+  assert.deepEqual([(await both[0].read())[0], (await both[1].read())[0]], [6, 9])
+})

@@ -6,7 +6,11 @@ import { parseArgs } from 'node:util'
 import ts from 'typescript'
 import { root, stop } from './support.mjs'
 
-const ENTRY_POINTS = { 'opencl-napi': 'index.d.ts', 'opencl-napi/array': 'dist/array/index.d.ts' }
+const ENTRY_POINTS = {
+  'opencl-napi': 'index.d.ts',
+  'opencl-napi/array': 'dist/array/index.d.ts',
+  'opencl-napi/kernel': 'dist/kernel/index.d.ts',
+}
 const GROUPS = /** @type {const} */ ([
   ['Functions', ts.SymbolFlags.Function | ts.SymbolFlags.Variable],
   ['Classes', ts.SymbolFlags.Class],

@@ -11,7 +11,7 @@ import { scope } from '../../index.js'
 import { context, driver, temporaryFolder } from '../support/index.mjs'
 import { applyStep, chainOf, DTYPES, isInexact } from './chains.mjs'
 import { needsNumpy, python } from './python.mjs'
-import { isSimulated, SHAPES } from './support.mjs'
+import { FLOATS, isSimulated, SHAPES } from './support.mjs'
 
 // Nearly every step is a build, which takes PoCL a second.
 const COUNT = Number(process.env.CHAINS ?? (driver === 'pocl' || driver === 'apple' ? 4 : 16))
@@ -21,7 +21,8 @@ for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
   test(`random chains give what NumPy gives, fused or stored step by step: ${name}`, needsNumpy, async (t) => {
     const [folder, first] = [temporaryFolder(t), FIRST + index * 100_000]
     const chains = Array.from({ length: COUNT }, (_, n) => chainOf(own, first + n, isSimulated ? 600 : 40_000))
-    execFileSync(python, [fileURLToPath(new URL('oracle.py', import.meta.url)), folder], {
+    const flags = FLOATS.includes(Float64Array) ? [] : ['--no-doubles']
+    execFileSync(python, [fileURLToPath(new URL('oracle.py', import.meta.url)), folder, ...flags], {
       input: JSON.stringify(chains),
     })
     for (const [number, chain] of chains.entries()) {

@@ -105,4 +105,4 @@ for number, chain in enumerate(chains):
         np.lib.format.write_array(file, saved, version=(1 + number // 2 % 3, 0))
     for name, *args in chain["steps"]:
         x = np.asarray(STEPS[name](x, *args))
-    np.save(f"{folder}/{number}-result.npy", x)
+    np.save(f"{folder}/{number}-result.npy", x.astype("f4") if x.dtype == "f8" and "--no-doubles" in sys.argv else x)

@@ -17,8 +17,9 @@ test('the addon calls every function that the page lists as exposed', () => {
   const source = files.map((name) => readFileSync(join(root, 'src', name), 'utf8')).join('\n')
   const called = names(source, /(?:call|create|invoke)!\(\s*(cl\w+)/g)
   const exposed = names(page.slice(0, page.indexOf('## Done another way')), /`(cl[A-Z]\w+)`/g)
+  // opencl3's types release their objects themselves, and lifecycle/faults.test.mjs counts those calls.
   assert.deepEqual(
-    [...exposed].filter((name) => !called.has(name)),
+    [...exposed].filter((name) => !called.has(name) && !name.startsWith('clRelease')),
     [],
   )
 })

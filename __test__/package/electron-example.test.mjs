@@ -28,7 +28,7 @@ async function drawsAndRemembers(page) {
   const pixel = (x, y) =>
     page.locator('canvas').evaluate((it, at) => [...it.getContext('2d').getImageData(...at, 1, 1).data], [x, y])
   // The corner escapes at the first step, and 0 + 0i never does within 200.
-  assert.deepEqual(await pixel(0, 0), [11, 18, 86, 255])
+  assert.deepEqual(await pixel(0, 0), [12, 18, 87, 255])
   assert.deepEqual(await pixel(384, 176), [255, 255, 51, 255])
   if (process.env.OPENCL_NAPI_SCREENSHOT) await page.screenshot({ path: process.env.OPENCL_NAPI_SCREENSHOT })
 

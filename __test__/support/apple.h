@@ -49,7 +49,8 @@ static word device_info(word *a) {
 }
 
 static word create_program_without_doubles(word *a) {
-  const char *sources[] = {"#undef cl_khr_fp64\n#pragma GCC poison double double2 double3 double4 double8 double16\n",
+  const char *sources[] = {"#undef cl_khr_fp64\n#undef __opencl_c_fp64\n"
+                           "#pragma GCC poison double double2 double3 double4 double8 double16\n",
                            *(const char **)a[2]};
   return call_driver(ID_clCreateProgramWithSource, (word[14]){a[0], 2, (word)sources, 0, a[4]});
 }

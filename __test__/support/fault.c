@@ -168,7 +168,7 @@ static word forward(int id, word *a) {
   if (kind == ENQUEUE && is_ok && placed) note(*(word *)placed, 1);
   /* Mapping and unmapping give an event too, beside the pointer that `place` is about. */
   if (kind == MAP && result && a[8]) note(*(word *)a[8], 1);
-  if (id == ID_clEnqueueUnmapMemObject && is_ok && a[5]) note(*(word *)a[5], 1);
+  if (id == ID_clEnqueueUnmapMemObject && is_ok && !is_struck && a[5]) note(*(word *)a[5], 1);
   for (uint32_t i = 0; id == ID_clCreateSubDevices && is_ok && i < (uint32_t)a[2]; i++) note(((word *)a[3])[i], 1);
   if (id == ID_clCreateContext) notify = (void *)a[3], notify_data = (void *)a[4];
   if (kind == PLAIN && is_ok) add_quirks(id, a);

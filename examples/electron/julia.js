@@ -1,19 +1,25 @@
 // Draws a Julia set on one device.
 
 const { CLContext, scope } = require('opencl-napi')
+const { createKernel } = require('opencl-napi/kernel')
 
-const [WIDTH, HEIGHT] = [768, 352]
+const [WIDTH, HEIGHT, STEPS] = [768, 352, 200]
 
-const SOURCE = `
-kernel void julia(float2 c, global uchar4 *pixels) {
-  int x = get_global_id(0), y = get_global_id(1), width = get_global_size(0), height = get_global_size(1);
-  float2 z = (float2)(x - width / 2, y - height / 2) * (1.9f / height);
-  int step = 0;
-  for (; step < 200 && dot(z, z) < 16; step++) z = (float2)(z.x * z.x - z.y * z.y, 2 * z.x * z.y) + c;
-  float level = step / 200.0f;
-  float3 color = (float3)(1.4f * level + 0.04f, sqrt(level), 0.2f + 2 * sqrt(level) * (1 - level));
-  pixels[y * width + x] = convert_uchar4_sat((float4)(color, 1) * 255);
-}`
+const julia = createKernel(
+  /**
+   * @param {{ re: number, im: number }} c
+   * @param {Uint8ClampedArray} pixels
+   */
+  (t, c, pixels) => {
+    const scale = 1.9 / t.size.y
+    let [re, im, step] = [(t.x - t.size.x / 2) * scale, (t.y - t.size.y / 2) * scale, 0]
+    for (; step < STEPS && re * re + im * im < 16; step++) [re, im] = [re * re - im * im + c.re, 2 * re * im + c.im]
+    const level = step / STEPS
+    const colour = [1.4 * level + 0.04, Math.sqrt(level), 0.2 + 2 * Math.sqrt(level) * (1 - level), 1]
+    for (let channel = 0; channel < 4; channel++) pixels[4 * (t.y * t.size.x + t.x) + channel] = 255 * colour[channel]
+  },
+  { uses: () => [STEPS], name: 'julia' },
+)
 
 /** @typedef {{ width: number, height: number, pixels: Uint8ClampedArray, milliseconds: number }} Picture */
 
@@ -24,9 +30,8 @@ kernel void julia(float2 c, global uchar4 *pixels) {
 function drawJulia(device) {
   return scope(async () => {
     const context = new CLContext(device, { profiling: true })
-    const { kernels } = await context.buildProgram(SOURCE)
     const buffer = context.createBuffer(Uint8ClampedArray, WIDTH * HEIGHT * 4)
-    const event = kernels.julia.launch({ global: [WIDTH, HEIGHT], event: true }, [-0.8, 0.156], buffer)
+    const event = julia.launch({ global: [WIDTH, HEIGHT], event: true }, { re: -0.8, im: 0.156 }, buffer)
     const pixels = await buffer.read()
     return { width: WIDTH, height: HEIGHT, pixels, milliseconds: event.duration }
   })

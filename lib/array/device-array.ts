@@ -13,6 +13,7 @@ import {
   type HostData,
   scope,
 } from '../../index'
+import type { ElementType } from '../compiler/element-types'
 import { bytesOf, checkOptions, mismatch, some, toPath } from '../core/checks'
 import { storeOf } from '../core/store'
 import { joinParts } from './complex'
@@ -21,11 +22,11 @@ import { copyOf, store, storedPart } from './graph/store'
 import { Value, withTemporaries } from './graph/value'
 import * as making from './making'
 import { readNpy } from './npy'
-import { refuseComplex, variablesOf, where } from './operations'
+import { type Monoid, monoidOf, refuseComplex, variablesOf, where } from './operations'
 import { previewOf } from './preview'
 import { concat } from './routines/arrange'
 import { Engine } from './runtime/engine'
-import { axesOf, axisOf, isSameShape, show } from './shape'
+import { axesOf, axisOf, isSameShape, shapeOf, show } from './shape'
 import type {
   AxisOption,
   Complex,
@@ -33,8 +34,10 @@ import type {
   ComplexOf,
   Elements,
   FromOptions,
+  FunctionVariables,
   Nested,
   Pixels,
+  PositionFunction,
   Promoted,
   RandomOptions,
   ShapeLike,
@@ -82,6 +85,34 @@ function operandOf(method: string, engine: Engine, given: unknown): unknown {
   const value = liveValue(method, given)
   if (value.engine === engine) return value
   throw new TypeError(`${method} needs arrays of one context, but these are of two; copy one through toArray and from`)
+}
+
+/** The compiler for JavaScript functions, which only those who use one should wait for. */
+const scripts = (): typeof import('./functions') => require('./functions')
+
+/** `fn` of each element, with the arrays among `variables` as their values. */
+export function applyFunction(
+  method: string,
+  self: Value,
+  fn: unknown,
+  variables: unknown,
+  purpose: ElementType | 'test',
+): Value {
+  return scripts().applyToElements(
+    method,
+    self,
+    fn as never,
+    variables,
+    (given) => operandOf(method, self.engine, given),
+    purpose,
+  )
+}
+
+/** The operation of `reduce` or `scan`, from a function or a string. */
+export function combinerOf(method: string, self: Value, given: unknown, identity: unknown): Monoid {
+  return typeof given === 'function'
+    ? scripts().monoidOfFunction(method, self, given as never, identity)
+    : monoidOf(method, self, given, identity)
 }
 
 export function namedOperands(method: string, { engine }: Value, variables: unknown): [string, unknown][] {
@@ -211,6 +242,21 @@ export class DeviceArray<T extends Elements = Elements> {
   /** A square, or `[rows, columns]`, of zeros with ones on its diagonal. */
   static eye<C extends ArrayType>(...args: In<[type: C, size: ShapeLike]>): DeviceArray<ArrayOf<C>> {
     return make('eye', making.eye, args)
+  }
+
+  /** The value of a JavaScript function at each position: `generate(Float32Array, [3, 4], (row, column) => row * column)`. */
+  static generate<C extends ArrayType>(
+    ...args: In<[type: C, shape: ShapeLike, fn: PositionFunction, variables?: FunctionVariables]>
+  ): DeviceArray<ArrayOf<C>> {
+    const maker = (engine: Engine, type: unknown, shape: unknown, fn: unknown, variables: unknown): Value => {
+      if (typeof fn !== 'function') throw mismatch('generate', 'a function after the shape', fn)
+      const [own, unwrap] = [
+        making.typeOf('generate', engine, type),
+        (given: unknown) => operandOf('generate', engine, given),
+      ]
+      return scripts().generate(engine, own, shapeOf('generate', shape), fn as never, variables, unwrap)
+    }
+    return make('generate', maker, args)
   }
 
   /** Random numbers from Philox4x32-10. A seed gives the same uniform values on every device. */

@@ -34,7 +34,7 @@ function checkedType(method: string, engine: Engine, type: ElementType): Element
   return type
 }
 
-const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
+export const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
   checkedType(method, engine, typeOfConstructor(`${method}: the type`, given))
 
 /** The complex type of data in which each real part is followed by its imaginary part. */

@@ -173,3 +173,27 @@ export interface Pixels<D extends Elements = Elements> {
   /** The rows. */
   readonly height: number
 }
+
+/** What a JavaScript function gets as its last argument: numbers, arrays, and plain objects and arrays of those. */
+export type FunctionVariables = Readonly<Record<string, unknown>>
+
+/** The variables as a function sees them: a `DeviceArray` is indexed as a flat typed array, and has its `shape`. */
+export type Indexed<V> = V extends { readonly arrayType: ArrayType<infer T extends Elements>; readonly shape: infer S }
+  ? Readonly<T> & { readonly shape: S }
+  : V extends ArrayBufferView | number | bigint | boolean | string
+    ? V
+    : { readonly [Key in keyof V]: Indexed<V[Key]> }
+
+/** A JavaScript function of an element, its flat index and the variables. */
+export type ElementFunction<T extends Elements, V, Result = number | bigint | boolean> = (
+  x: ElementOf<T>,
+  i: number,
+  variables: Indexed<V>,
+) => Result
+
+/** An associative JavaScript function of two elements. */
+export type PairFunction<T extends Elements> = (a: ElementOf<T>, b: ElementOf<T>) => ElementOf<T>
+
+/** A JavaScript function of one number for each axis, and then of the variables. */
+// biome-ignore lint/suspicious/noExplicitAny: which parameter is the variables depends on the length of the shape.
+export type PositionFunction = (...positions: any[]) => number | bigint | boolean

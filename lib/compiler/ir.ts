@@ -23,6 +23,8 @@ export interface Expr {
   /** The literal or variable, the operator, the function, the array, or the number of the input, lane or part. */
   readonly detail: string
   readonly args: readonly Expr[]
+  /** For a call of a function that was compiled from JavaScript: the source of that function. */
+  readonly definition?: string
 }
 
 /** A literal, or a variable of the code around the expression. No text of a user's may be given. */

@@ -68,6 +68,20 @@ export function render(roots: readonly Expr[]): { statements: string; names: str
   return { statements: lines.join('\n'), names }
 }
 
+/** One expression, in which the branches of a `select`, `&&` and `||` are evaluated only when they are needed. */
+export function renderInline(root: Expr): string {
+  return fold<string>(root, (node, args) => {
+    const isBare = (arg: Expr, code: string): boolean =>
+      node.op === 'call' ||
+      node.op === 'load' ||
+      !(arg.op === 'infix' || arg.op === 'select' || (node.op === 'prefix' && /^\W/.test(code)))
+    return codeOf(
+      node,
+      args.map((code, index) => (isBare(node.args[index] as Expr, code) ? code : `(${code})`)),
+    )
+  })
+}
+
 /** The body of a function that gives `root`. */
 export function renderBody(root: Expr): string {
   const { statements, names } = render([root])

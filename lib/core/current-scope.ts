@@ -23,3 +23,8 @@ export function nearestOpen(scope: Scope | undefined): Scope | undefined {
 export function currentScope(): Scope | undefined {
   return nearestOpen(scopeStorage.getStore())
 }
+
+/** Calls `work` so that no scope releases what it makes. */
+export function outsideScopes<R>(work: () => R): R {
+  return currentScope() ? scopeStorage.run(undefined as never, work) : work()
+}

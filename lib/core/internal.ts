@@ -21,6 +21,8 @@ export interface Internal {
   declareInfo(): Declaration[]
   /** A value's kind in words, for messages. */
   describe(value: unknown): string
+  /** Says that the kernel checks its own indices, and signs the record that is its last argument with `id`. Each of `messages` has the parts of a check's error that stand around the index and the length. */
+  describeChecks(kernel: CLKernel, id: number, messages: readonly (readonly string[])[]): void
   /** Gives the driver a moment to end its work before the process exits. */
   drain(): void
   /** Must follow every call that may have enqueued, completed or released something. */

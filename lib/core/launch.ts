@@ -9,7 +9,7 @@ import { STORE } from './store'
 export const RUN_KEYS = ['global', 'local', 'offset', 'roundUp', 'queue', 'waitFor']
 export const LAUNCH_KEYS = [...RUN_KEYS, 'event']
 
-const MAX_ARGUMENTS = 16
+const MAX_ARGUMENTS = 32
 // The position of each field of `Packed`, in src/node/kernel/packed.rs.
 const [DIMENSIONS, FLAGS, GLOBAL_SIZES, LOCAL_SIZES, OFFSETS] = [0, 1, 2, 5, 8]
 const [KERNEL, QUEUE, ARGUMENT_COUNT, ARGUMENTS] = [11, 12, 13, 14]

@@ -58,7 +58,8 @@ export function readUnit(path: string): Unit {
   const stats = statSync(path)
   if (!stats.isFile()) throw new TypeError(`${path} is not a file`)
   checkSize(stats.size)
-  const [bytes, real] = [readFileSync(path), realpathSync(path)]
+  // The other realpathSync fails on a long path of Windows that has its prefix.
+  const [bytes, real] = [readFileSync(path), realpathSync.native(path)]
   const text = normalize(bytes.toString())
   // Windows ignores case, and writes long paths with a prefix.
   const id = process.platform === 'win32' ? toNamespacedPath(real).toLowerCase() : real

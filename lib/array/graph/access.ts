@@ -191,6 +191,7 @@ export function writeAccess(
     // Oclgrind cannot run what a function with restrict parameters leaves behind when it is inlined.
     #define ${prefix}PASSED ${inputs.map(([type, name]) => `, ${type?.replace('restrict', '')} ${name}`).join('')}
     #define ${prefix}ARGUMENTS ${inputs.map(([, name]) => `, ${name}`).join('')}
+    ${[...new Set(roots.flatMap(ir.nodesOf).flatMap((node) => node.definition ?? []))].join('\n')}
     ${functions.join('\n')}
   `
   return { source, numbers: writer.numbers.map(({ value }) => value) }

@@ -19,10 +19,20 @@ import {
   truth,
 } from '../../compiler/operators'
 import { checkOptions } from '../../core/checks'
-import { type Member, type Members, namedOperands, type Operand, takingComplex } from '../device-array'
+import { applyFunction, type Member, type Members, namedOperands, type Operand, takingComplex } from '../device-array'
 import { compute } from '../graph/defer'
 import { apply, castTo, commonTypeOf, comparison, express, literalOf, type Write } from '../operations'
-import type { Complex, ComplexOf, Elements, Integers, PartOf, Promoted, RealOf } from '../types'
+import type {
+  Complex,
+  ComplexOf,
+  ElementFunction,
+  Elements,
+  FunctionVariables,
+  Integers,
+  PartOf,
+  Promoted,
+  RealOf,
+} from '../types'
 
 type TypesIn<V> = V extends { readonly arrayType: ArrayType<infer U extends Elements> } ? U : never
 
@@ -174,6 +184,18 @@ declare module '../device-array' {
       variables: Variables | undefined,
       options: { type: C },
     ): DeviceArray<ArrayOf<C>>
+    /** A JavaScript function of each element, stored in the array's own type: `map((x, i, { k }) => x * k, { k: 2 })`. */
+    map<V extends FunctionVariables>(
+      fn: ElementFunction<T, V>,
+      variables?: V,
+      options?: { type?: undefined },
+    ): DeviceArray<T>
+    /** The same, with the result stored as `type`. */
+    map<V extends FunctionVariables | undefined, C extends ArrayType>(
+      fn: ElementFunction<T, V>,
+      variables: V,
+      options: { type: C },
+    ): DeviceArray<ArrayOf<C>>
   }
 }
 
@@ -278,6 +300,7 @@ export const ELEMENTWISE: Members = {
     run(name, self, expression, variables, options) {
       const { type } = checkOptions(name, options as { type?: unknown }, ['type'])
       const target = type === undefined ? undefined : typeOfConstructor('map: the type', type)
+      if (typeof expression === 'function') return applyFunction(name, self, expression, variables, target ?? self.type)
       return express('map', self, expression, namedOperands(name, self, variables), target)
     },
   },

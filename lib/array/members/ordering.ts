@@ -2,20 +2,19 @@
 
 import { DOUBLE, FLOAT, HALF, type scalarOf, typeOfData } from '../../compiler/element-types'
 import { checkOptions, flag, whole } from '../../core/checks'
-import { arrayOf, type DeviceArray, type Member, type Members, namedOperands, type Operand } from '../device-array'
+import {
+  applyFunction,
+  arrayOf,
+  combinerOf,
+  type DeviceArray,
+  type Member,
+  type Members,
+  namedOperands,
+  type Operand,
+} from '../device-array'
 import { broadcast, flatten, indices, reshape } from '../graph/defer'
 import { Value } from '../graph/value'
-import {
-  addition,
-  castTo,
-  constant,
-  elementsOf,
-  express,
-  flagsOf,
-  literalOf,
-  type Monoid,
-  monoidOf,
-} from '../operations'
+import { addition, castTo, constant, elementsOf, express, flagsOf, literalOf, type Monoid } from '../operations'
 import { gather, positionsOf } from '../routines/gather'
 import { bincount, histogram } from '../routines/histogram'
 import { alongRows, argSortRows, searchSorted, sortRows, topOfRows } from '../routines/order'
@@ -27,7 +26,17 @@ import { filter, unique } from '../routines/select'
 import { argSort, sort } from '../routines/sort'
 import { upload, uploadNested } from '../routines/transfer'
 import { axisOf, checkLimits, show } from '../shape'
-import type { AxisOption, Elements, HistogramOptions, Integers, ScanOptions, TotalOf } from '../types'
+import type {
+  AxisOption,
+  ElementFunction,
+  Elements,
+  FunctionVariables,
+  HistogramOptions,
+  Integers,
+  PairFunction,
+  ScanOptions,
+  TotalOf,
+} from '../types'
 
 type Indices<U extends Integers> = DeviceArray<U> | Integers | readonly number[]
 
@@ -35,8 +44,8 @@ declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
     /** The running sums, in its own type. Integers wrap. */
     cumsum(options?: ScanOptions): DeviceArray<T>
-    /** The running results of an associative expression of `a` and `b`: `scan('max(a, b)', -Infinity)`. */
-    scan(expression: string, identity: number | bigint, options?: ScanOptions): DeviceArray<T>
+    /** The running results of an associative function or expression of `a` and `b`: `scan('max(a, b)', -Infinity)`. */
+    scan(expression: string | PairFunction<T>, identity: number | bigint, options?: ScanOptions): DeviceArray<T>
     /** Its elements in the order of `TypedArray.prototype.sort`: -0 before 0, and NaN last. */
     toSorted(options?: AxisOption): DeviceArray<T>
     /** The indices that would sort it. Equal elements keep their order. */
@@ -56,6 +65,8 @@ declare module '../device-array' {
     ): DeviceArray<T>
     /** The elements `x` for which an expression is true, in their order: `filter('x > k', { k })`. */
     filter(expression: string, variables?: Variables): Promise<DeviceArray<T>>
+    /** The elements for which a JavaScript function is true: `filter((x, i, { k }) => x > k, { k })`. */
+    filter<V extends FunctionVariables>(fn: ElementFunction<T, V, unknown>, variables?: V): Promise<DeviceArray<T>>
     /** The elements for which `mask` is not 0, in their order. */
     filter(mask: DeviceArray): Promise<DeviceArray<T>>
     /** The flat indices of the elements that are not 0. */
@@ -142,7 +153,7 @@ export const ORDERING: Members = {
   scan: {
     most: 3,
     run: (name, self, expression, identity, options) =>
-      scanning(name, self, self, monoidOf(name, self, expression, identity), options),
+      scanning(name, self, self, combinerOf(name, self, expression, identity), options),
   },
   toSorted: sorting(sort, sortRows),
   argSort: sorting(argSort, argSortRows),
@@ -186,7 +197,9 @@ export const ORDERING: Members = {
       const flags =
         test instanceof Value
           ? flagsOf(broadcast(name, test, self.shape))
-          : express('filter', self, test, namedOperands(name, self, variables))
+          : typeof test === 'function'
+            ? applyFunction(name, self, test, variables, 'test')
+            : express('filter', self, test, namedOperands(name, self, variables))
       if (flags.length !== self.length)
         throw new RangeError(
           `filter: the variables must broadcast to ${show(self.shape)}, but make ${show(flags.shape)}`,

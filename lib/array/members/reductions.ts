@@ -4,10 +4,10 @@ import { DOUBLE, type ElementType, FLOAT } from '../../compiler/element-types'
 import { arithmetic, call, convert } from '../../compiler/operators'
 import { checkOptions, flag, mismatch } from '../../core/checks'
 import { imaginaryPart, joinParts, realPart } from '../complex'
-import type { Member, Members } from '../device-array'
+import { combinerOf, type Member, type Members } from '../device-array'
 import { compute, flatten, reshape } from '../graph/defer'
 import { faultOf, Value } from '../graph/value'
-import { castTo, commonTypeOf, constant, monoidOf, products } from '../operations'
+import { castTo, commonTypeOf, constant, products } from '../operations'
 import { alongRows, aroundQuantile, quantileOfRows } from '../routines/order'
 import { reduce } from '../routines/reduce'
 import { reduceAxes, withAxesTogether } from '../routines/reduce-axes'
@@ -23,6 +23,7 @@ import type {
   ElementOf,
   Elements,
   MeanOf,
+  PairFunction,
   Promoted,
   ReduceOptions,
   SpreadOption,
@@ -87,10 +88,10 @@ declare module '../device-array' {
     dot<U extends Elements>(other: DeviceArray<U>): Promise<ElementOf<Promoted<T, U>>>
     /** The sums along an axis of its products with `other`, which is broadcast. */
     dot<U extends Elements>(other: DeviceArray<U>, options: ReduceOptions): DeviceArray<TotalOf<Promoted<T, U>>>
-    /** Its elements, combined in order by an associative expression of `a` and `b`: `reduce('a ^ b', 0)`. */
-    reduce(expression: string, identity: number | bigint): Promise<ElementOf<T>>
+    /** Its elements, combined in order by an associative function or expression of `a` and `b`: `reduce((a, b) => a ^ b, 0)`. */
+    reduce(expression: string | PairFunction<T>, identity: number | bigint): Promise<ElementOf<T>>
     /** The same along an axis. */
-    reduce(expression: string, identity: number | bigint, options: ReduceOptions): DeviceArray<T>
+    reduce(expression: string | PairFunction<T>, identity: number | bigint, options: ReduceOptions): DeviceArray<T>
   }
 }
 
@@ -237,7 +238,7 @@ function folded(
   [expression, identity]: unknown[],
   isFlat: boolean,
 ): Value {
-  const monoid = monoidOf('reduce', source, expression, identity)
+  const monoid = combinerOf('reduce', source, expression, identity)
   if (source.length === 0 || count === 0)
     return Object.assign(constant(source.engine, shape, monoid.identity), { fault: faultOf(source) })
   const total = isFlat ? fold(source, monoid) : foldAxes(...withAxesTogether(source, axes), monoid)

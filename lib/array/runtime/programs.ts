@@ -1,8 +1,10 @@
 // The programs of one context's arrays, which are built off the JavaScript thread.
 
 import { type CLContext, type CLProgram, scope } from '../../../index'
+import { flagsFor } from '../../compiler/flags'
 import { helpersOf } from '../../compiler/helpers'
-import { currentScope, scopeStorage } from '../../core/current-scope'
+import { scriptHelpersOf } from '../../compiler/js/helpers'
+import { outsideScopes } from '../../core/current-scope'
 
 const MAX_PROGRAMS = 256
 
@@ -34,10 +36,8 @@ export class Program {
   start(done: () => void): void {
     if (this.isStarted || this.built) return
     this.isStarted = true
-    const build = (): Promise<CLProgram> => this.context.buildProgram(this.source, this.options())
     // The caller's scope could end just between the build and `escape`.
-    const building = currentScope() ? scopeStorage.run(undefined as never, build) : build()
-    building
+    outsideScopes(() => this.context.buildProgram(this.source, this.options()))
       .then(
         (program) => this.take(program),
         (error) => {
@@ -60,13 +60,7 @@ export class Program {
   }
 
   private options(): { flags: string[]; name: string } {
-    const roundsDivision = this.context.devices.every((device) =>
-      device.singleFpConfig.includes('correctly-rounded-divide-sqrt'),
-    )
-    return {
-      flags: ['-w', ...(roundsDivision ? ['-cl-fp32-correctly-rounded-divide-sqrt'] : []), ...this.flags],
-      name: 'DeviceArray',
-    }
+    return { flags: [...flagsFor(this.context.devices, this.source), ...this.flags], name: 'DeviceArray' }
   }
 }
 
@@ -76,6 +70,7 @@ export function withPrelude(
   groupSize: number,
   { hasDouble, hasWarps }: { hasDouble: boolean; hasWarps: boolean },
 ): string {
+  const whole = scriptHelpersOf(body) + body
   return `
     ${hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     // A fused multiply-add rounds once, so fusing would change results.
@@ -93,8 +88,8 @@ export function withPrelude(
     #define RUN_END min(RUN_START + run, n)
     #define EACH_INDEX(i) \\
       for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
-    ${helpersOf(body)}
-    ${body}`
+    ${helpersOf(whole)}
+    ${whole}`
 }
 
 /** The programs that were used last. */

@@ -127,6 +127,10 @@ impl Event {
         matches!(*self.stage.borrow(), Stage::Ended(_))
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.hold() == Hold::Failed
+    }
+
     /// The driver's status. Drivers disagree on whether the query or the callback tells of a failure.
     pub(super) fn driver_status(&self) -> Result<cl_int> {
         let Some(handle) = self.driver.get() else { return Ok(CL_QUEUED) };

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::checks::Unread;
 use super::failures::Failures;
 use super::hold::{Hold, Holds};
 use super::trace::Tracer;
@@ -56,6 +57,7 @@ pub struct Queue {
     /// The holds that failures put on later commands, during one pass over the held commands.
     pub(super) failure_holds: Cell<Holds>,
     pub failures: Rc<Failures>,
+    pub unread: Unread,
 }
 
 pub fn create_handle(
@@ -113,6 +115,7 @@ impl Queue {
             holds: Cell::default(),
             failure_holds: Cell::default(),
             failures: Rc::default(),
+            unread: Unread::default(),
         }))
     }
 

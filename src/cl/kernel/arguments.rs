@@ -59,13 +59,21 @@ pub(super) enum Binding {
     Value(Bytes),
     /// The id of a memory object or sampler, or 0 for a null pointer.
     Object(u64),
+    /// The id of shared virtual memory.
+    Svm(u64),
     Local(usize),
 }
 
 impl Binding {
+    /// Once a parameter has had an SVM pointer, NVIDIA fails every launch that gives it a buffer instead.
+    pub fn forbids(&self, argument: &Argument) -> bool {
+        matches!(self, Self::Svm(_)) && !matches!(Self::of(argument), Self::Svm(_))
+    }
+
     fn of(argument: &Argument) -> Self {
         match argument {
             Argument::Value(bytes) => Self::Value(Bytes::from_slice(bytes)),
+            Argument::Memory(memory) if memory.svm().is_some() => Self::Svm(memory.id),
             Argument::Memory(memory) => Self::Object(memory.id),
             Argument::Sampler(sampler) => Self::Object(sampler.id),
             Argument::Null => Self::Object(0),

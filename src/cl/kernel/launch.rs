@@ -13,12 +13,14 @@ use crate::cl::device::Device;
 use crate::cl::driver::call;
 use crate::cl::element::Bytes;
 use crate::cl::error::{About, Result, range_error, type_error};
+use crate::cl::exec::checks::Checks;
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
 use crate::cl::exec::event::Event;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::info::decode::{Info, integer};
 use crate::cl::info::facts::Described;
 use crate::cl::info::{objects, row};
+use crate::cl::memory::object::Memory;
 use crate::cl::owned::{KeepAlive, KernelHandle};
 use crate::cl::program::built::Program;
 use crate::cl::program::signature::{self, Signature};
@@ -34,11 +36,15 @@ pub struct OnDevice {
 
 pub struct Kernel {
     pub handle: KernelHandle,
+    /// The driver's kernel that launches use instead of `handle`, once that one can no longer take their arguments.
+    replacement: RefCell<Option<KernelHandle>>,
     pub context: Rc<Context>,
     pub program: Arc<Program>,
     pub signature: Arc<Signature>,
     /// How many launches have set all arguments. While this stays the same, so do the objects among them.
     pub bind_count: Cell<u64>,
+    /// Set for a kernel that checks its own indices.
+    pub checks: OnceCell<Rc<Checks>>,
     bindings: RefCell<Vec<Binding>>,
     /// Whether the driver's kernel has a list of the shared virtual memory that it reaches through pointers.
     has_svm_list: Cell<bool>,
@@ -65,9 +71,11 @@ impl Kernel {
         })?;
         Ok(Rc::new(Self {
             handle: signature::create_kernel(&program.handle, name)?,
+            replacement: RefCell::default(),
             context: context.clone(),
             program: program.clone(),
             bind_count: Cell::new(0),
+            checks: OnceCell::new(),
             bindings: RefCell::new(signature.parameters.iter().map(|_| Binding::Unknown).collect()),
             signature,
             has_svm_list: Cell::new(false),
@@ -156,6 +164,10 @@ impl Kernel {
                 scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
             };
         }
+        if let (Some(checks), Some(Argument::Memory(record))) = (self.checks.get(), arguments.last()) {
+            order.queue.unread.set_record(Rc::<Memory>::downgrade(record));
+            order.queue.unread.add(checks);
+        }
         let mut borrowed: Vec<_> =
             self.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
         for argument in &arguments {
@@ -182,11 +194,22 @@ impl Kernel {
         })
     }
 
+    /// Calls `work` with the driver's kernel that holds the arguments.
+    fn with_current<T>(&self, work: impl FnOnce(&KernelHandle) -> T) -> T {
+        work(self.replacement.borrow().as_ref().unwrap_or(&self.handle))
+    }
+
     fn bind_all(&self, arguments: &[Argument]) -> Result<()> {
         let Some((own, reached)) = arguments.split_at_checked(self.signature.parameters.len()) else {
             return Err(type_error!("{} lacks arguments", self.signature.name));
         };
         self.bind_count.set(self.bind_count.get() + 1);
+        if self.bindings.borrow().iter().zip(own).any(|(binding, argument)| binding.forbids(argument)) {
+            self.replacement
+                .replace(Some(signature::create_kernel(&self.program.handle, &self.signature.name)?));
+            self.bindings.borrow_mut().fill_with(|| Binding::Unknown);
+            self.has_svm_list.set(false);
+        }
         own.iter().enumerate().try_for_each(|(index, argument)| self.bind(index, argument))?;
         self.set_svm_list(reached)
     }
@@ -194,7 +217,7 @@ impl Kernel {
     fn bind(&self, index: usize, argument: &Argument) -> Result<()> {
         match (self.bindings.borrow_mut().get_mut(index), self.signature.parameters.get(index)) {
             (Some(binding), Some(parameter)) => {
-                binding.update(&self.handle, index as cl_uint, parameter, argument)
+                self.with_current(|kernel| binding.update(kernel, index as cl_uint, parameter, argument))
             }
             _ => Ok(()),
         }
@@ -212,7 +235,7 @@ impl Kernel {
             let create = || SvmBlock::new(self.context.handle.clone(), CL_MEM_READ_WRITE, 1);
             blocks.push(self.svm_placeholder.get_or_try_init(create)?);
         }
-        raw::set_kernel_svm_pointers(&self.handle, &blocks)?;
+        self.with_current(|kernel| raw::set_kernel_svm_pointers(kernel, &blocks))?;
         self.has_svm_list.set(!arguments.is_empty());
         Ok(())
     }
@@ -220,8 +243,10 @@ impl Kernel {
     /// # Safety
     /// The objects among the arguments that the driver's kernel holds are alive.
     unsafe fn submit(&self, to: &Submit, range: &NdRange) -> Result<Submitted> {
-        // SAFETY: the caller's promise, and `Submit` keeps its events alive.
-        let event = unsafe { raw::enqueue_kernel(to.queue, &self.handle, range, to.waits, to.wants_event) }?;
+        let event = self.with_current(|kernel| {
+            // SAFETY: the caller's promise, and `Submit` keeps its events alive.
+            unsafe { raw::enqueue_kernel(to.queue, kernel, range, to.waits, to.wants_event) }
+        })?;
         Ok(event.map_or_else(Submitted::default, |event| to.own(event)))
     }
 
@@ -237,6 +262,9 @@ impl Kernel {
     pub unsafe fn launch_again(&self, scheduler: &Scheduler, order: &Order, range: &NdRange) -> Result<()> {
         let label =
             Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
+        if let Some(checks) = self.checks.get() {
+            order.queue.unread.add(checks);
+        }
         // SAFETY: the caller's promise, which still holds when the task runs within this call.
         scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range) }).map(drop)
     }

@@ -3,3 +3,4 @@
 pub mod arguments;
 pub mod launch;
 pub mod range;
+pub mod reports;

@@ -12,7 +12,7 @@ use super::driver_transfer::{self, command_type};
 use super::region::Region;
 use crate::cl::error::Result;
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
-use crate::cl::exec::event::Events;
+use crate::cl::exec::event::{Event, Events};
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::layout::Layout;
 use crate::cl::host::span::Direction::{self, ToDevice, ToHost};
@@ -166,24 +166,45 @@ pub fn read(
     if can_be_direct(&order, region, layout) && scheduler.in_flight.is_idle_except(&order.queue) {
         return read_directly(scheduler, order, region, target, layout);
     }
-    let (mut events, end, is_discrete) =
-        (Events::new(), layout.end(region.sides()), !order.queue.shares_host_memory);
+    let (mut events, end) = (Events::new(), layout.end(region.sides()));
     for (piece, layout) in region.pieces(layout, PIECE) {
-        let (pool, target) = (region.memory.context.pool.clone(), target.clone());
-        events.extend(scheduler.enqueue(&order, label(&piece, ToHost), move |to| {
-            let slot =
-                if is_discrete { pool.take(piece.size())? } else { Some(Staging::on_heap(piece.size())?) };
-            let Some(staging) = slot else { return Ok(None) };
-            let (submitted, target, sides) =
-                (submit_staged(to, &piece, ToHost, &staging)?, target.clone(), piece.sides());
-            let copy_out = move || {
-                // SAFETY: the span is used only here. A target that has lost any of its bytes gets no more.
-                unsafe { target.span() }?.part(0, end)?.copy_box(layout, sides, staging.span(), ToHost)
-            };
-            Ok(Some(Submitted { finish: Some(Box::new(copy_out)), ..submitted }))
+        let (target, sides) = (target.clone(), piece.sides());
+        events.extend(read_staged(scheduler, &order, piece, move |staged| {
+            // SAFETY: the span is used only here. A target that has lost any of its bytes gets no more.
+            unsafe { target.span() }?.part(0, end)?.copy_box(layout, sides, staged, ToHost)
         })?);
     }
     Ok(events)
+}
+
+/// Enqueues the read of one piece into staging memory, which `last_step` gets when the data is there.
+fn read_staged(
+    scheduler: &Scheduler,
+    order: &Order,
+    piece: Region,
+    last_step: impl FnOnce(Span) -> Result<()> + Clone + 'static,
+) -> Result<Option<Rc<Event>>> {
+    let (pool, is_discrete) = (piece.memory.context.pool.clone(), !order.queue.shares_host_memory);
+    scheduler.enqueue(order, label(&piece, ToHost), move |to| {
+        let slot = if is_discrete { pool.take(piece.size())? } else { Some(Staging::on_heap(piece.size())?) };
+        let Some(staging) = slot else { return Ok(None) };
+        let (submitted, last_step) = (submit_staged(to, &piece, ToHost, &staging)?, last_step.clone());
+        Ok(Some(Submitted { finish: Some(Box::new(move || last_step(staging.span()))), ..submitted }))
+    })
+}
+
+/// Enqueues the read of a few bytes that only `look` sees. Its error becomes the read's.
+pub fn inspect(
+    scheduler: &Scheduler,
+    mut order: Order,
+    region: &Region,
+    look: impl FnOnce(&[u8]) -> Result<()> + Clone + 'static,
+) -> Result<Events> {
+    region.memory.add_first_write_to(&mut order, scheduler);
+    let size = region.size();
+    let event =
+        read_staged(scheduler, &order, region.clone(), move |staged| look(&staged.part(0, size)?.to_vec()))?;
+    Ok(event.into_iter().collect())
 }
 
 /// Reads with blocking calls, made only once a marker has passed, so that each waits for nothing but its own copy.

@@ -125,9 +125,10 @@ pub fn source(questions: &[Question]) -> String {
     for (index, Question { name, usage }) in questions.iter().enumerate() {
         let candidates = candidates(*usage);
         // The source may have ended with any of these names as a macro, as in `#define float double`.
-        for word in name.split(' ').chain(candidates.iter().map(|it| it.name.as_str())) {
+        let own = name.split(' ').map(|word| (word, "1"));
+        for (word, condition) in own.chain(candidates.iter().map(|it| (it.name.as_str(), it.condition))) {
             if word != "bool" {
-                let _ = writeln!(text, "#undef {word}");
+                let _ = writeln!(text, "#if {condition}\n#undef {word}\n#endif");
             }
         }
         let _ = writeln!(text, "enum {{ opencl_napi_code_{index} = 1");

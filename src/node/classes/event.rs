@@ -5,7 +5,6 @@ use std::rc::Rc;
 use napi::Env;
 use napi::bindgen_prelude::{BigInt, PromiseRaw};
 use napi_derive::napi;
-use smallvec::smallvec;
 
 use crate::cl::error::Result;
 use crate::cl::exec::event::Event;
@@ -50,7 +49,7 @@ impl CLEvent {
         if !js.scheduler.is_quiet.get() {
             event.report_earlier_failure()?;
         }
-        Ok(Pending { js, events: smallvec![event] })
+        Pending::of_event(js, event)
     }
 
     fn times(&self) -> Result<[u64; 4]> {

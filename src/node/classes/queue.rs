@@ -151,10 +151,7 @@ impl CLCommandQueue {
     fn start_finish<'js>(&self, env: &'js Env, wait: Wait) -> Result<Pending<'js>> {
         let (order, js) = (order(self.queue.get()?, &MarkerOptions::default())?, Js::of(env)?);
         check_awaited(&js.scheduler, &order, CL_COMMAND_MARKER, wait)?;
-        Ok(Pending {
-            js,
-            events: js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?.into_iter().collect(),
-        })
+        Pending::new(js, js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?.into_iter().collect())
     }
 
     fn mark<'js>(

@@ -130,7 +130,7 @@ pub fn read_region<'js>(
     }
     let order = command.awaited(&js.scheduler, command_type(&from, Direction::ToHost), wait)?;
     let events = transfer::read(&js.scheduler, order, &from, &data.read_target()?, layout)?;
-    Ok(Reading(Pending { js, events }, data))
+    Ok(Reading(Pending::new(js, events)?, data))
 }
 
 /// Writes `data`, which lies as `layout` says, to `to`.
@@ -148,7 +148,7 @@ pub fn write_region<'js>(
     if span.len() < needed {
         return Err(range_error!("the data has {} bytes, but the write needs {needed}", span.len()));
     }
-    Ok(Pending { js, events: transfer::write(&js.scheduler, order, &to, span, layout)? })
+    Pending::new(js, transfer::write(&js.scheduler, order, &to, span, layout)?)
 }
 
 /// A region, with the layout of host data that holds exactly that.

@@ -7,6 +7,7 @@ use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
 use crate::cl::error::{About, Result, range_error, type_error};
+use crate::cl::exec::checks::Checks;
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::event::Events;
 use crate::cl::kernel::arguments::{Argument, Arguments};
@@ -97,6 +98,18 @@ pub fn launch<'js>(
     })
 }
 
+/// Says that the kernel checks its own indices, and signs the record that is its last argument with `id`. Each of
+/// `messages` has the parts of a check's error that stand around the index and the length.
+#[napi(
+    catch_unwind,
+    namespace = "internal",
+    ts_args_type = "kernel: CLKernel, id: number, messages: readonly (readonly string[])[]"
+)]
+pub fn describe_checks<'js>(kernel: Receiver<'js, KernelState>, id: u32, messages: Value<'js>) -> Result<()> {
+    let checks = Rc::new(Checks { id, messages: messages.to()? });
+    kernel.0.kernel.checks.set(checks).map_err(|_| type_error!("the kernel's checks are known already"))
+}
+
 /// A buffer that stands in for host data during one run.
 struct Temporary<'js> {
     data: HostData<'js>,
@@ -170,7 +183,7 @@ fn start_run<'js>(
         );
         events.extend(transfer::read(scheduler, order, &from, &data.read_target()?, from.packed())?);
     }
-    Ok(Pending { js: this.js, events })
+    Pending::new(this.js, events)
 }
 
 #[napi(catch_unwind, namespace = "internal")]

@@ -12,7 +12,7 @@ use crate::cl::error::{About, Error, Result};
 use crate::cl::kernel::range::Range;
 use crate::node::convert::value::to_size;
 
-const MAX_ARGUMENTS: usize = 16;
+const MAX_ARGUMENTS: usize = 32;
 
 // The bits of `Head::flags`.
 const HAS_LOCAL: u8 = 1;

@@ -1,20 +1,23 @@
 //! Promises and listeners for work that ends later.
 
 use std::ptr::null_mut;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use napi::bindgen_prelude::{Object, PromiseRaw, ToNapiValue, Unknown};
 use napi::{Env, JsValue, check_status, sys};
+use smallvec::smallvec;
 
 use super::channel::Poller;
 use super::event_loop;
 use super::reference::Reference;
 use super::state::Js;
 use crate::cl::error::{Error, Result};
-use crate::cl::exec::event::Events;
+use crate::cl::exec::event::{Event, Events};
 use crate::cl::exec::waiting;
+use crate::cl::kernel::reports;
 use crate::cl::threads::background::Job;
 use crate::cl::threads::callback::Token;
 
@@ -58,11 +61,27 @@ pub enum Wait {
 
 /// Commands that the caller waits for.
 pub struct Pending<'js> {
-    pub js: Js<'js>,
-    pub events: Events,
+    js: Js<'js>,
+    events: Events,
 }
 
 impl<'js> Pending<'js> {
+    /// Commands that were just enqueued. The wait for them also reports the failed checks of earlier kernels.
+    pub fn new(js: Js<'js>, mut events: Events) -> Result<Self> {
+        if !js.scheduler.is_quiet.get() {
+            events.extend(reports::read_after(&js.scheduler, &events)?);
+        }
+        Ok(Self { js, events })
+    }
+
+    /// A command that may have others behind it.
+    pub fn of_event(js: Js<'js>, event: Rc<Event>) -> Result<Self> {
+        // The record is read at the end of the queue, which a user event may hold up for ever.
+        let is_held = event.queue.as_ref().is_some_and(|queue| queue.is_behind_user_event());
+        let (can_read, events) = (!is_held && !event.has_failed(), smallvec![event]);
+        if can_read { Self::new(js, events) } else { Ok(Self { js, events }) }
+    }
+
     pub fn block(self) -> Result<()> {
         waiting::block_on(&self.js.scheduler, &self.events)
     }

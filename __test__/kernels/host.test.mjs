@@ -1,0 +1,89 @@
+// Kernels in JavaScript itself: runOnHost, and the fallback on a machine with no device.
+
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { DeviceArray } from 'opencl-napi/array'
+import { context, onLinux, spawnWith, temporaryFolder } from '../support/index.mjs'
+import { kernelOf } from './support.mjs'
+
+test('runOnHost calls the function itself, in order, and its console.log takes anything', (t) => {
+  const stacks = []
+  const log = t.mock.method(console, 'log', () => stacks.push(new Error().stack))
+  kernelOf((t, options) => console.log({ id: t.x, options })).runOnHost(3, { k: [1] })
+  assert.deepEqual(
+    log.mock.calls.map((call) => call.arguments[0]),
+    [0, 1, 2].map((id) => ({ id, options: { k: [1] } })),
+  )
+  assert.match(stacks[0].split('\n').slice(2).join(), /host\.test\.mjs/)
+})
+
+test('runOnHost takes device memory too', async () => {
+  const [x, out] = [
+    DeviceArray.from(context, [
+      [1, 2, 3],
+      [4, 5, 6],
+    ]),
+    DeviceArray.zeros(context, Int32Array, 2),
+  ]
+  kernelOf((t, x, out) => {
+    for (const value of x) out[t.x] += value * x.shape[t.x]
+  }).runOnHost(2, x, out)
+  assert.deepEqual([...(await out.toArray())], [42, 63])
+})
+
+test('barriers pause arrows, methods and callbacks on the host, in code without semicolons', () => {
+  const out = new Int32Array(4)
+  kernelOf(({ x, barrier, shared, local }, out) => {
+    const cells = shared(Int32Array, 4)
+    const steps = {
+      swap(then) {
+        const next = cells[(local.x + 1) % 4]
+        barrier()
+        cells[local.x] = next
+        then()
+        return { next }
+      },
+    }
+    const wait = () => barrier()
+    cells[local.x] = x * 10
+    wait()
+    out[x] = steps.swap(wait).next + steps.swap(() => 0).next
+  }).runOnHost({ global: 4, local: 4 }, out)
+  assert.deepEqual([...out], [30, 50, 30, 10])
+})
+
+async function withNoDevice(cl) {
+  const { createKernel } = require('./dist/kernel')
+  const add = (t, a, x) => {
+    x[t.x] += a
+  }
+  const [x, kernel] = [Float32Array.of(1, 2), createKernel(add)]
+  assert.match(kernel.source(1, x), /kernel void add/)
+  await kernel.run(2, 1, x)
+  kernel.runSync(2, 1, x)
+  await createKernel(add).run(1, 1, x)
+  assert.deepEqual([...x, cl.getDevices().length], [4, 4, 0])
+  await assert.rejects(kernel.run(3, 1, x), /index 2 is out of range for x/)
+  await assert.rejects(createKernel(add, { fallback: false }).run(2, 1, x), { code: 'ERR_CL_NO_DEVICE' })
+  await assert.rejects(createKernel((_, x) => x.fill(0)).run(1, x), /write a loop/)
+}
+
+test('with no device, run falls back to JavaScript and warns once', onLinux, async (t) => {
+  const { code, stderr } = await spawnWith(withNoDevice, {
+    env: { OCL_ICD_VENDORS: temporaryFolder(t), OCL_ICD_FILENAMES: undefined },
+  })
+  assert.equal(code, 0, stderr)
+  assert.equal(stderr.match(/no OpenCL device, so kernels run in JavaScript/g).length, 1)
+})
+
+test('a device that is asked for and missing is an error, not a fallback', async () => {
+  const run = () =>
+    assert.rejects(
+      require('./dist/kernel')
+        .createKernel((t) => t.x)
+        .run(1),
+      { code: 'ERR_CL_NO_DEVICE' },
+    )
+  const { code, stderr } = await spawnWith(run, { env: { OPENCL_DEVICE: 'no such device' } })
+  assert.deepEqual([code, stderr], [0, ''])
+})

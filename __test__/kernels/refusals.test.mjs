@@ -1,0 +1,129 @@
+// What a kernel cannot be written with is refused, at the user's own place and with advice.
+
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createKernel } from 'opencl-napi/kernel'
+import { hasDouble, kernelOf, pointedAt } from './support.mjs'
+
+const compile = (body) => new Function('t', 'x', 'n', 'bytes', body)
+
+function refuses(work, place, reason) {
+  assert.throws(work, (error) => {
+    assert.equal(error.name, 'TypeError', error.stack)
+    assert.match(error.message, reason)
+    assert.match(error.message.split('\n')[0], /[;:] \w/, 'it says what to write instead')
+    assert.ok(pointedAt(error).startsWith(place), error.message)
+    return true
+  })
+}
+
+for (const [body, place, reason] of [
+  ['x[0] = LIMIT', 'LIMIT', /LIMIT is defined outside.*uses: \(\) => \[LIMIT\]/],
+  ['x[0] = this.thread.x', 'this', /no this; its first parameter/],
+  ['x[0] = Math.random()', 'Math.random', /DeviceArray.random/],
+  ['x[0] = Date.now()', 'Date', /defined outside/],
+  ['const a = new Array(3)', 'Array', /typed array/],
+  ['for (const k in x) n++', 'for', /for\.\.\.of/],
+  ['try { n++ } catch {}', 'try', /no exceptions/],
+  ['if (n) throw 1', 'throw', /no exceptions/],
+  ['class A {}', 'class', /plain object/],
+  ['const f = async () => 1', 'async', /cannot wait/],
+  [`console.log(\`a\${n}\`)`, '`a', /separate arguments/],
+  ['x[0] = arguments[2]', 'arguments', /name its parameters/],
+  ['total = 1', 'total', /cannot be assigned/],
+  ['function f(k) { return k && g(k) }\nfunction g(k) { return f(k - 1) }', 'f(k - 1)', /cannot call itself/],
+]) {
+  test(`createKernel refuses ${JSON.stringify(body)}`, () => refuses(() => createKernel(compile(body)), place, reason))
+}
+
+for (const [body, place, reason] of [
+  ['let best; if (n > t.x) best = 1\nx[0] = best', 'best', /best depends on the way/],
+  [
+    'let last; for (let i = 0; i < n; i++) { if (last === undefined) x[i] = 1; last = i }',
+    'last ===',
+    /depends on the way/,
+  ],
+  ['const a = t.x ? x : bytes; a[0] = 1', 't.x ?', /several arrays/],
+  ['x[0] = x + 1', 'x + 1', /gets a typed array/],
+  ["x[0] = 'a' + n", "'a'", /gets a string/],
+  ['x.fill(0)', 'x.fill', /write a loop/],
+  ['x[0] = [1, 2].map((k) => k)[0]', '[1, 2]', /map is not available/],
+  ['x[0] = x.shape[0]', 'x.shape', /no DeviceArray/],
+  ['x[t.x > 1] = 0', 'x[', /must be a number/],
+  ['const a = new Float32Array(n)', 'new', /must be a constant/],
+  ['const a = new Float32Array(5000); a[n] = 1', 'new', /16384 bytes/],
+  ['const a = [1, 2]; a[2] = 3', 'a[2]', /cannot grow/],
+  ['let a = [1, 2]; const b = a; b[0] = 5; x[0] = a[0]; a = [3, 4]', 'b[0]', /cannot be changed in place/],
+  ['t.size.x = 1', 't.size', /comes from outside/],
+  ['x[0] = 1n + n', '1n', /does not mix/],
+  ['x[0] = BigInt(n)', 'x[0]', /takes a number/],
+  ['x[0] = Number((BigInt.asUintN(64, BigInt(-n)) - BigInt(n)) / 2n)', '(BigInt', /asIntN/],
+  ['x[0] = (t.x ? true : n) === 1', '(t.x', /sometimes a boolean/],
+  ['Atomics.add(x, 0, 1)', 'Atomics', /t\.atomicAdd/],
+  ['Atomics.add(bytes, 0, 1)', 'Atomics', /Uint32Array/],
+  ['const self = (f) => f(f); self(self)', 'f(f)', /cannot call itself/],
+  ['for (;;) x[0]++', '{', /never ends/],
+  ['if (t.x >= n) return\nt.barrier()', 't.barrier', /reach a barrier together/],
+  ['for (let i = 0; i < n; i++) { t.barrier(); if (x[t.x] > i) break }', 't.barrier', /reach a barrier together/],
+  ['let k = 0; if (t.local.x) k = 1; while (k < n) { t.barrier(); k++ }', 't.barrier', /reach a barrier together/],
+  ['if (n > 3) t.shared(Int32Array, 4)[0] = 1', 't.shared', /top of the kernel/],
+]) {
+  test(`its first use refuses ${JSON.stringify(body)}`, () => {
+    const kernel = kernelOf(compile(body))
+    refuses(() => kernel.runSync(4, new Float32Array(4), 2, new Uint8Array(4)), place, reason)
+  })
+}
+
+test('a refusal names the line and the function, whatever the line breaks and however long the line', () => {
+  const helper = new Function('k', 'k++\r\n\tif (k)\treturn missing')
+  assert.throws(() => createKernel((t) => helper(t.x), { uses: () => [helper] }), {
+    message: /at line 4 of helper:\n {4}if \(k\)\treturn missing\n {10}\t {7}\^$/,
+  })
+  const padding = 'n++;'.repeat(500)
+  assert.throws(
+    () => createKernel(compile(`${padding}n+=missing;${padding}`)),
+    (error) => error.message.length < 500 && pointedAt(error).startsWith('missing'),
+  )
+})
+
+test('functions that each call the next twice are refused, not expanded', () => {
+  const chain = Array.from({ length: 40 }, (_, k) => `const f${k + 1} = (v) => f${k}(v) + f${k}(v)`).join('\n')
+  const kernel = kernelOf(compile(`const f0 = (v) => v & 1\n${chain}\nx[0] = f40(n)`))
+  assert.throws(() => kernel.source(new Int32Array(1), 1, 1), /more than 20000/)
+})
+
+test('bad options, ranges and arguments get errors that name them', async () => {
+  const fn = (t, a, x) => {
+    x[t.x] = a
+  }
+  for (const [make, message] of [
+    [() => createKernel('t => 1'), /needs a function, got a string/],
+    [() => createKernel(fn.bind(null)), /bound or built-in/],
+    [() => createKernel(fn, { check: false }), /unknown option 'check'/],
+    [() => createKernel(fn, { precision: 'half' }), /'single' or 'double'/],
+    [() => createKernel(fn, { context: {} }), /needs a CLContext/],
+    [() => createKernel(fn, { uses: [fn] }), /uses needs a function/],
+    [() => createKernel(fn, { uses: () => fn }), /list of names/],
+  ])
+    assert.throws(make, { name: 'TypeError', message })
+  const [kernel, x] = [kernelOf(fn), new Float32Array(4)]
+  await assert.rejects(kernel.run(4, 1), /fn: argument 1 \(x\) is missing/)
+  await assert.rejects(kernel.run(4, 1, x, x), /takes 2 arguments/)
+  await assert.rejects(
+    kernel.run(4, 1, new ArrayBuffer(4)),
+    /argument 1 \(x\) needs a number, a typed array.*got an ArrayBuffer/,
+  )
+  await assert.rejects(kernel.run(4, 1, Array(1000).fill(0)), /too large.*typed array/)
+  await assert.rejects(kernel.run(4, 2n ** 64n, x), /more than 64 bits/)
+  for (const range of [-1, 1.5, [], { global: 4, local: 3 }, { global: 4, local: 0 }])
+    await assert.rejects(kernel.run(range, 1, x), RangeError)
+  await assert.rejects(kernel.run({ global: 4, event: true }, 1, x), /unknown option 'event'/)
+  assert.throws(() => kernel.launch(4, 1, x), /only run\(\) and runSync\(\) take host data/)
+  await assert.rejects(
+    kernelOf((t) => {
+      t.shared(Float32Array, 2 ** 28)[t.x] = 1
+    }).run(1),
+    /bytes of shared memory, but/,
+  )
+  if (!hasDouble) await assert.rejects(kernel.run(4, 1, new Float64Array(4)), { code: 'ERR_CL_UNSUPPORTED' })
+})

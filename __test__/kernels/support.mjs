@@ -1,0 +1,28 @@
+// What the tests of JavaScript kernels share. Their oracle is the function itself, called in a plain loop.
+
+import assert from 'node:assert/strict'
+import { createKernel } from 'opencl-napi/kernel'
+import { context, device, needs } from '../support/index.mjs'
+
+export const hasDouble = device.doubleFpConfig.length > 0
+export const needsDouble = needs(hasDouble, 'double precision')
+
+export const kernelOf = (fn, options) => createKernel(fn, { context, ...options })
+
+/** Runs a function of `t.x` and `t.size.x` on the device and in JavaScript, and compares all of its arrays. */
+export async function agrees(fn, count, args, options) {
+  const copy = () => args.map((arg) => (ArrayBuffer.isView(arg) ? arg.slice() : arg))
+  const [expected, actual] = [copy(), copy()]
+  for (let x = 0; x < count; x++) fn({ x, size: { x: count } }, ...expected)
+  await kernelOf(fn, options).run(count, ...actual)
+  // Through arrays, since a NaN's own bits are not JavaScript's to say.
+  const plain = (all) => all.map((arg) => (ArrayBuffer.isView(arg) ? [...arg] : arg))
+  assert.deepEqual(plain(actual), plain(expected))
+  return actual
+}
+
+/** The text that the caret of an error points to, up to the end of its line. */
+export function pointedAt({ message }) {
+  const [line, caret] = message.split('\n').slice(-2)
+  return line.slice(caret.indexOf('^'))
+}

@@ -1,0 +1,82 @@
+// The kernels of kernel-rows.mjs, written by hand.
+
+#ifdef ROUNDS_AS_JAVASCRIPT
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+kernel void saxpy(float a, global const float *x, global float *y) {
+  const int i = get_global_id(0);
+  y[i] += a * x[i];
+}
+
+kernel void mandelbrot(int limit, global uint *out) {
+  const int column = get_global_id(0), row = get_global_id(1), width = get_global_size(0), height = get_global_size(1);
+  const float re = (float)column / width * 3 - 2, im = (float)row / height * 2 - 1;
+  float x = 0, y = 0;
+  int n = 0;
+  while (n < limit && x * x + y * y < 4) {
+    const float next = x * x - y * y + re;
+    y = 2 * x * y + im;
+    x = next;
+    n++;
+  }
+  out[row * width + column] = n;
+}
+
+kernel void nBody(global const float *bodies, global float *out) {
+  local float tile[4 * 256];
+  const int i = get_global_id(0), me = get_local_id(0), count = get_global_size(0);
+  const float x = bodies[4 * i], y = bodies[4 * i + 1], z = bodies[4 * i + 2];
+  float ax = 0, ay = 0, az = 0;
+  for (int start = 0; start < count; start += 256) {
+    for (int k = 0; k < 4; k++) tile[4 * me + k] = bodies[4 * (start + me) + k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 0; j < 256; j++) {
+      const float dx = tile[4 * j] - x, dy = tile[4 * j + 1] - y, dz = tile[4 * j + 2] - z;
+      const float square = dx * dx + dy * dy + dz * dz + 0.01f;
+      const float pull = tile[4 * j + 3] / (square * sqrt(square));
+      ax += dx * pull;
+      ay += dy * pull;
+      az += dz * pull;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  out[3 * i] = ax;
+  out[3 * i + 1] = ay;
+  out[3 * i + 2] = az;
+}
+
+kernel void product(int n, global const float *a, global const float *b, global float *out) {
+  local float left[256], right[256];
+  const int column = get_global_id(0), row = get_global_id(1), x = get_local_id(0), y = get_local_id(1);
+  float sum = 0;
+  for (int start = 0; start < n; start += 16) {
+    left[16 * y + x] = a[row * n + start + x];
+    right[16 * y + x] = b[(start + y) * n + column];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < 16; k++) sum += left[16 * y + k] * right[16 * k + x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  out[row * n + column] = sum;
+}
+
+kernel void histogram(int length, global const uchar *bytes, global uint *out) {
+  local uint counts[256];
+  const int me = get_local_id(0);
+  counts[me] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = get_global_id(0); i < length; i += get_global_size(0)) atomic_add(&counts[bytes[i]], 1u);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_add(&out[me], counts[me]);
+}
+
+kernel void hash(int rounds, global uint *out) {
+  const int i = get_global_id(0);
+  uint h = i;
+  for (int round = 0; round < rounds; round++) {
+    h = (h ^ (h >> 16)) * 0x85ebca6bu;
+    h = (h ^ (h >> 13)) * 0xc2b2ae35u;
+    h = rotate(h, 7u) + round;
+  }
+  out[i] = h;
+}

@@ -1,0 +1,105 @@
+// Kernels in JavaScript beside the same algorithms in OpenCL C, on the default device; then a launch, and a translation.
+// Usage: node benchmark/kernel.mjs [--out results.json] [--side N], where N is a multiple of 256
+
+import assert from 'node:assert/strict'
+import { parseArgs } from 'node:util'
+import { defaultContext, scope } from 'opencl-napi'
+import { DeviceArray } from 'opencl-napi/array'
+import { createKernel } from 'opencl-napi/kernel'
+import { kernelRows, saxpy } from './kernel-rows.mjs'
+import { measure, report, summary } from './timing.mjs'
+
+/** @typedef {{ launch(range: any, ...args: any[]): unknown }} Launcher */
+
+const { values: options } = parseArgs({ options: { out: { type: 'string' }, side: { type: 'string' } } })
+const context = defaultContext()
+const { device, queue } = context
+const file = new URL('kernel-rows.cl', import.meta.url)
+const roundsDivision = device.singleFpConfig.includes('correctly-rounded-divide-sqrt')
+const exact = await context.buildProgram(
+  { file },
+  { defines: { ROUNDS_AS_JAVASCRIPT: true }, flags: roundsDivision ? ['-cl-fp32-correctly-rounded-divide-sqrt'] : [] },
+)
+// By default, a compiler may fuse a product with a sum and approximate a quotient, which gives other results.
+const loose = await context.buildProgram({ file })
+
+/** A sample is so many launches and one wait, since a wait with checks also reads their record. */
+const BATCH = 5
+
+/** @type {(fn: import('./kernel-rows.mjs').Row['fn']) => Record<string, Launcher>} */
+const columnsOf = (fn) => ({
+  'OpenCL C': exact.kernels[fn.name],
+  'no checks': createKernel(fn, { checks: false }),
+  checks: createKernel(fn),
+  'OpenCL C, inexact': loose.kernels[fn.name],
+})
+
+/** @type {import('./timing.mjs').Rows} */
+const rows = {}
+for (const [name, { label, fn, range, inputs, output }] of Object.entries(
+  kernelRows(Number(options.side ?? (device.type === 'cpu' ? 512 : 4096))),
+)) {
+  await scope(async () => {
+    const [given, results] = [inputs().map((it) => (it instanceof DeviceArray ? it.buffer : it)), []]
+    rows[name] = { label }
+    for (const [column, kernel] of Object.entries(columnsOf(fn))) {
+      const out = output().buffer
+      kernel.launch(range, ...given, out)
+      const result = Buffer.from((await out.read()).buffer)
+      results.push(result)
+      assert.ok(column.endsWith('inexact') || result.equals(results[0]), `${name} differs with ${column}`)
+      const times = await measure(() => {
+        for (let turn = 0; turn < BATCH; turn++) kernel.launch(range, ...given, out)
+        return queue.finish()
+      })
+      rows[name][column] = { ...times, median: times.median / BATCH, p10: times.p10 / BATCH, p90: times.p90 / BATCH }
+    }
+  })
+}
+
+// The columns take turns, so that a change in the machine's speed touches all alike.
+const [x, y] = [context.createBuffer(Float32Array, 64), context.createBuffer(Float32Array, 64)]
+const launchers = Object.entries(columnsOf(saxpy))
+  .slice(0, 3)
+  .map(([column, kernel]) => ({ column, kernel, samples: /** @type {number[]} */ ([]) }))
+for (let round = 0; round < 120; round++) {
+  for (const { kernel, samples } of launchers) {
+    const start = performance.now()
+    for (let turn = 0; turn < 250; turn++) kernel.launch(64, turn + 0.5, x, y)
+    samples.push(4000 * (performance.now() - start))
+    await queue.finish()
+  }
+}
+rows.launch = {
+  label: '1,000 warm launches',
+  ...Object.fromEntries(launchers.map(({ column, samples }) => [column, summary(samples.slice(20))])),
+}
+
+/** A function of 100 lines, which differs with `seed`. */
+function longFunction(/** @type {number} */ seed) {
+  const part = (/** @type {number} */ k) => `
+    const w${k} = x[(t.x + ${k}) % x.length] * ${seed}.5
+    for (let i = 0; i < n; i++) {
+      h = Math.imul(h ^ (h >>> 15), ${2 * k + 1}) + i | 0
+      if (h & 1) {
+        sum += Math.sqrt(w${k} * i)
+      } else {
+        sum -= Math.min(w${k}, y[i])
+      }
+    }
+    y[t.x] = sum + (h >>> 8)`
+  return new Function(
+    't',
+    'n',
+    'x',
+    'y',
+    `let h = t.x, sum = 0${Array.from({ length: 10 }, (_, k) => part(k)).join('')}`,
+  )
+}
+const translations = Array.from({ length: 21 }, (_, seed) => {
+  const [fn, start] = [longFunction(seed), performance.now()]
+  createKernel(/** @type {never} */ (fn)).source(8, x, y)
+  return 1000 * (performance.now() - start)
+})
+rows.translation = { label: 'parse and translate 100 lines', checks: summary(translations) }
+report(device, rows, {}, options.out)

@@ -1,0 +1,333 @@
+// JavaScript functions as expressions. This file is loaded when the first one is used, since it brings the parser.
+//
+// A function of numbers alone becomes a call in the IR, and fuses like any other operation. One that indexes arrays or
+// logs has something to report, and so runs at once, in a kernel of its own.
+
+import type { CLBuffer, KernelArgument } from '../../index'
+import {
+  DOUBLE,
+  type ElementType,
+  FLOAT,
+  INT,
+  type Scalar,
+  scalarOf,
+  storageOf,
+  typeOfData,
+  UINT,
+} from '../compiler/element-types'
+import { call, cast, type Expr, infix, load, text } from '../compiler/ir'
+import { type ArrayFacts, inputsOf, Signature, TokenMap } from '../compiler/js/inputs'
+import { typeOfElement } from '../compiler/js/memory'
+import { errorIn, LOG_BYTES, messageOf, printLog, RECORD_BYTES } from '../compiler/js/messages'
+import { NameTable } from '../compiler/js/names'
+import { digestOf, functionSource, reportingParameters } from '../compiler/js/sources'
+import { declarationOf, type Parameter, type Purpose, type Translation, translate } from '../compiler/js/translate'
+import { between, INT_MOST, type Type, USUAL_MOST } from '../compiler/js/types'
+import { type AnyFunction, type FunctionNode, refusal, textOf } from '../compiler/parse-js'
+import { renderInline, storeCode } from '../compiler/render'
+import { isRecord, mismatch } from '../core/checks'
+import { compute, indices } from './graph/defer'
+import { derive, withMemory } from './graph/store'
+import { Value } from './graph/value'
+import { type Monoid, refuseComplex, uint } from './operations'
+import { upload } from './routines/transfer'
+import type { Engine } from './runtime/engine'
+import { Fault, note } from './runtime/fault'
+import type { Block } from './runtime/pool'
+import { type Shape, stridesOf } from './shape'
+
+interface Compiled extends Translation {
+  readonly name: string
+  readonly definition: string
+}
+
+interface Parsed {
+  readonly names: NameTable
+  readonly node: FunctionNode
+  readonly variants: TokenMap<Compiled>
+}
+
+/** An argument that differs for each element: the element itself, or a digit of its flat index. */
+type PerElement = 'element' | { stride?: number; size?: number }
+
+/** Gives the value of an array of the same context, and anything else as it is. */
+export type Unwrap = (given: unknown) => unknown
+
+const MAX_PARSED = 256
+/** More parameters than this would leave a fused kernel too few of its own. */
+const MAX_FUSED_PARAMETERS = 32
+const [USUAL_INDEX, ANY_INDEX] = [between(0, USUAL_MOST - 1), between(0, INT_MOST)]
+
+/** By their text, since a function that is written in a call is a new object each time. */
+const parsed = new Map<string, Parsed>()
+const elementTypes = new Map<ElementType, Type>()
+
+function elementTypeOf(element: ElementType): Type {
+  if (!elementTypes.has(element)) elementTypes.set(element, typeOfElement(element))
+  return elementTypes.get(element) as Type
+}
+
+function compile(
+  method: string,
+  engine: Engine,
+  fn: AnyFunction,
+  { tokens }: Signature,
+  purpose: Purpose,
+  isDouble: boolean,
+): Compiled {
+  const key = `${method} ${textOf(fn)}`
+  if (!parsed.has(key)) {
+    const takesVariables = method !== 'reduce' && method !== 'scan'
+    const names = new NameTable(new Map(), (name) =>
+      takesVariables
+        ? `pass it among the variables and write variables.${name}, or define it inside`
+        : 'define it inside',
+    )
+    const node = names.load(fn, `the function of ${method}`)
+    if (parsed.size >= MAX_PARSED) parsed.clear()
+    parsed.set(key, { names, node, variants: new TokenMap() })
+  }
+  const { names, node, variants } = parsed.get(key) as Parsed
+  const real = isDouble || purpose === DOUBLE || tokens.includes(DOUBLE) ? DOUBLE : FLOAT
+  engine.checkDouble(method, real === DOUBLE)
+  const place = variants.at([purpose, real, engine.hasDouble]).at(tokens)
+  if (!place.value) {
+    const translation = translate(
+      names,
+      node,
+      inputsOf(tokens),
+      { real, hasDouble: engine.hasDouble, checks: true },
+      purpose,
+      ['a', 'b'],
+    )
+    const result = typeof purpose === 'object' ? purpose.name : 'int'
+    const name = `script_${digestOf(functionSource(result, translation, 0))}`
+    const definition = `#ifndef HAS_${name}\n#define HAS_${name}\n${functionSource(`INLINE ${result} ${name}`, translation, 0)}#endif`
+    const written = translation.parameters.find(({ array }) => array?.isWritten)
+    if (written)
+      throw refusal(
+        node,
+        `the function of ${method} cannot write to ${written.name}, since arrays are values; use createKernel`,
+      )
+    place.value = { ...translation, name, definition }
+  }
+  return place.value
+}
+
+function addVariables(
+  method: string,
+  engine: Engine,
+  variables: unknown,
+  unwrap: Unwrap,
+  first: [Type, PerElement][],
+): Signature {
+  if (variables !== undefined && (!isRecord(variables) || unwrap(variables) instanceof Value)) {
+    throw mismatch(`${method}: variables`, 'a plain object, as in { table }', variables)
+  }
+  const factsOf = (given: object): ArrayFacts | undefined => {
+    const value = unwrap(given)
+    refuseComplex(`${method}: a variable`, value instanceof Value ? value : undefined)
+    if (value instanceof Value) return { element: value.type, length: value.length, shape: value.shape }
+    if (!ArrayBuffer.isView(given)) return undefined
+    const element = typeOfData(`${method}: a variable`, given)
+    engine.checkDouble(method, element === DOUBLE)
+    return { element, length: given.byteLength / element.bytes }
+  }
+  const signature = new Signature(factsOf, () => `${method}: a variable`)
+  for (const [type, value] of first) signature.addType(type, value)
+  signature.add(variables ?? {}, 0)
+  return signature
+}
+
+/** The scalars that a call needs, and its arguments in terms of the element, the flat index and those scalars. */
+function argumentsOf({ parameters }: Compiled, values: readonly unknown[], perElement: number) {
+  const scalars: Scalar[] = []
+  const add = (scalar: Scalar): number => scalars.push(scalar) - 1
+  const writers = parameters.map(
+    ({ slot, type, array, name }): ((element: Expr, index: Expr, terms: readonly Expr[]) => Expr) => {
+      if (array) return () => text(name, type)
+      if (slot >= perElement) {
+        const number = add({
+          type,
+          value: type === FLOAT ? Math.fround(values[slot] as number) : (values[slot] as number),
+        })
+        return (_, __, terms) => terms[number] as Expr
+      }
+      const own = values[slot] as PerElement
+      if (own === 'element') return (element) => cast(element, type)
+      const [stride, size] = [own.stride, own.size].map((it) => (it === undefined ? undefined : add(uint(it))))
+      return (_, index, terms) => {
+        const quotient = stride === undefined ? index : infix(index, '/', terms[stride] as Expr)
+        return cast(size === undefined ? quotient : infix(quotient, '%', terms[size] as Expr), type)
+      }
+    },
+  )
+  return {
+    scalars,
+    write: (element: Expr, index: Expr, terms: readonly Expr[]) => writers.map((it) => it(element, index, terms)),
+  }
+}
+
+/** Lends `work` a block of zeros if `inspect` is given, which then gets what the kernel has left there. */
+function withReport(
+  engine: Engine,
+  bytes: number,
+  inspect: ((data: ArrayBuffer) => void) | false,
+  work: (blocks: Block[]) => void,
+): void {
+  if (!inspect) work([])
+  else {
+    engine.pool.borrow(bytes, (block) => {
+      engine.fill(block, 0, bytes)
+      work([block])
+      note(new Fault(engine.read(block, bytes, new ArrayBuffer(bytes), true).then(inspect)))
+    })
+  }
+}
+
+function withMemories(values: readonly Value[], work: (memories: CLBuffer[]) => void, found: CLBuffer[] = []): void {
+  const next = values[found.length]
+  if (next) withMemory(next, (memory) => withMemories(values, work, [...found, memory]))
+  else work(found)
+}
+
+/** These are made apart from the call, so that a callback that waits keeps no array alive. */
+function inspectorsOf(method: string, { logs, checks }: Compiled) {
+  const raise = (record: ArrayBuffer): void => {
+    const error = errorIn(
+      record,
+      checks.map((check) => messageOf(method, check)),
+    )
+    if (error) throw error
+  }
+  return [logs.length > 0 && ((log: ArrayBuffer) => printLog(log, logs)), checks.length > 0 && raise] as const
+}
+
+function applied(
+  method: string,
+  self: Value,
+  hasElements: boolean,
+  fn: AnyFunction,
+  first: [Type, PerElement][],
+  variables: unknown,
+  unwrap: Unwrap,
+  purpose: Purpose,
+): Value {
+  const { engine, shape, length } = self
+  const signature = addVariables(method, engine, variables, unwrap, first)
+  const compiled = compile(method, engine, fn, signature, purpose, self.type === DOUBLE)
+  const [{ name, definition, parameters }, type] = [compiled, typeof purpose === 'object' ? purpose : UINT]
+  const { scalars, write } = argumentsOf(compiled, signature.values, first.length)
+  const callWith = (args: Expr[]): Expr =>
+    cast({ ...call(name, args, purpose === 'test' ? INT : type), definition }, type)
+  const [arrays, reporting] = [parameters.filter((it) => it.array), reportingParameters(compiled)]
+  if (arrays.length + reporting.length === 0 && parameters.length <= MAX_FUSED_PARAMETERS) {
+    // An index that is not used would keep the axes of a broadcast or a view from being joined.
+    const needsIndex = hasElements && parameters.some(({ slot }) => slot === 1)
+    const inputs = [self, needsIndex ? indices(engine, shape) : self, ...scalars]
+    return compute(
+      method,
+      inputs,
+      ([element, index, ...terms]) => callWith(write(element, index, terms)),
+      `${name} ${type.array.name} ${parameters.map((it) => it.slot)} ${first.length}`,
+    )
+  }
+  const own = [
+    ...(hasElements ? [`global const ${storageOf(self.type)} *own_elements`] : []),
+    ...arrays.map(declarationOf),
+    ...scalars.map((it, number) => `${it.type.name} scalar_${number}`),
+  ]
+  const index = text('(uint)own_index', UINT)
+  const args = write(
+    load('own_elements', index, self.type),
+    index,
+    scalars.map((it, number) => text(`scalar_${number}`, it.type)),
+  )
+  const result = renderInline(callWith([...args, ...reporting.map((it) => text(it.split('*')[1] as string, UINT))]))
+  const kernel = `
+    KERNEL apply(uint n, uint run, ${[`global ${storageOf(type)} *own_results`, ...own, ...reporting].join(', ')}) {
+      EACH_INDEX(own_index) ${storeCode(type, 'own_results', 'own_index', result)};
+    }`
+  const sourceOf = ({ slot, type: element }: Parameter): Value => {
+    const given = unwrap(signature.values[slot])
+    return given instanceof Value ? given : upload(engine, element, given as Uint8Array)
+  }
+  const [sources, [printer, checker]] = [
+    [...(hasElements ? [self] : []), ...arrays.map(sourceOf)],
+    inspectorsOf(method, compiled),
+  ]
+  return derive(self, type, shape, (out) =>
+    withMemories(sources, (memories) =>
+      withReport(engine, LOG_BYTES, printer, (log) =>
+        withReport(engine, RECORD_BYTES, checker, (record) => {
+          const all = [out, ...memories, ...scalars.map((it) => it.value), ...log, ...record] as KernelArgument[]
+          engine.launchEach(
+            engine.program(kernel, () => `${definition}\n${kernel}`),
+            'apply',
+            length,
+            all,
+          )
+        }),
+      ),
+    ),
+  )
+}
+
+const indexTypeOf = (count: number): Type => (count <= USUAL_MOST ? USUAL_INDEX : ANY_INDEX)
+
+/** `fn(x, i, variables)` of each element: for `map` as `purpose`, and for `filter` as 1 or 0. */
+export function applyToElements(
+  method: string,
+  self: Value,
+  fn: AnyFunction,
+  variables: unknown,
+  unwrap: Unwrap,
+  purpose: Purpose,
+): Value {
+  if (typeof purpose === 'object' && purpose.part)
+    throw new TypeError(`${method}: a function cannot give complex numbers; join two arrays with DeviceArray.complex`)
+  const first: [Type, PerElement][] = [
+    [elementTypeOf(self.type), 'element'],
+    [indexTypeOf(self.length), {}],
+  ]
+  return applied(method, self, true, fn, first, variables, unwrap, purpose)
+}
+
+/** `fn(i, j, ..., variables)` at each position. */
+export function generate(
+  engine: Engine,
+  type: ElementType,
+  shape: Shape,
+  fn: AnyFunction,
+  variables: unknown,
+  unwrap: Unwrap,
+): Value {
+  if (type.part) throw new TypeError('generate makes no complex numbers; join two arrays with DeviceArray.complex')
+  const strides = stridesOf(shape)
+  const first = shape.map((size, axis): [Type, PerElement] => [
+    indexTypeOf(size),
+    { stride: axis === shape.length - 1 ? undefined : strides[axis], size: axis === 0 ? undefined : size },
+  ])
+  return applied('generate', indices(engine, shape), false, fn, first, variables, unwrap, type)
+}
+
+/** `fn(a, b)` as an associative operation. */
+export function monoidOfFunction(method: string, { engine, type }: Value, fn: AnyFunction, identity: unknown): Monoid {
+  const signature = new Signature(
+    () => undefined,
+    () => method,
+  )
+  for (const name of 'ab') signature.addType(elementTypeOf(type), name)
+  const { parameters, body, result, checks, logs } = compile(method, engine, fn, signature, type, type === DOUBLE)
+  if (checks[0])
+    throw refusal(
+      checks[0].node,
+      `the function of ${method} cannot report an error, and this could fail; write it without an index or a bigint's division`,
+    )
+  if (logs.length > 0) throw new TypeError(`the function of ${method} cannot log, since it is called in no fixed order`)
+  const head = parameters.map((it) => `const ${declarationOf(it)} = ${signature.values[it.slot]};\n`)
+  return {
+    body: `${head.join('')}${body}\nreturn ${result};`,
+    identity: scalarOf(`${method}: the identity`, type, identity),
+  }
+}

@@ -1,0 +1,214 @@
+// The arguments of a function, as a list of tokens that decides its translation, and a list of values for the kernel.
+//
+// This runs for each launch, so it makes no strings, and each token is one of a few shared objects or a small number.
+
+import { isRecord, mismatch } from '../../core/checks'
+import type { ElementType } from '../element-types'
+import { typeOfElement } from './memory'
+import { constant } from './terms'
+import type { Aggregate, Binding, Memory, Variable } from './tree'
+import {
+  BOOLEAN,
+  between,
+  bigBetween,
+  INT32,
+  LONG_LEAST,
+  LONG_MOST,
+  REAL,
+  type Type,
+  UINT32,
+  UINT64,
+  ULONG_MOST,
+  USUAL_MOST,
+} from './types'
+
+/** An argument that is indexed. */
+export interface ArrayFacts {
+  readonly element: ElementType
+  readonly length: number
+  readonly shape?: readonly number[]
+}
+
+const [ARRAY, LIST, RECORD, LITERAL] = ['array', 'list', 'record', 'literal']
+const MAX_DEPTH = 8
+/** OpenCL promises 1,024 bytes for a kernel's arguments. */
+export const MAX_VALUES = 120
+
+/** A positive number has a type of its own, since `i % n` and `i / n` can then be neither NaN nor negative. */
+const POSITIVE = between(1, USUAL_MOST)
+const SAFE = between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
+const [NEGATIVE_BIGINT, SMALL_BIGINT] = [bigBetween(LONG_LEAST, -1n), bigBetween(0n, LONG_MOST)]
+
+function typeOfNumber(value: number): Type {
+  if (!Number.isSafeInteger(value) || Object.is(value, -0)) return REAL
+  if (value >= 1 && value <= USUAL_MOST) return POSITIVE
+  return (value | 0) === value ? INT32 : value >>> 0 === value ? UINT32 : SAFE
+}
+
+export class Signature {
+  readonly tokens: unknown[] = []
+  /** The numbers and the arrays. The length and the shape of an array follow it. */
+  readonly values: unknown[] = []
+
+  /** `factsOf` knows the arrays. `placeOf` names the argument at a position, for an error. */
+  constructor(
+    private readonly factsOf: (value: object, place: () => string) => ArrayFacts | undefined,
+    private readonly placeOf: (position: number) => string,
+  ) {}
+
+  addType(type: Type, value?: unknown): void {
+    this.tokens.push(type)
+    this.values.push(value)
+  }
+
+  add(value: unknown, position: number, depth = 0): void {
+    if (typeof value === 'number') this.addType(typeOfNumber(value), value)
+    else if (typeof value === 'object' && value !== null) this.addObject(value, position, depth)
+    else if (typeof value === 'boolean') this.addType(BOOLEAN, Number(value))
+    else if (typeof value === 'bigint') {
+      if (value < LONG_LEAST || value > ULONG_MOST)
+        throw new RangeError(`${this.placeOf(position)} has a bigint of more than 64 bits: ${value}`)
+      this.addType(value < 0n ? NEGATIVE_BIGINT : value <= LONG_MOST ? SMALL_BIGINT : UINT64, value)
+    } else if (typeof value === 'function' || typeof value === 'symbol') throw this.refusal(value, position)
+    else this.tokens.push(LITERAL, value)
+  }
+
+  private refusal(value: unknown, position: number): TypeError {
+    return mismatch(
+      this.placeOf(position),
+      'a number, a typed array, a buffer, a DeviceArray, or a plain object or array of those',
+      value,
+    )
+  }
+
+  private addObject(value: object, position: number, depth: number): void {
+    const { tokens, values } = this
+    const facts = this.factsOf(value, () => this.placeOf(position))
+    if (facts) {
+      tokens.push(ARRAY, facts.element, facts.shape?.length)
+      values.push(value)
+      this.add(facts.length, position)
+      for (const size of facts.shape ?? []) this.add(size, position)
+      return
+    }
+    const isList = Array.isArray(value)
+    if (!isList && !isRecord(value)) throw this.refusal(value, position)
+    const keys = isList ? undefined : Object.keys(value)
+    const count = (keys ?? (value as unknown[])).length
+    if (depth >= MAX_DEPTH || values.length + count > MAX_VALUES) {
+      const limit = `at most ${MAX_VALUES} numbers and arrays, at most ${MAX_DEPTH} levels deep`
+      throw new RangeError(
+        `${this.placeOf(position)} is too large: a kernel takes ${limit}; pass many numbers as a typed array`,
+      )
+    }
+    tokens.push(isList ? LIST : RECORD, count)
+    for (let index = 0; index < count; index++) {
+      const key = keys?.[index] ?? index
+      tokens.push(key)
+      this.add((value as Record<string, unknown>)[key], position, depth + 1)
+    }
+  }
+}
+
+/** The values that the tokens stand for. */
+export function inputsOf(tokens: readonly unknown[]): Binding[] {
+  let [position, slot] = [0, 0]
+  const take = <T>(): T => tokens[position++] as T
+  const aggregate = (isList: boolean, count: number, entry: (index: number) => [string, Binding]): Aggregate => ({
+    kind: 'aggregate',
+    name: 'argument',
+    isList,
+    fields: new Map(Array.from({ length: count }, (_, index) => entry(index))),
+    serial: 0,
+  })
+  const next = (): Binding => {
+    const token = take()
+    if (token === LITERAL) return { kind: 'literal', value: take() }
+    if (token === LIST || token === RECORD) return aggregate(token === LIST, take(), () => [String(take()), next()])
+    if (token !== ARRAY) return { kind: 'variable', name: 'argument', input: { type: token as Type, from: slot++ } }
+    const [element, axes, own] = [take<ElementType>(), take<number | undefined>(), slot++]
+    const length = next() as Variable
+    const shape = axes === undefined ? undefined : aggregate(true, axes, (axis) => [String(axis), next()])
+    return {
+      kind: 'memory',
+      name: 'argument',
+      space: 'global',
+      element,
+      type: typeOfElement(element),
+      length,
+      slot: own,
+      shape,
+    } satisfies Memory
+  }
+  const inputs: Binding[] = []
+  while (position < tokens.length) inputs.push(next())
+  return inputs
+}
+
+/** What is known about the work-items of a launch. */
+export interface Grid {
+  /** Whether an id or a size may be above `USUAL_MOST`. */
+  readonly isHuge: boolean
+  /** The size of a group in all three dimensions, if it is fixed. */
+  readonly local?: readonly number[]
+}
+
+/** No device has larger groups. */
+const LARGEST_GROUP = 2 ** 16
+
+/** A kernel's first parameter. */
+export function workItemOf({ isHuge, local }: Grid): Aggregate {
+  const most = isHuge ? Number.MAX_SAFE_INTEGER : USUAL_MOST
+  const record = (name: string, entries: [string, Binding][]): Aggregate => ({
+    kind: 'aggregate',
+    name,
+    isList: false,
+    fields: new Map(entries),
+    serial: 0,
+  })
+  const axes = (name: string, query: string, rangeOf: (groupSize?: number) => [number, number]): [string, Binding][] =>
+    ['x', 'y', 'z'].map((axis, dimension) => {
+      const [least, most] = rangeOf(local?.[dimension])
+      const input = {
+        type: between(least, most),
+        from: `${query}(${dimension})`,
+        differsInGroup: /global_id|local_id/.test(query),
+      }
+      return [axis, least === most ? constant(least) : { kind: 'variable', name: `${name}.${axis}`, input }]
+    })
+  const part = (name: string, query: string, rangeOf: (groupSize?: number) => [number, number]): [string, Binding] => [
+    name,
+    record(name, axes(name, query, rangeOf)),
+  ]
+  return record('t', [
+    ...axes('global', 'get_global_id', () => [0, most - 1]),
+    part('size', 'get_global_size', () => [1, most]),
+    part('local', 'get_local_id', (size = LARGEST_GROUP) => [0, size - 1]),
+    part('group', 'get_group_id', (size = 1) => [0, Math.ceil(most / size) - 1]),
+    part('groupSize', 'get_local_size', (size) => [size ?? 1, size ?? LARGEST_GROUP]),
+    ...['barrier', 'shared', 'atomicAdd'].map((name): [string, Binding] => [
+      name,
+      { kind: 'builtin', name: `t.${name}` },
+    ]),
+  ])
+}
+
+/** Finds what was stored under a list of tokens. */
+export class TokenMap<T> {
+  private readonly branches = new Map<unknown, TokenMap<T>>()
+  value: T | undefined
+
+  /** The place for these tokens, which is made if it is new. */
+  at(tokens: readonly unknown[]): TokenMap<T> {
+    let place: TokenMap<T> = this
+    for (const token of tokens) {
+      let next = place.branches.get(token)
+      if (!next) {
+        next = new TokenMap()
+        place.branches.set(token, next)
+      }
+      place = next
+    }
+    return place
+  }
+}

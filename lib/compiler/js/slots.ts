@@ -1,0 +1,120 @@
+// The variables of OpenCL C that stand for a variable of JavaScript, and where they are declared.
+//
+// One variable may hold a whole number at one place and a fraction at another, so it has a slot for each kind. Only the
+// slots that are read exist, and one of which only the low 32 bits are read has only those.
+
+import { type ElementType, UINT } from '../element-types'
+import type { Identifiers } from './identifiers'
+import type { Need } from './lower'
+import { representationOf } from './representation'
+import type { Settings, Statement, Term, Variable } from './tree'
+import { join, type Type } from './types'
+
+export type Assignment = Extract<Statement, { kind: 'assign' | 'atomic' }>
+
+export interface Slot {
+  readonly variable: Variable
+  readonly kind: Type['kind']
+  type: ElementType
+  isOnlyBits: boolean
+  name?: string
+}
+
+export const targetOf = (it: Assignment): Variable => (it.kind === 'assign' ? it.variable : it.result)
+const typeOf = (it: Assignment): Type => (it.kind === 'assign' ? it.value.type : it.type)
+
+export class Slots {
+  /** The assignments that have to be looked at again, because more of their variable is read than was known. */
+  readonly stale = new Set<Statement>()
+  private readonly slots = new Map<Variable, Slot[]>()
+  private readonly assignments = new Map<Variable, Assignment[]>()
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly identifiers: Identifiers,
+    statements: readonly Statement[],
+  ) {
+    for (const statement of statements) {
+      if (statement.kind !== 'assign' && statement.kind !== 'atomic') continue
+      const known = this.assignments.get(targetOf(statement)) ?? []
+      this.assignments.set(targetOf(statement), known)
+      known.push(statement)
+    }
+  }
+
+  all(): Slot[] {
+    return [...this.slots.values()].flat()
+  }
+
+  find(variable: Variable, kind: Slot['kind']): Slot | undefined {
+    return this.slots.get(variable)?.find((slot) => slot.kind === kind)
+  }
+
+  /** The slot for a read. An argument that is only used as a float is passed as one, whether or not it is whole. */
+  forRead(variable: Variable, { type }: Term, need: Need): Slot {
+    const isFloatArgument = need === 'float' && typeof variable.input?.from === 'number'
+    return this.demand(variable, isFloatArgument ? 'real' : type.kind, need === 'bits' && !variable.input)
+  }
+
+  demand(variable: Variable, kind: Slot['kind'], isOnlyBits = false): Slot {
+    const known = this.find(variable, kind)
+    if (known && (isOnlyBits || !known.isOnlyBits)) return known
+    const assignments = this.assignments.get(variable) ?? []
+    const types = variable.input ? [variable.input.type] : assignments.map(typeOf).filter((type) => type.kind === kind)
+    const full =
+      kind === 'real'
+        ? this.settings.real
+        : representationOf(
+            types.reduce((a, b) => join(a, b) as Type),
+            this.settings,
+          )
+    const isNarrowed = isOnlyBits && kind === 'whole' && (full.bytes > 4 || full.kind === 'float')
+    const slot = Object.assign(known ?? { variable, kind }, { type: isNarrowed ? UINT : full, isOnlyBits: isNarrowed })
+    if (!known) this.slots.set(variable, [...(this.slots.get(variable) ?? []), slot])
+    for (const assignment of assignments) this.stale.add(assignment)
+    return slot
+  }
+
+  nameOf(slot: Slot): string {
+    slot.name ??= this.identifiers.fresh(slot.variable.name)
+    return slot.name
+  }
+}
+
+/** The code of one statement. */
+export interface Line {
+  text: string
+  /** The name that it does nothing but assign. */
+  readonly assigns?: string
+  readonly declarations: string[]
+  /** For an `if` or a loop: the blocks inside it, each with the text that follows. */
+  readonly blocks: [lines: Line[], closing: string][]
+}
+
+/** Declares each name in the innermost block that has all of its uses, at the first of them. */
+export class Declarations {
+  /** The statement that is being written, and those around it, from the outermost in. */
+  readonly path: { block: Line[]; line: Line }[] = []
+  private readonly homes = new Map<string, { declaration: string; path: Declarations['path'] }>()
+
+  use(name: string, declaration: string): void {
+    const home = this.homes.get(name)
+    if (!home) this.homes.set(name, { declaration, path: [...this.path] })
+    else while (home.path.at(-1)?.block !== this.path[home.path.length - 1]?.block) home.path.pop()
+  }
+
+  /** The text of a block, with all declarations put in. */
+  finish(block: readonly Line[]): string {
+    for (const [name, { declaration, path }] of this.homes) {
+      const { line } = path.at(-1) as { line: Line }
+      if (line.assigns === name) line.text = declaration + line.text.slice(name.length)
+      else line.declarations.push(`${declaration};`)
+    }
+    const write = (lines: readonly Line[], indent: string): string[] =>
+      lines.flatMap(({ declarations, text, blocks }) => [
+        ...[...declarations, text].map((own) => indent + own),
+        ...blocks.flatMap(([inner, closing]) => [...write(inner, `${indent}  `), indent + closing]),
+      ])
+    return write(block, '  ').join('\n')
+  }
+}

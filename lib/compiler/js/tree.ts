@@ -1,0 +1,192 @@
+// A function after its types have been inferred. All calls are inlined, and all objects are taken apart into variables.
+//
+// Terms have JavaScript's meaning, and no effects. lower.ts turns them into the IR, and print.ts writes the statements.
+
+import type { ElementType } from '../element-types'
+import type { FunctionNode, Node } from '../parse-js'
+import type { Type } from './types'
+
+export interface Settings {
+  /** The type of a number that may have a fraction. */
+  readonly real: ElementType
+  readonly hasDouble: boolean
+  readonly checks: boolean
+  /** Whether the function will run in JavaScript, where `console.log` takes anything. */
+  readonly isForHost?: boolean
+}
+
+/** A variable of the user's, a field of one of their objects, or a value that the compiler has to keep. */
+export interface Variable {
+  readonly kind: 'variable'
+  name: string
+  /** Whether `name` is the user's. A variable takes the first name that it is bound to. */
+  isNamed?: boolean
+  /** The same for the variables that are made at one place in each turn of a loop. */
+  readonly key?: string
+  readonly isReassigned?: boolean
+  /** For an argument or an id: its type, and its position among the values or the code that gives it. */
+  readonly input?: { readonly type: Type; readonly from: number | string; readonly differsInGroup?: boolean }
+  /** Where it keeps a copy of an object that is assigned to it. */
+  storage?: Aggregate
+}
+
+export interface Term {
+  readonly kind: 'term'
+  /** `'constant'`, `'read'`, `'load'`, `'select'`, an operator of JavaScript, or a function's name. */
+  readonly op: string
+  readonly type: Type
+  readonly args: readonly Term[]
+  readonly variable?: Variable
+  readonly access?: Access
+}
+
+/** A typed array. */
+export interface Memory {
+  readonly kind: 'memory'
+  name: string
+  isNamed?: boolean
+  readonly space: 'global' | 'local' | 'private' | 'constant'
+  readonly element: ElementType
+  /** The type of an element that has been read. */
+  readonly type: Type
+  readonly length: Variable | Term
+  /** For an argument: its position among the values. */
+  readonly slot?: number
+  readonly shape?: Aggregate
+  readonly data?: ArrayLike<number | bigint | boolean>
+}
+
+/** A plain object or array. Its fields are fixed when it is made. */
+export interface Aggregate {
+  readonly kind: 'aggregate'
+  name: string
+  isNamed?: boolean
+  readonly isList: boolean
+  readonly fields: Map<string, Binding>
+  /** Rises with each one that is made. Those from outside the function have 0, and cannot be changed. */
+  readonly serial: number
+  /** Whether it is the storage of a variable that is reassigned, which the next assignment will overwrite. */
+  isStorage?: boolean
+  /** Whether it is, or has, a copy that in JavaScript would be the same object. */
+  isCopied?: boolean
+  /** A place that changes one of its fields. */
+  changedAt?: Node
+}
+
+export interface Closure {
+  readonly kind: 'closure'
+  readonly node: FunctionNode
+  readonly frame?: Frame
+}
+
+export type Value =
+  | Term
+  | Memory
+  | Aggregate
+  | Closure
+  | { readonly kind: 'builtin'; readonly name: string }
+  /** A value that the compiler can compare, but that has no form on the device. */
+  | { readonly kind: 'literal'; readonly value: string | undefined | null }
+
+export type Binding = Value | Variable
+
+export interface Declaration {
+  readonly name: string
+  isReassigned: boolean
+}
+
+/** One inlined call. */
+export interface Frame {
+  readonly node: FunctionNode
+  /** The frame in which the function was defined. */
+  readonly outer?: Frame
+  readonly caller?: Frame
+  /** The calls that lead here. */
+  readonly path: string
+  readonly bindings: Map<Declaration, Binding>
+}
+
+/**
+ * What a variable holds at one place: a number of some type, or a value that is known now. It is `'unknown'` where
+ * ways meet on which those differ.
+ */
+export type Holding = Type | Exclude<Value, Term> | 'unknown'
+export type State = Map<Variable, Holding>
+
+export interface Label {
+  readonly name: string
+  /** What holds for all the jumps to it. */
+  state?: State
+}
+
+/** A place where something can go wrong at run time. */
+export interface Check {
+  readonly node: Node
+  /** The innermost function that it is in. */
+  readonly owner: FunctionNode
+  /** The array whose index is checked, or else the error's message. */
+  readonly about: Memory | Aggregate | string
+}
+
+export interface Access {
+  readonly memory: Memory
+  readonly index: Term
+  readonly length: Term
+  /** Missing if checks are off, or the index is known to be in range. */
+  readonly check?: Check
+}
+
+export interface Loop {
+  readonly kind: 'loop'
+  /** What computes the test, at the start of each turn. */
+  readonly head: Statement[]
+  readonly test: Term
+  readonly body: Statement[]
+  readonly update: Statement[]
+  readonly next: Label
+  readonly exit: Label
+}
+
+export type Statement =
+  | { readonly kind: 'assign'; readonly variable: Variable; readonly value: Term }
+  | { readonly kind: 'store'; readonly access: Access; readonly value: Term }
+  | {
+      readonly kind: 'atomic'
+      readonly op: string
+      readonly access: Access
+      readonly operands: readonly Term[]
+      readonly result: Variable
+      readonly type: Type
+    }
+  /** Makes a private or shared array, of zeros. */
+  | { readonly kind: 'create'; readonly memory: Memory; readonly node: Node }
+  /** Fails unless `index` is a whole number from 0 to below `length`. */
+  | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check }
+  | { readonly kind: 'if'; readonly test: Term; readonly yes: Statement[]; readonly no: Statement[] }
+  | Loop
+  | { readonly kind: 'jump'; readonly label: Label }
+  | { readonly kind: 'label'; readonly label: Label }
+  | { readonly kind: 'barrier'; readonly node: Node }
+  | { readonly kind: 'log'; readonly items: readonly (Term | string)[] }
+
+export function isType(holding: Holding | undefined): holding is Type {
+  return (
+    typeof holding === 'object' && (holding.kind === 'whole' || holding.kind === 'real' || holding.kind === 'bigint')
+  )
+}
+
+/** The statements, and all that are inside them. */
+export function allStatements(block: readonly Statement[], found: Statement[] = []): Statement[] {
+  for (const statement of block) {
+    found.push(statement)
+    if (statement.kind === 'if') for (const part of [statement.yes, statement.no]) allStatements(part, found)
+    if (statement.kind === 'loop')
+      for (const part of [statement.head, statement.body, statement.update]) allStatements(part, found)
+  }
+  return found
+}
+
+/** Whether the term, or any that it is computed from, passes `test`. */
+export function hasPart(term: Term, test: (part: Term) => boolean): boolean {
+  return test(term) || term.args.some((arg) => hasPart(arg, test))
+}

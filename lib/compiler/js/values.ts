@@ -1,0 +1,168 @@
+// Variables, and the plain objects and arrays that they may hold.
+//
+// An object exists only here, as a variable for each of its fields, and a name for it is a reference as in JavaScript.
+// A variable that is reassigned cannot be such a reference, so it has fields of its own, to which each assignment
+// copies. A copy behaves like the original for as long as neither is changed, and a change to either is refused.
+
+import { type Node, refusal } from '../parse-js'
+import { readOf } from './flow'
+import { constant, knownValue, truth } from './terms'
+import { type Aggregate, type Binding, isType, type Term, type Value, type Variable } from './tree'
+import type { Walker } from './walker'
+
+export const UNDEFINED = { kind: 'literal', value: undefined } as const
+export const isUndefined = (value: Value): boolean => value.kind === 'literal' && value.value === undefined
+
+export function describe(value: Value): string {
+  if (value.kind === 'literal') return typeof value.value === 'string' ? 'a string' : String(value.value)
+  if (value.kind === 'aggregate') return value.isList ? 'an array' : 'an object'
+  return { term: 'a number', memory: 'a typed array', closure: 'a function', builtin: 'a built-in' }[value.kind]
+}
+
+export function termOf(value: Value, node: Node): Term {
+  if (value.kind === 'term') return value
+  const isArray = value.kind === 'memory' || value.kind === 'aggregate'
+  const advice = isArray
+    ? 'take one of its elements or fields'
+    : 'a device computes only with numbers, booleans and bigints'
+  throw refusal(node, `this needs a number, but gets ${describe(value)}; ${advice}`)
+}
+
+export function truthOf(value: Value): Term {
+  return value.kind === 'term' ? truth(value) : constant(value.kind !== 'literal' || Boolean(value.value))
+}
+
+export function newVariable({ call }: Walker, name: string, node: Node, isReassigned: boolean): Variable {
+  return { kind: 'variable', name, key: `${call.frame.path} ${node.start} ${name}`, isReassigned }
+}
+
+export function read({ flow }: Walker, binding: Binding, node: Node): Value {
+  if (binding.kind !== 'variable') return binding
+  const holding = flow.state?.get(binding) ?? binding.input?.type ?? 'unknown'
+  if (holding !== 'unknown') return isType(holding) ? readOf(binding, holding) : holding
+  const what = binding.isNamed ? binding.name : 'this'
+  const reason = `${what} depends on the way that was taken in more than its number: it may be undefined, or be one of several arrays, functions or kinds of value`
+  throw refusal(node, `${reason}; give it a number from the start, or do the work in each branch of an if`)
+}
+
+export const fieldName = (owner: string, key: string): string =>
+  /^\d/.test(key) ? `${owner}[${key}]` : `${owner}.${key}`
+
+/** Gives the user's name to a value that has none yet, for messages and for the generated source. */
+export function offerName(binding: Binding, name: string): void {
+  if (binding.kind === 'term' && binding.variable) offerName(binding.variable, name)
+  if (!('name' in binding) || binding.kind === 'builtin' || binding.isNamed) return
+  Object.assign(binding, { name, isNamed: true })
+  if (binding.kind === 'variable' && binding.storage) offerName(binding.storage, name)
+  if (binding.kind === 'memory') offerName(binding.length, `${name}.length`)
+  if (binding.kind === 'memory' && binding.shape) offerName(binding.shape, `${name}.shape`)
+  if (binding.kind === 'aggregate') for (const [key, field] of binding.fields) offerName(field, fieldName(name, key))
+}
+
+/** What a name that is never reassigned stands for. */
+export function bindingOf(walker: Walker, value: Value, name: string): Binding {
+  offerName(value.kind === 'term' && value.variable?.isReassigned ? UNDEFINED : value, name)
+  if (value.kind !== 'term' || knownValue(value) !== undefined) return value
+  const { variable } = value
+  if (variable && !variable.isReassigned && (variable.input || walker.flow.state?.has(variable))) return variable
+  const own: Variable = { kind: 'variable', name, isNamed: true }
+  walker.flow.assign(own, value)
+  return own
+}
+
+const emptyAggregate = (walker: Walker, isList: boolean): Aggregate => ({
+  kind: 'aggregate',
+  name: isList ? 'array' : 'object',
+  isList,
+  fields: new Map(),
+  serial: ++walker.serial,
+})
+
+export function newAggregate(
+  walker: Walker,
+  isList: boolean,
+  entries: Iterable<[string, Value]>,
+  node: Node,
+): Aggregate {
+  const aggregate = emptyAggregate(walker, isList)
+  for (const [key, value] of entries) {
+    const field = value.kind === 'term' ? newVariable(walker, fieldName(aggregate.name, key), node, true) : value
+    if (field.kind === 'variable') walker.flow.assign(field, value as Term)
+    aggregate.fields.set(key, field)
+  }
+  return aggregate
+}
+
+export const listOf = (walker: Walker, items: readonly Value[], node: Node): Aggregate =>
+  newAggregate(
+    walker,
+    true,
+    items.map((item, index) => [String(index), item]),
+    node,
+  )
+
+function refuseChange({ name, changedAt, isCopied }: Aggregate): void {
+  if (!changedAt || !isCopied) return
+  const reason = `${name} cannot be changed in place, because it also passes through a variable that is reassigned, a condition or an index, which copies it`
+  throw refusal(changedAt, `${reason}; make a new one, as in { ...old, x: 1 }, or keep it in a const`)
+}
+
+export function noteChange(aggregate: Aggregate, node: Node): void {
+  if (aggregate.serial === 0) {
+    throw refusal(
+      node,
+      `${aggregate.name} comes from outside the function, and cannot be changed; write results to a typed array`,
+    )
+  }
+  aggregate.changedAt = node
+  refuseChange(aggregate)
+}
+
+export function noteCopy(aggregate: Aggregate): void {
+  aggregate.isCopied = true
+  refuseChange(aggregate)
+}
+
+export const haveSameFields = (a: Aggregate, b: Aggregate): boolean =>
+  a.isList === b.isList && a.fields.size === b.fields.size && [...a.fields.keys()].every((key) => b.fields.has(key))
+
+/** Copies into `storage` if that fits, or else into a new one. A source that is newer than `since` has no other name. */
+function copy(walker: Walker, source: Aggregate, storage: Aggregate | undefined, node: Node, since: number): Aggregate {
+  const fits = storage !== undefined && haveSameFields(storage, source)
+  const target = fits
+    ? storage
+    : Object.assign(emptyAggregate(walker, source.isList), { name: source.name, isStorage: true })
+  if (source.serial <= since || source.isCopied) [source, target].forEach(noteCopy)
+  for (const [key, field] of source.fields) {
+    if (!fits) target.fields.set(key, newVariable(walker, fieldName(source.name, key), node, true))
+    write(walker, target.fields.get(key) as Variable, read(walker, field, node), node, since)
+  }
+  return target
+}
+
+/** Assigns to a variable. `since` is the serial number from before the value was evaluated. */
+export function write(walker: Walker, variable: Variable, value: Value, node: Node, since = Infinity): void {
+  if (value.kind === 'term') {
+    walker.flow.assign(variable, value)
+    return
+  }
+  const needsCopy = value.kind === 'aggregate' && variable.isReassigned
+  if (needsCopy) variable.storage = copy(walker, value, variable.storage, node, since)
+  const held = needsCopy ? (variable.storage as Aggregate) : value
+  if (variable.isNamed) offerName(held, variable.name)
+  walker.flow.state?.set(variable, held)
+}
+
+/** Says that no assignment will overwrite this storage any more. */
+export function settle(walker: Walker, value: Value, node: Node): Value {
+  if (value.kind !== 'aggregate' || !value.isStorage) return value
+  value.isStorage = false
+  for (const field of value.fields.values()) settle(walker, read(walker, field, node), node)
+  return value
+}
+
+/** A value that stays as it is when the variable that it was read from is reassigned. */
+export function detached(walker: Walker, value: Value, node: Node): Value {
+  if (value.kind !== 'aggregate' || !value.isStorage) return value
+  return settle(walker, copy(walker, value, undefined, node, Infinity), node)
+}

@@ -1,0 +1,66 @@
+// The arrays among a kernel's arguments: typed arrays, buffers, and objects that stand for a buffer.
+
+import { types } from 'node:util'
+import { type BufferLike, CLBuffer, type CLContext, CLSvmBuffer, type TypedArray } from '../../index'
+import { type ElementType, HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
+import type { ArrayFacts } from '../compiler/js/inputs'
+import type { Parameter } from '../compiler/js/translate'
+
+export const TO_BUFFER = Symbol.for('opencl-napi.buffer')
+
+/** What a `DeviceArray` and a buffer both have. Importing the class would load all of the arrays' code. */
+export interface OnDevice {
+  readonly arrayType: unknown
+  readonly length: number
+  readonly context: CLContext
+  readonly shape?: readonly number[]
+}
+
+export const isHostArray = (value: unknown): value is TypedArray =>
+  ArrayBuffer.isView(value) && types.isTypedArray(value)
+
+export function onDevice(value: object): OnDevice | undefined {
+  if (value instanceof CLBuffer || value instanceof CLSvmBuffer) return value
+  if (!(TO_BUFFER in value)) return undefined
+  return 'arrayType' in value ? (value as unknown as OnDevice) : (value as unknown as BufferLike).buffer
+}
+
+const elements = new WeakMap<object, ElementType>()
+
+export function factsOf(value: object, place: () => string): ArrayFacts | undefined {
+  const array = onDevice(value)
+  if (!array) return isHostArray(value) ? { element: typeOfData('', value), length: value.length } : undefined
+  let element = elements.get(array.arrayType as object)
+  if (!element) {
+    element = typeOfConstructor(place(), array.arrayType)
+    if (element.part)
+      throw new TypeError(`${place()} is complex, but a kernel has only real numbers; pass its real() and imag()`)
+    elements.set(array.arrayType as object, element)
+  }
+  return { element, length: array.length, shape: array.shape }
+}
+
+/**
+ * Puts the host arrays among `args` into the form that goes to the device. Each gets memory of its own there, so two
+ * that share memory here must be the same array, unless both are only read.
+ */
+export function prepareHostArrays(name: string, parameters: readonly Parameter[], args: unknown[]): void {
+  const seen: [Parameter, TypedArray][] = []
+  for (const [index, parameter] of parameters.entries()) {
+    const given = args[index]
+    if (!isHostArray(given)) continue
+    const { buffer, byteOffset: start, byteLength: bytes } = given
+    args[index] = parameter.type === HALF ? new Uint16Array(buffer, start, given.length) : given
+    for (const [other, array] of seen) {
+      if (array.buffer !== buffer || array.byteOffset >= start + bytes || start >= array.byteOffset + array.byteLength)
+        continue
+      if (array.byteOffset === start && array.byteLength === bytes && other.type === parameter.type) args[index] = array
+      else if (other.array?.isWritten || parameter.array?.isWritten) {
+        throw new RangeError(
+          `${name}: ${other.name} and ${parameter.name} overlap in memory, and one is written; pass a copy, or one array and an offset`,
+        )
+      }
+    }
+    seen.push([parameter, args[index] as TypedArray])
+  }
+}

@@ -1,0 +1,130 @@
+// Hands one call of a kernel to its device.
+
+import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, LaunchRange, TypedArray } from '../../index'
+import { FLOAT } from '../compiler/element-types'
+import { LOG_BYTES, printLog } from '../compiler/js/messages'
+import { quietly } from '../core/addon'
+import { outsideScopes } from '../core/current-scope'
+import { isHostArray, prepareHostArrays } from './arguments'
+import { groupFor, type Range, USUAL_GROUP } from './range'
+import { recordOf, type Variant } from './variant'
+
+export interface Call {
+  readonly name: string
+  readonly variant: Variant
+  readonly context: CLContext
+  readonly range: Range
+  /** The signature's values. */
+  readonly values: readonly unknown[]
+}
+
+/** A CPU's thread may keep the private arrays of a whole group on its stack. */
+const MAX_GROUP_STACK = 2 ** 20
+/** With smaller private arrays than this, any group that a driver chooses is fine. */
+const SMALL_PRIVATE_BYTES = 128
+
+/** The range with a size for its groups, where the driver's own choice could change the result or overflow a stack. */
+function rangeOf({ name, variant, context, range }: Call): LaunchRange {
+  const { usesGroups, bytes } = variant.translation
+  const hasLargeArrays = bytes.private > SMALL_PRIVATE_BYTES
+  if (!hasLargeArrays && (range.local || !usesGroups)) return range.given
+  const { type, maxWorkGroupSize } = (range.given.queue ?? context.queue).device
+  const most = hasLargeArrays && type === 'cpu' ? Math.floor(MAX_GROUP_STACK / bytes.private) : Infinity
+  if (!range.local)
+    return {
+      ...range.given,
+      local: groupFor(range, Math.min(most, maxWorkGroupSize, USUAL_GROUP)).slice(0, range.dimensions),
+    }
+  if (range.local[0] * range.local[1] * range.local[2] <= most) return range.given
+  throw new RangeError(
+    `${name}: with ${bytes.private} bytes of arrays in each work-item, a group on a CPU may have ${most} work-items; give a smaller local`,
+  )
+}
+
+function ownArguments({ variant, values }: Call): unknown[] {
+  const args: unknown[] = []
+  for (const { slot, type, array } of variant.translation.parameters) {
+    args.push(type === FLOAT && !array ? Math.fround(values[slot] as number) : values[slot])
+  }
+  return args
+}
+
+/** Adds the log and the record to `args`, where the kernel has them, and gives the log. */
+function addReporting({ variant, context, range }: Call, args: unknown[]): CLBuffer | undefined {
+  const { logs, checks } = variant.translation
+  const log = logs.length > 0 ? outsideScopes(() => context.createBuffer(Uint8Array, LOG_BYTES)) : undefined
+  if (log) args.push(log)
+  if (checks.length > 0) args.push(recordOf(range.given.queue ?? context.queue, context))
+  return log
+}
+
+/** Prints the log once the kernel has run. A failure is not reported here, but by the user's own wait. */
+async function printLater({ variant, range }: Call, log: CLBuffer, waitFor?: CLEvent[]): Promise<void> {
+  try {
+    const read = quietly(() => log.read({ queue: range.given.queue, waitFor, into: new ArrayBuffer(LOG_BYTES) }))
+    const words = await read.catch(() => undefined)
+    if (words) printLog(words, variant.translation.logs)
+  } finally {
+    log.release()
+  }
+}
+
+export function launch(call: Call): CLEvent | undefined {
+  const [args, kernel, range] = [ownArguments(call), call.variant.kernelIn(call.context), rangeOf(call)]
+  const log = addReporting(call, args)
+  if (!log) return kernel.launch(range, ...(args as KernelArgument[]))
+  const event = kernel.launch({ ...range, event: true }, ...(args as KernelArgument[]))
+  printLater(call, log, [event])
+  return range.event ? event : undefined
+}
+
+export function runSync(call: Call): void {
+  const [args, { translation }] = [ownArguments(call), call.variant]
+  prepareHostArrays(call.name, translation.parameters, args)
+  const [kernel, range, log] = [call.variant.kernelIn(call.context), rangeOf(call), addReporting(call, args)]
+  try {
+    kernel.runSync(range, ...(args as KernelArgument[]))
+  } finally {
+    // What was logged before a failed check helps to find its cause. Behind a user event, nothing has run.
+    if (log && !range.waitFor)
+      printLog(
+        quietly(() => log.readSync({ queue: range.queue, into: new ArrayBuffer(LOG_BYTES) })),
+        translation.logs,
+      )
+    else if (log) printLater(call, log)
+  }
+}
+
+async function runBuilt(call: Call, kernel: CLKernel, args: unknown[]): Promise<void> {
+  const [range, log] = [rangeOf(call), addReporting(call, args)]
+  try {
+    await kernel.run(range, ...(args as KernelArgument[]))
+  } finally {
+    if (log) await printLater(call, log)
+  }
+}
+
+/**
+ * With device memory or a queue, the kernel has to take its place among the caller's other commands at once, so its
+ * first run blocks for the build. With host data alone, a copy of that data can wait for the build instead.
+ */
+export async function run(call: Call, usesDevice: boolean): Promise<void> {
+  const [args, { variant, context }] = [ownArguments(call), call]
+  const { parameters } = variant.translation
+  prepareHostArrays(call.name, parameters, args)
+  if (usesDevice || variant.isBuilt(context)) return runBuilt(call, variant.kernelIn(context), args)
+  const copies = new Map(
+    args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, Uint8Array.prototype.slice.call(array)]),
+  )
+  await variant.build(context)
+  try {
+    await runBuilt(
+      call,
+      variant.kernelIn(context),
+      args.map((arg) => copies.get(arg) ?? arg),
+    )
+  } finally {
+    for (const [index, { array }] of parameters.entries())
+      if (array?.isWritten) (args[index] as Uint8Array).set(copies.get(args[index]) as Uint8Array)
+  }
+}

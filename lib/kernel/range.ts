@@ -1,0 +1,67 @@
+// The range of a call, as far as the translation and a run on the host depend on it.
+
+import { types } from 'node:util'
+import type { LaunchRange } from '../../index'
+import { flag, mismatch, unknownOption, whole } from '../core/checks'
+
+type Three = [x: number, y: number, z: number]
+
+export interface Range {
+  readonly dimensions: number
+  /** After rounding up. */
+  readonly global: Three
+  readonly local: Three | undefined
+  readonly offset: Three
+  /** The options as they were given. */
+  readonly given: LaunchRange
+}
+
+/** Nearly every GPU has groups of this size. */
+export const USUAL_GROUP = 256
+const NO_OFFSET: Three = [0, 0, 0]
+
+function sizesOf(name: string, key: string, given: unknown, rest: number, dimensions?: number, least = 0): Three {
+  const isList = Array.isArray(given) || (typeof given === 'object' && types.isTypedArray(given))
+  if (!isList && typeof given !== 'number')
+    throw mismatch(`${name}: ${key}`, 'a number, or an array of 1 to 3 numbers', given)
+  const [count, sizes] = [isList ? given.length : 1, [rest, rest, rest] as Three]
+  if (count < 1 || count > 3) throw new RangeError(`${name}: ${key} needs 1 to 3 numbers, got ${count}`)
+  if (dimensions && count !== dimensions)
+    throw new RangeError(`${name}: ${key} needs as many dimensions as global (${dimensions}), got ${count}`)
+  for (let index = 0; index < count; index++) {
+    const size = isList ? given[index] : given
+    // The place of an error is put together only if there is one, since this runs for each launch.
+    sizes[index] = Number.isSafeInteger(size) && size >= least ? size : whole(`${name}: ${key}`, size, least)
+  }
+  return sizes
+}
+
+export function readRange(name: string, range: unknown, keys: readonly string[]): Range {
+  const hasOptions = typeof range === 'object' && range !== null && !('length' in range)
+  const given = (hasOptions ? range : { global: range }) as LaunchRange
+  if (hasOptions) for (const key in given) if (!keys.includes(key)) throw unknownOption(name, key, keys)
+  const global = sizesOf(name, hasOptions ? 'global' : 'the range', given.global, 1)
+  const dimensions = typeof given.global === 'number' ? 1 : given.global.length
+  const local = given.local === undefined ? undefined : sizesOf(name, 'local', given.local, 1, dimensions, 1)
+  const offset = given.offset === undefined ? NO_OFFSET : sizesOf(name, 'offset', given.offset, 0, dimensions)
+  for (let axis = 0; local && axis < dimensions; axis++) {
+    const [size, step] = [global[axis] as number, local[axis] as number]
+    if (size % step !== 0 && !global.includes(0) && !flag('roundUp', given.roundUp, false)) {
+      const advice = 'pass roundUp: true, and let the kernel skip the extra work-items'
+      throw new RangeError(`${name}: local ${step} does not divide global ${size}; ${advice}`)
+    }
+    global[axis] = Math.ceil(size / step) * step
+  }
+  return { dimensions, global, local, offset, given }
+}
+
+/** The largest group of at most `most` work-items that divides the range, and is about as high as it is wide. */
+export function groupFor({ dimensions, global }: Range, most: number): Three {
+  let left = most
+  return global.map((size, axis) => {
+    let side = Math.floor(left ** (1 / Math.max(dimensions - axis, 1)) + 1e-9)
+    while (size % side !== 0) side--
+    left /= side
+    return side
+  }) as Three
+}

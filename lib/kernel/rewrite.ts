@@ -1,0 +1,104 @@
+// Makes a copy of a kernel that can pause at its barriers, for a run on the host.
+//
+// Each function that leads to a barrier becomes a generator, and each call of one is delegated to. The lines stay where
+// they are, so that a stack trace and a `debugger` statement show the user's own code.
+
+import { types } from 'node:util'
+import { compileFunction } from 'node:vm'
+import type { NameTable } from '../compiler/js/names'
+import type { Translation } from '../compiler/js/translate'
+import {
+  type AnyFunction,
+  childrenOf,
+  type FunctionNode,
+  isFunction,
+  linesBefore,
+  type Node,
+  scriptOf,
+} from '../compiler/parse-js'
+import { isRecord } from '../core/checks'
+
+const HELPERS = {
+  $opencl$same: (value: unknown): unknown => value,
+  *$opencl$delegate(result: unknown): Generator<unknown, unknown> {
+    return types.isGeneratorObject(result) ? yield* result : result
+  },
+}
+
+/** The functions that lead to a barrier, and the calls of those. */
+function pausingIn({ calls }: Translation): Set<Node | FunctionNode> {
+  const pausing = new Set<Node | FunctionNode>()
+  for (let size = -1; size !== pausing.size; ) {
+    size = pausing.size
+    for (const { node, owner, callee } of calls)
+      if (callee === 'barrier' || pausing.has(callee)) pausing.add(node).add(owner)
+  }
+  return pausing
+}
+
+function textOf(root: FunctionNode, names: NameTable, pausing: ReadonlySet<Node | FunctionNode>): string {
+  const { text } = scriptOf(root)
+  const withChildren = (node: Node): string => {
+    let [written, end] = ['', node.start]
+    for (const child of childrenOf(node).sort((a, b) => a.start - b.start)) {
+      // The key and the value of `{ x }` are the same text.
+      if (child.start >= end) [written, end] = [written + text.slice(end, child.start) + write(child), child.end]
+    }
+    return written + text.slice(end, node.end)
+  }
+  const asFunction = (node: FunctionNode): string => {
+    const [breaks, body] = ['\n'.repeat(linesBefore(node.body, node.start).length - 1), write(node.body)]
+    const head = `function${pausing.has(node) ? '*' : ''} ${node.id?.name ?? ''}(${node.params.map((it) => write(it).replace(/\n/g, ' '))})`
+    return node.body.type === 'BlockStatement' ? `${head} ${breaks}${body}` : `${head} { return (${breaks}${body}) }`
+  }
+  const write = (node: Node): string => {
+    if (names.leftovers.has(node)) {
+      const inner = names.leftovers.get(node)
+      return inner ? `$opencl$same(${write(inner)})` : '0'
+    }
+    if (node.type === 'Property' && node.method && pausing.has(node.value))
+      return `${text.slice(node.start, node.value.start)}: ${write(node.value)}`
+    if (isFunction(node) && pausing.has(node)) return asFunction(node)
+    // It begins with a name, since a parenthesis would continue a line before it that has no semicolon.
+    return pausing.has(node) ? `$opencl$same(yield* $opencl$delegate(${withChildren(node)}))` : withChildren(node)
+  }
+  return asFunction(root)
+}
+
+/** The function to run, and whether it is a generator. Without barriers and checked atomics, it is `fn` itself. */
+export function rewritten(
+  fn: AnyFunction,
+  names: NameTable,
+  translation: Translation,
+  atomics: object,
+): [AnyFunction, boolean] {
+  const [pausing, copies] = [pausingIn(translation), new Map<unknown, AnyFunction>()]
+  const usesAtomics = [...names.loaded.values()].some((node) => scriptOf(node).text.includes('Atomics'))
+  if (pausing.size === 0 && !(usesAtomics && translation.checks.length > 0)) return [fn, false]
+  const withCopies = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(withCopies)
+    if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withCopies(item)]))
+    const node = names.loaded.get(value as AnyFunction)
+    if (!node) return value
+    // The copy is made at its first call, since two functions may name each other without calling each other.
+    return (...args: never[]) => {
+      if (!copies.has(value)) copies.set(value, copyOf(node))
+      return copies.get(value)?.(...args)
+    }
+  }
+  const copyOf = (node: FunctionNode): AnyFunction => {
+    const scope: Record<string, unknown> = Object.assign(Object.create(null), HELPERS, { Atomics: atomics, console })
+    for (const [place, { path, value }] of names.outer) {
+      if (scriptOf(place) !== scriptOf(node)) continue
+      let owner = scope
+      for (const key of path.slice(0, -1)) {
+        owner[key] ??= {}
+        owner = owner[key] as typeof scope
+      }
+      owner[path.at(-1) as string] = withCopies(value)
+    }
+    const source = `'use strict'; return ${textOf(node, names, pausing)}`
+    return compileFunction(source, Object.keys(scope), { filename: scriptOf(node).name })(...Object.values(scope))
+  }
+  return [copyOf(names.loaded.get(fn) as FunctionNode), pausing.size > 0]
+}

@@ -1,0 +1,154 @@
+// A kernel for one combination of argument types, and its program in each context.
+
+import {
+  type CLBuffer,
+  type CLCommandQueue,
+  type CLContext,
+  type CLDevice,
+  CLError,
+  type CLKernel,
+  type CLProgram,
+  scope,
+} from '../../index'
+import { flagsFor } from '../compiler/flags'
+import { messageOf, RECORD_BYTES } from '../compiler/js/messages'
+import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
+import type { Translation } from '../compiler/js/translate'
+import { guarded, internal } from '../core/addon'
+import { outsideScopes } from '../core/current-scope'
+
+const describeChecks = guarded('createKernel', internal.describeChecks)
+const records = new WeakMap<CLCommandQueue, CLBuffer>()
+
+/** The buffer in which the kernels on a queue report a failed check. The addon reads it at the queue's next wait. */
+export function recordOf(queue: CLCommandQueue, context: CLContext): CLBuffer {
+  let record = records.get(queue)
+  if (!record) {
+    record = scope.escape(context.createBuffer(Uint32Array, RECORD_BYTES / 4))
+    records.set(queue, record)
+  }
+  return record
+}
+
+/** The programs of one kernel. Variants with the same source share one. */
+export class Programs {
+  isReleased = false
+  private readonly bySource = new WeakMap<CLContext, Map<string, Build>>()
+  /** Weak, so that a context that the user has dropped can be collected. */
+  private readonly all = new Set<WeakRef<CLProgram>>()
+
+  buildOf(context: CLContext, source: string): Build {
+    const builds = this.bySource.get(context) ?? new Map<string, Build>()
+    const build = builds.get(source) ?? {}
+    this.bySource.set(context, builds.set(source, build))
+    return build
+  }
+
+  add(program: CLProgram): void {
+    for (const old of this.all) if (!old.deref()) this.all.delete(old)
+    this.all.add(new WeakRef(program))
+  }
+
+  release(): void {
+    this.isReleased = true
+    for (const program of this.all) program.deref()?.release()
+    this.all.clear()
+  }
+}
+
+interface Build {
+  kernel?: CLKernel
+  pending?: Promise<unknown>
+}
+
+export function checkLive(name: string, { isReleased }: Programs): void {
+  if (isReleased) throw new CLError(`${name}: the kernel has been released`, 'ERR_CL_RELEASED')
+}
+
+export class Variant {
+  readonly source: string
+  private readonly messages: string[][]
+  private readonly id: number
+  private readonly builds = new WeakMap<CLContext, Build>()
+
+  constructor(
+    private readonly name: string,
+    readonly translation: Translation,
+    private readonly programs: Programs,
+  ) {
+    this.messages = translation.checks.map((check) => messageOf(name, check))
+    this.id = Number.parseInt(digestOf(JSON.stringify(this.messages)).slice(0, 8), 16)
+    this.source = kernelSource(name, translation, this.id)
+  }
+
+  /** Refuses what the compiler would, since its errors would be about code that the user never wrote. */
+  private checkDevice(device: CLDevice): void {
+    const lacks = (what: string, advice: string): CLError =>
+      new CLError(`${this.name} needs ${what}, which ${device.name} lacks; ${advice}`, 'ERR_CL_UNSUPPORTED')
+    const has = (extension: string): boolean =>
+      extension === 'cl_khr_fp64' ? device.doubleFpConfig.length > 0 : device.extensions.includes(extension)
+    for (const [, extension = ''] of this.source.matchAll(/^#pragma OPENCL EXTENSION (\w+)/gm)) {
+      if (has(extension)) continue
+      if (extension === 'cl_khr_fp64') throw lacks('double precision', "use Float32Array and precision: 'single'")
+      throw lacks('atomic operations on 64 bits', 'use arrays of 32-bit elements')
+    }
+    const { local } = this.translation.bytes
+    if (local > device.localMemSize) {
+      throw new RangeError(
+        `${this.name} has ${local} bytes of shared memory, but ${device.name} has only ${device.localMemSize}; use smaller arrays`,
+      )
+    }
+  }
+
+  private buildIn(context: CLContext): Build {
+    let build = this.builds.get(context)
+    if (!build) {
+      for (const device of context.devices) this.checkDevice(device)
+      build = this.programs.buildOf(context, this.source)
+      this.builds.set(context, build)
+    }
+    return build
+  }
+
+  private options({ devices }: CLContext): { flags: string[]; name: string } {
+    return { flags: flagsFor(devices, this.source), name: kernelName(this.name) }
+  }
+
+  private take(build: Build, program: CLProgram): CLKernel {
+    if (build.kernel || this.programs.isReleased) program.release()
+    else {
+      build.kernel = outsideScopes(() => program.kernels[kernelName(this.name)] as CLKernel)
+      if (this.messages.length > 0) describeChecks(build.kernel, this.id, this.messages)
+      this.programs.add(program)
+    }
+    checkLive(this.name, this.programs)
+    return build.kernel as CLKernel
+  }
+
+  isBuilt(context: CLContext): boolean {
+    return this.buildIn(context).kernel !== undefined
+  }
+
+  /** The kernel. If it has not been built yet, this blocks for that. */
+  kernelIn(context: CLContext): CLKernel {
+    const build = this.buildIn(context)
+    return (
+      build.kernel ??
+      this.take(
+        build,
+        outsideScopes(() => context.buildProgramSync(this.source, this.options(context))),
+      )
+    )
+  }
+
+  /** Builds it off the JavaScript thread. */
+  async build(context: CLContext): Promise<void> {
+    const build = this.buildIn(context)
+    build.pending ??= outsideScopes(() => context.buildProgram(this.source, this.options(context)))
+      .then((program) => this.take(build, program))
+      .finally(() => {
+        build.pending = undefined
+      })
+    await build.pending
+  }
+}
