@@ -1,15 +1,23 @@
 // Matrix products, Fourier transforms and correlation on the default device: beside CuPy and CLBlast, or NumPy on a CPU.
-// Usage: node benchmark/linear.mjs [--python PATH] [--out results.json] [--side N], where N is a power of 2
+// Usage: node benchmark/linear.mjs [--python PATH] [--out results.json] [--side N] [--portable]
+// N is a power of 2. With --portable, an NVIDIA GPU gets the kernels that other vendors' GPUs get.
 
 import { parseArgs } from 'node:util'
 import { defaultContext, scope } from 'opencl-napi'
+import { Engine } from '../dist/array/runtime/engine.js'
 import { check, linearRows } from './linear-rows.mjs'
 import { addPythonColumns, complete, measure, report } from './timing.mjs'
 
 const { values: options } = parseArgs({
-  options: { python: { type: 'string', default: 'python3' }, out: { type: 'string' }, side: { type: 'string' } },
+  options: {
+    python: { type: 'string', default: 'python3' },
+    out: { type: 'string' },
+    side: { type: 'string' },
+    portable: { type: 'boolean' },
+  },
 })
 const { device } = defaultContext()
+if (options.portable) Object.assign(Engine.of('linear', defaultContext()), { hasWarps: false, hasTensorCores: false })
 const isCpu = device.type === 'cpu'
 const side = Number(options.side ?? (!isCpu && device.globalMemSize > 2 ** 33 ? 4096 : 1024))
 

@@ -43,10 +43,10 @@ function check(own, [rows, depth, columns], { layout = 0, type = Float32Array, o
 
 /** Checks each tile of a table, with the others taken out, at its sizes, one less and one more. */
 async function checkTiles(own, name, settings) {
-  const all = TILES[name]
+  const saved = { ...TILES }
   try {
-    for (const [index, tile] of (isSlowToBuild ? all.slice(0, 1) : all).entries()) {
-      TILES[name] = [tile]
+    for (const [index, tile] of (isSlowToBuild ? saved[name].slice(0, 1) : saved[name]).entries()) {
+      Object.assign(TILES, { narrow: [], wide: [], largeNarrow: [], largeWide: [], [name]: [tile] })
       for (const offset of [0, -1, 1]) {
         const sizes = [tile.rows, 2 * tile.step, tile.columns].map((size) => size + offset)
         const layouts = driver === 'nvidia' ? [0, 1, 2, 3] : [(index + offset + 1) % 4]
@@ -54,7 +54,7 @@ async function checkTiles(own, name, settings) {
       }
     }
   } finally {
-    TILES[name] = all
+    Object.assign(TILES, saved)
   }
 }
 
@@ -67,6 +67,15 @@ test(
   "a CPU's tile is right at its size, one less and one more",
   needs(engine.hasLargeStack && !isSimulated, 'a large stack'),
   () => checkTiles(engine.isSerial ? context : SHAPES[1].context, 'cpu'),
+)
+
+test(
+  "NVIDIA's large tiles are right at their sizes, one less and one more",
+  needs(engine.hasWarps, 'so many registers'),
+  async () => {
+    await checkTiles(context, 'largeNarrow')
+    await checkTiles(context, 'largeWide', { type: Float64Array })
+  },
 )
 
 test(

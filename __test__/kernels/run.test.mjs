@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { CLContext, scope } from '../../index.js'
-import { context, counting, device, inChild, needs } from '../support/index.mjs'
+import { context, counting, device, inChild } from '../support/index.mjs'
 import { hasDouble, kernelOf } from './support.mjs'
 
 function saxpy(t, a, x, y) {
@@ -120,12 +120,38 @@ test('ids and sizes in three dimensions are the same on the device and on the ho
   assert.deepEqual(onHost, onDevice)
 })
 
-test('ids above 2^31 are exact', needs(device.addressBits === 64, '64-bit addresses'), async () => {
+test('ids up to 2^31 are exact, and larger ones are refused', async () => {
   const out = new Int32Array(2)
-  await kernelOf((t, start, out) => {
-    out[t.x - start] = t.x % 1000
-  }).run({ global: 2, offset: 2 ** 31 + 1 }, 2 ** 31 + 1, out)
-  assert.deepEqual([...out], [649, 650])
+  const kernel = kernelOf((t, start, out) => {
+    out[t.x - start] = (t.x + t.x) % 1000
+  })
+  await kernel.run({ global: 2, offset: 2 ** 31 - 3 }, 2 ** 31 - 3, out)
+  assert.deepEqual([...out], [290, 292])
+  await assert.rejects(kernel.run({ global: 2, offset: 2 ** 31 }, 0, out), /below 2\^31/)
+})
+
+test('each launch gets its own numbers, lengths and types, however much it is like the last', async () => {
+  const kernel = createKernel((t, x, add, scale) => {
+    x[t.x] += (add % 7) * scale + x.length
+  })
+  const [x, y, longer] = [1, 1, 2].map((length) => context.createBuffer(Float32Array, length))
+  const ints = context.createBuffer(Int32Array, 1)
+  const calls = [
+    [x, 1, 1],
+    [x, 2, 0.5],
+    [y, 3, 2.5],
+    [y, 2 ** 40 + 1, 1],
+    [x, -1.5, 2],
+    [longer, 1, 1],
+    [ints, 1, 1],
+    [x, true, 1],
+  ]
+  for (const args of calls) kernel.launch(1, ...args)
+  kernel.launch(2, longer, 1, 1)
+  const all = await Promise.all([x, y, longer, ints].map((buffer) => buffer.read()))
+  assert.deepEqual(all.map(String), ['4', '12.5', '6,3', '2'])
+  kernel.release()
+  assert.throws(() => kernel.launch(2, longer, 1, 1), { code: 'ERR_CL_RELEASED' })
 })
 
 test('shared memory begins as zeros, and barriers work in helpers and loops, on the device and on the host', async () => {

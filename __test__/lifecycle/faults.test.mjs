@@ -27,7 +27,8 @@ async function failEachCall(cl) {
 }
 
 /** Calls whose failure changes no result: there is another way, or nothing depends on them. */
-const DISPENSABLE = /^cl(Release|SVMAlloc|SVMFree|SetEventCallback|GetEventProfilingInfo|GetEventInfo|EnqueueUnmap)/
+const DISPENSABLE =
+  /^cl(Release|SVMAlloc|SVMFree|SetEventCallback|GetEventProfilingInfo|GetEventInfo|WaitForEvents|EnqueueUnmap)/
 const OF_STAGING = /^cl(CreateBuffer|CreateCommandQueue|EnqueueMapBuffer|Flush)/
 
 // One of the CPU drivers goes the way of a discrete device, so that CI covers both.

@@ -35,7 +35,12 @@ export function convert(operand: Expr, type: ElementType): Expr {
     const real = from === DOUBLE ? operand : cast(operand, FLOAT)
     return ir.call(`halve_${real.type.name}`, [real], HALF)
   }
-  if (type === CLAMPED) return ir.call(`convert_uchar_sat${from.kind === 'float' ? '_rte' : ''}`, [operand], CLAMPED)
+  if (type === CLAMPED && from.kind !== 'float') return ir.call('convert_uchar_sat', [operand], CLAMPED)
+  if (type === CLAMPED) {
+    // NVIDIA saturates a double's NaN to 128, so `fmax` makes it 0 first.
+    const positive = ir.call('fmax', [operand, integer(0, computedAs(from))], from)
+    return ir.call('convert_uchar_sat_rte', [positive], CLAMPED)
+  }
   const wraps = from.kind === 'float' && type.kind !== 'float'
   return cast(wraps ? ir.call(`wrap_${from.name}`, [operand], ULONG) : operand, type)
 }

@@ -2,7 +2,7 @@
 
 import { types } from 'node:util'
 import { type BufferLike, CLBuffer, type CLContext, CLSvmBuffer, type TypedArray } from '../../index'
-import { type ElementType, HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
+import { HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
 import type { ArrayFacts } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/translate'
 
@@ -25,19 +25,28 @@ export function onDevice(value: object): OnDevice | undefined {
   return 'arrayType' in value ? (value as unknown as OnDevice) : (value as unknown as BufferLike).buffer
 }
 
-const elements = new WeakMap<object, ElementType>()
+export interface Facts extends ArrayFacts {
+  readonly context?: CLContext
+}
 
-export function factsOf(value: object, place: () => string): ArrayFacts | undefined {
-  const array = onDevice(value)
-  if (!array) return isHostArray(value) ? { element: typeOfData('', value), length: value.length } : undefined
-  let element = elements.get(array.arrayType as object)
-  if (!element) {
-    element = typeOfConstructor(place(), array.arrayType)
-    if (element.part)
-      throw new TypeError(`${place()} is complex, but a kernel has only real numbers; pass its real() and imag()`)
-    elements.set(array.arrayType as object, element)
-  }
-  return { element, length: array.length, shape: array.shape }
+/** Those of a buffer or a `DeviceArray` never change, and asking the addon for them would double the cost of a launch. */
+const known = new WeakMap<object, Facts>()
+
+export const knownFacts = (value: unknown): Facts | undefined => known.get(value as object)
+
+export function factsOf(value: object, position: number, placeOf: (position: number) => string): Facts | undefined {
+  if (isHostArray(value)) return { element: typeOfData('', value), length: value.length }
+  const earlier = known.get(value)
+  const array = earlier ? undefined : onDevice(value)
+  if (!array) return earlier
+  const element = typeOfConstructor(placeOf(position), array.arrayType)
+  if (element.part)
+    throw new TypeError(
+      `${placeOf(position)} is complex, but a kernel has only real numbers; pass its real() and imag()`,
+    )
+  const facts = { element, length: array.length, shape: array.shape, context: array.context }
+  if (array === value) known.set(value, facts)
+  return facts
 }
 
 /**

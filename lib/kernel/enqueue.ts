@@ -23,13 +23,17 @@ const MAX_GROUP_STACK = 2 ** 20
 /** With smaller private arrays than this, any group that a driver chooses is fine. */
 const SMALL_PRIVATE_BYTES = 128
 
-/** The range with a size for its groups, where the driver's own choice could change the result or overflow a stack. */
-function rangeOf({ name, variant, context, range }: Call): LaunchRange {
-  const { usesGroups, bytes } = variant.translation
-  const hasLargeArrays = bytes.private > SMALL_PRIVATE_BYTES
-  if (!hasLargeArrays && (range.local || !usesGroups)) return range.given
+/** Whether the driver's own choice of groups could change the result, or a large group overflow a stack. */
+export function choosesGroups({ variant: { translation }, range }: Call): boolean {
+  return translation.bytes.private > SMALL_PRIVATE_BYTES || (translation.usesGroups && !range.local)
+}
+
+function rangeOf(call: Call): LaunchRange {
+  const { name, variant, context, range } = call
+  if (!choosesGroups(call)) return range.given
+  const { bytes } = variant.translation
   const { type, maxWorkGroupSize } = (range.given.queue ?? context.queue).device
-  const most = hasLargeArrays && type === 'cpu' ? Math.floor(MAX_GROUP_STACK / bytes.private) : Infinity
+  const most = type === 'cpu' ? Math.floor(MAX_GROUP_STACK / bytes.private) : Infinity
   if (!range.local)
     return {
       ...range.given,
@@ -42,11 +46,9 @@ function rangeOf({ name, variant, context, range }: Call): LaunchRange {
 }
 
 function ownArguments({ variant, values }: Call): unknown[] {
-  const args: unknown[] = []
-  for (const { slot, type, array } of variant.translation.parameters) {
-    args.push(type === FLOAT && !array ? Math.fround(values[slot] as number) : values[slot])
-  }
-  return args
+  return variant.translation.parameters.map(({ slot, type, array }) =>
+    type === FLOAT && !array ? Math.fround(values[slot] as number) : values[slot],
+  )
 }
 
 /** Adds the log and the record to `args`, where the kernel has them, and gives the log. */
@@ -54,7 +56,7 @@ function addReporting({ variant, context, range }: Call, args: unknown[]): CLBuf
   const { logs, checks } = variant.translation
   const log = logs.length > 0 ? outsideScopes(() => context.createBuffer(Uint8Array, LOG_BYTES)) : undefined
   if (log) args.push(log)
-  if (checks.length > 0) args.push(recordOf(range.given.queue ?? context.queue, context))
+  if (checks.length > 0) args.push(recordOf(context, range.given.queue))
   return log
 }
 
@@ -70,7 +72,9 @@ async function printLater({ variant, range }: Call, log: CLBuffer, waitFor?: CLE
 }
 
 export function launch(call: Call): CLEvent | undefined {
-  const [args, kernel, range] = [ownArguments(call), call.variant.kernelIn(call.context), rangeOf(call)]
+  const args = ownArguments(call)
+  const kernel = call.variant.kernelIn(call.context)
+  const range = rangeOf(call)
   const log = addReporting(call, args)
   if (!log) return kernel.launch(range, ...(args as KernelArgument[]))
   const event = kernel.launch({ ...range, event: true }, ...(args as KernelArgument[]))

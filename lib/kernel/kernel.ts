@@ -1,20 +1,20 @@
 // What `createKernel` gives: it chooses the variant and the context for a call, or else the host.
 
 import { inspect } from 'node:util'
-import { CLContext, type CLError, type CLEvent, defaultContext, getDevices, scope } from '../../index'
+import { CLContext, type CLError, type CLEvent, defaultContext, getDevices, type LaunchRange, scope } from '../../index'
 import { DOUBLE, FLOAT } from '../compiler/element-types'
-import { type ArrayFacts, inputsOf, Signature, TokenMap, workItemOf } from '../compiler/js/inputs'
+import { inputsOf, Signature, TokenMap, workItemOf } from '../compiler/js/inputs'
 import { NameTable } from '../compiler/js/names'
 import { readUses } from '../compiler/js/outer'
 import { translate } from '../compiler/js/translate'
-import { USUAL_MOST } from '../compiler/js/types'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { checkOptions, flag, mismatch, text } from '../core/checks'
 import { LAUNCH_KEYS, RUN_KEYS } from '../core/launch'
-import { factsOf, onDevice } from './arguments'
+import { type Facts, factsOf, knownFacts } from './arguments'
 import * as enqueue from './enqueue'
 import { runOnHost } from './host'
 import { type Range, readRange } from './range'
+import { Repeat } from './repeat'
 import type { KernelOptions } from './types'
 import { checkLive, Programs, Variant } from './variant'
 
@@ -26,10 +26,15 @@ type Target = 'doubles' | 'no doubles' | 'host'
 const targets = new WeakMap<CLContext, Target>()
 let hasWarned = false
 
+const isOnDevice = ({ context }: Facts): boolean => context !== undefined
+
 function targetOf(context: CLContext): Target {
-  if (!targets.has(context))
-    targets.set(context, context.devices.every((it) => it.doubleFpConfig.length > 0) ? 'doubles' : 'no doubles')
-  return targets.get(context) as Target
+  let target = targets.get(context)
+  if (!target) {
+    target = context.devices.every((device) => device.doubleFpConfig.length > 0) ? 'doubles' : 'no doubles'
+    targets.set(context, target)
+  }
+  return target
 }
 
 export class ScriptKernel {
@@ -39,11 +44,10 @@ export class ScriptKernel {
   readonly #names: NameTable
   readonly #options: { context?: CLContext; precision?: string; checks: boolean; fallback: boolean }
   /** How many arguments it needs, and how many it takes. */
-  readonly #counts: [least: number, most: number]
+  readonly #counts: { least: number; most: number }
   readonly #programs = new Programs()
   #variants = new TokenMap<Variant>()
-  /** The context of the first device argument of the call that is being prepared. */
-  #found: CLContext | undefined
+  #repeats = new WeakMap<CLContext, Repeat | undefined>()
 
   constructor(fn: unknown, options: KernelOptions | undefined) {
     if (typeof fn !== 'function') throw mismatch('createKernel', 'a function', fn)
@@ -68,7 +72,7 @@ export class ScriptKernel {
     this.#node = this.#names.load(this.#fn, this.name)
     const parameters = this.#node.params.slice(1).map(({ type }) => type)
     const least = parameters.findLastIndex((type) => type !== 'AssignmentPattern' && type !== 'RestElement') + 1
-    this.#counts = [least, parameters.includes('RestElement') ? Infinity : parameters.length]
+    this.#counts = { least, most: parameters.includes('RestElement') ? Infinity : parameters.length }
     scope.adopt(this)
   }
 
@@ -76,24 +80,34 @@ export class ScriptKernel {
     return this.#programs.isReleased
   }
 
-  async run(range: unknown, ...args: unknown[]): Promise<void> {
-    const [own, signature, found] = [readRange(this.name, range, RUN_KEYS), this.#signatureOf(args), this.#found]
-    const context = this.#contextOrHost(own)
-    if (!context) return this.#onHost(own, args, signature, 'doubles')
-    const usesDevice = Boolean(found ?? own.given.queue ?? own.given.waitFor)
-    return enqueue.run(this.#callOf(own, signature, context), usesDevice)
+  async run(givenRange: unknown, ...args: unknown[]): Promise<void> {
+    const range = readRange(this.name, givenRange, RUN_KEYS)
+    const signature = this.#signatureOf(args)
+    const context = this.#contextOrHost(signature, range)
+    if (!context) return this.#onHost(range, args, signature, 'doubles')
+    const usesDevice = signature.arrays.some(isOnDevice) || Boolean(range.given.queue ?? range.given.waitFor)
+    return enqueue.run(this.#callOf(range, signature, context), usesDevice)
   }
 
-  runSync(range: unknown, ...args: unknown[]): void {
-    const [own, signature] = [readRange(this.name, range, RUN_KEYS), this.#signatureOf(args)]
-    const context = this.#contextOrHost(own)
-    if (context) enqueue.runSync(this.#callOf(own, signature, context))
-    else this.#onHost(own, args, signature, 'doubles')
+  runSync(givenRange: unknown, ...args: unknown[]): void {
+    const range = readRange(this.name, givenRange, RUN_KEYS)
+    const signature = this.#signatureOf(args)
+    const context = this.#contextOrHost(signature, range)
+    if (context) enqueue.runSync(this.#callOf(range, signature, context))
+    else this.#onHost(range, args, signature, 'doubles')
   }
 
-  launch(range: unknown, ...args: unknown[]): CLEvent | undefined {
-    const [own, signature] = [readRange(this.name, range, LAUNCH_KEYS), this.#signatureOf(args)]
-    return enqueue.launch(this.#callOf(own, signature, this.#knownContext(own) ?? defaultContext()))
+  launch(givenRange: unknown, ...args: unknown[]): CLEvent | undefined {
+    let home = this.#options.context
+    for (let index = 0; !home && index < args.length; index++) home = knownFacts(args[index])?.context
+    const repeat = home && this.#repeats.get(home)
+    if (repeat?.fits(givenRange, args)) return repeat.launch(givenRange as LaunchRange, args)
+    const range = readRange(this.name, givenRange, LAUNCH_KEYS)
+    const signature = this.#signatureOf(args)
+    const call = this.#callOf(range, signature, this.#knownContext(signature, range) ?? defaultContext())
+    const event = enqueue.launch(call)
+    if (home) this.#repeats.set(home, Repeat.of(call, args))
+    return event
   }
 
   runOnHost(range: unknown, ...args: unknown[]): void {
@@ -101,13 +115,15 @@ export class ScriptKernel {
   }
 
   source(...args: unknown[]): string {
-    const [signature, context] = [this.#signatureOf(args), this.#knownContext()]
+    const signature = this.#signatureOf(args)
+    const context = this.#knownContext(signature)
     return this.#variantOf(signature, context ? targetOf(context) : 'doubles').source
   }
 
   release(): void {
     this.#programs.release()
     this.#variants = new TokenMap()
+    this.#repeats = new WeakMap()
   }
 
   [Symbol.dispose](): void {
@@ -123,36 +139,28 @@ export class ScriptKernel {
     return `${this.name}: argument ${position}${parameter?.type === 'Identifier' ? ` (${parameter.name})` : ''}`
   }
 
-  readonly #factsOf = (value: object, place: () => string): ArrayFacts | undefined => {
-    this.#found ??= onDevice(value)?.context
-    return factsOf(value, place)
-  }
-
-  #signatureOf(args: readonly unknown[]): Signature {
+  #signatureOf(args: readonly unknown[]): Signature<Facts> {
     checkLive(this.name, this.#programs)
-    const [least, most] = this.#counts
+    const { least, most } = this.#counts
     if (args.length < least)
       throw new TypeError(
         `${this.#placeOf(args.length)} is missing: the kernel takes ${least} after the range, got ${args.length}`,
       )
     if (args.length > most)
       throw new TypeError(`${this.name} takes ${most} arguments after the range, got ${args.length}`)
-    const signature = new Signature(this.#factsOf, this.#placeOf)
-    this.#found = undefined
+    const signature = new Signature(factsOf, this.#placeOf)
     for (let position = 0; position < args.length; position++) signature.add(args[position], position)
     return signature
   }
 
-  #knownContext(range?: Range): CLContext | undefined {
-    const found = this.#found
-    this.#found = undefined
-    return this.#options.context ?? found ?? range?.given.queue?.context
+  #knownContext({ arrays }: Signature<Facts>, range?: Range): CLContext | undefined {
+    return this.#options.context ?? arrays.find(isOnDevice)?.context ?? range?.given.queue?.context
   }
 
   /** There is no context if the call is to run on the host instead. */
-  #contextOrHost(range: Range): CLContext | undefined {
+  #contextOrHost(signature: Signature<Facts>, range: Range): CLContext | undefined {
     try {
-      return this.#knownContext(range) ?? defaultContext()
+      return this.#knownContext(signature, range) ?? defaultContext()
     } catch (error) {
       // If there are devices, then OPENCL_DEVICE names none of them, which the user should hear.
       if ((error as CLError).code !== 'ERR_CL_NO_DEVICE' || !this.#options.fallback || getDevices().length > 0)
@@ -167,8 +175,10 @@ export class ScriptKernel {
 
   #variantOf({ tokens }: Signature, target: Target, range?: Range): Variant {
     const local = range?.local
-    const isHuge = range?.global.some((size, axis) => size + (range.offset[axis] as number) > USUAL_MOST) ?? false
-    const place = this.#variants.at([target, isHuge, ...(local ?? [undefined])]).at(tokens)
+    const isHuge = range?.isHuge ?? false
+    const count = tokens.length
+    tokens.push(target, isHuge, local?.[0], local?.[1], local?.[2])
+    const place = this.#variants.at(tokens)
     if (!place.value) {
       const { precision = tokens.includes(DOUBLE) ? 'double' : 'single', checks } = this.#options
       const real = precision === 'double' ? DOUBLE : FLOAT
@@ -178,7 +188,7 @@ export class ScriptKernel {
         hasDouble: target !== 'no doubles' || real === DOUBLE,
         isForHost: target === 'host',
       }
-      const inputs = [workItemOf({ isHuge, local }), ...inputsOf(tokens)]
+      const inputs = [workItemOf({ isHuge, local }), ...inputsOf(tokens.slice(0, count))]
       place.value = new Variant(
         this.name,
         translate(this.#names, this.#node, inputs, settings, 'effect'),
@@ -200,7 +210,6 @@ export class ScriptKernel {
 
   /** It is translated all the same, so that a kernel that works here also works on a device. */
   #onHost(range: Range, args: readonly unknown[], signature: Signature, target: Target): void {
-    this.#found = undefined
     const { translation } = this.#variantOf(signature, target, range)
     runOnHost({ name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }, range, args)
   }

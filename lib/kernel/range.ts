@@ -2,6 +2,7 @@
 
 import { types } from 'node:util'
 import type { LaunchRange } from '../../index'
+import { INT_MOST, USUAL_MOST } from '../compiler/js/types'
 import { flag, mismatch, unknownOption, whole } from '../core/checks'
 
 type Three = [x: number, y: number, z: number]
@@ -12,6 +13,8 @@ export interface Range {
   readonly global: Three
   readonly local: Three | undefined
   readonly offset: Three
+  /** Whether the sum of two of its ids may need more than 32 bits. */
+  readonly isHuge: boolean
   /** The options as they were given. */
   readonly given: LaunchRange
 }
@@ -24,7 +27,8 @@ function sizesOf(name: string, key: string, given: unknown, rest: number, dimens
   const isList = Array.isArray(given) || (typeof given === 'object' && types.isTypedArray(given))
   if (!isList && typeof given !== 'number')
     throw mismatch(`${name}: ${key}`, 'a number, or an array of 1 to 3 numbers', given)
-  const [count, sizes] = [isList ? given.length : 1, [rest, rest, rest] as Three]
+  const count = isList ? given.length : 1
+  const sizes: Three = [rest, rest, rest]
   if (count < 1 || count > 3) throw new RangeError(`${name}: ${key} needs 1 to 3 numbers, got ${count}`)
   if (dimensions && count !== dimensions)
     throw new RangeError(`${name}: ${key} needs as many dimensions as global (${dimensions}), got ${count}`)
@@ -45,14 +49,21 @@ export function readRange(name: string, range: unknown, keys: readonly string[])
   const local = given.local === undefined ? undefined : sizesOf(name, 'local', given.local, 1, dimensions, 1)
   const offset = given.offset === undefined ? NO_OFFSET : sizesOf(name, 'offset', given.offset, 0, dimensions)
   for (let axis = 0; local && axis < dimensions; axis++) {
-    const [size, step] = [global[axis] as number, local[axis] as number]
+    const size = global[axis] as number
+    const step = local[axis] as number
     if (size % step !== 0 && !global.includes(0) && !flag('roundUp', given.roundUp, false)) {
       const advice = 'pass roundUp: true, and let the kernel skip the extra work-items'
       throw new RangeError(`${name}: local ${step} does not divide global ${size}; ${advice}`)
     }
     global[axis] = Math.ceil(size / step) * step
   }
-  return { dimensions, global, local, offset, given }
+  const end = Math.max(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2])
+  // NVIDIA computes ids in 32 bits, so larger ones would be negative there.
+  if (end > INT_MOST)
+    throw new RangeError(
+      `${name}: global and offset together must stay below 2^31 in each dimension, got ${end}; use two dimensions`,
+    )
+  return { dimensions, global, local, offset, isHuge: end > USUAL_MOST, given }
 }
 
 /** The largest group of at most `most` work-items that divides the range, and is about as high as it is wide. */

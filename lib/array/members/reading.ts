@@ -4,7 +4,7 @@ import type { FilePath } from '../../../index'
 import { checkOptions, toPath } from '../../core/checks'
 import { type Members, takingComplex } from '../device-array'
 import { viewOf } from '../graph/defer'
-import { store } from '../graph/store'
+import { store, storedPart } from '../graph/store'
 import { writeNpy } from '../npy'
 import { allocateFor, download, downloadInto, elementsIn, nest } from '../routines/transfer'
 import { checked } from '../runtime/fault'
@@ -59,7 +59,12 @@ export const READING: Members = takingComplex({
     most: 0,
     isAwaited,
     async run(_, self) {
-      await checked(() => store(self) && self.engine.finish())
+      // A reshaped array is in memory if its source is, and storing it would only copy that.
+      const part = storedPart(self)
+      await checked(() => {
+        store(part?.source.length === self.length && !self.fault ? part.source : self)
+        return self.engine.finish()
+      })
       return this
     },
   },

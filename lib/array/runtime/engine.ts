@@ -109,8 +109,8 @@ export class Engine {
   /** `key` must decide the source, which is written only for a build. */
   program(key: string, source: () => string, options?: ProgramOptions): Program {
     return this.programs.get(key, () => {
-      const { groupSize = this.isSerial ? 1 : GROUP, flags = [] } = options ?? {}
-      return new Program(this.context, withPrelude(source(), groupSize, this), groupSize, flags)
+      const { groupSize = this.isSerial ? 1 : GROUP } = options ?? {}
+      return new Program(this.context, withPrelude(source(), groupSize, this), groupSize)
     })
   }
 

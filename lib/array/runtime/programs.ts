@@ -11,8 +11,6 @@ const MAX_PROGRAMS = 256
 export interface ProgramOptions {
   /** The work-items in each group, if not the usual number. */
   readonly groupSize?: number
-  /** More flags for the compiler. */
-  readonly flags?: readonly string[]
 }
 
 export class Program {
@@ -25,7 +23,6 @@ export class Program {
     private readonly context: CLContext,
     private readonly source: string,
     readonly groupSize: number,
-    private readonly flags: readonly string[],
   ) {}
 
   get isSettled(): boolean {
@@ -60,7 +57,7 @@ export class Program {
   }
 
   private options(): { flags: string[]; name: string } {
-    return { flags: [...flagsFor(this.context.devices, this.source), ...this.flags], name: 'DeviceArray' }
+    return { flags: flagsFor(this.context.devices, this.source), name: 'DeviceArray' }
   }
 }
 

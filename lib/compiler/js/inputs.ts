@@ -11,6 +11,7 @@ import {
   BOOLEAN,
   between,
   bigBetween,
+  INT_MOST,
   INT32,
   LONG_LEAST,
   LONG_MOST,
@@ -39,20 +40,25 @@ const POSITIVE = between(1, USUAL_MOST)
 const SAFE = between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
 const [NEGATIVE_BIGINT, SMALL_BIGINT] = [bigBetween(LONG_LEAST, -1n), bigBetween(0n, LONG_MOST)]
 
-function typeOfNumber(value: number): Type {
+export function typeOfNumber(value: number): Type {
   if (!Number.isSafeInteger(value) || Object.is(value, -0)) return REAL
   if (value >= 1 && value <= USUAL_MOST) return POSITIVE
   return (value | 0) === value ? INT32 : value >>> 0 === value ? UINT32 : SAFE
 }
 
-export class Signature {
+export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   readonly tokens: unknown[] = []
   /** The numbers and the arrays. The length and the shape of an array follow it. */
   readonly values: unknown[] = []
+  readonly arrays: Facts[] = []
 
   /** `factsOf` knows the arrays. `placeOf` names the argument at a position, for an error. */
   constructor(
-    private readonly factsOf: (value: object, place: () => string) => ArrayFacts | undefined,
+    private readonly factsOf: (
+      value: object,
+      position: number,
+      placeOf: (position: number) => string,
+    ) => Facts | undefined,
     private readonly placeOf: (position: number) => string,
   ) {}
 
@@ -83,12 +89,13 @@ export class Signature {
 
   private addObject(value: object, position: number, depth: number): void {
     const { tokens, values } = this
-    const facts = this.factsOf(value, () => this.placeOf(position))
+    const facts = this.factsOf(value, position, this.placeOf)
     if (facts) {
       tokens.push(ARRAY, facts.element, facts.shape?.length)
       values.push(value)
+      this.arrays.push(facts)
       this.add(facts.length, position)
-      for (const size of facts.shape ?? []) this.add(size, position)
+      if (facts.shape) for (const size of facts.shape) this.add(size, position)
       return
     }
     const isList = Array.isArray(value)
@@ -158,7 +165,7 @@ const LARGEST_GROUP = 2 ** 16
 
 /** A kernel's first parameter. */
 export function workItemOf({ isHuge, local }: Grid): Aggregate {
-  const most = isHuge ? Number.MAX_SAFE_INTEGER : USUAL_MOST
+  const most = isHuge ? INT_MOST : USUAL_MOST
   const record = (name: string, entries: [string, Binding][]): Aggregate => ({
     kind: 'aggregate',
     name,
@@ -197,9 +204,14 @@ export function workItemOf({ isHuge, local }: Grid): Aggregate {
 export class TokenMap<T> {
   private readonly branches = new Map<unknown, TokenMap<T>>()
   value: T | undefined
+  private last: { tokens: readonly unknown[]; place: TokenMap<T> } | undefined
 
   /** The place for these tokens, which is made if it is new. */
   at(tokens: readonly unknown[]): TokenMap<T> {
+    // Nearly every call is like the one before it, and comparing costs far less than looking up.
+    const { last } = this
+    if (last?.tokens.length === tokens.length && last.tokens.every((token, index) => token === tokens[index]))
+      return last.place
     let place: TokenMap<T> = this
     for (const token of tokens) {
       let next = place.branches.get(token)
@@ -209,6 +221,7 @@ export class TokenMap<T> {
       }
       place = next
     }
+    this.last = { tokens, place }
     return place
   }
 }

@@ -26,8 +26,8 @@ const HOUSEKEEPING_INTERVAL: u64 = 1024;
 const MAX_WATCHED: usize = 16;
 /// A short command ends sooner than a sleeping thread wakes, so a wait begins by polling for this long.
 pub(super) const SPIN_TIME: Duration = Duration::from_micros(100);
-/// News by way of another thread comes about 100 µs late, so a discrete device is polled for longer.
-const DISCRETE_SPIN_TIME: Duration = Duration::from_millis(1);
+/// News by way of another thread comes 100 to 300 µs late, so a discrete device is polled until that hardly shows.
+const DISCRETE_SPIN_TIME: Duration = Duration::from_millis(5);
 const BUS_BYTES_PER_NS: u64 = 32;
 /// Callbacks cannot be relied on, so a sleeping thread looks again after this long.
 const MAX_SLEEP: Duration = Duration::from_millis(50);
@@ -276,7 +276,7 @@ impl Scheduler {
     /// Has waits poll for as long as the bus takes to carry `bytes`, if that is short enough for lateness to show.
     pub fn expect_transfer(&self, bytes: usize) {
         let time = Duration::from_nanos(bytes as u64 / BUS_BYTES_PER_NS);
-        if time < 16 * DISCRETE_SPIN_TIME {
+        if time < 3 * DISCRETE_SPIN_TIME {
             self.expected_end.set(Instant::now() + time);
         }
     }

@@ -37,11 +37,13 @@ const source = (type: ElementType, { columns, ownRows, partRows, partColumns, is
   #define PART_COLUMNS ${partColumns}u
   #define ROWS (GROUP / COLUMNS * OWN_ROWS)
   #define PITCH (COLUMNS + PART_COLUMNS - 1)
-  #define TILE_LENGTH ((ROWS + PART_ROWS - 1) * PITCH)
+  #define TILE_ROWS (ROWS + PART_ROWS - 1)
+  #define FETCH(row, column) tile[(row) * PITCH + (column)] = \\
+    AT(plane + layer, min(top + partTop + (row), height + weightHeight - 2), min(left + partLeft + (column), width + weightWidth - 2))
 
   KERNEL correlate(uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
                    global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
-    local W tile[TILE_LENGTH];
+    local W tile[TILE_ROWS * PITCH];
     const uint across = (width - 1) / COLUMNS + 1, down = (height - 1) / ROWS + 1, group = get_group_id(0), me = get_local_id(0);
     const uint left = group % across * COLUMNS, top = group / across % down * ROWS, plane = group / across / down;
     const uint x = me % COLUMNS, y = me / COLUMNS * OWN_ROWS;
@@ -50,12 +52,16 @@ const source = (type: ElementType, { columns, ownRows, partRows, partColumns, is
       for (uint partTop = 0; partTop < weightHeight; partTop += PART_ROWS) {
         for (uint partLeft = 0; partLeft < weightWidth; partLeft += PART_COLUMNS) {
           BARRIER;
-          #pragma unroll 6
-          for (uint i = me; i < TILE_LENGTH; i += GROUP) {
-            const uint row = min(top + partTop + i / PITCH, height + weightHeight - 2);
-            tile[i] = AT(plane + layer, row, min(left + partLeft + i % PITCH, width + weightWidth - 2));
+          // A work-item stays in its own column, for which a boundary is then worked out only once.
+          UNROLLED for (uint turn = 0; turn <= (TILE_ROWS - 1) / (GROUP / COLUMNS); turn++) {
+            const uint row = me / COLUMNS + turn * (GROUP / COLUMNS);
+            if ((turn + 1) * (GROUP / COLUMNS) <= TILE_ROWS || row < TILE_ROWS) FETCH(row, x);
           }
+  #if PART_COLUMNS > 1
+          for (uint i = me; i < TILE_ROWS * (PART_COLUMNS - 1); i += GROUP) FETCH(i / (PART_COLUMNS - 1), COLUMNS + i % (PART_COLUMNS - 1));
+  #endif
           BARRIER;
+          #pragma unroll 1
           for (uint j = 0; j < min(PART_COLUMNS, weightWidth - partLeft); j++) {
             W column[OWN_ROWS + PART_ROWS - 1];
             UNROLLED for (uint i = 0; i < OWN_ROWS + PART_ROWS - 1; i++) column[i] = tile[(y + i) * PITCH + x + j];
@@ -76,12 +82,12 @@ const source = (type: ElementType, { columns, ownRows, partRows, partColumns, is
   }`
 
 function tilingOf(total: ElementType, [, , width]: Sizes, [, weightHeight, weightWidth]: Sizes): Tiling {
-  const columns = Math.min(2 ** Math.ceil(Math.log2(width)), 64)
+  const columns = Math.min(2 ** Math.ceil(Math.log2(width)), total.bytes === 8 ? 64 : 128)
   const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
   // These sizes keep a tile within 32 KiB.
   const partRows = evenPart(weightHeight, MOST_WEIGHTS)
   const partColumns = evenPart(weightWidth, Math.max(Math.min(columns / 4, MOST_WEIGHTS), 1))
-  return { columns, ownRows: total.bytes === 8 ? 7 : 15, partRows, partColumns, isEven: weightHeight % partRows === 0 }
+  return { columns, ownRows: total.bytes === 8 ? 7 : 19, partRows, partColumns, isEven: weightHeight % partRows === 0 }
 }
 
 /** A single line becomes a column, since a work-item reuses elements only along that. */

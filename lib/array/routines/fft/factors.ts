@@ -12,7 +12,7 @@ export const TUNING = {
   /** A group reads at least so many neighbouring lines where a line itself is not contiguous, to use whole cache lines. */
   neighbours: 8,
   /** The work-items of a group whose lines are contiguous. Small groups wait less at barriers. */
-  groupSize: 128,
+  groupSize: 256,
 }
 
 /** One kernel, which transforms `lines` sequences of `length` elements in each group. */

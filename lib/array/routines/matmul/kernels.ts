@@ -22,10 +22,12 @@ export interface Variant {
   readonly storesVectors: boolean
   /** Whether some tiles lie mostly outside the result. */
   readonly isRagged: boolean
+  /** Whether the whole depth is less than one step. */
+  readonly isShallow: boolean
 }
 
 /** The sizes, `FIND_TILE`, and `EMIT`, which stores the results for four neighbouring totals of a row. */
-export function commonSource({ tile, storesVectors, isRagged }: Variant, type: ElementType): string {
+export function commonSource({ tile, storesVectors, isRagged, isShallow }: Variant, type: ElementType): string {
   return `
     #define TILE_ROWS ${tile.rows}
     #define TILE_COLUMNS ${tile.columns}
@@ -33,6 +35,11 @@ export function commonSource({ tile, storesVectors, isRagged }: Variant, type: E
     #define OWN_ROWS ${tile.ownRows}
     #define OWN_COLUMNS ${tile.ownColumns}
     #define IS_RAGGED ${Number(isRagged)}
+    // The last step, which may be short, is taken first, so that the loop over the others needs no tests. What that loop
+    // reads ahead after the last of them is never used, and comes from the start.
+    #define LAST (start + (end - 1 - start) / STEP * STEP)
+    #define AHEAD(first) ((first) < LAST ? (first) : 0)
+    #define IS_SHALLOW ${Number(isShallow)}
     #define PARAMETERS \\
       uint count, uint rows, uint columns, uint depth, uint run, global ${storageOf(type)} *restrict out A_INPUTS B_INPUTS INPUTS
     // A plane is one matrix of the result, or one matrix of totals over a piece of the depth.
@@ -79,11 +86,11 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, width }: 
     // The vectors in a row of local memory. The extra one spreads a column over the memory's banks.
     #define ${name}_PITCH ${lines / 4 + 1}
 
-    INLINE void fetch${name}(W *held, uint batch, uint firstLine, uint lines, uint firstK, uint end ${name}_PASSED) {
+    INLINE void fetch${name}(W *held, uint batch, uint firstLine, uint lines, uint end, uint firstK, bool isTested ${name}_PASSED) {
       ${eachShare}
         const uint there = min(firstLine + line, lines - ${lineWidth});
         UNROLLED for (uint i = 0; i < ${width}; i++) own[i] = 0;
-        if (firstK + k < end) ${width === 4 ? `${name}_AT_BLOCK(batch, there, firstK + k, own)` : `*own = ${name}_AT(batch, there, firstK + k)`};
+        if (!isTested || firstK + k < end) ${width === 4 ? `${name}_AT_BLOCK(batch, there, firstK + k, own)` : `*own = ${name}_AT(batch, there, firstK + k)`};
       }
     }
 
@@ -117,6 +124,19 @@ export function portableSource({ tile, a, b }: Variant, total: ElementType): str
       four[0] = vector.x, four[1] = vector.y, four[2] = vector.z, four[3] = vector.w;
     }
 
+    INLINE void addProducts(W totals[OWN_ROWS][OWN_COLUMNS], const W *a, const W *b) {
+      UNROLLED for (uint i = 0; i < OWN_ROWS; i++) {
+        // Each row begins where the last one ended, so that a GPU can reuse that factor without reading its register.
+        UNROLLED for (uint turn = 0; turn < OWN_COLUMNS; turn++) {
+          const uint j = i % 2 ? OWN_COLUMNS - 1 - turn : turn;
+          totals[i][j] = MULTIPLY_ADD(a[i], b[j], totals[i][j]);
+        }
+      }
+    }
+
+    #define FETCH(first, isTested) \\
+      fetchA(heldA, batch, top, rows, end, first, isTested A_ARGUMENTS), fetchB(heldB, batch, left, columns, end, first, isTested B_ARGUMENTS)
+
     KERNEL matmul(PARAMETERS) {
       local W4 tileA[2][STEP * A_PITCH], tileB[2][STEP * B_PITCH];
       FIND_TILE;
@@ -128,25 +148,25 @@ export function portableSource({ tile, a, b }: Variant, total: ElementType): str
 
       W totals[OWN_ROWS][OWN_COLUMNS], heldA[A_HELD], heldB[B_HELD];
       UNROLLED for (uint i = 0; i < OWN_ROWS; i++) UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] = 0;
-      fetchA(heldA, batch, top, rows, start, end A_ARGUMENTS);
-      fetchB(heldB, batch, left, columns, start, end B_ARGUMENTS);
-      for (uint first = start, side = 0; first < end; first += STEP, side ^= 1) {
+      FETCH(LAST, true);
+      for (uint next = start, side = 0; next < end; next += STEP, side ^= 1) {
         stashA(tileA[side], heldA);
         stashB(tileB[side], heldB);
         BARRIER;
-        fetchA(heldA, batch, top, rows, first + STEP, end A_ARGUMENTS);
-        fetchB(heldB, batch, left, columns, first + STEP, end B_ARGUMENTS);
+        FETCH(AHEAD(next), IS_SHALLOW);
         if (hasWork) {
           UNROLLED for (uint k = 0; k < STEP; k++) {
             W a[OWN_ROWS], b[OWN_COLUMNS];
             UNROLLED for (uint i = 0; i < OWN_ROWS / 4; i++) spread(a + 4 * i, tileA[side][k * A_PITCH + y + i * TEAM_ROWS]);
             UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) spread(b + 4 * j, tileB[side][k * B_PITCH + x + j * TEAM_COLUMNS]);
-            UNROLLED for (uint i = 0; i < OWN_ROWS; i++) {
-              UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] = MULTIPLY_ADD(a[i], b[j], totals[i][j]);
-            }
+            addProducts(totals, a, b);
           }
         }
       }
+      // Without this product, NVIDIA keeps the totals in the registers of their vector stores, whose banks clash with
+      // those of the factors. That costs up to a fifth of the speed.
+      const W one = min(run, 1u);
+      UNROLLED for (uint i = 0; i < OWN_ROWS; i++) UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] *= one;
       UNROLLED for (uint i = 0; i < OWN_ROWS; i++) {
         UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) {
           EMIT(top + 4 * (y + i / 4 * TEAM_ROWS) + i % 4, left + 4 * (x + j * TEAM_COLUMNS), totals[i] + 4 * j);

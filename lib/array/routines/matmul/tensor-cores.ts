@@ -26,14 +26,15 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth }: Reading
   return `
     #define ${name}_BYTES ${pitch * height}
 
-    INLINE void copy${name}(uint tile, uint batch, uint firstLine, uint lines, uint firstK, uint end ${name}_PASSED) {
+    INLINE void copy${name}(uint tile, uint batch, uint firstLine, uint lines, uint end, uint firstK, bool isTested ${name}_PASSED) {
       UNROLLED for (uint turn = 0; turn < ${4 * lines} / GROUP; turn++) {
         const uint chunk = (uint)get_local_id(0) + turn * GROUP, row = chunk / ${chunksInRow}, place = chunk % ${chunksInRow};
         const uint line = firstLine + ${isAlongDepth ? 'row' : `place * ${perChunk}`};
         const uint k = firstK + ${isAlongDepth ? `place * ${perChunk}` : 'row'};
         // The copy reads only so many bytes, and fills the rest of the 16 with zeros.
-        const uint bytes = line < lines && k < end ? ${size} * min(${isAlongDepth ? 'end - k' : 'lines - line'}, ${perChunk}u) : 0;
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+        const uint count = ${isAlongDepth ? `isTested ? end - k : ${perChunk}` : 'lines - line'};
+        const uint bytes = line < lines && (!isTested || k < end) ? ${size} * min(count, ${perChunk}u) : 0;
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;"
           :: "r"(tile + row * ${pitch} + place * 16), "l"((ulong)${name}_ADDRESS(batch, line, k)), "r"(bytes) : "memory");
       }
     }
@@ -67,6 +68,18 @@ export function tensorSource({ tile, a, b }: Variant): string {
       return value;
     }
 
+    #define COPY(stage, first, isTested) \\
+      copyA(stage, batch, top, rows, end, first, isTested A_ARGUMENTS), copyB(stage + A_BYTES, batch, left, columns, end, first, isTested B_ARGUMENTS)
+    #define AWAIT_COPIES asm volatile("cp.async.wait_all;" ::: "memory")
+    #define TAKE(stage, part) if (hasWork) { \\
+      UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) fragmentA(a[part][i], stage, y + 16 * i, part * STEP / 2); \\
+      UNROLLED for (uint j = 0; j < OWN_COLUMNS / 16; j++) fragmentB(b[part][j], stage + A_BYTES, x + 16 * j, part * STEP / 2); \\
+    }
+    #define MULTIPLY(part) if (hasWork) { \\
+      UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) UNROLLED for (uint j = 0; j < OWN_COLUMNS / 8; j++) \\
+        addProducts(totals[i][j], a[part][i], b[part][j / 2][j % 2], b[part][j / 2][2 + j % 2]); \\
+    }
+
     KERNEL matmul(PARAMETERS) {
       local uint4 stages[2 * STAGE_BYTES / 16];
       FIND_TILE;
@@ -76,35 +89,34 @@ export function tensorSource({ tile, a, b }: Variant): string {
       const bool hasWork = !IS_RAGGED || (top + y < rows && left + x < columns);
 
       float totals[OWN_ROWS / 16][OWN_COLUMNS / 8][4] = {0};
-      copyA(memory, batch, top, rows, start, end A_ARGUMENTS);
-      copyB(memory + A_BYTES, batch, left, columns, start, end B_ARGUMENTS);
+      uint a[2][OWN_ROWS / 16][4], b[2][OWN_COLUMNS / 16][4];
+      COPY(memory, LAST, true);
+      AWAIT_COPIES;
+      BARRIER;
+      COPY(memory + STAGE_BYTES, AHEAD(start), IS_SHALLOW);
+      TAKE(memory, 0);
+      // A step has two parts. The fragments of one are read while those of the other are multiplied.
       for (uint first = start, side = 0; first < end; first += STEP, side ^= 1) {
         const uint stage = memory + side * STAGE_BYTES, next = memory + (side ^ 1) * STAGE_BYTES;
-        asm volatile("cp.async.wait_all;" ::: "memory");
+        TAKE(stage, 1);
+        MULTIPLY(0);
+        AWAIT_COPIES;
         BARRIER;
-        copyA(next, batch, top, rows, first + STEP, end A_ARGUMENTS);
-        copyB(next + A_BYTES, batch, left, columns, first + STEP, end B_ARGUMENTS);
-        if (!hasWork) continue;
-        UNROLLED for (uint k = 0; k < STEP; k += STEP / 2) {
-          uint a[OWN_ROWS / 16][4], b[OWN_COLUMNS / 16][4];
-          UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) fragmentA(a[i], stage, y + 16 * i, k);
-          UNROLLED for (uint j = 0; j < OWN_COLUMNS / 16; j++) fragmentB(b[j], stage + A_BYTES, x + 16 * j, k);
-          UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) {
-            UNROLLED for (uint j = 0; j < OWN_COLUMNS / 8; j++) addProducts(totals[i][j], a[i], b[j / 2][j % 2], b[j / 2][2 + j % 2]);
-          }
-        }
+        COPY(stage, AHEAD(first + STEP), IS_SHALLOW);
+        TAKE(next, 0);
+        MULTIPLY(1);
       }
-      // The last copies only write zeros, but they must not outlast the group's local memory.
-      asm volatile("cp.async.wait_all;" ::: "memory");
+      // The last copies are never read, but they must not outlast the group's local memory.
+      AWAIT_COPIES;
 
-      // A work-item has two totals of one row and two of the row 8 below. Neighbours trade, so that each has four of one row.
+      // A work-item has two neighbouring totals of each block of 8 columns. Pairs of work-items trade, so that each has four.
       const bool isOdd = lane % 2;
-      UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) {
-        UNROLLED for (uint j = 0; j < OWN_COLUMNS / 8; j++) {
-          const float *own = totals[i][j];
-          const float got0 = exchangeWithNeighbour(isOdd ? own[0] : own[2]), got1 = exchangeWithNeighbour(isOdd ? own[1] : own[3]);
-          const float four[4] = {isOdd ? got0 : own[0], isOdd ? got1 : own[1], isOdd ? own[2] : got0, isOdd ? own[3] : got1};
-          EMIT(top + y + 16 * i + lane / 4 + 8 * isOdd, left + x + 8 * j + lane % 4 / 2 * 4, four);
+      UNROLLED for (uint i = 0; i < OWN_ROWS / 8; i++) {
+        UNROLLED for (uint j = 0; j < OWN_COLUMNS / 16; j++) {
+          const float *first = totals[i / 2][2 * j] + i % 2 * 2, *second = totals[i / 2][2 * j + 1] + i % 2 * 2;
+          const float got0 = exchangeWithNeighbour(isOdd ? first[0] : second[0]), got1 = exchangeWithNeighbour(isOdd ? first[1] : second[1]);
+          const float four[4] = {isOdd ? got0 : first[0], isOdd ? got1 : first[1], isOdd ? second[0] : got0, isOdd ? second[1] : got1};
+          EMIT(top + y + 8 * i + lane / 4, left + x + 16 * j + 8 * isOdd + lane % 4 / 2 * 4, four);
         }
       }
     }`

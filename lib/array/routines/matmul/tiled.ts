@@ -56,7 +56,7 @@ function launch(out: Block, self: Value, root: Value, { sizes, tile, run, rowAxi
   const result = fuse([root], walkOf([rowAxis, shape.length - 1], { total, blocked: storesVectors ? [2] : [] }), self)
   const isMostlyEmpty = (size: number, side: number): boolean => ((size - 1) % side) + 1 <= side / 2
   const isRagged = tile.kernel !== 'cpu' && (isMostlyEmpty(rows, tile.rows) || isMostlyEmpty(columns, tile.columns))
-  const variant: Variant = { tile, a: readingA, b: readingB, storesVectors, isRagged }
+  const variant: Variant = { tile, a: readingA, b: readingB, storesVectors, isRagged, isShallow: depth < tile.step }
   const program = result.program(
     `matmul ${root.type.array.name} ${JSON.stringify(variant)} ${a.key} ${b.key}`,
     () =>
@@ -65,10 +65,7 @@ function launch(out: Block, self: Value, root: Value, { sizes, tile, run, rowAxi
       totalSource(engine, total) +
       commonSource(variant, root.type) +
       SOURCES[tile.kernel](variant, total),
-    {
-      groupSize: groupSizeOf(tile),
-      flags: engine.hasWarps && tile.registers ? [`-cl-nv-maxrregcount=${tile.registers}`] : [],
-    },
+    { groupSize: groupSizeOf(tile) },
   )
   const groups = tileCount(tile, sizes) * Math.ceil(depth / run)
   engine.launch(program, 'matmul', groups, [

@@ -13,10 +13,8 @@ export interface Tile {
   /** The results that one work-item holds in registers, or for tensor cores one warp. */
   readonly ownRows: number
   readonly ownColumns: number
-  /** Its rate on a large product, beside that of the best. These were measured on an H200. */
+  /** Its rate on a large product, beside the others for its type. These were measured on an H200. */
   readonly efficiency: number
-  /** On NVIDIA, the most registers of a work-item, so that more groups fit on a compute unit. */
-  readonly registers?: number
 }
 
 export interface Sizes {
@@ -26,18 +24,10 @@ export interface Sizes {
   readonly depth: number
 }
 
-type Row = [
-  rows: number,
-  columns: number,
-  step: number,
-  ownRows: number,
-  ownColumns: number,
-  efficiency: number,
-  registers?: number,
-]
+type Row = [rows: number, columns: number, step: number, ownRows: number, ownColumns: number, efficiency: number]
 
 function table(kernel: Tile['kernel'], all: Row[]): Tile[] {
-  return all.map(([rows, columns, step, ownRows, ownColumns, efficiency, registers]) => ({
+  return all.map(([rows, columns, step, ownRows, ownColumns, efficiency]) => ({
     kernel,
     rows,
     columns,
@@ -45,28 +35,31 @@ function table(kernel: Tile['kernel'], all: Row[]): Tile[] {
     ownRows,
     ownColumns,
     efficiency,
-    registers,
   }))
 }
 
 const SMALL: Row[] = [
-  [64, 64, 8, 4, 4, 0.6],
-  [32, 32, 16, 4, 4, 0.45],
-  [128, 16, 8, 4, 4, 0.4],
-  [16, 128, 8, 4, 4, 0.4],
+  [64, 64, 8, 4, 4, 0.66],
+  [32, 32, 16, 4, 4, 0.58],
+  [128, 16, 8, 4, 4, 0.46],
+  [16, 128, 8, 4, 4, 0.6],
 ]
 
+/** `narrow` and `wide` need at most 32 KiB of local memory and about 128 registers, which any GPU has. */
 export const TILES = {
-  narrow: table('portable', [[128, 128, 8, 8, 8, 1], [128, 64, 8, 8, 8, 0.95], [64, 128, 8, 8, 8, 0.95], ...SMALL]),
+  narrow: table('portable', [[128, 128, 8, 8, 8, 0.97], [64, 128, 16, 8, 8, 0.95], [64, 64, 16, 8, 8, 0.92], ...SMALL]),
   /** For totals of 8 bytes, which take twice the registers. */
   wide: table('portable', SMALL),
+  /** These two need the 255 registers and the 48 KiB that NVIDIA allows. */
+  largeNarrow: table('portable', [[128, 128, 8, 16, 8, 1]]),
+  largeWide: table('portable', [[128, 128, 8, 8, 8, 1.2]]),
   half: table('tensor', [
     [128, 128, 32, 64, 64, 1],
-    [64, 64, 32, 32, 32, 0.5],
+    [64, 64, 32, 32, 32, 0.58],
   ]),
   tf32: table('tensor', [
     [128, 128, 16, 64, 64, 1],
-    [64, 64, 16, 32, 32, 0.5],
+    [64, 64, 16, 32, 32, 0.61],
   ]),
   /** Six rows of one 64-byte vector fill AVX2's registers, and a tile's copies fit a core's second-level cache. */
   cpu: table('cpu', [[96, 128, 128, 6, 0, 1]]),
@@ -85,7 +78,9 @@ export function tileCount(tile: Tile, { count, rows, columns }: Sizes): number {
 
 function tilesFor(engine: Engine, total: ElementType, tensor: 'half' | 'tf32' | undefined): Tile[] {
   if (engine.isSerial) return TILES.cpu
-  return TILES[tensor ?? (total.bytes === 8 ? 'wide' : 'narrow')]
+  if (tensor) return TILES[tensor]
+  const [usual, large] = total.bytes === 8 ? [TILES.wide, TILES.largeWide] : [TILES.narrow, TILES.largeNarrow]
+  return engine.hasWarps ? [...large, ...usual] : usual
 }
 
 /**
@@ -104,7 +99,8 @@ export function chooseTile(
     const costs = tiles.map((tile) => (turnsOf(tile) * tile.rows * tile.columns) / tile.efficiency)
     return tiles[costs.indexOf(Math.min(...costs))] as Tile
   }
-  const whole = cheapest((tile) => Math.ceil(tileCount(tile, sizes) / computeUnits))
+  // A lone group leaves its compute unit idle at each barrier, so it is hardly quicker than two.
+  const whole = cheapest((tile) => Math.max(Math.ceil(tileCount(tile, sizes) / computeUnits), 2))
   if (2 * tileCount(whole, sizes) > computeUnits || sizes.depth < 2 * LEAST_PIECE)
     return { tile: whole, run: sizes.depth }
   const tile = cheapest((it) => tileCount(it, sizes))

@@ -1,0 +1,95 @@
+// A launch that is like the last one. Working out a signature and finding its variant would cost more than the launch.
+
+import type { CLContext, CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
+import { FLOAT } from '../compiler/element-types'
+import { typeOfNumber } from '../compiler/js/inputs'
+import { type Type, USUAL_MOST } from '../compiler/js/types'
+import { LAUNCH_KEYS } from '../core/launch'
+import { type Facts, knownFacts } from './arguments'
+import { type Call, choosesGroups } from './enqueue'
+import { type Range, readRange } from './range'
+import { recordOf } from './variant'
+
+/** Where one of the caller's arguments goes among the kernel's own. */
+interface Move {
+  readonly from: number
+  readonly to: number
+  readonly isFloat: boolean
+}
+
+function isAlike(given: unknown, earlier: Type | Facts): boolean {
+  if (typeof given === 'number') return typeOfNumber(given) === earlier
+  const facts = knownFacts(given)
+  if (facts === earlier) return true
+  const { element, length, shape, context } = earlier as Facts
+  return (
+    facts !== undefined &&
+    facts.element === element &&
+    facts.length === length &&
+    facts.shape === shape &&
+    facts.context === context
+  )
+}
+
+/** It holds none of the caller's buffers, so that those can be collected. */
+export class Repeat {
+  private constructor(
+    private readonly name: string,
+    private readonly context: CLContext,
+    private readonly kernel: CLKernel,
+    private readonly local: Range['local'],
+    private readonly kinds: readonly (Type | Facts)[],
+    private readonly moves: readonly Move[],
+    /** The kernel's own arguments, with gaps for the moves. */
+    private readonly template: readonly unknown[],
+    private readonly hasChecks: boolean,
+  ) {}
+
+  /** There is none unless all arguments are numbers or device memory, and any range can go to the driver as it is. */
+  static of(call: Call, args: readonly unknown[]): Repeat | undefined {
+    const { name, variant, context, range, values } = call
+    const { parameters, logs, checks } = variant.translation
+    const kinds = args.map((arg) => (typeof arg === 'number' ? typeOfNumber(arg) : knownFacts(arg)))
+    if (kinds.includes(undefined) || logs.length > 0 || range.isHuge || choosesGroups(call)) return undefined
+    // An array's length and shape follow it among the values.
+    const origins = kinds.flatMap((kind, from) => [
+      from,
+      ...(kind && 'element' in kind ? [-1, ...(kind.shape ?? []).map(() => -1)] : []),
+    ])
+    const moves = parameters.map(({ slot, type, array }, to) => ({
+      from: origins[slot] as number,
+      to,
+      isFloat: type === FLOAT && !array,
+    }))
+    const template = parameters.map(({ slot }) => (origins[slot] === -1 ? values[slot] : undefined))
+    const kernel = variant.kernelIn(context)
+    return new Repeat(
+      name,
+      context,
+      kernel,
+      range.local,
+      kinds as (Type | Facts)[],
+      moves.filter(({ from }) => from >= 0),
+      template,
+      checks.length > 0,
+    )
+  }
+
+  fits(range: unknown, args: readonly unknown[]): boolean {
+    const { kinds, local } = this
+    if (args.length !== kinds.length) return false
+    for (let index = 0; index < args.length; index++)
+      if (!isAlike(args[index], kinds[index] as Type | Facts)) return false
+    if (typeof range === 'number') return !local && range <= USUAL_MOST
+    const { isHuge, local: own } = readRange(this.name, range, LAUNCH_KEYS)
+    return !isHuge && own?.[0] === local?.[0] && own?.[1] === local?.[1] && own?.[2] === local?.[2]
+  }
+
+  launch(range: LaunchRange, args: readonly unknown[]): CLEvent | undefined {
+    const own = this.template.slice() as KernelArgument[]
+    for (const { from, to, isFloat } of this.moves)
+      own[to] = isFloat ? Math.fround(args[from] as number) : (args[from] as KernelArgument)
+    if (this.hasChecks) own.push(recordOf(this.context, range.queue))
+    return this.kernel.launch(range, ...own)
+  }
+}
