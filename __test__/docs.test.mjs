@@ -7,7 +7,10 @@ import { folderOf } from './support/files.mjs'
 import { node, root } from './support/index.mjs'
 import { filesOf, samplesOf } from './support/samples.mjs'
 
-for (const page of ['README.md', 'docs/guide.md']) {
+for (const page of [
+  'README.md',
+  ...['guide', 'kernels', 'array', 'programs', 'memory'].map((name) => `docs/${name}.md`),
+]) {
   const samples = samplesOf(page)
   test(`${page} has samples`, () => assert.notDeepEqual(samples, []))
 

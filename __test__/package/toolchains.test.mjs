@@ -111,9 +111,15 @@ test('`using` and the typings work from TypeScript, with no other typings instal
 for (const [runtime, ...flags] of [['bun'], ['deno', 'run', '--allow-all']]) {
   const options = attempt(runtime, ['--version']).error ? inFullSuite(`there is no ${runtime} on PATH`) : {}
 
-  test(`${runtime} runs the README's example and systemInfo`, options, (t) => {
-    const [{ code }] = samplesOf('README.md')
-    const cwd = project(t, { 'readme.mjs': code, 'app.mjs': APP })
+  test(`${runtime} runs the README's samples and systemInfo`, options, (t) => {
+    // The samples have the same names, so each is a module of its own.
+    const code = samplesOf('README.md')
+      .map((_, index) => `await import('./sample${index}.mjs')`)
+      .join('\n')
+    const samples = Object.fromEntries(
+      samplesOf('README.md').map((sample, index) => [`sample${index}.mjs`, sample.code]),
+    )
+    const cwd = project(t, { ...samples, 'readme.mjs': code, 'app.mjs': APP })
     const output = (command, ...args) =>
       run(command, args, { cwd, env: { NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' } })
     // Each runtime lays out a typed array in its own way.
