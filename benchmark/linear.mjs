@@ -41,9 +41,12 @@ function plainSquare(a, out, size) {
 const rows = {}
 for (const [name, [label, prepare]] of Object.entries(linearRows(side))) {
   await scope(async () => {
+    // V8 optimizes a function only after some thousand calls, which with the large operands would take many seconds.
+    const small = isCpu ? undefined : await linearRows(256)[name][1]()
+    for (let turn = 0; small && turn < 5000; turn++) await complete(small.run())
     const work = await prepare()
     await check(name, work)
-    rows[name] = { label, DeviceArray: await measure(() => scope(() => complete(work.run()))) }
+    rows[name] = { label, DeviceArray: await measure(() => complete(work.run())) }
   })
 }
 if (isCpu) {

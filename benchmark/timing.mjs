@@ -10,7 +10,7 @@ import { DeviceArray } from 'opencl-napi/array'
 /** @typedef {Record<string, { label: string } & Record<string, any>>} Rows Each row has a `Summary` for each column. */
 
 /** An operation warms up for so many seconds, and is then timed for so many, and at least three times. */
-const SAMPLING = { warmUp: 0.15, seconds: 0.35, least: 3 }
+const SAMPLING = { warmUp: 0.3, seconds: 0.5, least: 3 }
 
 /**
  * @param {number[]} samples

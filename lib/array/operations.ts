@@ -196,8 +196,12 @@ export function express(
 
 const pairOf = (type: ElementType): [Expr, Expr] => [text('a', type), text('b', type)]
 
+const additions = new Map<ElementType, Monoid>()
+
 export function addition(type: ElementType): Monoid {
-  return { body: renderBody(arithmetic('+', ...pairOf(type), type)), identity: { type, value: 0 } }
+  if (!additions.has(type))
+    additions.set(type, { body: renderBody(arithmetic('+', ...pairOf(type), type)), identity: { type, value: 0 } })
+  return additions.get(type) as Monoid
 }
 
 /** The user's operation on `a` and `b`. */

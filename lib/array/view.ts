@@ -82,6 +82,8 @@ export function coordinatesOf<V extends Variable>(index: Linear<V>, shape: Shape
 /** A view of the view `inner` as one view of its source, if strides can say that. */
 export function compose(outer: View, inner: View): View | undefined {
   if (lengthOf(outer.shape) === 0) return { ...outer, offset: 0 }
+  // This is the usual case, of a view of a reshaped array, and needs none of the work below.
+  if (inner.offset === 0 && isContiguous(inner)) return outer
   const axes = outer.shape.map((extent) => ({ extent }))
   const terms = axes.map((axis, index): [Variable, number] => [axis, outer.strides[index] as number])
   const index = { offset: outer.offset, terms: new Map(terms.filter(([, stride]) => stride !== 0)) }

@@ -13,6 +13,8 @@ export interface Store {
   isReleased?: boolean
   /** The object whose memory a buffer is, such as a `DeviceArray`. */
   owner?: object
+  /** A context's default queue, once it has been asked for. */
+  defaultQueue?: api.CLCommandQueue
   /** The properties that have been read and cached. */
   cache?: Map<string, unknown>
   /** For a view from `as`, the wrapper that it was made from. */
@@ -28,6 +30,12 @@ export interface Store {
 
 export function storeOf(wrapper: object): Store {
   return (wrapper as { [STORE]: Store })[STORE]
+}
+
+/** The same as `context.queue`, which takes longer than a launch because it asks the addon. */
+export function queueOf(context: api.CLContext): api.CLCommandQueue {
+  const queue = storeOf(context).defaultQueue
+  return queue && !storeOf(queue).isReleased ? queue : context.queue
 }
 
 export function attachStore(object: object, store: object): void {

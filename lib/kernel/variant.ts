@@ -16,22 +16,13 @@ import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
 import type { Translation } from '../compiler/js/translate'
 import { guarded, internal } from '../core/addon'
 import { outsideScopes } from '../core/current-scope'
-import { storeOf } from '../core/store'
+import { queueOf } from '../core/store'
 
 const describeChecks = guarded('createKernel', internal.describeChecks)
 const records = new WeakMap<CLCommandQueue, CLBuffer>()
-/** Asking the addon for a context's queue would add a third to the cost of a launch. */
-const defaultQueues = new WeakMap<CLContext, CLCommandQueue>()
-
-function defaultQueueOf(context: CLContext): CLCommandQueue {
-  const known = defaultQueues.get(context)
-  if (known && !storeOf(known).isReleased) return known
-  defaultQueues.set(context, context.queue)
-  return context.queue
-}
 
 /** The buffer in which the kernels on a queue report a failed check. The addon reads it at the queue's next wait. */
-export function recordOf(context: CLContext, queue = defaultQueueOf(context)): CLBuffer {
+export function recordOf(context: CLContext, queue = queueOf(context)): CLBuffer {
   let record = records.get(queue)
   if (!record) {
     record = scope.escape(context.createBuffer(Uint32Array, RECORD_BYTES / 4))

@@ -12,7 +12,7 @@ import {
 } from '../../../index'
 import { guarded, internal, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
-import { storeOf } from '../../core/store'
+import { queueOf, storeOf } from '../../core/store'
 import { Backlog } from './backlog'
 import { Fault, note } from './fault'
 import { type Block, isOutOfMemory, Pool, roundUp } from './pool'
@@ -168,7 +168,7 @@ export class Engine {
 
   /** Waits until all commands so far have run. */
   finish(): Promise<void> {
-    return this.submit(undefined, [], () => this.context.queue.finish())
+    return this.submit(undefined, [], () => queueOf(this.context).finish())
   }
 
   isBehindUserEvent(): boolean {

@@ -47,6 +47,10 @@ function read(prefix: string, factor: Value, { kernel }: Tile): [Fused<Arrangeme
   ]
 }
 
+function keyOf({ tile, a, b, storesVectors, isRagged, isShallow }: Variant): string {
+  return `${tile.name} ${a.isAlongDepth} ${a.width} ${b.isAlongDepth} ${b.width} ${storesVectors} ${isRagged} ${isShallow}`
+}
+
 function launch(out: Block, self: Value, root: Value, { sizes, tile, run, rowAxis }: Division): void {
   const { engine, shape, operation } = self
   const { count, rows, columns, depth } = sizes
@@ -58,7 +62,7 @@ function launch(out: Block, self: Value, root: Value, { sizes, tile, run, rowAxi
   const isRagged = tile.kernel !== 'cpu' && (isMostlyEmpty(rows, tile.rows) || isMostlyEmpty(columns, tile.columns))
   const variant: Variant = { tile, a: readingA, b: readingB, storesVectors, isRagged, isShallow: depth < tile.step }
   const program = result.program(
-    `matmul ${root.type.array.name} ${JSON.stringify(variant)} ${a.key} ${b.key}`,
+    `matmul ${root.type.array.name} ${keyOf(variant)} ${a.key} ${b.key}`,
     () =>
       a.source +
       b.source +

@@ -6,6 +6,8 @@ import { roundUp } from '../../runtime/pool'
 
 export interface Tile {
   readonly kernel: 'portable' | 'tensor' | 'cpu'
+  /** No other tile has this. */
+  readonly name: string
   readonly rows: number
   readonly columns: number
   /** How far along the depth it goes in one step. */
@@ -29,6 +31,7 @@ type Row = [rows: number, columns: number, step: number, ownRows: number, ownCol
 function table(kernel: Tile['kernel'], all: Row[]): Tile[] {
   return all.map(([rows, columns, step, ownRows, ownColumns, efficiency]) => ({
     kernel,
+    name: [kernel, rows, columns, step, ownRows, ownColumns].join(' '),
     rows,
     columns,
     step,
