@@ -29,7 +29,7 @@ const env = {
   ...process.env,
   OPENCL_NAPI_CACHE_DIR: scratch,
 }
-const concurrency = `--test-concurrency=${Math.min(availableParallelism(), 6)}`
+const concurrency = `--test-concurrency=${Math.min(availableParallelism(), 12)}`
 const reporter = flags.some((it) => it.startsWith('--test-reporter')) ? [] : ['--test-reporter=spec']
 const words = ['--test', concurrency, ...reporter, ...flags, ...files]
 const runner = spawn(process.execPath, words, { cwd: root, env, stdio: ['inherit', 'pipe', 'pipe'] })

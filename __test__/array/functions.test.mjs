@@ -92,14 +92,14 @@ test('generate calls a function at each position', async () => {
 })
 
 test('arrays among the variables are indexed by hand, and a bad index rejects every result that depends on it', async () => {
-  const [table, look] = [from(Float32Array.of(10, 20, 30)), (x, i, v) => v.table[x] + v.host[i]]
+  const [table, look] = [from(Float32Array.of(10, 20, 30)), (x, i, { table: n, host: run }) => n[x] + run[i]]
   const variables = { table: table.mul(2), host: Int8Array.of(1, 2) }
   assert.deepEqual([...(await from(Uint8Array.of(2, 0)).map(look, variables).toArray())], [61, 22])
   const bad = from(Uint8Array.of(2, 3)).map(look, variables)
   for (const result of [bad, bad.add(1), bad])
     await assert.rejects(result.toArray(), {
       name: 'RangeError',
-      message: /map: index 3 is out of range for v\.table, whose length is 3/,
+      message: /map: index 3 is out of range for n, whose length is 3/,
     })
   assert.equal(await table.sum(), 60)
 })

@@ -75,6 +75,52 @@ test('indices are checked in every kind of array, and do not wrap at 32 bits', a
   }
 })
 
+test('a read is checked even where its value could not change the result', async () => {
+  const kernel = kernelOf((t, kind, bytes, out) => {
+    const i = t.x + 9
+    if (kind === 1) out[0] = bytes[i] !== undefined
+    if (kind === 2) out[0] = bytes[i] <= 255
+    if (kind === 3) out[0] = bytes[i] * 0
+    if (kind === 4) out[0] = Number.isFinite(bytes[i])
+  })
+  for (const kind of [1, 2, 3, 4])
+    await assert.rejects(kernel.run(1, kind, new Uint8Array(1), new Uint8Array(1)), /index 9 /)
+})
+
+for (const barrier of ['', 't.barrier()']) {
+  test(`a failed read ends the loops that it would keep going, and what follows stays in bounds ${barrier}`, async () => {
+    const fn = new Function(
+      't',
+      'kind',
+      'x',
+      `
+      const own = t.shared(Int32Array, 4)
+      let [i, end, large] = [0, 1, x[3] >>> 0], small
+      if (kind === 1) while (x[i] < 5000) i++
+      if (kind === 2) for (let k = 0; k < end; k++) if (x[k] < 5000) end++
+      for (;;) {
+        small = large & 3
+        if (large < 4) break
+        large >>>= 1 + x[t.x + 9]
+      }
+      const mine = new Int32Array(4)
+      mine[large] = own[large] + own[small]
+      ${barrier}
+      x[0] = mine[small] + i + end`,
+    )
+    const kernel = kernelOf(fn)
+    for (const [kind, index] of [
+      [1, 4],
+      [2, 4],
+      [3, 9],
+    ]) {
+      const x = Int32Array.of(1, 2, 3, 4000)
+      await assert.rejects(kernel.run(1, kind, x), new RegExp(`index ${index} is out`))
+      assert.equal(x[0], 1)
+    }
+  })
+}
+
 test('a work-item that has failed still reaches the barriers of its group', async () => {
   const kernel = kernelOf((t, x, out) => {
     const own = x[t.x]

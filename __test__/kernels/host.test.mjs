@@ -52,6 +52,14 @@ test('barriers pause arrows, methods and callbacks on the host, in code without 
   assert.deepEqual([...out], [30, 50, 30, 10])
 })
 
+test('barriers pause minified code too', () => {
+  const body =
+    'const w=({x,// why\ny})=>{return()=>{t.barrier()}},h=w(t),s=t.shared(Int32Array,2);s[t.x]=t.x+1;if(!o.length);else(()=>{return(0,h)()})();o[t.x]=s[1-t.x]'
+  const out = new Int32Array(2)
+  kernelOf(new Function('t', 'o', body)).runOnHost({ global: 2, local: 2 }, out)
+  assert.deepEqual([...out], [2, 1])
+})
+
 async function withNoDevice(cl) {
   const { createKernel } = require('./dist/kernel')
   const add = (t, a, x) => {

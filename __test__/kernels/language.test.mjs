@@ -195,6 +195,36 @@ test('objects, destructuring, defaults and helpers that take and give them', asy
   })
 })
 
+test('a vector can be both changed in place and replaced, and what was taken from it keeps its value', async () => {
+  const scaled = (v, by) => ({ x: v.x * by, y: v.y * by })
+  const fn = (t, out) => {
+    const nudge = (v, first, log) => {
+      v.y += first + 1
+      log?.(v)
+    }
+    let sum = { x: t.x, y: 1 }
+    for (let k = 0; k < 3; k++) {
+      sum.x += k
+      nudge(sum, 0)
+      sum = scaled(sum, 2)
+    }
+    let body = { mass: 1, at: [t.x] }
+    const { mass, ...rest } = body
+    body = { mass, at: [9] }
+    let i = t.x
+    const second = (_ = i++, later) => later
+    out[t.x] =
+      sum.x * 1000 +
+      sum.y +
+      rest.at[0] +
+      body.at[0] +
+      second(undefined, i) +
+      new Int32Array(3).fill(t.x)[2] +
+      (body.none?.a.b ?? 4)
+  }
+  await agrees(fn, 5, [new Int32Array(5)], { uses: () => [scaled] })
+})
+
 test('a bigint is 64 bits wide, signed or not', async () => {
   const fn = (t, seed, state, signed) => {
     let z = (state[t.x] + seed + 0x9e3779b97f4a7c15n) & 0xffffffffffffffffn

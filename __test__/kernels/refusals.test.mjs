@@ -30,6 +30,9 @@ for (const [body, place, reason] of [
   ['const f = async () => 1', 'async', /cannot wait/],
   [`console.log(\`a\${n}\`)`, '`a', /separate arguments/],
   ['x[0] = arguments[2]', 'arguments', /name its parameters/],
+  ['const { a } = { __proto__: t }', '__proto__', /no prototype/],
+  ['for (let i = 0, f = () => i; i < 3; i++) x[i] = f()', 'for', /before the loop/],
+  ['function f(k, g = () => k) { var k = 2; return g() }', 'k = 2', /another name/],
   ['total = 1', 'total', /cannot be assigned/],
   ['function f(k) { return k && g(k) }\nfunction g(k) { return f(k - 1) }', 'f(k - 1)', /cannot call itself/],
 ]) {
@@ -37,13 +40,13 @@ for (const [body, place, reason] of [
 }
 
 for (const [body, place, reason] of [
-  ['let best; if (n > t.x) best = 1\nx[0] = best', 'best', /best depends on the way/],
+  ['let best; if (n > t.x) best = 1\nx[0] = best', 'best', /best is not the same kind/],
   [
     'let last; for (let i = 0; i < n; i++) { if (last === undefined) x[i] = 1; last = i }',
     'last ===',
-    /depends on the way/,
+    /not the same kind/,
   ],
-  ['const a = t.x ? x : bytes; a[0] = 1', 't.x ?', /several arrays/],
+  ['const a = t.x ? x : bytes; a[0] = 1', 't.x ?', /different arrays/],
   ['x[0] = x + 1', 'x + 1', /gets a typed array/],
   ["x[0] = 'a' + n", "'a'", /gets a string/],
   ['x.fill(0)', 'x.fill', /write a loop/],
@@ -54,6 +57,23 @@ for (const [body, place, reason] of [
   ['const a = new Float32Array(5000); a[n] = 1', 'new', /16384 bytes/],
   ['const a = [1, 2]; a[2] = 3', 'a[2]', /cannot grow/],
   ['let a = [1, 2]; const b = a; b[0] = 5; x[0] = a[0]; a = [3, 4]', 'b[0]', /cannot be changed in place/],
+  [
+    'const make = () => { const z = { v: 0 }; return [z, z] }\nlet b = make(); b[0].v = 5; x[0] = b[1].v; b = make()',
+    'b[0].v',
+    /changed in place/,
+  ],
+  [
+    'const make = () => { const s = [0]; return { s, add: () => s[0]++ } }\nlet m = make(); m.add(); x[0] = m.s[0]; m = make()',
+    's[0]++',
+    /changed in place/,
+  ],
+  ['let v = [1, 2]; const f = () => { v = [3, 4]; return 0 }\nx[0] = v[f()]', 'v[f', /still in use/],
+  ['let p = { v: 1 }; const f = (old) => { p = { v: 5 }; return old.v }\nx[0] = f(p)', 'old.v', /still in use/],
+  [
+    'const make = () => { if (t.x) return; t.shared(Int32Array, 4)[0] = 1 }\nmake(); x[0] = 1',
+    't.shared',
+    /top of the kernel/,
+  ],
   ['t.size.x = 1', 't.size', /comes from outside/],
   ['x[0] = 1n + n', '1n', /does not mix/],
   ['x[0] = BigInt(n)', 'x[0]', /takes a number/],
@@ -84,6 +104,11 @@ test('a refusal names the line and the function, whatever the line breaks and ho
     () => createKernel(compile(`${padding}n+=missing;${padding}`)),
     (error) => error.message.length < 500 && pointedAt(error).startsWith('missing'),
   )
+})
+
+test('a name is not taken for a field of the same name in uses', () => {
+  const [config, N] = [{ N: 3 }, 7]
+  assert.throws(() => createKernel((t) => t.x + N, { uses: () => [config.N] }), /N is defined outside/)
 })
 
 test('functions that each call the next twice are refused, not expanded', () => {

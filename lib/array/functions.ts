@@ -98,7 +98,7 @@ function compile(
       inputsOf(tokens),
       { real, hasDouble: engine.hasDouble, checks: true },
       purpose,
-      ['a', 'b'],
+      ['a', 'b', 'n', 'run'],
     )
     const result = typeof purpose === 'object' ? purpose.name : 'int'
     const name = `script_${digestOf(functionSource(result, translation, 0))}`
@@ -124,6 +124,8 @@ function addVariables(
   if (variables !== undefined && (!isRecord(variables) || unwrap(variables) instanceof Value)) {
     throw mismatch(`${method}: variables`, 'a plain object, as in { table }', variables)
   }
+  if (typeof variables?.type === 'function')
+    throw new TypeError(`${method}: the type is an option, and options come after the variables`)
   const factsOf = (given: object): ArrayFacts | undefined => {
     const value = unwrap(given)
     refuseComplex(`${method}: a variable`, value instanceof Value ? value : undefined)

@@ -35,7 +35,7 @@ export const isNative = (fn: AnyFunction): boolean => /\{\s*\[native code\]\s*\}
 export function parseFunction(fn: AnyFunction, name: string): Script {
   if (isNative(fn)) {
     throw new TypeError(
-      `${name} is a bound or built-in function, which has no text to compile; pass the function itself`,
+      `${name} is a bound or built-in function, which has no text to compile; write an arrow function that calls it`,
     )
   }
   const [own, problems] = [textOf(fn), [] as string[]]

@@ -47,20 +47,23 @@ function textOf(root: FunctionNode, names: NameTable, pausing: ReadonlySet<Node 
     return written + text.slice(end, node.end)
   }
   const asFunction = (node: FunctionNode): string => {
-    const [breaks, body] = ['\n'.repeat(linesBefore(node.body, node.start).length - 1), write(node.body)]
-    const head = `function${pausing.has(node) ? '*' : ''} ${node.id?.name ?? ''}(${node.params.map((it) => write(it).replace(/\n/g, ' '))})`
+    const [breaks, body] = [
+      '\n'.repeat(linesBefore(node.body, node.params.at(-1)?.end ?? node.start).length - 1),
+      write(node.body),
+    ]
+    const head = ` function${pausing.has(node) ? '*' : ''} ${node.id?.name ?? ''}(${node.params.map(write)})`
     return node.body.type === 'BlockStatement' ? `${head} ${breaks}${body}` : `${head} { return (${breaks}${body}) }`
   }
   const write = (node: Node): string => {
     if (names.leftovers.has(node)) {
       const inner = names.leftovers.get(node)
-      return inner ? `$opencl$same(${write(inner)})` : '0'
+      return inner ? ` $opencl$same(${write(inner)})` : '0'
     }
     if (node.type === 'Property' && node.method && pausing.has(node.value))
       return `${text.slice(node.start, node.value.start)}: ${write(node.value)}`
     if (isFunction(node) && pausing.has(node)) return asFunction(node)
-    // It begins with a name, since a parenthesis would continue a line before it that has no semicolon.
-    return pausing.has(node) ? `$opencl$same(yield* $opencl$delegate(${withChildren(node)}))` : withChildren(node)
+    // The space parts it from a keyword in minified code. It begins with a name, since a parenthesis would continue a line before it that has no semicolon.
+    return pausing.has(node) ? ` $opencl$same(yield* $opencl$delegate(${withChildren(node)}))` : withChildren(node)
   }
   return asFunction(root)
 }

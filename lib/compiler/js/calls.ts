@@ -5,7 +5,7 @@ import { recursion } from './names'
 import { bind } from './patterns'
 import { constant } from './terms'
 import type { Closure, Declaration, Frame, Value } from './tree'
-import { listOf, newVariable, read, settle, UNDEFINED, write } from './values'
+import { detached, listOf, newVariable, read, settle, UNDEFINED, write } from './values'
 import type { Call, Usage, Walker } from './walker'
 
 /** Functions that each call the next one twice would otherwise take time that doubles with their number. */
@@ -16,6 +16,7 @@ export function executeAll(walker: Walker, statements: readonly Node[], declarin
   const { frame } = walker.call
   for (const node of declaring) {
     if (node.type !== 'FunctionDeclaration' || !node.id) continue
+    walker.closureSerial = ++walker.serial
     frame.bindings.set(walker.names.declarations.get(node.id) as Declaration, { kind: 'closure', node, frame })
   }
   for (const statement of statements) if (walker.flow.state) walker.execute(statement)
@@ -30,7 +31,7 @@ export function executeReturn(walker: Walker, argument: Node | null | undefined,
   walker.flow.jump(end)
 }
 
-function executeBody(walker: Walker, body: Node): Value {
+function executeBody(walker: Walker, body: Node, site: Node): Value {
   if (body.type !== 'BlockStatement') return resultOf(walker, body)
   const [{ flow, call }, last] = [walker, body.body.at(-1)]
   const endsInReturn = last?.type === 'ReturnStatement'
@@ -41,7 +42,7 @@ function executeBody(walker: Walker, body: Node): Value {
   if (flow.state) executeReturn(walker, argument, last ?? body)
   flow.place(call.end)
   if (!flow.state) throw refusal(body, 'this function never ends; give its loop a way out')
-  return call.usage === 'effect' ? UNDEFINED : settle(walker, read(walker, call.result, body), body)
+  return call.usage === 'effect' ? UNDEFINED : settle(walker, read(walker, call.result, site), site)
 }
 
 export function inline(
@@ -82,12 +83,24 @@ export function inline(
     frame.bindings.set(declaration, variable)
     write(walker, variable, UNDEFINED, site)
   }
+  // A default value may have effects, which must not reach the arguments behind it.
+  const isPlain = node.params.every(({ type }) => type === 'Identifier')
+  const given = args.map((arg) => (arg.kind === 'term' && !isPlain ? walker.flow.keep(arg) : arg))
   for (const [index, parameter] of node.params.entries()) {
     if (parameter.type === 'RestElement')
-      bind(walker, parameter.argument, listOf(walker, args.slice(index), parameter), 'declare')
-    else bind(walker, parameter, args[index] ?? UNDEFINED, 'declare')
+      bind(
+        walker,
+        parameter.argument,
+        listOf(
+          walker,
+          given.slice(index).map((arg) => detached(walker, arg, parameter)),
+          parameter,
+        ),
+        'declare',
+      )
+    else bind(walker, parameter, given[index] ?? UNDEFINED, 'declare')
   }
-  const value = executeBody(walker, node.body)
+  const value = executeBody(walker, node.body, site)
   walker.call = caller
   return value
 }

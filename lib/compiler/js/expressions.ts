@@ -2,7 +2,7 @@
 
 import { type Node, type NodeOf, refusal } from '../parse-js'
 import { inline } from './calls'
-import { split } from './flow'
+import { joinStates, split } from './flow'
 import { builtinNamed, callBuiltin, construct, requireThat } from './library'
 import { itemsOf, readMember, writeMember } from './members'
 import { valueOfOuter } from './outer'
@@ -11,8 +11,31 @@ import * as terms from './terms'
 import { constant } from './terms'
 import type { Term, Value, Variable } from './tree'
 import { isBoolean } from './types'
-import { describe, detached, listOf, newAggregate, read, settle, termOf, truthOf, UNDEFINED, write } from './values'
+import {
+  borrow,
+  describe,
+  detached,
+  listOf,
+  newAggregate,
+  read,
+  settle,
+  termOf,
+  truthOf,
+  UNDEFINED,
+  write,
+} from './values'
 import type { Usage, Walker } from './walker'
+
+const isMissing = (value: Value): boolean => value.kind === 'literal' && typeof value.value !== 'string'
+const isOptional = (node: Node): boolean =>
+  node.type === 'MemberExpression' && (node.optional || isOptional(node.object))
+
+/** An object, and a function that gives it again later, or refuses if its variable has been reassigned meanwhile. */
+function guardedBase(walker: Walker, node: Node, usage: Usage = 'base'): [Value, () => Value] {
+  const value = walker.evaluate(node, usage)
+  const reference = borrow(walker, value)
+  return [value, () => read(walker, reference, node)]
+}
 
 /** Evaluates in turn. A number is kept in a variable if a later step's effects could change it. */
 function inTurn(walker: Walker, steps: readonly (() => Value | Value[])[]): Value[] {
@@ -26,19 +49,26 @@ function inTurn(walker: Walker, steps: readonly (() => Value | Value[])[]): Valu
     .reverse()
 }
 
-function evaluateItems(walker: Walker, nodes: readonly (Node | null)[]): Value[] {
+/** With the usage `'base'`, an object that a variable holds is not copied, so that a function can change it. */
+function evaluateItems(walker: Walker, nodes: readonly (Node | null)[], usage?: 'base'): Value[] {
   const spread = (node: NodeOf<'SpreadElement'>): Value[] => {
     const list = walker.evaluate(node.argument, 'base')
     if (list.kind !== 'aggregate' || !list.isList)
       throw refusal(node, `only a plain array can be spread, not ${describe(list)}; write a loop`)
     return itemsOf(walker, list, node).map((item) => detached(walker, item, node))
   }
-  return inTurn(
+  const guards: (() => Value)[] = []
+  const item = (node: Node): Value => {
+    const [value, stillThere] = guardedBase(walker, node, usage ?? 'value')
+    guards.push(stillThere)
+    return value
+  }
+  const values = inTurn(
     walker,
-    nodes.map(
-      (node) => () => (!node ? UNDEFINED : node.type === 'SpreadElement' ? spread(node) : walker.evaluate(node)),
-    ),
+    nodes.map((node) => () => (!node ? UNDEFINED : node.type === 'SpreadElement' ? spread(node) : item(node))),
   )
+  for (const stillThere of guards) stillThere()
+  return values
 }
 
 function evaluateObject(walker: Walker, node: NodeOf<'ObjectExpression'>): Value {
@@ -79,12 +109,16 @@ function choose(
   }
   flow.meet(test, yes, no)
   if (usage === 'effect') return UNDEFINED
-  return isPlain ? terms.select(test, a, b, node) : settle(walker, read(walker, result, node), node)
+  if (isPlain) return terms.select(test, a, b, node)
+  const value = settle(walker, read(walker, result, node), node)
+  if (usage !== 'test') return value
+  const [first, second] = [split(a as Term, yes.state), split(b as Term, no.state)]
+  return { ...(value as Term), outcomes: [joinStates(first[0], second[0]), joinStates(first[1], second[1])] }
 }
 
 /** `left && right()`, `left || right()` or `left ?? right()`. */
 function logical(walker: Walker, operator: string, left: Value, right: () => Value, node: Node, usage: Usage): Value {
-  if (operator === '??') return left.kind === 'literal' && typeof left.value !== 'string' ? right() : left
+  if (operator === '??') return isMissing(left) ? right() : left
   const isAnd = operator === '&&'
   const isOnlyTested = usage === 'test' || usage === 'effect' || (left.kind === 'term' && isBoolean(left.type))
   const kept = left.kind === 'term' && !isOnlyTested ? walker.flow.keep(left) : left
@@ -135,11 +169,11 @@ function placeOf(walker: Walker, node: Node): { get(): Value; set(value: Value):
   if (node.type !== 'MemberExpression') {
     return { get: () => walker.evaluate(node, 'base'), set: (value) => bind(walker, node, value, 'assign') }
   }
-  const [object, given] = [walker.evaluate(node.object, 'base'), keyOf(walker, node.property, node.computed)]
+  const [[, object], given] = [guardedBase(walker, node.object), keyOf(walker, node.property, node.computed)]
   const key = given.kind === 'term' ? walker.flow.keep(given, 'index') : given
   return {
-    get: () => readMember(walker, object, key, node),
-    set: (value) => writeMember(walker, object, key, value, node),
+    get: () => readMember(walker, object(), key, node),
+    set: (value) => writeMember(walker, object(), key, value, node),
   }
 }
 
@@ -148,12 +182,12 @@ function assignment(walker: Walker, node: NodeOf<'AssignmentExpression'>, usage:
   const right = (): Value => walker.evaluate(node.right)
   const kept = (value: Value): Value => (value.kind === 'term' && usage !== 'effect' ? walker.flow.keep(value) : value)
   if (operator === '' && left.type === 'MemberExpression') {
-    const object = walker.evaluate(left.object, 'base')
+    const [, object] = guardedBase(walker, left.object)
     const [key, value] = inTurn(walker, [() => keyOf(walker, left.property, left.computed), () => kept(right())]) as [
       Value,
       Value,
     ]
-    writeMember(walker, object, key, value, left)
+    writeMember(walker, object(), key, value, left)
     return value
   }
   if (operator === '') {
@@ -193,10 +227,12 @@ function update(walker: Walker, node: NodeOf<'UpdateExpression'>, usage: Usage):
 }
 
 function call(walker: Walker, node: NodeOf<'CallExpression' | 'NewExpression'>, usage: Usage): Value {
-  const [callee, args] = [walker.evaluate(node.callee), evaluateItems(walker, node.arguments)]
+  const callee = walker.evaluate(node.callee)
+  if ('optional' in node && node.optional && isMissing(callee)) return UNDEFINED
+  const args = evaluateItems(walker, node.arguments, 'base')
   if (node.type === 'NewExpression') return construct({ walker, node, usage }, callee, args)
   if (callee.kind === 'closure') return inline(walker, callee, args, node, usage)
-  if (callee.kind === 'builtin') return callBuiltin({ walker, node, usage }, callee.name, args)
+  if (callee.kind === 'builtin') return callBuiltin({ walker, node, usage }, callee, args)
   throw refusal(node, `this is ${describe(callee)}, and cannot be called; check the function's name`)
 }
 
@@ -219,6 +255,7 @@ function evaluateAny(walker: Walker, node: Node, usage: Usage): Value {
         : builtinNamed(node.name, node)
     case 'ArrowFunctionExpression':
     case 'FunctionExpression':
+      walker.closureSerial = ++walker.serial
       return { kind: 'closure', node, frame: walker.call.frame }
     case 'ArrayExpression':
       return listOf(walker, evaluateItems(walker, node.elements), node)
@@ -227,9 +264,10 @@ function evaluateAny(walker: Walker, node: Node, usage: Usage): Value {
     case 'ChainExpression':
       return walker.evaluate(node.expression, usage)
     case 'MemberExpression': {
-      const object = walker.evaluate(node.object, 'base')
-      if (node.optional && object.kind === 'literal' && typeof object.value !== 'string') return UNDEFINED
-      return readMember(walker, object, keyOf(walker, node.property, node.computed), node)
+      const [first, object] = guardedBase(walker, node.object)
+      if (isMissing(first) && isOptional(node)) return UNDEFINED
+      const key = keyOf(walker, node.property, node.computed)
+      return readMember(walker, object(), key, node)
     }
     case 'CallExpression':
     case 'NewExpression':

@@ -72,6 +72,7 @@ function assuming(state: Reached, term: Term, operator: string, other: Type, exc
 export function split(test: Term, state: Reached): [yes: Reached, no: Reached] {
   const [value, [a, b, c]] = [knownValue(test), test.args as [Term, Term, Term]]
   if (value !== undefined) return value ? [state, undefined] : [undefined, state]
+  if (test.outcomes) return [...test.outcomes]
   if (test.op === '!') return split(a, state).reverse() as [Reached, Reached]
   if (test.op === 'select') {
     const [first, second] = split(a, state).map((own, side) => split(side === 0 ? b : c, own))

@@ -3,7 +3,7 @@
 import { CLAMPED, ELEMENT_TYPES, type ElementType, isInteger } from '../element-types'
 import { type Node, refusal } from '../parse-js'
 import { readOf, temporary } from './flow'
-import { accessOf, indexOf, ownElement, storable, typeOfElement } from './memory'
+import { accessOf, checkOf, indexOf, ownElement, storable, typeOfElement } from './memory'
 import { asInt32 } from './ranges'
 import * as terms from './terms'
 import { constant, knownValue, make, numberOnly } from './terms'
@@ -74,14 +74,10 @@ function classifying(name: 'isNaN' | 'isFinite' | 'isInteger' | 'isSafeInteger',
 }
 
 /** Fails at run time unless `test` holds, where JavaScript would throw a `RangeError`. */
-export function requireThat({ flow, settings, call }: Walker, test: Term, message: string, node: Node): void {
-  if (!settings.checks || knownValue(test) === true) return
-  flow.emit({
-    kind: 'check',
-    index: terms.not(test),
-    length: constant(1),
-    check: { node, owner: call.frame.node, about: message },
-  })
+export function requireThat(walker: Walker, test: Term, message: string, node: Node): void {
+  const [index, length] = [terms.not(test), constant(1)]
+  const check = checkOf(walker, message, index, length, node)
+  if (check) walker.flow.emit({ kind: 'check', index, length, check })
 }
 
 function toNumber({ node }: Site, value: Value = constant(0)): Term {
@@ -187,7 +183,7 @@ const atomic =
     const operands = Array.from({ length: count }, (_, index) =>
       storable(memory, termOf(values[index] ?? UNDEFINED, node), node),
     )
-    const [access, result] = [accessOf(walker, memory, indexOf(walker, given, memory, node), node), temporary('old')]
+    const [access, result] = [accessOf(walker, memory, indexOf(given, memory, node), node), temporary('old')]
     walker.flow.emit({ kind: 'atomic', op, access, operands, result, type })
     return readOf(result, type)
   }
@@ -284,7 +280,20 @@ export function builtinNamed(name: string, node: Node): Value {
   throw refusal(node, `${name} is not available on a device; ${advice}`)
 }
 
-export function callBuiltin(site: Site, name: string, args: Value[]): Value {
+function fill({ walker, node }: Site, memory: Memory, [value = UNDEFINED, ...others]: Value[]): Memory {
+  if (others.length > 0)
+    throw refusal(node, 'fill takes only a value on a device; write a loop for a part of the array')
+  walker.flow.emit({
+    kind: 'create',
+    memory,
+    node,
+    value: walker.flow.keep(storable(memory, termOf(value, node), node)),
+  })
+  return memory
+}
+
+export function callBuiltin(site: Site, { name, receiver }: Extract<Value, { kind: 'builtin' }>, args: Value[]): Value {
+  if (receiver) return fill(site, receiver, args)
   const builtin = FUNCTIONS.get(name)
   if (!builtin)
     throw refusal(site.node, `${name} is not a function${TYPED_ARRAYS.has(name) ? `; write new ${name}(length)` : ''}`)

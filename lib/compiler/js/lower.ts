@@ -3,6 +3,7 @@
 import { CLAMPED, DOUBLE, type ElementType, FLOAT, HALF, INT, isInteger, LONG, UINT, ULONG } from '../element-types'
 import { call, cast, type Expr, infix, prefix, select } from '../ir'
 import { convert } from '../operators'
+import { HAS_FAILED } from './escapes'
 import { mayBeZero } from './ranges'
 import { isWide, literal, representationOf, SOFT, widened, workingType } from './representation'
 import { COMPARISONS, knownValue } from './terms'
@@ -16,6 +17,7 @@ export type Need = 'all' | 'bits' | 'float'
 export interface Places {
   read(variable: Variable, term: Term, need: Need): Expr
   load(access: Access): Expr
+  hasFailed(): Expr
 }
 
 type Pair = [Term, Term]
@@ -77,6 +79,7 @@ export class Lowering {
       return element.type === HALF ? { ...element, type: FLOAT } : element
     }
     const [a, b, c] = term.args as [Term, Term, Term]
+    if (term === HAS_FAILED) return this.places.hasFailed()
     if (op === 'same') return this.exact(a)
     if (op === 'select' && isBoolean(type)) return this.logic(a, b, c)
     if (op === 'select') return this.as(term, own)

@@ -26,10 +26,10 @@ export const itemsOf = (walker: Walker, list: Aggregate, node: Node): Value[] =>
 /** Checks an index into a plain array, and gives it in a form that can be used for each element. */
 function listIndex(walker: Walker, list: Aggregate, key: Value, node: Node): Term {
   if (!list.isList)
-    throw refusal(node, `the fields of ${list.name} cannot be chosen at run time; use an array, or write .name`)
+    throw refusal(node, `${list.name} is an object, and takes no index; write ${list.name}.name for one of its fields`)
   if (list.fields.size === 0)
     throw refusal(node, `${list.name} is empty, and cannot grow; use new Float32Array(length)`)
-  const [index, length] = [walker.flow.keep(indexOf(walker, key, list, node), 'index'), constant(list.fields.size)]
+  const [index, length] = [walker.flow.keep(indexOf(key, list, node), 'index'), constant(list.fields.size)]
   const check = checkOf(walker, list, index, length, node)
   if (check) walker.flow.emit({ kind: 'check', index, length, check })
   return index
@@ -50,7 +50,7 @@ function choose(walker: Walker, list: Aggregate, items: Value[], index: Term, no
     const data = items.map(knownValue)
     const key = data.map((it) => (Object.is(it, -0) ? '-0' : `${typeof it}${it}`)).join()
     const table = data.includes(undefined) ? undefined : tableOf(walker, key, list.name, data as Constant[])
-    if (table) return load(accessOf(walker, table, index, node))
+    if (table) return load(walker, accessOf(walker, table, index, node))
     refuseLong(list, node)
     const isAt = (position: number): Term => binary('==', index, constant(position), node, walker.settings)
     return items.reduceRight((rest, item, position) => select(isAt(position), item, rest, node))
@@ -89,8 +89,9 @@ export function readMember(walker: Walker, object: Value, key: Value, node: Node
   if (object.kind === 'builtin' && name) return builtinNamed(`${object.name}.${name}`, node)
   if (object.kind !== 'memory')
     throw refusal(node, `this is ${describe(object)}, which has no fields or elements on a device`)
-  if (name === undefined) return load(accessOf(walker, object, indexOf(walker, key, object, node), node))
+  if (name === undefined) return load(walker, accessOf(walker, object, indexOf(key, object, node), node))
   if (name === 'length') return read(walker, object.length, node)
+  if (name === 'fill' && object.space === 'private') return { kind: 'builtin', name, receiver: object }
   if (name === 'shape') return object.shape ?? refuseShape(object.name, node)
   throw refusal(
     node,
@@ -108,7 +109,7 @@ export function writeMember(walker: Walker, object: Value, key: Value, value: Va
     const stored = storable(object, termOf(value, node), node)
     flow.emit({
       kind: 'store',
-      access: accessOf(walker, object, indexOf(walker, key, object, node), node),
+      access: accessOf(walker, object, indexOf(key, object, node), node),
       value: stored,
     })
     return

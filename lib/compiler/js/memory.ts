@@ -4,7 +4,7 @@ import { DOUBLE, type ElementType, isInteger, limitsOf } from '../element-types'
 import { type Node, refusal } from '../parse-js'
 import { representationOf } from './representation'
 import { constant, knownValue, make, truncated } from './terms'
-import { type Access, type Aggregate, type Check, hasPart, type Memory, type Term, type Value } from './tree'
+import type { Access, Aggregate, Check, Memory, Term, Value } from './tree'
 import { between, bigBetween, type Constant, isWithin, join, REAL, type Type, typeOfConstant } from './types'
 import { read } from './values'
 import type { Walker } from './walker'
@@ -22,24 +22,25 @@ export const ownElement = ({ settings }: Walker, element: ElementType): ElementT
 
 /** The check that an index needs, if any. */
 export function checkOf(
-  { settings, call }: Walker,
+  walker: Walker,
   about: Check['about'],
   index: Term,
   length: Term,
   node: Node,
 ): Check | undefined {
   const isInRange = length.type.kind === 'whole' && isWithin(index.type, 0, length.type.least - 1)
-  return settings.checks && !isInRange ? { node, owner: call.frame.node, about } : undefined
+  if (!walker.settings.checks || isInRange) return undefined
+  walker.checkCount++
+  return { node, owner: walker.call.frame.node, about }
 }
 
 /** An index that is a number. */
-export function indexOf({ flow }: Walker, given: Value, about: Memory | Aggregate, node: Node): Term {
+export function indexOf(given: Value, about: Memory | Aggregate, node: Node): Term {
   const isNumber = given.kind === 'term' && given.type.kind !== 'bigint'
   if (!isNumber || (given.type.kind === 'whole' && given.type.isBoolean)) {
     throw refusal(node, `an index of ${about.name} must be a number; convert it with Number()`)
   }
-  // A check mentions its index twice, so nested indices would double the source at each level.
-  return hasPart(given, (part) => part.op === 'load') ? flow.keep(given, 'index') : given
+  return given
 }
 
 export function accessOf(walker: Walker, memory: Memory, index: Term, node: Node): Access {
@@ -47,7 +48,8 @@ export function accessOf(walker: Walker, memory: Memory, index: Term, node: Node
   return { memory, index, length, check: checkOf(walker, memory, index, length, node) }
 }
 
-export function load(access: Access): Term {
+/** A read with a check is made at once, so that it is checked even if its value turns out not to matter. */
+export function load({ flow }: Walker, access: Access): Term {
   const { memory, index, check } = access
   const known = memory.data?.[knownValue(index) as number]
   if (known !== undefined) return constant(known)
@@ -55,7 +57,8 @@ export function load(access: Access): Term {
   const zero = typeOfConstant(
     memory.type.kind === 'bigint' ? 0n : memory.type.kind === 'whole' && memory.type.isBoolean ? false : 0,
   )
-  return { ...make('load', check ? (join(memory.type, zero) as Type) : memory.type, index), access }
+  const element = { ...make('load', check ? (join(memory.type, zero) as Type) : memory.type, index), access }
+  return check ? flow.keep(element, `${memory.name}.item`) : element
 }
 
 /** A value as an element of `memory`. */

@@ -11,6 +11,8 @@ import {
   type NodeOf,
   parseFunction,
   refusal,
+  scriptOf,
+  writtenKey,
 } from '../parse-js'
 import { builtinNamed, hasAdvice, isBuiltin } from './library'
 import { lookUp, pathOf, type Uses } from './outer'
@@ -36,11 +38,17 @@ const REFUSED: Partial<Record<Node['type'], string>> = {
   ImportExpression: 'a kernel cannot import; import outside it, and list the names in uses',
 }
 
+const hasFunction = (node: Node): boolean => isFunction(node) || childrenOf(node).some(hasFunction)
+
 function reasonToRefuse(node: Node): string | undefined {
   if (isFunction(node) && (node.async || node.generator)) return NO_WAITING
   switch (node.type) {
     case 'Literal':
       return node.regex && 'a device has no strings, and so no regular expressions; compute with numbers'
+    case 'ForStatement':
+      return node.init?.type === 'VariableDeclaration' && node.init.kind === 'let' && hasFunction(node.init)
+        ? "a function in a loop's head would see the variables of the first turn only; define it before the loop"
+        : undefined
     case 'TemplateLiteral':
       return node.expressions.length > 0 ? NO_TEXT : undefined
     case 'UnaryExpression':
@@ -49,6 +57,8 @@ function reasonToRefuse(node: Node): string | undefined {
         ? `the fields of an object are fixed on a device, so there is no ${node.operator}; keep a boolean instead`
         : undefined
     case 'Property':
+      if (writtenKey(node.key, node.computed) === '__proto__')
+        return 'an object has no prototype on a device; spread its fields'
       return node.kind === 'init' ? undefined : 'a getter or setter cannot be compiled; write a function'
     case 'VariableDeclaration':
       return node.kind.includes('using') ? 'a kernel has nothing to dispose of; write const' : undefined
@@ -124,6 +134,15 @@ export class NameTable implements Names {
     return node
   }
 
+  get mayHaveBarriers(): boolean {
+    return [...this.loaded.values()].some((node) => scriptOf(node).text.includes('barrier'))
+  }
+
+  private lookUp(node: Node, path: readonly string[]): ReturnType<typeof lookUp> {
+    const [owner] = [...this.loaded].find(([, root]) => root === scriptOf(node).node) as [AnyFunction, FunctionNode]
+    return lookUp(this.uses, path, owner)
+  }
+
   private refuseRecursion(): void {
     const [open, done] = [new Set<FunctionNode>(), new Set<FunctionNode>()]
     const follow = (node: FunctionNode): void => {
@@ -181,14 +200,21 @@ export class NameTable implements Names {
     const scope: Scope = { declared: new Map(), parent: named, owner: node }
     for (const name of node.params.flatMap(namesIn)) this.declare(scope, name)
     for (const parameter of node.params) this.noteWrites(parameter, scope, false)
-    const vars = varsIn(node.body).filter(({ name }) => !scope.declared.has(name))
+    const all = varsIn(node.body)
+    const repeated = node.params.some(hasFunction) && all.find(({ name }) => scope.declared.has(name))
+    if (repeated)
+      throw refusal(
+        repeated,
+        `a default value could see the parameter ${repeated.name}, which this hides; use another name`,
+      )
+    const vars = all.filter(({ name }) => !scope.declared.has(name))
     this.hoisted.set(node, [...new Set(vars.map((name) => this.declare(scope, name)))])
     for (const child of [...node.params, node.body]) this.visit(child, scope)
   }
 
   private isFree(node: Node, scope: Scope): node is NodeOf<'Identifier'> {
     return (
-      node.type === 'Identifier' && !find(scope, node.name) && !isBuiltin(node.name) && !lookUp(this.uses, [node.name])
+      node.type === 'Identifier' && !find(scope, node.name) && !isBuiltin(node.name) && !this.lookUp(node, [node.name])
     )
   }
 
@@ -215,7 +241,7 @@ export class NameTable implements Names {
   private visitOuter(path: [Node, string][]): void {
     const names = path.map(([, name]) => name)
     for (let length = names.length; length > 0; length--) {
-      const found = lookUp(this.uses, names.slice(0, length))
+      const found = this.lookUp(path[0]?.[0] as Node, names.slice(0, length))
       if (!found) continue
       let [{ value }, end] = [found, length]
       // Of an object that has many functions, only those that are named need to be fit for a device.

@@ -67,13 +67,18 @@ export function readUses(uses: unknown): Uses {
   return new Map(named)
 }
 
-/** The value at a path. A module calls its own export `TABLE` or `exports.TABLE`, where `uses` has `helpers_1.TABLE`. */
-export function lookUp(uses: Uses, path: readonly string[]): { value: unknown } | undefined {
-  const name = path.join('.')
-  if (uses.has(name)) return { value: uses.get(name) }
-  const isOwnName = path.length === 1 ? !isBuiltin(name) : path.length === 2 && path[0] === 'exports'
-  const matches = isOwnName ? [...uses].filter(([other]) => other.endsWith(`.${path.at(-1)}`)) : []
-  return matches.length === 1 ? { value: matches[0]?.[1] } : undefined
+/**
+ * The value at a path that stands in the function `owner`. A module calls its own export `TABLE` or `exports.TABLE`
+ * where `uses` has `helpers_1.TABLE`, so those names are also looked for beside the function itself.
+ */
+export function lookUp(uses: Uses, path: readonly string[], owner: unknown): { value: unknown } | undefined {
+  const names = [path.join('.')]
+  if (path.length === 1 || (path.length === 2 && path[0] === 'exports')) {
+    for (const [name, value] of uses)
+      if (value === owner) names.push(name.replace(/[^.]*$/, () => path.at(-1) as string))
+  }
+  const found = names.find((name) => uses.has(name))
+  return found === undefined ? undefined : { value: uses.get(found) }
 }
 
 export function valueOfOuter(walker: Walker, given: unknown, name: string, node: Node): Value {

@@ -6,6 +6,7 @@ import { constant } from './terms'
 import type { Binding, Declaration, Frame, Value, Variable } from './tree'
 import {
   bindingOf,
+  borrow,
   describe,
   detached,
   isUndefined,
@@ -61,10 +62,14 @@ function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, list: Value,
   if (!isList && (list.kind !== 'memory' || pattern.elements.at(-1)?.type === 'RestElement')) {
     throw refusal(pattern, `this needs a plain array, but gets ${describe(list)}; read its parts one by one`)
   }
+  const reference = borrow(walker, list)
   for (const [index, target] of pattern.elements.entries()) {
     if (!target) continue
+    read(walker, reference, target)
     if (target.type === 'RestElement' && isList) {
-      const rest = itemsOf(walker, list, target).slice(index)
+      const rest = itemsOf(walker, list, target)
+        .slice(index)
+        .map((item) => detached(walker, item, target))
       bind(walker, target.argument, listOf(walker, rest, target), mode, since)
     } else {
       const item = isList && index >= list.fields.size ? UNDEFINED : readMember(walker, list, constant(index), target)
@@ -75,7 +80,9 @@ function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, list: Value,
 
 function bindFields(walker: Walker, pattern: NodeOf<'ObjectPattern'>, object: Value, mode: Mode, since: number): void {
   const taken = new Set<string>()
+  const reference = borrow(walker, object)
   for (const property of pattern.properties) {
+    read(walker, reference, property)
     if (property.type === 'Property') {
       const key = fieldKey(walker, property)
       taken.add(key)
@@ -88,7 +95,10 @@ function bindFields(walker: Walker, pattern: NodeOf<'ObjectPattern'>, object: Va
       )
     } else if (object.kind === 'aggregate') {
       const rest = [...object.fields].filter(([key]) => !taken.has(key))
-      const entries = rest.map(([key, field]): [string, Value] => [key, read(walker, field, property)])
+      const entries = rest.map(([key, field]): [string, Value] => [
+        key,
+        detached(walker, read(walker, field, property), property),
+      ])
       bind(walker, property.argument, newAggregate(walker, false, entries, property), mode, since)
     } else throw refusal(property, `this needs a plain object, but gets ${describe(object)}; name each field`)
   }

@@ -12,7 +12,6 @@ import {
   type Access,
   allStatements,
   type Check,
-  hasPart,
   type Label,
   type Loop,
   type Memory,
@@ -35,23 +34,6 @@ const ATOMICS: Readonly<Record<string, string>> = {
   load: 'add',
 }
 const code = renderInline
-const isChecked = (term: Term): boolean => hasPart(term, (part) => part.access?.check !== undefined)
-
-/** Whether a loop ends whatever it reads: it counts by a constant towards a limit. */
-function isCounted({ test, body, update }: Loop): boolean {
-  const counter = /^[<>]/.test(test.op) && test.args[0]?.variable
-  const steps = allStatements([...body, ...update]).filter(
-    (it) => it.kind === 'assign' && it.variable === counter,
-  ) as Of<'assign'>[]
-  const [from, by] = steps[0]?.value.args ?? []
-  return (
-    steps.length === 1 &&
-    update.includes(steps[0] as Statement) &&
-    from?.variable === counter &&
-    Boolean(by && knownValue(by)) &&
-    /^[+-]$/.test(steps[0]?.value.op ?? '')
-  )
-}
 
 export class Printer implements Places {
   readonly slots: Slots
@@ -61,7 +43,6 @@ export class Printer implements Places {
   readonly written = new Set<Memory>()
   readonly checks: Check[] = []
   readonly logs = new Map<Statement, LogItem[]>()
-  readonly hasBarriers: boolean
   private declarations = new Declarations()
   private readonly labels = new Map<Label, string>()
   private readonly loops: Loop[] = []
@@ -75,15 +56,13 @@ export class Printer implements Places {
     private readonly identifiers: Identifiers,
     private readonly body: readonly Statement[],
   ) {
-    const all = allStatements(body)
-    this.hasBarriers = all.some((it) => it.kind === 'barrier')
-    this.slots = new Slots(settings, identifiers, all)
+    this.slots = new Slots(settings, identifiers, allStatements(body))
     this.lowering = new Lowering(settings, this)
   }
 
-  /** `last` gives the statement that follows the body. */
-  print(last: () => string): string {
-    const whole = (): Line[] => this.block(this.body, last)
+  /** `last` gives the statement that follows the body, and `end` is the label behind that. */
+  print(last: () => string, end: Label): string {
+    const whole = (): Line[] => [...this.block(this.body, last), ...this.block([{ kind: 'label', label: end }])]
     whole()
     for (const statement of this.slots.stale) {
       this.slots.stale.delete(statement)
@@ -96,6 +75,10 @@ export class Printer implements Places {
 
   read(variable: Variable, term: Term, need: Need): Expr {
     return this.use(this.slots.forRead(variable, term, need))
+  }
+
+  hasFailed(): Expr {
+    return text(this.checks.length > 0 ? '(first_failure[0] != 0)' : '0', INT)
   }
 
   private use(slot: Slot): Expr {
@@ -160,7 +143,7 @@ export class Printer implements Places {
     const [{ slots, lowering }, { kind }] = [this, value.type]
     // An index is checked even if what it reads is never used.
     const own =
-      isChecked(value) && !slots.find(variable, 'real') && !slots.find(variable, kind)
+      value.access?.check && !slots.find(variable, 'real') && !slots.find(variable, kind)
         ? slots.demand(variable, kind)
         : slots.find(variable, kind)
     const float = kind === 'whole' ? slots.find(variable, 'real') : undefined
@@ -180,14 +163,10 @@ export class Printer implements Places {
   private store({ access, value }: Of<'store'>): string {
     const { element } = access.memory
     const [stored, [index, test]] = [code(this.lowering.stored(value, element)), this.guarded(access)]
-    const write = (right: string): string => `${storeCode(element, this.nameOf(access.memory), code(index), right)};`
+    const write = `${storeCode(element, this.nameOf(access.memory), code(index), stored)};`
     this.written.add(access.memory)
     const mayWrite = access.memory.space === 'private' ? test : this.unlessFailed(test)
-    if (!mayWrite) return write(stored)
-    const condition = code(mayWrite)
-    return isChecked(value)
-      ? `{ const ${element.name} new_value = ${stored}; if (${condition}) ${write('new_value')} }`
-      : `if (${condition}) ${write(stored)}`
+    return mayWrite ? `if (${code(mayWrite)}) ${write}` : write
   }
 
   /** After a failed check, a work-item has no more effects, as if it had thrown. */
@@ -245,14 +224,12 @@ export class Printer implements Places {
       : []
     const stop: Statement = { kind: 'if', test, yes: [], no: [{ kind: 'jump', label: loop.exit }] }
     const isEndless = knownValue(test) === true
-    const own = head.length === 0 && !isEndless ? this.lowering.as(test, INT) : undefined
-    // A failed read gives 0, which could keep a loop going. But where there are barriers, a group must stay in step.
-    const condition = isCounted(loop) || this.hasBarriers ? own : this.unlessFailed(own)
+    const condition = head.length === 0 && !isEndless ? code(this.lowering.as(test, INT)) : ''
     this.loops.push(loop)
     const rest: Statement[] = [{ kind: 'label', label: next }, ...(isSimple ? [] : update)]
     line.blocks.push([this.block([...head, ...(head.length > 0 && !isEndless ? [stop] : []), ...body, ...rest]), '}'])
     this.loops.pop()
-    return `for (; ${condition ? code(condition) : ''}; ${steps.join(', ')}) {`
+    return `for (; ${condition}; ${steps.join(', ')}) {`
   }
 
   private jump(label: Label): string {
@@ -304,10 +281,11 @@ export class Printer implements Places {
       case 'check':
         return `${code(this.test(statement.check, this.lowering.exact(statement.index), statement.length))};`
       case 'create': {
-        const { memory } = statement
-        const zeros = `for (int zero_at = 0; zero_at < ${knownValue(memory.length as Term)}; zero_at++) ${this.nameOf(memory)}[zero_at] = 0;`
+        const { memory, value } = statement
+        const element = value ? code(this.lowering.stored(value, memory.element)) : 0
+        const filling = `for (int fill_at = 0; fill_at < ${knownValue(memory.length as Term)}; fill_at++) ${this.nameOf(memory)}[fill_at] = ${element};`
         // Shared memory is cleared by the whole group, before anything else.
-        return memory.space === 'private' ? zeros : ''
+        return memory.space === 'private' ? filling : ''
       }
     }
   }

@@ -2,12 +2,13 @@
 
 import { type Node, type NodeOf, refusal } from '../parse-js'
 import { executeAll, executeReturn } from './calls'
+import { addEscape } from './escapes'
 import { binary } from './expressions'
 import { joinStates, split, widenState } from './flow'
 import { keyNamed, readMember } from './members'
 import { bind } from './patterns'
 import { constant, not } from './terms'
-import { isType, type Label, type State, type Term, type Value, type Variable } from './tree'
+import { isType, type Label, type Loop, type State, type Term, type Value, type Variable } from './tree'
 import { join } from './types'
 import { describe, detached, newVariable, read, UNDEFINED } from './values'
 import type { Target, Walker } from './walker'
@@ -26,7 +27,7 @@ function withTarget(walker: Walker, target: Target, work: () => void): void {
 }
 
 function loop(walker: Walker, node: Node, names: readonly string[], parts: LoopParts): void {
-  const { flow, settled } = walker
+  const { flow, settled, checkCount } = walker
   const [start, place] = [new Map(flow.state as State), `${walker.call.frame.path} ${node.start}`]
   for (const [variable, holding] of start) {
     const earlier = variable.key && settled.get(`${place} ${variable.key}`)
@@ -48,8 +49,18 @@ function loop(walker: Walker, node: Node, names: readonly string[], parts: LoopP
     }
     if (changed.length > 0) continue
     const known = goesOn && ends ? test : constant(goesOn !== undefined)
-    flow.emit({ kind: 'loop', head: head.block, test: known, body: body.block, update: update.block, next, exit })
+    const whole: Loop = {
+      kind: 'loop',
+      head: head.block,
+      test: known,
+      body: body.block,
+      update: update.block,
+      next,
+      exit,
+    }
+    flow.emit(whole)
     flow.state = joinStates(ends, exit.state)
+    addEscape(walker, whole, goesOn, walker.checkCount > checkCount)
     return
   }
 }

@@ -87,6 +87,9 @@ function walk(
     flow: new Flow(),
     call: undefined as unknown as Call,
     serial: 0,
+    closureSerial: 0,
+    checkCount: 0,
+    stopped: { name: 'stopped' },
     callCount: 0,
     settled: new Map(),
     tables: new Map(),
@@ -155,6 +158,7 @@ function prologueOf(printer: Printer, purpose: Purpose): string[] {
     }
   }
   if (bytesIn([...printer.memories.keys()], 'local') > 0) lines.push('barrier(CLK_LOCAL_MEM_FENCE);')
+  if (purpose !== 'effect') lines.push(`${purpose === 'test' ? 'int' : purpose.name} ${RESULT} = 0;`)
   return lines.map((line) => `  ${line}\n`)
 }
 
@@ -167,7 +171,7 @@ export function translate(
   purpose: Purpose,
   taken: readonly string[] = [],
 ): Translation {
-  const [{ flow, calls }, value] = walk(names, node, inputs, settings, purpose)
+  const [{ flow, calls, stopped }, value] = walk(names, node, inputs, settings, purpose)
   const [statements, identifiers] = [allStatements(flow.block), new Identifiers()]
   checkGroupWork(flow.block)
   for (const name of taken) identifiers.fresh(name)
@@ -177,11 +181,7 @@ export function translate(
     typeof purpose === 'object'
       ? lowering.stored(resultOf(value, purpose, node), purpose)
       : lowering.as(truthOf(value), INT)
-  const body = printer.print(() =>
-    purpose === 'effect'
-      ? ''
-      : `const ${purpose === 'test' ? 'int' : purpose.name} ${RESULT} = ${renderInline(result())};`,
-  )
+  const body = printer.print(() => (purpose === 'effect' ? '' : `${RESULT} = ${renderInline(result())};`), stopped)
   const [prologue, memories] = [prologueOf(printer, purpose).join(''), [...printer.memories.keys()]]
   const parameters: Parameter[] = [
     ...slots.all().flatMap((slot) => {
@@ -202,7 +202,7 @@ export function translate(
     checks: printer.checks,
     logs: [...printer.logs.values()],
     bytes: { local: bytesIn(memories, 'local'), private: bytesIn(memories, 'private') },
-    usesGroups: /get_local|get_group|FLAT_LOCAL_ID/.test(prologue) || printer.hasBarriers,
+    usesGroups: /get_local|get_group|FLAT_LOCAL_ID/.test(prologue) || statements.some((it) => it.kind === 'barrier'),
     hasWideAtomics: statements.some((it) => it.kind === 'atomic' && it.access.memory.element.bytes === 8),
     shared: statements.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? [it.memory] : [])),
     calls,

@@ -26,6 +26,8 @@ export interface Variable {
   readonly isReassigned?: boolean
   /** For an argument or an id: its type, and its position among the values or the code that gives it. */
   readonly input?: { readonly type: Type; readonly from: number | string; readonly differsInGroup?: boolean }
+  /** Whether it refers to another variable's storage. */
+  readonly isBorrower?: boolean
   /** Where it keeps a copy of an object that is assigned to it. */
   storage?: Aggregate
 }
@@ -38,6 +40,8 @@ export interface Term {
   readonly args: readonly Term[]
   readonly variable?: Variable
   readonly access?: Access
+  /** For a condition that took statements to compute: the states in which it is true and false. */
+  readonly outcomes?: [yes: State | undefined, no: State | undefined]
 }
 
 /** A typed array. */
@@ -67,6 +71,8 @@ export interface Aggregate {
   readonly serial: number
   /** Whether it is the storage of a variable that is reassigned, which the next assignment will overwrite. */
   isStorage?: boolean
+  /** For storage: the variables that refer to it, which lose their value when it is overwritten. */
+  borrowers?: Variable[]
   /** Whether it is, or has, a copy that in JavaScript would be the same object. */
   isCopied?: boolean
   /** A place that changes one of its fields. */
@@ -84,7 +90,8 @@ export type Value =
   | Memory
   | Aggregate
   | Closure
-  | { readonly kind: 'builtin'; readonly name: string }
+  /** With a `receiver`, it is that array's `fill`. */
+  | { readonly kind: 'builtin'; readonly name: string; readonly receiver?: Memory }
   /** A value that the compiler can compare, but that has no form on the device. */
   | { readonly kind: 'literal'; readonly value: string | undefined | null }
 
@@ -158,8 +165,8 @@ export type Statement =
       readonly result: Variable
       readonly type: Type
     }
-  /** Makes a private or shared array, of zeros. */
-  | { readonly kind: 'create'; readonly memory: Memory; readonly node: Node }
+  /** Makes a private or shared array of zeros or, with a `value`, fills a private one. */
+  | { readonly kind: 'create'; readonly memory: Memory; readonly node: Node; readonly value?: Term }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
   | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check }
   | { readonly kind: 'if'; readonly test: Term; readonly yes: Statement[]; readonly no: Statement[] }

@@ -1,6 +1,7 @@
 // Makes sure that all work-items of a group reach each barrier together. Where only some do, drivers hang or crash.
 
 import { type Node, refusal } from '../parse-js'
+import { HAS_FAILED } from './escapes'
 import { knownValue } from './terms'
 import { allStatements, hasPart, type Label, type Loop, type Statement, type Term, type Variable } from './tree'
 
@@ -11,8 +12,12 @@ class Check {
   /** The labels to which only some work-items have jumped. The group is apart until the others get there. */
   private readonly awaited = new Set<Label>()
 
+  /** `end` is the label to which the kernel's own `return` jumps. */
+  constructor(private readonly end: Label | undefined) {}
+
   private differs(term: Term): boolean {
-    const isOwn = ({ variable, access }: Term): boolean =>
+    const isOwn = ({ op, variable, access }: Term): boolean =>
+      op === HAS_FAILED.op ||
       access?.memory.space === 'private' ||
       variable?.input?.differsInGroup === true ||
       this.differing.has(variable as Variable)
@@ -63,6 +68,12 @@ class Check {
       else if (statement.kind === 'jump') this.jump(statement.label, isApart)
       else if (statement.kind === 'label') this.arrive(statement.label)
       else if (statement.kind === 'barrier' && isApart) throw divergence(statement.node)
+      else if (
+        statement.kind === 'create' &&
+        statement.memory.space === 'local' &&
+        [...this.awaited].some((it) => it !== this.end)
+      )
+        throw misplaced(statement.node)
     }
   }
 }
@@ -73,15 +84,18 @@ function divergence(node: Node): TypeError {
   return refusal(node, `${reason}; keep the barrier outside, and put only the work under the condition`)
 }
 
+function misplaced(node: Node): TypeError {
+  return refusal(node, 'shared memory cannot be made in a loop or under a condition; make it at the top of the kernel')
+}
+
 /** Refuses a barrier that only some work-items might reach, and shared memory that is not made exactly once. */
 export function checkGroupWork(body: readonly Statement[]): void {
   const all = allStatements(body)
-  for (const statement of all) {
-    if (statement.kind !== 'create' || statement.memory.space !== 'local' || body.includes(statement)) continue
-    throw refusal(
-      statement.node,
-      'shared memory cannot be made in a loop or under a condition; make it at the top of the kernel',
-    )
-  }
-  if (all.some(({ kind }) => kind === 'barrier')) new Check().run(body, false)
+  const shared = all.filter((it) => it.kind === 'create' && it.memory.space === 'local') as (Statement & {
+    node: Node
+  })[]
+  for (const statement of shared) if (!body.includes(statement)) throw misplaced(statement.node)
+  const last = body.at(-1)
+  if (shared.length > 0 || all.some(({ kind }) => kind === 'barrier'))
+    new Check(last?.kind === 'label' ? last.label : undefined).run(body, false)
 }

@@ -40,9 +40,17 @@ export function read({ flow }: Walker, binding: Binding, node: Node): Value {
   if (binding.kind !== 'variable') return binding
   const holding = flow.state?.get(binding) ?? binding.input?.type ?? 'unknown'
   if (holding !== 'unknown') return isType(holding) ? readOf(binding, holding) : holding
-  const what = binding.isNamed ? binding.name : 'this'
-  const reason = `${what} depends on the way that was taken in more than its number: it may be undefined, or be one of several arrays, functions or kinds of value`
-  throw refusal(node, `${reason}; give it a number from the start, or do the work in each branch of an if`)
+  if (binding.isBorrower) {
+    throw refusal(
+      node,
+      `${binding.name} is still in use when the variable that it came from gets another value; do that in a later statement`,
+    )
+  }
+  const what = binding.isNamed ? binding.name : 'this value'
+  const reason = `${what} is not the same kind of thing on every way that leads here: only its number may differ at run time`
+  const advice =
+    'use a number such as -1 in place of undefined or null, and do the work on different arrays in the branches of an if'
+  throw refusal(node, `${reason}; ${advice}`)
 }
 
 export const fieldName = (owner: string, key: string): string =>
@@ -59,8 +67,18 @@ export function offerName(binding: Binding, name: string): void {
   if (binding.kind === 'aggregate') for (const [key, field] of binding.fields) offerName(field, fieldName(name, key))
 }
 
+/** A reference to a value. One to storage has a variable, so that it cannot be read after the storage is overwritten. */
+export function borrow({ flow }: Walker, value: Value, name = 'this object'): Binding {
+  if (value.kind !== 'aggregate' || !value.isStorage) return value
+  const variable: Variable = { kind: 'variable', name, isNamed: true, isBorrower: true }
+  value.borrowers = [...(value.borrowers ?? []), variable]
+  flow.state?.set(variable, value)
+  return variable
+}
+
 /** What a name that is never reassigned stands for. */
 export function bindingOf(walker: Walker, value: Value, name: string): Binding {
+  if (value.kind === 'aggregate' && value.isStorage) return borrow(walker, value, name)
   offerName(value.kind === 'term' && value.variable?.isReassigned ? UNDEFINED : value, name)
   if (value.kind !== 'term' || knownValue(value) !== undefined) return value
   const { variable } = value
@@ -103,8 +121,8 @@ export const listOf = (walker: Walker, items: readonly Value[], node: Node): Agg
 
 function refuseChange({ name, changedAt, isCopied }: Aggregate): void {
   if (!changedAt || !isCopied) return
-  const reason = `${name} cannot be changed in place, because it also passes through a variable that is reassigned, a condition or an index, which copies it`
-  throw refusal(changedAt, `${reason}; make a new one, as in { ...old, x: 1 }, or keep it in a const`)
+  const reason = `${name} cannot be changed in place, because it is copied: by a variable that is reassigned, by a condition, or by an index that is not constant`
+  throw refusal(changedAt, `${reason}; make a new one, as in { ...old, x: 1 }, or keep its numbers in a typed array`)
 }
 
 export function noteChange(aggregate: Aggregate, node: Node): void {
@@ -126,13 +144,24 @@ export function noteCopy(aggregate: Aggregate): void {
 export const haveSameFields = (a: Aggregate, b: Aggregate): boolean =>
   a.isList === b.isList && a.fields.size === b.fields.size && [...a.fields.keys()].every((key) => b.fields.has(key))
 
-/** Copies into `storage` if that fits, or else into a new one. A source that is newer than `since` has no other name. */
+/** Whether a new object may still be reached in another way than through its copy: by a closure, or from two fields. */
+function isShared(walker: Walker, source: Aggregate, node: Node, since: number, seen = new Set<Aggregate>()): boolean {
+  if (seen.has(source) || (source.isNamed === true && walker.closureSerial > since && source.serial > since))
+    return true
+  seen.add(source)
+  const fields = [...source.fields.values()].map((field) => read(walker, field, node))
+  return fields.some((field) => field.kind === 'aggregate' && isShared(walker, field, node, since, seen))
+}
+
+/** Copies into `storage` if that fits, or else into a new one. A source that is newer than `since` is not used again. */
 function copy(walker: Walker, source: Aggregate, storage: Aggregate | undefined, node: Node, since: number): Aggregate {
   const fits = storage !== undefined && haveSameFields(storage, source)
   const target = fits
     ? storage
     : Object.assign(emptyAggregate(walker, source.isList), { name: source.name, isStorage: true })
   if (source.serial <= since || source.isCopied) [source, target].forEach(noteCopy)
+  for (const borrower of target.borrowers ?? [])
+    if (walker.flow.state?.has(borrower)) walker.flow.state.set(borrower, 'unknown')
   for (const [key, field] of source.fields) {
     if (!fits) target.fields.set(key, newVariable(walker, fieldName(source.name, key), node, true))
     write(walker, target.fields.get(key) as Variable, read(walker, field, node), node, since)
@@ -147,7 +176,14 @@ export function write(walker: Walker, variable: Variable, value: Value, node: No
     return
   }
   const needsCopy = value.kind === 'aggregate' && variable.isReassigned
-  if (needsCopy) variable.storage = copy(walker, value, variable.storage, node, since)
+  if (needsCopy)
+    variable.storage = copy(
+      walker,
+      value,
+      variable.storage,
+      node,
+      isShared(walker, value, node, since) ? Infinity : since,
+    )
   const held = needsCopy ? (variable.storage as Aggregate) : value
   if (variable.isNamed) offerName(held, variable.name)
   walker.flow.state?.set(variable, held)

@@ -17,6 +17,8 @@ export interface Names {
   readonly outer: ReadonlyMap<Node, { readonly path: readonly string[]; readonly value: unknown }>
   /** What tools have added, each with the user's own expression inside it, if there is one. */
   readonly leftovers: ReadonlyMap<Node, Node | undefined>
+  /** Whether any of the functions has the word. */
+  readonly mayHaveBarriers: boolean
   /** Parses and checks a function of `uses`. */
   load(fn: (...args: never[]) => unknown, name: string): FunctionNode
 }
@@ -48,6 +50,12 @@ export interface Walker {
   call: Call
   /** The serial number of the latest aggregate. */
   serial: number
+  /** The serial number that the latest closure took. */
+  closureSerial: number
+  /** How many checks have been written. */
+  checkCount: number
+  /** The end of the whole function, for a work-item that has failed a check. */
+  readonly stopped: Label
   /** How many calls have been inlined. */
   callCount: number
   /** For each loop and variable, the type that an earlier visit settled on. Nested loops would else take exponential time. */
