@@ -163,7 +163,7 @@ test('mistakes, and text that tries to leave its place, are refused at the call'
     [`x${' + x'.repeat(500)}`, /too long; split it/],
   ]
   for (const [text, message] of cases) assert.throws(() => x.map(text), { name: 'TypeError', message })
-  assert.throws(() => x.map((v) => v), /map: the expression needs a string, got a function/)
+  assert.throws(() => x.map(2), /map: the expression needs a string or a function, got a number/)
   assert.throws(() => x.map('x'.repeat(9000)), /at most 8192 characters/)
   assert.throws(() => x.map('x', { x: 1 }), /x is the array itself/)
   assert.throws(() => x.map('x', { 'a b': 1 }), /'a b' cannot be a variable's name/)

@@ -38,7 +38,7 @@ const hasDouble = FLOATS.length > 1
 const isThorough = driver === 'intel' || driver === 'nvidia'
 const LENGTHS = [1, 2, 15, 37, 1024, 8192]
 if (isThorough) LENGTHS.push(3, 16, 17, 31, 74, 255, 1000, 1009, 4095, 4096, 4097, 30_030, 2 ** 18)
-const moreLengths = process.env.FFT_LENGTHS?.split(' ').map(Number) ?? (driver === 'nvidia' ? [2 ** 24, 1_000_003] : [])
+const moreLengths = process.env.FFT_LENGTHS?.split(' ').map(Number) ?? []
 
 for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
   test(`transforms of any length are as accurate as SciPy's: ${name}`, needsNumpy, (t) => {

@@ -1,91 +1,15 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { DeviceArray, Half } from 'opencl-napi/array'
-import { TILES } from '../../dist/array/routines/matmul/tiles.js'
+import { DeviceArray } from 'opencl-napi/array'
 import { Engine } from '../../dist/array/runtime/engine.js'
-import { scope } from '../../index.js'
-import { context, driver, needs } from '../support/index.mjs'
+import { context, driver } from '../support/index.mjs'
+import { check, plainProduct, small } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
-import { contextWith, FLOATS, isSimulated, kernelsOf, SHAPES, same, sample } from './support.mjs'
+import { contextWith, FLOATS, isSimulated, kernelsOf, SHAPES, same } from './support.mjs'
 
 const engine = Engine.of('test', context)
 /** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
 const isSlowToBuild = driver === 'pocl' || driver === 'apple'
-
-/** Whole numbers from -4 to 3, whose products and sums are exact in every type and order. */
-const small = (length, seed) => Float32Array.from(sample(Int8Array, length, seed), (it) => it >> 5)
-
-function plainProduct(a, b, rows, depth, columns) {
-  const out = new Float32Array(rows * columns)
-  for (let i = 0; i < rows; i++) {
-    for (let k = 0; k < depth; k++)
-      for (let j = 0; j < columns; j++) out[i * columns + j] += a[i * depth + k] * b[k * columns + j]
-  }
-  return out
-}
-
-/** Multiplies with the factors stored as they are or transposed, as the bits of `layout` say. */
-function check(own, [rows, depth, columns], { layout = 0, type = Float32Array, options } = {}) {
-  return scope(async () => {
-    const [a, b] = [small(rows * depth, 1), small(depth * columns, 2)]
-    const place = async (data, shape, isTransposed) => {
-      const plain = DeviceArray.from(own, data, { shape, type })
-      return isTransposed ? (await plain.T.ready()).T : plain.ready()
-    }
-    const product = (await place(a, [rows, depth], layout & 1)).matmul(
-      await place(b, [depth, columns], layout & 2),
-      options,
-    )
-    assert.deepEqual(product.shape, [rows, columns])
-    await same(product, plainProduct(a, b, rows, depth, columns), `${[rows, depth, columns]} in layout ${layout}`)
-  })
-}
-
-/** Checks each tile of a table, with the others taken out, at its sizes, one less and one more. */
-async function checkTiles(own, name, settings) {
-  const saved = { ...TILES }
-  try {
-    for (const [index, tile] of (isSlowToBuild ? saved[name].slice(0, 1) : saved[name]).entries()) {
-      Object.assign(TILES, { narrow: [], wide: [], largeNarrow: [], largeWide: [], [name]: [tile] })
-      for (const offset of [0, -1, 1]) {
-        const sizes = [tile.rows, 2 * tile.step, tile.columns].map((size) => size + offset)
-        const layouts = driver === 'nvidia' ? [0, 1, 2, 3] : [(index + offset + 1) % 4]
-        for (const layout of layouts) await check(own, sizes, { layout, ...settings })
-      }
-    }
-  } finally {
-    Object.assign(TILES, saved)
-  }
-}
-
-const grouped = engine.isSerial ? SHAPES[1].context : context
-
-test('each portable tile is right at its size, one less and one more, in any layout', () =>
-  checkTiles(grouped, 'narrow'))
-
-test(
-  "a CPU's tile is right at its size, one less and one more",
-  needs(engine.hasLargeStack && !isSimulated, 'a large stack'),
-  () => checkTiles(engine.isSerial ? context : SHAPES[1].context, 'cpu'),
-)
-
-test(
-  "NVIDIA's large tiles are right at their sizes, one less and one more",
-  needs(engine.hasWarps, 'so many registers'),
-  async () => {
-    await checkTiles(context, 'largeNarrow')
-    await checkTiles(context, 'largeWide', { type: Float64Array })
-  },
-)
-
-test(
-  'the tiles of tensor cores are right at their sizes, one less and one more',
-  needs(engine.hasTensorCores, 'tensor cores'),
-  async () => {
-    await checkTiles(context, 'half', { type: Half })
-    await checkTiles(context, 'tf32', { options: { precision: 'tf32' } })
-  },
-)
 
 test("only the precision 'tf32' rounds the factors", async () => {
   const a = await DeviceArray.full(context, Float32Array, [32, 32], 1 + 2 ** -12).ready()

@@ -74,6 +74,16 @@ test('index arithmetic is exact past 2^24 in single precision', async () => {
   await agrees(fn, 8, [2 ** 29 - 3, 7, counting(Float32Array, 8, (n) => 2 ** 24 + 2 * n), new Int32Array(32)])
 })
 
+test('a variable that is known to be NaN fails every comparison', async () => {
+  const fn = (t, out) => {
+    let value = Number.NaN
+    if (value >= t.x) out[t.x] = value === t.x
+    else value = 2
+    out[t.x] += value
+  }
+  await agrees(fn, 2, [new Int32Array(2)])
+})
+
 test('whole numbers stay in 32 bits where that is the same', () => {
   const source = kernelOf(
     (t, n, x, out) => {

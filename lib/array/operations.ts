@@ -24,7 +24,7 @@ import { arithmetic, choose, compare, convert, truth } from '../compiler/operato
 import { integerType, parse } from '../compiler/parse-c'
 import { renderBody } from '../compiler/render'
 import { convertExactly } from '../compiler/whole'
-import { text as checkedText, isRecord, mismatch } from '../core/checks'
+import { isRecord, mismatch } from '../core/checks'
 import { compute, indices } from './graph/defer'
 import { formulaOf, type Operands } from './graph/formula'
 import { type Input, Value } from './graph/value'
@@ -41,6 +41,11 @@ export interface Monoid {
 }
 
 const MAX_VARIABLES = 32
+
+function checkedText(place: string, source: unknown): string {
+  if (typeof source === 'string') return source
+  throw mismatch(place, 'a string or a function', source)
+}
 
 /** Refuses a complex array or scalar, for a method that has no meaning for one. */
 export function refuseComplex(method: string, operand: unknown): void {

@@ -131,8 +131,15 @@ function reduction({ operands: count = 0, moreOptions = [], needsElements, prepa
       const value = prepare?.(self, args, isFlat) ?? self
       const axes =
         isFlat || options.axis === 'all' ? axesOf(value.shape) : distinctAxes(name, options.axis, value.shape.length)
-      const shape = value.shape.flatMap((size, axis) => (!axes.includes(axis) ? size : keepsDims ? 1 : []))
-      const what = { value, axes, shape, count: lengthOf(axes.map((axis) => value.shape[axis] as number)) }
+      const shape = isFlat
+        ? []
+        : value.shape.flatMap((size, axis) => (!axes.includes(axis) ? size : keepsDims ? 1 : []))
+      const what = {
+        value,
+        axes,
+        shape,
+        count: isFlat ? value.length : lengthOf(axes.map((axis) => value.shape[axis] as number)),
+      }
       if (needsElements && what.count === 0) {
         const reason = isFlat ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
         throw new RangeError(`${name} needs at least one element, but ${reason}`)

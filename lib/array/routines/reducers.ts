@@ -43,7 +43,7 @@ export function accumulatorSource({ type, isPair, code: [identity, , combine] }:
 
 export const liftSource = ({ code: [, lift] }: Reducer): string => `INLINE A lift(T v, uint i) { return ${lift}; }\n`
 export const accumulatorBytes = ({ type, isPair }: Reducer): number => type.bytes * (isPair ? 2 : 1)
-export const keyOf = ({ type, code }: Reducer): string => `${type.name} ${code}`
+export const keyOf = ({ type, code }: Reducer): string => `${type.name} ${code[0]},${code[1]},${code[2]}`
 
 function plainSum(partials: Float32Array | Float64Array): number {
   let sum = 0

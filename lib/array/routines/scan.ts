@@ -12,6 +12,9 @@ import { type Value, withTemporaries } from '../graph/value'
 import type { Monoid } from '../operations'
 import { GROUP } from '../runtime/engine'
 
+/** One group goes through so few tiles by itself sooner than three kernels could be launched for them. */
+const MOST_TILES_ALONE = 4
+
 /**
  * Where results go. `emit` has the index `i`, and the scan `before` and `after` that element. `emit4`, if there is
  * one, has those of four elements from `4 * q` on, as `s[0]` to `s[4]`.
@@ -21,7 +24,7 @@ interface Sink {
   readonly parameters: string
   readonly args: readonly KernelArgument[]
   readonly emit: string
-  readonly emit4?: string
+  emit4?(): string
 }
 
 export const COUNTING: Monoid = { body: 'return a + b;', identity: { type: UINT, value: 0 } }
@@ -59,11 +62,10 @@ const serial = (sink: Sink): string => `
 
 // A work-item loads four neighbours from each row of the tile, so that loads are wide and coalesced. Their totals
 // change hands in local memory, after which each work-item has ROWS neighbouring ones.
-const grouped = (sink: Sink): string => `
+const grouped = (sink: Sink, isAlone: boolean): string => `
   #define ROWS ${ROWS}
   ${SCAN_GROUP}
   #define LOAD_TILE(tile) \\
-    local T quads[ROWS * GROUP], slots[2 * GROUP]; \\
     const uint me = get_local_id(0), first = (tile) * ROWS * GROUP + me; \\
     const bool isFull = ((tile) + 1) * 4 * ROWS * GROUP <= n; \\
     T v[ROWS][4]; \\
@@ -84,6 +86,7 @@ const grouped = (sink: Sink): string => `
     slots[me] = own;
 
   KERNEL total(uint n, uint run, T identity, global T *restrict totals INPUTS) {
+    local T quads[ROWS * GROUP], slots[2 * GROUP];
     const uint tile = get_group_id(0);
     LOAD_TILE(tile)
     for (uint count = GROUP, from = 0; count > 1; from += count, count /= 2) {
@@ -94,9 +97,15 @@ const grouped = (sink: Sink): string => `
   }
 
   KERNEL scan(${SCAN_PARAMETERS}) {
+    local T quads[ROWS * GROUP], slots[2 * GROUP];
+  #if ${Number(isAlone)}
+    T start = identity;
+    for (uint tile = 0; tile * run < n; tile++) {
+  #else
     // Backwards, because the last tiles are still in the cache.
     const uint tile = get_num_groups(0) - 1 - get_group_id(0);
     const T start = tile > 0 ? starts[tile - 1] : identity;
+  #endif
     LOAD_TILE(tile)
     SCAN_GROUP(slots, me, own, combine)
     T running = me > 0 ? slots[me - 1] : identity;
@@ -113,7 +122,7 @@ const grouped = (sink: Sink): string => `
       s[0] = quads[row * GROUP + me];
       #pragma unroll
       for (uint k = 0; k < 4; k++) s[k + 1] = combine(s[k], v[row][k]);
-      ${sink.emit4 ? `if (isFull) { ${sink.emit4} continue; }` : ''}
+      ${sink.emit4 ? `if (isFull) { ${sink.emit4()} continue; }` : ''}
       #pragma unroll
       for (uint k = 0; k < 4; k++) {
         const uint i = 4 * q + k;
@@ -121,6 +130,11 @@ const grouped = (sink: Sink): string => `
         if (i < n) { ${sink.emit} }
       }
     }
+  #if ${Number(isAlone)}
+    start = combine(start, slots[GROUP - 1]);
+    BARRIER;
+    }
+  #endif
   }`
 
 function into(out: CLBuffer | null, type: ElementType, isExclusive: boolean): Sink {
@@ -130,39 +144,40 @@ function into(out: CLBuffer | null, type: ElementType, isExclusive: boolean): Si
     parameters: `global ${storageOf(type)} *restrict out, uint isExclusive`,
     args: [out, Number(isExclusive)],
     emit: `${storeCode(type, 'out', 'i', 'isExclusive ? before : after')};`,
-    emit4: `if (isExclusive) ${four('s')}; else ${four('s + 1')};`,
+    emit4: () => `if (isExclusive) ${four('s')}; else ${four('s + 1')};`,
   }
 }
 
 /** The two passes over a value that is not empty. */
 function plan(value: Value, monoid: Monoid, sink: Sink) {
   const { engine, length } = value
+  const isAlone = !engine.isSerial && length > TILE && length <= MOST_TILES_ALONE * TILE
   const fused = fuse([value], engine.isSerial ? FLAT : FLAT_IN_FOURS)
   const program = fused.program(
-    `scan ${monoid.body} ${sink.key}`,
+    `scan ${monoid.body} ${sink.key} ${isAlone}`,
     () => `
     #define SINK , ${sink.parameters}
     INLINE T combine(T a, T b) { ${monoid.body} }
-    ${engine.isSerial ? serial(sink) : grouped(sink)}`,
+    ${engine.isSerial ? serial(sink) : grouped(sink, isAlone)}`,
   )
   const run = engine.isSerial ? engine.runLength(length) : TILE
   const tiles = Math.ceil(length / run)
   const head = [length, run, monoid.identity.value]
   value.wasComputed = true
   return {
-    tiles,
+    needsTotals: tiles > 1 && !isAlone,
     totals: (): Value =>
       derive(value, computedAs(value.type), [tiles], (out) =>
         engine.launch(program, 'total', tiles, [...head, out, ...fused.args]),
       ),
     scan: (starts: CLBuffer | null): void =>
-      engine.launch(program, 'scan', tiles, [...head, starts, ...sink.args, ...fused.args]),
+      engine.launch(program, 'scan', isAlone ? 1 : tiles, [...head, starts, ...sink.args, ...fused.args]),
   }
 }
 
 export function scanTo(value: Value, monoid: Monoid, sink: Sink): void {
   const passes = plan(value, monoid, sink)
-  withTemporaries(() => passes.scan(passes.tiles === 1 ? null : store(scan(passes.totals(), monoid, false))))
+  withTemporaries(() => passes.scan(passes.needsTotals ? store(scan(passes.totals(), monoid, false)) : null))
 }
 
 /** The scan of a value as a flat array, computed in its own type and stored as `type`. */

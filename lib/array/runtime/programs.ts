@@ -91,8 +91,8 @@ export function withPrelude(
 
 /** The programs that were used last. */
 export class ProgramCache {
-  /** The least recently used first. */
-  private readonly programs = new Map<string, Program>()
+  private readonly programs = new Map<string, { program: Program; lastUse: number }>()
+  private uses = 0
 
   constructor(private readonly evict: (program: Program) => void) {}
 
@@ -102,13 +102,16 @@ export class ProgramCache {
 
   get(key: string, make: () => Program): Program {
     const known = this.programs.get(key)
-    const program = known && (known.built || !known.error) ? known : make()
-    this.programs.delete(key)
-    this.programs.set(key, program)
+    if (known && (known.program.built || !known.program.error)) {
+      known.lastUse = ++this.uses
+      return known.program
+    }
+    const program = make()
+    this.programs.set(key, { program, lastUse: ++this.uses })
     if (this.programs.size > MAX_PROGRAMS) {
-      const [oldKey, oldest] = this.programs.entries().next().value as [string, Program]
+      const [oldKey, oldest] = [...this.programs].reduce((a, b) => (a[1].lastUse < b[1].lastUse ? a : b))
       this.programs.delete(oldKey)
-      this.evict(oldest)
+      this.evict(oldest.program)
     }
     return program
   }

@@ -61,6 +61,8 @@ function assuming(state: Reached, term: Term, operator: string, other: Type, exc
   const { variable } = term
   const type = variable && (state?.get(variable) ?? variable.input?.type)
   if (!state || !variable || !isType(type) || type.kind === 'real' || type.kind !== other.kind) return state
+  // The constant NaN has a range only as a formality.
+  if (Number.isNaN(type.constant)) return excludesNaN ? undefined : state
   if (!excludesNaN && other.kind === 'whole' && other.mayBeNaN) return state
   const range = narrowed(type, operator, other)
   const mayBeNaN = type.kind === 'whole' && type.mayBeNaN && !excludesNaN

@@ -54,7 +54,10 @@ export const TILES = {
   /** For totals of 8 bytes, which take twice the registers. */
   wide: table('portable', SMALL),
   /** These two need the 255 registers and the 48 KiB that NVIDIA allows. */
-  largeNarrow: table('portable', [[128, 128, 8, 16, 8, 1]]),
+  largeNarrow: table('portable', [
+    [128, 128, 8, 16, 8, 1],
+    [96, 128, 16, 12, 8, 0.98],
+  ]),
   largeWide: table('portable', [[128, 128, 8, 8, 8, 1.2]]),
   half: table('tensor', [
     [128, 128, 32, 64, 64, 1],
