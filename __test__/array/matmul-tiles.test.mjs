@@ -10,12 +10,18 @@ const engine = Engine.of('test', context)
 /** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
 const isSlowToBuild = driver === 'pocl' || driver === 'apple'
 
-/** Checks each tile of a table, with the others taken out, at its sizes, one less and one more. */
+/** Checks each tile of a table, with the others taken out, at its sizes, one less and one more. A large one stands in for the usual ones, so that any device gets it. */
 async function checkTiles(own, name, settings) {
   const saved = { ...TILES }
   try {
     for (const [index, tile] of (isSlowToBuild ? saved[name].slice(0, 1) : saved[name]).entries()) {
-      Object.assign(TILES, { narrow: [], wide: [], largeNarrow: [], largeWide: [], [name]: [tile] })
+      Object.assign(TILES, {
+        narrow: [],
+        wide: [],
+        largeNarrow: [],
+        largeWide: [],
+        [name.replace(/^large(.*)/, (_, rest) => rest.toLowerCase())]: [tile],
+      })
       for (const offset of [0, -1, 1]) {
         const sizes = [tile.rows, 2 * tile.step, tile.columns].map((size) => size + offset)
         const layouts =
@@ -41,10 +47,13 @@ test(
 
 test(
   "NVIDIA's large tiles are right at their sizes, one less and one more",
-  needs(engine.hasWarps, 'so many registers'),
+  needs(
+    engine.hasDouble && engine.localBytes >= 48 * 1024 && !isSlowToBuild,
+    '48 KiB of local memory and a quick compiler',
+  ),
   async () => {
-    await checkTiles(context, 'largeNarrow')
-    await checkTiles(context, 'largeWide', { type: Float64Array })
+    await checkTiles(grouped, 'largeNarrow')
+    await checkTiles(grouped, 'largeWide', { type: Float64Array })
   },
 )
 

@@ -30,6 +30,11 @@ export function check(own, [rows, depth, columns], { layout = 0, type = Float32A
       options,
     )
     assert.deepEqual(product.shape, [rows, columns])
-    await same(product, plainProduct(a, b, rows, depth, columns), `${[rows, depth, columns]} in layout ${layout}`)
+    const expected = plainProduct(a, b, rows, depth, columns)
+    await same(
+      product,
+      type === Float64Array ? Float64Array.from(expected) : expected,
+      `${[rows, depth, columns]} in layout ${layout}`,
+    )
   })
 }
