@@ -15,6 +15,9 @@ pub struct Checks {
     pub messages: Vec<Vec<String>>,
 }
 
+/// A record, and the kernels that may have written it.
+pub type Suspects = (Rc<dyn Any>, Vec<Rc<Checks>>);
+
 /// The launches of a queue whose record has not been read yet.
 #[derive(Default)]
 pub struct Unread {
@@ -35,8 +38,8 @@ impl Unread {
         }
     }
 
-    /// The record, and the kernels that may have written it. Those are forgotten only if `is_complete`.
-    pub fn take(&self, is_complete: bool) -> Option<(Rc<dyn Any>, Vec<Rc<Checks>>)> {
+    /// `None` if no such kernel was launched. The kernels are forgotten only if `is_complete`.
+    pub fn take(&self, is_complete: bool) -> Option<Suspects> {
         if self.kernels.borrow().is_empty() {
             return None;
         }
