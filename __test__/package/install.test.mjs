@@ -28,7 +28,7 @@ test('the tarball installs with scripts off and no compiler, and then kernels an
   assert.ok(run('npx', ['--offline', 'opencl-napi', 'info'], options).includes(device.name))
 })
 
-test('the tarball is small, and has no dependencies, install scripts or stray files', (t) => {
+test('the tarball is small, brings its one dependency along, and has no install scripts or stray files', (t) => {
   const cwd = project(t)
   const { scripts, ...manifest } = JSON.parse(readFileSync(installed(cwd, 'package.json'), 'utf8'))
   assert.deepEqual(
@@ -37,7 +37,12 @@ test('the tarball is small, and has no dependencies, install scripts or stray fi
   )
   assert.deepEqual(
     Object.keys(manifest).filter((name) => /dependencies/i.test(name)),
-    ['devDependencies'],
+    ['devDependencies', 'dependencies', 'bundleDependencies'],
+  )
+  assert.deepEqual(Object.keys(manifest.dependencies), ['acorn'])
+  assert.deepEqual(
+    readdirSync(installed(cwd, 'node_modules')).filter((name) => !name.startsWith('.')),
+    ['acorn'],
   )
   assert.deepEqual(readdirSync(installed(cwd)).sort(), [
     'LICENSE',
@@ -46,6 +51,7 @@ test('the tarball is small, and has no dependencies, install scripts or stray fi
     'docs',
     'index.d.ts',
     'index.js',
+    'node_modules',
     'package.json',
     'prebuilds',
   ])
@@ -57,12 +63,12 @@ test('the tarball is small, and has no dependencies, install scripts or stray fi
 test('require and import give the same objects, from every entry point', (t) => {
   const script = `import assert from 'node:assert/strict'
     import { createRequire } from 'node:module'
-    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/nooocl']) {
+    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/kernel', 'opencl-napi/nooocl']) {
       const [required, imported] = [createRequire(import.meta.url)(entry), await import(entry)]
       for (const name of Object.keys(required)) assert.equal(imported[name], required[name], entry + ' ' + name)
       console.log(Object.keys(required).length > 0)
     }`
-  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\ntrue\ntrue\n')
+  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\n'.repeat(4))
 })
 
 test('publint and attw find nothing', (t) => {
