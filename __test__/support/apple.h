@@ -52,7 +52,9 @@ static word create_program_without_doubles(word *a) {
   const char *sources[] = {"#undef cl_khr_fp64\n#undef __opencl_c_fp64\n"
                            "#pragma GCC poison double double2 double3 double4 double8 double16\n",
                            *(const char **)a[2]};
-  return call_driver(ID_clCreateProgramWithSource, (word[14]){a[0], 2, (word)sources, 0, a[4]});
+  /* A length of 0 stands for text that ends in a NUL, which the addon's need not. */
+  size_t lengths[] = {0, a[3] ? *(size_t *)a[3] : 0};
+  return call_driver(ID_clCreateProgramWithSource, (word[14]){a[0], 2, (word)sources, (word)lengths, a[4]});
 }
 
 /* An Intel Mac's CPU runs a kernel that has a barrier only in groups of one. */
