@@ -1,9 +1,9 @@
 // `opencl-napi types`.
 
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { CLContext } from '../index'
-import { normalize } from '../programs/units'
+import { fileId, normalize } from '../programs/units'
 import { type BuildFlags, optionsOf, reportFailure } from './building'
 import { kernelTypes } from './kernel-types'
 import { obstacle } from './sources'
@@ -23,7 +23,7 @@ export async function types(files: string[], { out, check, ...flags }: Options):
     printError(`opencl-napi: cannot read ${file}: ${reason}`)
     return EXIT.usage
   }
-  if (out !== undefined && existsSync(out) && realpathSync(out) === realpathSync(file)) {
+  if (out !== undefined && existsSync(out) && fileId(out) === fileId(file)) {
     throw new UsageError(`--out would overwrite the source, ${file}`)
   }
   const [options, context] = [optionsOf(flags), new CLContext()]

@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer'
 import { lstatSync, readFileSync, realpathSync, statSync } from 'node:fs'
-import { dirname, isAbsolute, join, posix, resolve, toNamespacedPath } from 'node:path'
+import { dirname, isAbsolute, join, posix, resolve } from 'node:path'
 import { type Outline, outlineOf } from './directives'
 
 const MAX_SOURCE = 16 * 2 ** 20
@@ -54,17 +54,22 @@ export function textUnit(name: string, text: string, folder?: string): Unit {
   return { id: `text ${name}`, name, text, folder, ...outlineOf(text, LONE_SURROGATE) }
 }
 
+/** The same text for each spelling of the path of a file that exists. */
+export function fileId(path: string): string {
+  if (process.platform !== 'win32') return realpathSync(path)
+  // Windows ignores case, and writes long paths with a prefix, on which realpathSync fails.
+  const plain = path.replace(/^\\\\\?\\UNC\\/i, '\\\\').replace(/^\\\\\?\\/, '')
+  return realpathSync(plain).toLowerCase()
+}
+
 export function readUnit(path: string): Unit {
   const stats = statSync(path)
   if (!stats.isFile()) throw new TypeError(`${path} is not a file`)
   checkSize(stats.size)
-  // The other realpathSync fails on a long path of Windows that has its prefix.
-  const [bytes, real] = [readFileSync(path), realpathSync.native(path)]
+  const bytes = readFileSync(path)
   const text = normalize(bytes.toString())
-  // Windows ignores case, and writes long paths with a prefix.
-  const id = process.platform === 'win32' ? toNamespacedPath(real).toLowerCase() : real
   const outline = outlineOf(text, isUtf8(bytes) ? LONE_SURROGATE : REPLACED_BYTE)
-  return { id, name: path, path: resolve(path), text, folder: dirname(path), ...outline }
+  return { id: fileId(path), name: path, path: resolve(path), text, folder: dirname(path), ...outline }
 }
 
 export function parseHeaderName(text: string): HeaderName | undefined {
