@@ -10,6 +10,8 @@ const churn =
   driver === 'oclgrind'
     ? { count: 60, size: 8 << 20, limit: 400 << 20 }
     : { count: isLongest ? 500 : 100, size: 64 << 20, limit: 1536 << 20 }
+// With glibc, huge pages save most of those faults.
+const HUGE_PAGES = { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' }
 
 for (const way of ['awaiting each turn', 'in one scope', 'in a scope each', 'in a plain loop']) {
   test(`${churn.count} dropped buffers stay bounded ${way}`, async () => {
@@ -28,7 +30,7 @@ for (const way of ['awaiting each turn', 'in one scope', 'in a scope each', 'in 
         await context.queue.finish()
         return { ...peak, resident: process.resourceUsage().maxRSS * 1024 }
       },
-      { input: { ...churn, way }, timeout: 300_000 },
+      { input: { ...churn, way }, timeout: 300_000, env: HUGE_PAGES },
     )
     assert.ok(peaks.held < churn.limit && peaks.resident < 1536 << 20, JSON.stringify(peaks))
   })
