@@ -40,13 +40,21 @@ function guardedBase(walker: Walker, node: Node, usage: Usage = 'base'): [Value,
 /** Evaluates in turn. A number is kept in a variable if a later step's effects could change it. */
 function inTurn(walker: Walker, steps: readonly (() => Value | Value[])[]): Value[] {
   const { flow } = walker
-  const marked = steps.flatMap((step) => [step()].flat().map((value): [Value, number] => [value, flow.block.length]))
+  const values: Value[] = []
+  const lengths: number[] = []
+  for (const step of steps) {
+    const given = step()
+    if (Array.isArray(given)) values.push(...given)
+    else values.push(given)
+    while (lengths.length < values.length) lengths.push(flow.block.length)
+  }
   // From the last on, since keeping a value moves the statements behind it.
-  const end = flow.block.length
-  return marked
-    .reverse()
-    .map(([value, length]) => (value.kind === 'term' && length < end ? flow.asOf(length, value) : value))
-    .reverse()
+  for (let index = values.length - 1, end = flow.block.length; index >= 0; index--) {
+    const value = values[index] as Value
+    const length = lengths[index] as number
+    if (value.kind === 'term' && length < end) values[index] = flow.asOf(length, value)
+  }
+  return values
 }
 
 /** With the usage `'base'`, an object that a variable holds is not copied, so that a function can change it. */

@@ -1,6 +1,6 @@
 // The statements that are being written, and what each variable holds at their end.
 
-import { COMPARISONS, constant, knownValue, make } from './terms'
+import { COMPARISONS, constant, knownValue } from './terms'
 import { type Holding, hasPart, isType, type Label, type State, type Statement, type Term, type Variable } from './tree'
 import { type Big, join, type Type, type Whole, widen } from './types'
 
@@ -90,7 +90,7 @@ export function split(test: Term, state: Reached): [yes: Reached, no: Reached] {
   return [holding(test.op, test.op !== '!='), holding(NEGATED[test.op] as string, test.op === '!=')]
 }
 
-export const readOf = (variable: Variable, type: Type): Term => ({ ...make('read', type), variable })
+export const readOf = (variable: Variable, type: Type): Term => ({ kind: 'term', op: 'read', type, args: [], variable })
 export const temporary = (name: string): Variable => ({ kind: 'variable', name })
 
 /** Whether a later statement could change its value. */

@@ -187,7 +187,8 @@ function foldBigints(operator: string, a: bigint, b: bigint): Term | undefined {
 
 function fold(operator: string, a: Term, b: Term, { real }: Settings): Term | undefined {
   const isOnBits = operator in ranges.OF_BITS
-  const [x, y] = [a, b].map((term) => knownValue(isOnBits ? truncated(term) : term))
+  const x = knownValue(isOnBits ? truncated(a) : a)
+  const y = knownValue(isOnBits ? truncated(b) : b)
   if (x === undefined || y === undefined) return undefined
   if (typeof x === 'bigint' || typeof y === 'bigint') {
     return typeof x === 'bigint' && typeof y === 'bigint' ? foldBigints(operator, x, y) : undefined
