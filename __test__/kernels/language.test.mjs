@@ -74,6 +74,39 @@ test('index arithmetic is exact past 2^24 in single precision', async () => {
   await agrees(fn, 8, [2 ** 29 - 3, 7, counting(Float32Array, 8, (n) => 2 ** 24 + 2 * n), new Int32Array(32)])
 })
 
+test('a whole constant that comes out as -0 is still whole, in single precision too', async () => {
+  const zeros = [
+    '-1103515245 % 3',
+    '-1 * none',
+    '-none',
+    'Math.round(-0.25)',
+    'Math.ceil(-1 / 3)',
+    'Math.min(0, -none)',
+    'Math.sign(-none)',
+    'Number(-none)',
+    '(-none) ** 3',
+  ]
+  const lines = zeros.map(
+    (zero, at) => `{
+      const zero = ${zero}
+      let total = zero
+      for (let k = 0; k < count; k++) total += large
+      out[${3 * at}] = large + zero
+      out[${3 * at + 1}] = total
+      out[${3 * at + 2}] = count > 1 ? large : zero
+    }`,
+  )
+  const fn = new Function('t', 'large', 'count', 'out', `const none = 0; ${lines.join('')}`)
+  await agrees(fn, 1, [2 ** 24 + 1, 3, new Int32Array(3 * zeros.length)])
+})
+
+test('the literal -0 keeps its sign beside a whole number', async () => {
+  const fn = (t, out) => {
+    out[t.x] = t.x > 0 ? -0 : 1
+  }
+  await agrees(fn, 2, [new Float32Array(2)])
+})
+
 test('a variable that is known to be NaN fails every comparison', async () => {
   const fn = (t, out) => {
     let value = Number.NaN

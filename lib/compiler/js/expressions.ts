@@ -169,6 +169,8 @@ function unary(walker: Walker, node: NodeOf<'UnaryExpression'>, usage: Usage): V
   }
   const term = termOf(value, node)
   if (operator === '~') return binary(walker, '^', term, constant(term.type.kind === 'bigint' ? -1n : -1), node)
+  // Whoever writes -0 means the float, whose sign must last.
+  if (operator === '-' && argument.type === 'Literal' && argument.value === 0) return constant(-0)
   return operator === '-' ? terms.negate(term) : terms.plus(terms.numberOnly(term, node))
 }
 

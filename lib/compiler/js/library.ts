@@ -6,7 +6,7 @@ import { readOf, temporary } from './flow'
 import { accessOf, checkOf, indexOf, ownElement, storable, typeOfElement } from './memory'
 import { asInt32 } from './ranges'
 import * as terms from './terms'
-import { constant, knownValue, make, numberOnly } from './terms'
+import { constant, knownValue, make, numberOnly, wholeConstant } from './terms'
 import type { Memory, Term, Value } from './tree'
 import { BOOLEAN, between, bigBetween, INT64, in64Bits, isSafe, isWithin, REAL, type Whole } from './types'
 import { describe, read, termOf, truthOf, UNDEFINED } from './values'
@@ -43,7 +43,9 @@ function onNumbers(
       numberOnly(termOf(given[index] ?? UNDEFINED, site.node), site.node),
     )
     const known = args.map(knownValue)
-    return known.includes(undefined) ? write(site, ...(args as [Term, Term])) : constant(fold(...known.map(Number)))
+    if (known.includes(undefined)) return write(site, ...(args as [Term, Term]))
+    const result = fold(...known.map(Number))
+    return args.every(({ type }) => type.kind === 'whole') ? wholeConstant(result) : constant(result)
   }
 }
 
@@ -83,7 +85,7 @@ export function requireThat(walker: Walker, test: Term, message: string, node: N
 function toNumber({ node }: Site, value: Value = constant(0)): Term {
   const term = termOf(value, node)
   const [{ type }, known] = [term, knownValue(term)]
-  if (known !== undefined) return constant(Number(known))
+  if (known !== undefined && typeof known !== 'number') return constant(Number(known))
   if (type.kind !== 'bigint') return terms.plus(term)
   return make('toNumber', between(Number(type.least), Number(type.most)), terms.ofKnownSign(term, node))
 }

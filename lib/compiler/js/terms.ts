@@ -58,6 +58,9 @@ const MOST_FOLDED_BITS = 1024n
 
 export const make = (op: string, type: Type, ...args: Term[]): Term => ({ kind: 'term', op, type, args })
 export const constant = (value: Constant): Term => make('constant', typeOfConstant(value))
+/** The constant result of an operation that gives a whole number. That is so even for -0, which else counts as a float. */
+export const wholeConstant = (value: Constant): Term =>
+  Object.is(value, -0) ? make('constant', { ...between(0, 0), constant: -0 }) : constant(value)
 export const knownValue = (term: Term): Constant | undefined => constantOf(term.type)
 
 /** Refuses a bigint, where JavaScript would throw. */
@@ -88,7 +91,8 @@ export function rounded(name: 'floor' | 'ceil' | 'trunc' | 'round', term: Term):
   }
   if (term.type.kind === 'whole') return plus(term)
   const value = knownValue(term)
-  return value === undefined ? make(name, { ...ANY_WHOLE, isRounded: true }, term) : constant(Math[name](Number(value)))
+  if (value !== undefined) return wholeConstant(Math[name](Number(value)))
+  return make(name, { ...ANY_WHOLE, isRounded: true }, term)
 }
 
 /** An operand that JavaScript converts to 32 bits. */
@@ -104,7 +108,7 @@ export function plus(term: Term): Term {
 
 export function negate(term: Term): Term {
   const [{ type }, value] = [term, knownValue(term)]
-  if (value !== undefined) return constant(-value)
+  if (value !== undefined) return type.kind === 'whole' ? wholeConstant(-value) : constant(-value)
   if (type.kind === 'bigint') return make('-', in64Bits(-type.most, -type.least, [type]), constant(0n), term)
   return make('negate', type.kind === 'whole' ? ranges.negated(type) : REAL, term)
 }
@@ -195,8 +199,9 @@ function fold(operator: string, a: Term, b: Term, { real }: Settings): Term | un
   }
   const apply = FOLDS[operator] as (a: number, b: number) => number
   const exact = apply(Number(x), Number(y))
-  const isExact = isOnBits || [a.type, b.type, typeOfConstant(exact)].every((type) => type.kind === 'whole')
-  if (isExact || real !== FLOAT) return constant(exact)
+  const whole = wholeConstant(exact)
+  if (isOnBits || [a, b, whole].every(({ type }) => type.kind === 'whole')) return whole
+  if (real !== FLOAT) return constant(exact)
   const single = apply(Math.fround(Number(x)), Math.fround(Number(y)))
   // The operands stay, so that `Math.floor` can still see a quotient of whole numbers.
   return make(operator, typeOfConstant(typeof single === 'number' ? Math.fround(single) : single), a, b)
