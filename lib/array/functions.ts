@@ -16,7 +16,7 @@ import {
   UINT,
 } from '../compiler/element-types'
 import { call, cast, type Expr, infix, load, text } from '../compiler/ir'
-import { type ArrayFacts, inputsOf, Signature, TokenMap } from '../compiler/js/inputs'
+import { type ArrayFacts, inputsOf, Signature } from '../compiler/js/inputs'
 import { typeOfElement } from '../compiler/js/memory'
 import { errorIn, LOG_BYTES, messageOf, printLog, RECORD_BYTES } from '../compiler/js/messages'
 import { NameTable } from '../compiler/js/names'
@@ -26,6 +26,7 @@ import { between, INT_MOST, type Type, USUAL_MOST } from '../compiler/js/types'
 import { type AnyFunction, type FunctionNode, refusal, textOf } from '../compiler/parse-js'
 import { renderInline, storeCode } from '../compiler/render'
 import { isRecord, mismatch } from '../core/checks'
+import { TokenMap } from '../core/token-map'
 import { compute, indices } from './graph/defer'
 import { derive, withMemory } from './graph/store'
 import { Value } from './graph/value'
@@ -90,28 +91,27 @@ function compile(
   const { names, node, variants } = parsed.get(key) as Parsed
   const real = isDouble || purpose === DOUBLE || tokens.includes(DOUBLE) ? DOUBLE : FLOAT
   engine.checkDouble(method, real === DOUBLE)
-  const place = variants.at([purpose, real, engine.hasDouble]).at(tokens)
-  if (!place.value) {
-    const translation = translate(
-      names,
+  const variant = [purpose, real, engine.hasDouble, ...tokens]
+  const known = variants.get(variant)
+  if (known) return known
+  const translation = translate(
+    names,
+    node,
+    inputsOf(tokens),
+    { real, hasDouble: engine.hasDouble, checks: true },
+    purpose,
+    ['a', 'b', 'n', 'run'],
+  )
+  const result = typeof purpose === 'object' ? purpose.name : 'int'
+  const name = `script_${digestOf(functionSource(result, translation, 0))}`
+  const definition = `#ifndef HAS_${name}\n#define HAS_${name}\n${functionSource(`INLINE ${result} ${name}`, translation, 0)}#endif`
+  const written = translation.parameters.find(({ array }) => array?.isWritten)
+  if (written)
+    throw refusal(
       node,
-      inputsOf(tokens),
-      { real, hasDouble: engine.hasDouble, checks: true },
-      purpose,
-      ['a', 'b', 'n', 'run'],
+      `the function of ${method} cannot write to ${written.name}, since arrays are values; use createKernel`,
     )
-    const result = typeof purpose === 'object' ? purpose.name : 'int'
-    const name = `script_${digestOf(functionSource(result, translation, 0))}`
-    const definition = `#ifndef HAS_${name}\n#define HAS_${name}\n${functionSource(`INLINE ${result} ${name}`, translation, 0)}#endif`
-    const written = translation.parameters.find(({ array }) => array?.isWritten)
-    if (written)
-      throw refusal(
-        node,
-        `the function of ${method} cannot write to ${written.name}, since arrays are values; use createKernel`,
-      )
-    place.value = { ...translation, name, definition }
-  }
-  return place.value
+  return variants.add(variant, { ...translation, name, definition })
 }
 
 function addVariables(

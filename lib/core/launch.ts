@@ -14,7 +14,7 @@ const MAX_ARGUMENTS = 32
 const [DIMENSIONS, FLAGS, GLOBAL_SIZES, LOCAL_SIZES, OFFSETS] = [0, 1, 2, 5, 8]
 const [KERNEL, QUEUE, ARGUMENT_COUNT, ARGUMENTS] = [11, 12, 13, 14]
 const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT] = [1, 2, 4, 8]
-const [NUMBER, WRAPPER, LOCAL] = [0, 1, 2]
+const [NUMBER, WRAPPER, LOCAL, NULL] = [0, 1, 2, 3]
 
 /** The latest range, and for the usual launch its arguments too. */
 const packed = new Float64Array(ARGUMENTS + 2 * MAX_ARGUMENTS)
@@ -84,7 +84,8 @@ export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: unkn
   for (let index = 0; index < args.length; index++) {
     const arg = args[index]
     const size = typeof arg === 'number' ? arg : (arg as Packable)?.localBytes
-    packed[ARGUMENTS + 2 * index] = typeof arg === 'number' ? NUMBER : typeof size === 'number' ? LOCAL : WRAPPER
+    packed[ARGUMENTS + 2 * index] =
+      typeof arg === 'number' ? NUMBER : typeof size === 'number' ? LOCAL : arg === null ? NULL : WRAPPER
     packed[ARGUMENTS + 2 * index + 1] = typeof size === 'number' ? size : keyOf(arg)
   }
   try {

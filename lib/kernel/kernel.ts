@@ -3,13 +3,14 @@
 import { inspect } from 'node:util'
 import { CLContext, type CLError, type CLEvent, defaultContext, getDevices, type LaunchRange, scope } from '../../index'
 import { DOUBLE, FLOAT } from '../compiler/element-types'
-import { inputsOf, Signature, TokenMap, workItemOf } from '../compiler/js/inputs'
+import { inputsOf, Signature, workItemOf } from '../compiler/js/inputs'
 import { NameTable } from '../compiler/js/names'
 import { readUses } from '../compiler/js/outer'
 import { translate } from '../compiler/js/translate'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { checkOptions, flag, mismatch, text } from '../core/checks'
 import { LAUNCH_KEYS, RUN_KEYS } from '../core/launch'
+import { TokenMap } from '../core/token-map'
 import { type Facts, factsOf, knownFacts } from './arguments'
 import * as enqueue from './enqueue'
 import { runOnHost } from './host'
@@ -178,24 +179,19 @@ export class ScriptKernel {
     const isHuge = range?.isHuge ?? false
     const count = tokens.length
     tokens.push(target, isHuge, local?.[0], local?.[1], local?.[2])
-    const place = this.#variants.at(tokens)
-    if (!place.value) {
-      const { precision = tokens.includes(DOUBLE) ? 'double' : 'single', checks } = this.#options
-      const real = precision === 'double' ? DOUBLE : FLOAT
-      const settings = {
-        real,
-        checks,
-        hasDouble: target !== 'no doubles' || real === DOUBLE,
-        isForHost: target === 'host',
-      }
-      const inputs = [workItemOf({ isHuge, local }), ...inputsOf(tokens.slice(0, count))]
-      place.value = new Variant(
-        this.name,
-        translate(this.#names, this.#node, inputs, settings, 'effect'),
-        this.#programs,
-      )
+    const known = this.#variants.get(tokens)
+    if (known) return known
+    const { precision = tokens.includes(DOUBLE) ? 'double' : 'single', checks } = this.#options
+    const real = precision === 'double' ? DOUBLE : FLOAT
+    const settings = {
+      real,
+      checks,
+      hasDouble: target !== 'no doubles' || real === DOUBLE,
+      isForHost: target === 'host',
     }
-    return place.value
+    const inputs = [workItemOf({ isHuge, local }), ...inputsOf(tokens.slice(0, count))]
+    const translation = translate(this.#names, this.#node, inputs, settings, 'effect')
+    return this.#variants.add(tokens, new Variant(this.name, translation, this.#programs))
   }
 
   #callOf(range: Range, signature: Signature, context: CLContext): enqueue.Call {

@@ -40,7 +40,7 @@ export class Repeat {
     private readonly local: Range['local'],
     private readonly kinds: readonly (Type | Facts)[],
     private readonly moves: readonly Move[],
-    /** The kernel's own arguments, with gaps for the moves. */
+    /** The kernel's own arguments, with gaps for the moves and, at the end, for the record of checks. */
     private readonly template: readonly unknown[],
     private readonly hasChecks: boolean,
   ) {}
@@ -62,6 +62,7 @@ export class Repeat {
       isFloat: type === FLOAT && !array,
     }))
     const template = parameters.map(({ slot }) => (origins[slot] === -1 ? values[slot] : undefined))
+    if (checks.length > 0) template.push(undefined)
     const kernel = variant.kernelIn(context)
     return new Repeat(
       name,
@@ -89,7 +90,8 @@ export class Repeat {
     const own = this.template.slice() as KernelArgument[]
     for (const { from, to, isFloat } of this.moves)
       own[to] = isFloat ? Math.fround(args[from] as number) : (args[from] as KernelArgument)
-    if (this.hasChecks) own.push(recordOf(this.context, range.queue))
+    if (this.hasChecks)
+      own[own.length - 1] = recordOf(this.context, typeof range === 'object' ? range.queue : undefined)
     return this.kernel.launch(range, ...own)
   }
 }

@@ -165,7 +165,7 @@ export function compute(
   return defer(engine, formula.expr.type, shape, {
     kind: 'formula',
     formula,
-    signature: `${formula.id}`,
+    signature: formula,
     inputs: inputs.map(stretch),
   })
 }

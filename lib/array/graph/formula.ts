@@ -2,10 +2,9 @@
 
 import { type ElementType, needsDouble } from '../../compiler/element-types'
 import { type Expr, input, nodesOf } from '../../compiler/ir'
+import { TokenMap } from '../../core/token-map'
 
 export interface Formula {
-  /** No other formula has this. */
-  readonly id: number
   /** Its `input` nodes are the operands. */
   readonly expr: Expr
   readonly callCount: number
@@ -15,9 +14,7 @@ export interface Formula {
 /** An operation names only as many as it has. */
 export type Operands = [Expr, Expr, Expr, Expr, Expr]
 
-const MAX_FORMULAS = 2048
-const known = new Map<string, Formula>()
-let lastId = 0
+const known = new TokenMap<Formula>(2048)
 
 /** `name` and the types must decide what `write` gives. */
 export function formulaOf(
@@ -25,17 +22,12 @@ export function formulaOf(
   operands: readonly { type: ElementType }[],
   write: (operands: Operands) => Expr,
 ): Formula {
-  let key = ''
-  for (const { type } of operands) key += type.array.name
-  key += ` ${name}`
-  let formula = known.get(key)
-  if (!formula) {
-    const expr = write(operands.map(({ type }, index) => input(index, type)) as Operands)
-    const nodes = nodesOf(expr)
-    const callCount = nodes.filter(({ op }) => op === 'call').length
-    formula = { id: ++lastId, expr, callCount, usesDouble: nodes.some(({ type }) => needsDouble(type)) }
-    if (known.size >= MAX_FORMULAS) known.clear()
-    known.set(key, formula)
-  }
-  return formula
+  const tokens: unknown[] = [name]
+  for (const { type } of operands) tokens.push(type)
+  const formula = known.get(tokens)
+  if (formula) return formula
+  const expr = write(operands.map(({ type }, index) => input(index, type)) as Operands)
+  const nodes = nodesOf(expr)
+  const callCount = nodes.filter(({ op }) => op === 'call').length
+  return known.add(tokens, { expr, callCount, usesDouble: nodes.some(({ type }) => needsDouble(type)) })
 }

@@ -3,11 +3,12 @@
 import { createHash } from 'node:crypto'
 import type { CLBuffer, KernelArgument } from '../../../index'
 import { INT, LONG } from '../../compiler/element-types'
+import { TokenMap } from '../../core/token-map'
 import { note } from '../runtime/fault'
 import type { Program, ProgramOptions } from '../runtime/programs'
 import { type Arrangement, writeAccess } from './access'
 import { type Plan, planOf } from './plan'
-import { type Input, Value } from './value'
+import { type Input, type Routine, Value } from './value'
 
 /** How a kernel goes through the elements. */
 export interface Walk<A extends Arrangement = Arrangement> {
@@ -37,55 +38,84 @@ export interface Fused<A> extends Access<A> {
   program(name: string, body: () => string, options?: ProgramOptions): Program
 }
 
-const MAX_KEPT = 2048
 /** Planning takes far longer than a launch, so it is done once for each structure of operations and shapes. */
-const kept = new Map<string, Access<Arrangement>>()
+const kept = new TokenMap<Access<Arrangement>>(2048)
+
+/** What a walk through the operations behind some values has found. */
+class Survey {
+  /** Tokens that decide the plan. Each operation is followed by the positions of its inputs in `visited`. */
+  readonly structure: unknown[]
+  /** The stored values and the scalars, and the kernel's argument for each. */
+  readonly sources: Input[] = []
+  readonly args: KernelArgument[] = []
+  /** A kernel has so few operations that searching a list is quicker than making a map. */
+  private readonly visited: Input[] = []
+
+  constructor(
+    roots: readonly Value[],
+    walk: Walk,
+    private readonly own: Value | undefined,
+  ) {
+    const { engine, shape } = roots[0] as Value
+    this.structure = [walk.name, engine.isSerial, shape.length, ...shape]
+    for (const root of roots) this.visit(root)
+    this.addOperation('roots', roots)
+  }
+
+  private visit(input: Input): void {
+    if (this.visited.includes(input)) return
+    if (input instanceof Value) {
+      if (input.operation?.kind === 'routine' && input !== this.own) runRoutine(input, input.operation)
+      if (input.operation) {
+        const inputs = input === this.own ? [] : input.operation.inputs
+        for (const operand of inputs) this.visit(operand)
+        this.addOperation(input.operation.signature, inputs)
+      } else {
+        this.addSource('array', input, input.memory as CLBuffer)
+      }
+      note(input.fault)
+    } else {
+      this.addSource('scalar', input, input.value)
+    }
+    this.visited.push(input)
+  }
+
+  private addOperation(signature: unknown, inputs: readonly Input[]): void {
+    this.structure.push(signature)
+    for (const input of inputs) this.structure.push(this.visited.indexOf(input))
+  }
+
+  private addSource(kind: 'array' | 'scalar', source: Input, argument: KernelArgument): void {
+    this.structure.push(kind, source.type)
+    this.sources.push(source)
+    this.args.push(argument)
+  }
+}
+
+function runRoutine(value: Value, { run }: Routine): void {
+  value.settle(() => value.engine.pool.produce(value.bytes, (block) => run(block, value, value)))
+}
+
+function planAccess<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>, sources: Input[]): Access<A> {
+  const plan = planOf(roots, new Map(sources.map((source, slot) => [source, slot])), walk.boundaries ?? [])
+  const slots = sources.map((source) => ({ type: source.type, isArray: source instanceof Value }))
+  const arrangement = walk.arrange(plan)
+  // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
+  const written = writeAccess(plan, arrangement, slots, (roots[0] as Value).engine.isSerial ? LONG : INT)
+  return { ...written, arrangement, key: createHash('sha256').update(written.source).digest('base64') }
+}
 
 /**
  * The `roots` have one shape, which is not empty. access.ts says what the source defines. Any routine behind them is
  * run first, except that of `own`, which is the one that the kernel is for.
  */
 export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>, own?: Value): Fused<A> {
-  const { engine, shape } = roots[0] as Value
-  const [numbers, sources, args] = [new Map<Input, number>(), [] as Input[], [] as KernelArgument[]]
-  let structure = `${walk.name} ${engine.isSerial} ${shape};`
-  const visit = (input: Input): number => {
-    const known = numbers.get(input)
-    if (known !== undefined) return known
-    const isValue = input instanceof Value
-    if (isValue && input.operation?.kind === 'routine' && input !== own) {
-      const { run } = input.operation
-      input.settle(() => engine.pool.produce(input.bytes, (block) => run(block, input, input)))
-    }
-    if (isValue && input.operation) {
-      const operands = input === own ? [] : input.operation.inputs.map(visit)
-      structure += `${input.operation.signature}(${operands})`
-    } else {
-      structure += isValue ? `${input.type.array.name};` : `${input.type.array.name},`
-      sources.push(input)
-      args.push(isValue ? (input.memory as CLBuffer) : input.value)
-    }
-    if (isValue) note(input.fault)
-    numbers.set(input, numbers.size)
-    return numbers.size - 1
-  }
-  const rootNumbers = roots.map(visit)
-  structure += rootNumbers
-
-  let access = kept.get(structure) as Access<A> | undefined
-  if (!access) {
-    const plan = planOf(roots, new Map(sources.map((source, slot) => [source, slot])), walk.boundaries ?? [])
-    const slots = sources.map((source) => ({ type: source.type, isArray: source instanceof Value }))
-    const arrangement = walk.arrange(plan)
-    // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
-    const written = writeAccess(plan, arrangement, slots, engine.isSerial ? LONG : INT)
-    access = { ...written, arrangement, key: createHash('sha256').update(written.source).digest('base64') }
-    if (kept.size >= MAX_KEPT) kept.clear()
-    kept.set(structure, access)
-  }
-  const { arrangement, source, key } = access
-  for (const number of access.numbers) args.push(number)
+  const { engine } = roots[0] as Value
+  const { structure, sources, args } = new Survey(roots, walk, own)
+  const { arrangement, source, key, numbers } =
+    (kept.get(structure) as Access<A> | undefined) ?? kept.add(structure, planAccess(roots, walk, sources))
+  for (const number of numbers) args.push(number)
   const program: Fused<A>['program'] = (name, body, options) =>
     engine.program(`${name} ${key}`, () => source + body(), options)
-  return { arrangement, source, key, numbers: access.numbers, args, program }
+  return { arrangement, source, key, numbers, args, program }
 }

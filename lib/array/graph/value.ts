@@ -13,7 +13,7 @@ import type { Formula } from './formula'
 export type Input = Value | Scalar
 
 /** `signature` tells it from all operations that would need another kernel, or other strides, on the same inputs. */
-export type Operation = { readonly signature: string; readonly inputs: readonly Input[] } & (
+export type Operation = { readonly signature: string | Formula; readonly inputs: readonly Input[] } & (
   | { readonly kind: 'formula'; readonly formula: Formula }
   | { readonly kind: 'view'; readonly view: View }
   /** Each element is its own number. */

@@ -199,29 +199,3 @@ export function workItemOf({ isHuge, local }: Grid): Aggregate {
     ]),
   ])
 }
-
-/** Finds what was stored under a list of tokens. */
-export class TokenMap<T> {
-  private readonly branches = new Map<unknown, TokenMap<T>>()
-  value: T | undefined
-  private last: { tokens: readonly unknown[]; place: TokenMap<T> } | undefined
-
-  /** The place for these tokens, which is made if it is new. */
-  at(tokens: readonly unknown[]): TokenMap<T> {
-    // Nearly every call is like the one before it, and comparing costs far less than looking up.
-    const { last } = this
-    if (last?.tokens.length === tokens.length && last.tokens.every((token, index) => token === tokens[index]))
-      return last.place
-    let place: TokenMap<T> = this
-    for (const token of tokens) {
-      let next = place.branches.get(token)
-      if (!next) {
-        next = new TokenMap()
-        place.branches.set(token, next)
-      }
-      place = next
-    }
-    this.last = { tokens, place }
-    return place
-  }
-}

@@ -25,9 +25,12 @@ const HOUSEKEEPING_INTERVAL: u64 = 1024;
 /// Such a loop is also slowed down while one queue has more than this many watched commands.
 const MAX_WATCHED: usize = 16;
 /// A short command ends sooner than a sleeping thread wakes, so a wait begins by polling for this long.
-pub(super) const SPIN_TIME: Duration = Duration::from_micros(100);
+const SPIN_TIME: Duration = Duration::from_micros(100);
+/// A discrete device does not need the core, so its waits poll for longer. A turn of the event loop between two looks
+/// would add a tenth or more to a shorter command.
+const DISCRETE_SPIN_TIME: Duration = Duration::from_micros(500);
 /// News by way of another thread comes 100 to 300 µs late, so a discrete device is polled until that hardly shows.
-const DISCRETE_SPIN_TIME: Duration = Duration::from_millis(5);
+const DISCRETE_POLL_TIME: Duration = Duration::from_millis(5);
 const BUS_BYTES_PER_NS: u64 = 32;
 /// Callbacks cannot be relied on, so a sleeping thread looks again after this long.
 const MAX_SLEEP: Duration = Duration::from_millis(50);
@@ -264,19 +267,27 @@ impl Scheduler {
         now - self.last_activity.get().0
     }
 
+    fn has_discrete_work(&self) -> bool {
+        self.in_flight.queues.borrow().iter().any(|active| !active.queue.shares_host_memory)
+    }
+
+    /// How long an awaited command is polled before the event loop gets its turn.
+    pub(super) fn spin_time(&self) -> Duration {
+        if self.has_discrete_work() { DISCRETE_SPIN_TIME } else { SPIN_TIME }
+    }
+
     /// Whether to poll rather than sleep. A CPU device needs the core more than this thread does.
     pub(super) fn should_poll(&self) -> bool {
-        let is_discrete =
-            self.in_flight.queues.borrow().iter().any(|active| !active.queue.shares_host_memory);
+        let is_discrete = self.has_discrete_work();
         self.in_flight.has_changed.get()
-            || self.quiet_time() < if is_discrete { DISCRETE_SPIN_TIME } else { SPIN_TIME }
+            || self.quiet_time() < if is_discrete { DISCRETE_POLL_TIME } else { SPIN_TIME }
             || (is_discrete && Instant::now() < self.expected_end.get())
     }
 
     /// Has waits poll for as long as the bus takes to carry `bytes`, if that is short enough for lateness to show.
     pub fn expect_transfer(&self, bytes: usize) {
         let time = Duration::from_nanos(bytes as u64 / BUS_BYTES_PER_NS);
-        if time < 3 * DISCRETE_SPIN_TIME {
+        if time < 3 * DISCRETE_POLL_TIME {
             self.expected_end.set(Instant::now() + time);
         }
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::command::Order;
 use super::event::Event;
 use super::hold::Hold;
-use super::scheduler::{SPIN_TIME, Scheduler};
+use super::scheduler::Scheduler;
 use crate::cl::error::{Error, Result};
 use crate::cl::sys::*;
 use crate::cl::threads::background::{self, Busy};
@@ -78,13 +78,13 @@ pub fn block_on(scheduler: &Scheduler, events: &[Rc<Event>]) -> Result<()> {
 
 /// Polls briefly, until one of the callers that wait has its result.
 pub fn spin(scheduler: &Scheduler) {
-    let (start, waiters) = (Instant::now(), scheduler.waiters.get());
+    let (start, waiters, limit) = (Instant::now(), scheduler.waiters.get(), scheduler.spin_time());
     scheduler.advance();
     while scheduler.waiters.get() == waiters
         && scheduler.has_waiters()
         && scheduler.has_work()
-        && start.elapsed() < SPIN_TIME
-        && scheduler.quiet_time() < SPIN_TIME
+        && start.elapsed() < limit
+        && scheduler.quiet_time() < limit
     {
         std::thread::yield_now();
         scheduler.advance();

@@ -1,4 +1,4 @@
-//! The usual launch, of numbers and wrappers alone, without a Node-API call for each argument.
+//! The usual launch, of numbers, wrappers and nulls alone, without a Node-API call for each argument.
 
 use std::ptr::null_mut;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ use crate::cl::kernel::launch::Kernel;
 use crate::cl::program::signature::{Parameter, ParameterKind};
 use crate::node::convert::value::to_size;
 use crate::node::kernel::arguments;
-use crate::node::kernel::packed::{LOCAL, NUMBER, Packed, PackedArgument, WRAPPER};
+use crate::node::kernel::packed::{LOCAL, NULL, NUMBER, Packed, PackedArgument, WRAPPER};
 use crate::node::kernel::state::{KernelState, LastLaunch};
 use crate::node::runtime::event_loop;
 use crate::node::runtime::state::Js;
@@ -70,6 +70,7 @@ fn unpack_arguments(js: Js, kernel: &Kernel, packed: &Packed) -> Option<Argument
         LOCAL if parameter.kind == ParameterKind::Local => {
             to_size(value).ok().filter(|size| *size > 0).map(Argument::Local)
         }
+        NULL if parameter.takes_buffers() => Some(Argument::Null),
         _ => None,
     };
     let (parameters, count) = (&kernel.signature.parameters, packed.head.argument_count as usize);

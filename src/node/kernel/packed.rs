@@ -24,6 +24,7 @@ const WANTS_EVENT: u8 = 8;
 pub const NUMBER: u8 = 0;
 pub const WRAPPER: u8 = 1;
 pub const LOCAL: u8 = 2;
+pub const NULL: u8 = 3;
 
 /// All but the arguments. A wrapper is given by its key in `Slots`.
 #[repr(C)]

@@ -10,8 +10,8 @@ import type { Tile } from './tiles'
 export interface Reading {
   /** Whether neighbouring work-items read neighbours along the depth, rather than along the lines. */
   readonly isAlongDepth: boolean
-  /** How many neighbours one of them reads at once: 4, or 1 if the extent is no multiple of 4. */
-  readonly width: number
+  /** Whether `AT_BLOCK` gives four of those neighbours at once, which needs an extent that is a multiple of 4. */
+  readonly hasBlocks: boolean
 }
 
 export interface Variant {
@@ -43,9 +43,13 @@ export function commonSource({ tile, storesVectors, isRagged, isShallow }: Varia
     #define PARAMETERS \\
       uint count, uint rows, uint columns, uint depth, uint run, global ${storageOf(type)} *restrict out A_INPUTS B_INPUTS INPUTS
     // A plane is one matrix of the result, or one matrix of totals over a piece of the depth.
+    // The partial tiles of its last column come after all others, so that their short work fills the device at the end.
     #define FIND_TILE \\
       const uint across = (columns - 1) / TILE_COLUMNS + 1, down = (rows - 1) / TILE_ROWS + 1, group = get_group_id(0); \\
-      const uint left = group % across * TILE_COLUMNS, top = group / across % down * TILE_ROWS; \\
+      const uint wholeAcross = columns / TILE_COLUMNS, place = group % (across * down); \\
+      const bool isWhole = place < wholeAcross * down; \\
+      const uint left = (isWhole ? place % wholeAcross : wholeAcross) * TILE_COLUMNS; \\
+      const uint top = (isWhole ? place / wholeAcross : place - wholeAcross * down) * TILE_ROWS; \\
       const uint plane = group / across / down, batch = plane % count; \\
       const uint start = plane / count * run, end = min(start + run, depth)
 
@@ -70,7 +74,9 @@ export function commonSource({ tile, storesVectors, isRagged, isShallow }: Varia
  * `fetchA` reads a work-item's share of one step of the factor `A` into registers, and `stashA` puts that into local
  * memory as [depth][line]. Past the last line it repeats a line, whose totals are never stored; past the depth it has 0.
  */
-function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, width }: Reading): string {
+function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, hasBlocks }: Reading): string {
+  // Four neighbours along the depth share one address even if they are no vector, which spares a tenth of the time.
+  const width = hasBlocks || isAlongDepth ? 4 : 1
   const [lineWidth, depthWidth] = isAlongDepth ? [1, width] : [width, 1]
   const eachShare = `
       UNROLLED for (uint turn = 0; turn < ${name}_TURNS; turn++) {
@@ -90,7 +96,13 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, width }: 
       ${eachShare}
         const uint there = min(firstLine + line, lines - ${lineWidth});
         UNROLLED for (uint i = 0; i < ${width}; i++) own[i] = 0;
-        if (!isTested || firstK + k < end) ${width === 4 ? `${name}_AT_BLOCK(batch, there, firstK + k, own)` : `*own = ${name}_AT(batch, there, firstK + k)`};
+    #if ${Number(hasBlocks)}
+        if (!isTested || firstK + k < end) ${name}_AT_BLOCK(batch, there, firstK + k, own);
+    #else
+        UNROLLED for (int i = 0; i < ${width}; i++) {
+          if (!isTested || firstK + k + i < end) own[i] = ${name}_AT(batch, there, (int)(firstK + k) + i);
+        }
+    #endif
       }
     }
 

@@ -39,16 +39,16 @@ function read(prefix: string, factor: Value, { kernel }: Tile): [Fused<Arrangeme
   const hasAddress = kernel === 'tensor'
   const value = hasAddress ? aligned(factor) : castTo('matmul', factor, totalTypeOf(factor.type))
   const [count, alongDepth] = [value.shape.length, kernel === 'cpu' || isAlongDepth(value)]
-  const width = kernel === 'portable' && (value.shape.at(alongDepth ? -1 : -2) as number) % 4 === 0 ? 4 : 1
-  const blocked = width === 4 ? [alongDepth ? 2 : 1] : []
+  const hasBlocks = kernel === 'portable' && (value.shape.at(alongDepth ? -1 : -2) as number) % 4 === 0
+  const blocked = hasBlocks ? [alongDepth ? 2 : 1] : []
   return [
     fuse([value], walkOf([count - 2, count - 1], { prefix, blocked, hasAddress })),
-    { isAlongDepth: alongDepth, width },
+    { isAlongDepth: alongDepth, hasBlocks },
   ]
 }
 
 function keyOf({ tile, a, b, storesVectors, isRagged, isShallow }: Variant): string {
-  return `${tile.name} ${a.isAlongDepth} ${a.width} ${b.isAlongDepth} ${b.width} ${storesVectors} ${isRagged} ${isShallow}`
+  return `${tile.name} ${a.isAlongDepth} ${a.hasBlocks} ${b.isAlongDepth} ${b.hasBlocks} ${storesVectors} ${isRagged} ${isShallow}`
 }
 
 function launch(out: Block, self: Value, root: Value, { sizes, tile, run, rowAxis }: Division): void {
@@ -91,7 +91,7 @@ function waiting(a: Value, b: Value, type: ElementType, shape: Shape, division: 
   const run: Routine['run'] = (out, self, root) => withTemporaries(() => launch(out, self, root, division))
   return defer(a.engine, type, shape, {
     kind: 'routine',
-    signature: `total ${formula.id}`,
+    signature: `${total.array.name} total as ${type.array.name}`,
     inputs: [a, b],
     total,
     formula,
