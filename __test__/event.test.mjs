@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
+import * as cl from '../index.js'
 import { CLContext, CLError } from '../index.js'
 import { context, device, isWine, needs } from './support/index.mjs'
+import workload from './support/workload.cjs'
 
 const SOURCE = 'kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }'
 const { add } = (await context.buildProgram(SOURCE)).kernels
@@ -157,9 +159,13 @@ test("a context's onDestroy is called after its release, or is refused before Op
   const own = new CLContext(device)
   if (device.versionMajor < 3 || isWine)
     return assert.throws(() => own.onDestroy(() => {}), { code: 'ERR_CL_UNSUPPORTED' })
-  const [gone, alive] = [new Promise((resolve) => own.onDestroy(resolve)), setTimeout(() => {}, 5000)]
-  own.createBuffer(16).readSync()
+  const gone = new Promise((resolve) => own.onDestroy(() => resolve('destroyed')))
+  // A driver may keep a context for some commands, as NVIDIA's does for a fill of shared virtual memory.
+  await workload(cl, own)
   own.release()
-  await gone
-  clearTimeout(alive)
+  let deadline
+  const late = new Promise((resolve) => {
+    deadline = setTimeout(resolve, 30_000, 'still alive')
+  })
+  assert.equal(await Promise.race([gone, late]).finally(() => clearTimeout(deadline)), 'destroyed')
 })

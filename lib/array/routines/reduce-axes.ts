@@ -21,6 +21,7 @@ import { accumulatorBytes, accumulatorSource, keyOf, liftSource, type Reducer, S
 const GROUPS_PER_UNIT = 8
 /** A line is shared among work-items only so far that each still has about this many steps. */
 const LEAST_STEPS = 8
+const LARGE_TEAM = 64
 /** The neighbouring lines that a work-item of a CPU goes along together. */
 const SERIAL_COLUMNS = 512
 
@@ -129,7 +130,9 @@ function divideForGroups(engine: Engine, [outer, length, inner]: Sizes, isFirst:
   const step = isFirst && inner === 1 && length % 4 === 0 ? 4 : 1
   // Up to 32 neighbouring lines stay in one group, so that its loads are whole cache lines.
   const room = GROUP / Math.min(2 ** Math.ceil(Math.log2(inner / columns)), isFirst ? 32 : 8)
-  const team = length <= SHORT_SUM ? 1 : Math.min(floorToPower(length / (step * (isFirst ? LEAST_STEPS : 2))), room)
+  const most = floorToPower(length / (step * (isFirst ? LEAST_STEPS : 2)))
+  // A large team loads nothing while it combines its totals, so its members take twice the steps.
+  const team = length <= SHORT_SUM ? 1 : Math.min(isFirst && most > LARGE_TEAM ? most / 2 : most, room)
   const groupsOfLines = Math.ceil((outer * inner * team) / (columns * GROUP))
   const wanted = Math.min(
     (engine.computeUnits * GROUPS_PER_UNIT) / groupsOfLines,

@@ -6,7 +6,7 @@ import { GROUP } from '../runtime/engine'
 import { checked, note } from '../runtime/fault'
 import { accumulatorBytes, accumulatorSource, type HostReducer, keyOf, liftSource } from './reducers'
 
-const GROUPS_PER_UNIT = 8
+const GROUPS_PER_UNIT = 6
 /** Keeps the additions of one accumulator few enough for its compensation to hold. */
 export const LONGEST_RUN = 2 ** 17
 

@@ -31,6 +31,8 @@ pub struct Quirks {
     pub reads_patterns_late: bool,
     /// NVIDIA's event callbacks come up to 20 ms late; see watcher.rs.
     pub has_slow_callbacks: bool,
+    /// After a `clEnqueueSVMMemFill`, NVIDIA's driver never frees the context, which holds half a gigabyte on an H200.
+    pub leaks_at_svm_fills: bool,
 }
 
 /// What the queues of one context have in common.
@@ -103,6 +105,7 @@ impl Queue {
             quirks: Quirks {
                 reads_patterns_late: device.is_apple()?,
                 has_slow_callbacks: device.is_nvidia()?,
+                leaks_at_svm_fills: device.is_nvidia()?,
             },
             handle: create_handle(&context, &device, options)?,
             context,

@@ -4,8 +4,8 @@ use std::ptr::null;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::object::Memory;
 use super::object::Storage::{Buffer, Image, Svm};
+use super::object::{ACCESS_FLAGS, Memory};
 use super::region::Region;
 use crate::cl::driver::call;
 use crate::cl::error::{Result, range_error, type_error};
@@ -14,7 +14,8 @@ use crate::cl::exec::event::Event;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::heap;
 use crate::cl::info::row::Capable;
-use crate::cl::owned::{Byte, KeepAlive};
+use crate::cl::owned::{BufferHandle, Byte, KeepAlive, Owned};
+use crate::cl::raw::SvmBlock;
 use crate::cl::sys::*;
 
 /// The event of a command, if it was tracked.
@@ -61,17 +62,34 @@ pub fn fill(scheduler: &Scheduler, order: Order, track: Track, region: &Region, 
     let kind = if memory.svm().is_some() { CL_COMMAND_SVM_MEMFILL } else { CL_COMMAND_FILL_BUFFER };
     let pattern: Arc<Vec<_>> = Arc::new(pattern.iter().copied().map(Byte::new).collect());
     let (label, borrowed) = (Label::new(kind, track, size), pattern.clone());
-    enqueue(scheduler, order, label, &[&region.memory], Some(borrowed), move |to| match &memory.storage {
-        // SAFETY: the region lies within the block, which `enqueue` keeps alive until the command ends.
-        Svm(block) => call!(clEnqueueSVMMemFill, unsafe {
-            to.queue.enqueue_svm_mem_fill(block.at(start), &pattern, size, to.waits)
-        }),
-        // SAFETY: the region lies within the buffer.
-        Buffer(buffer) => call!(clEnqueueFillBuffer, unsafe {
-            to.queue.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, start, size, to.waits)
-        }),
-        _ => Err(type_error!("only a buffer can be filled with a pattern")),
+    let avoids_svm_fill = order.queue.quirks.leaks_at_svm_fills;
+    enqueue(scheduler, order, label, &[&region.memory], Some(borrowed), move |to| {
+        let fill_buffer = |buffer: &BufferHandle| {
+            // SAFETY: the region lies within the buffer.
+            call!(clEnqueueFillBuffer, unsafe {
+                to.queue.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, start, size, to.waits)
+            })
+        };
+        match &memory.storage {
+            Svm(block) if avoids_svm_fill => fill_buffer(&buffer_over(&memory, block)?),
+            // SAFETY: the region lies within the block, which `enqueue` keeps alive until the command ends.
+            Svm(block) => call!(clEnqueueSVMMemFill, unsafe {
+                to.queue.enqueue_svm_mem_fill(block.at(start), &pattern, size, to.waits)
+            }),
+            Buffer(buffer) => fill_buffer(buffer),
+            _ => Err(type_error!("only a buffer can be filled with a pattern")),
+        }
     })
+}
+
+/// A buffer whose storage is `block`, the shared virtual memory of `memory`.
+fn buffer_over(memory: &Memory, block: &Arc<SvmBlock>) -> Result<BufferHandle> {
+    let flags = (memory.flags & ACCESS_FLAGS) | CL_MEM_USE_HOST_PTR;
+    // SAFETY: the block has that size, and the buffer's owner keeps it alive.
+    let buffer = call!(clCreateBuffer, unsafe {
+        opencl3::memory::Buffer::create(&memory.context.handle, flags, memory.size, block.at(0))
+    })?;
+    Ok(Owned::new(buffer, block.clone()))
 }
 
 /// `color` is four channels of four bytes, as `Format::color` gives them.
