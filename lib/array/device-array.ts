@@ -458,7 +458,10 @@ function callMember(array: DeviceArray, name: string, member: Member, args: unkn
   const self = liveValue(name, array)
   checkCount(name, member, args)
   const operands = args.map((given) => operandOf(name, self.engine, given))
-  if (!member.takesComplex) for (const operand of [self, ...operands]) refuseComplex(name, operand)
+  if (!member.takesComplex) {
+    refuseComplex(name, self)
+    for (const operand of operands) refuseComplex(name, operand)
+  }
   return withTemporaries(() => {
     const result = member.run.call(array, name, self, ...operands)
     return result instanceof Value ? arrayOf(result) : result
@@ -469,7 +472,7 @@ function callMember(array: DeviceArray, name: string, member: Member, args: unkn
 export function defineMembers(members: Members): void {
   for (const [name, member] of Object.entries(members)) {
     const awaited = async (array: DeviceArray, args: unknown[]): Promise<unknown> =>
-      callMember(array, name, member, args)
+      await callMember(array, name, member, args)
     const method = function (this: DeviceArray, ...args: unknown[]): unknown {
       return member.isAwaited?.(args) ? awaited(this, args) : callMember(this, name, member, args)
     }

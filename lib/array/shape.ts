@@ -21,7 +21,7 @@ export function stridesOf(shape: Shape): number[] {
 }
 
 export const show = (shape: Shape): string => `[${shape.join(', ')}]`
-export const axesOf = (shape: Shape): number[] => [...shape.keys()]
+export const axesOf = (shape: Shape): number[] => shape.map((_, axis) => axis)
 export const isSameShape = (a: Shape, b: Shape): boolean =>
   a === b || (a.length === b.length && a.every((size, axis) => size === b[axis]))
 

@@ -133,7 +133,8 @@ export function computeInto(out: Block, value: Value): void {
   const { kind, sizes, blocked } = fused.arrangement
   const side = blocked.length === 2 ? 4 : 1
   const program = fused.program(programName(value, fused.arrangement), () => KERNELS[kind](type, side))
-  let [count, run] = [length, engine.isSerial ? engine.runLength(length) : 4 * GROUP]
+  let count = length
+  let run = engine.isSerial ? engine.runLength(length) : 4 * GROUP
   if (kind === 'tiles') {
     const [height, , width] = sizes as [number, number, number]
     count =

@@ -119,8 +119,8 @@ export class Value {
 
   /** Takes the block that `make` fills, in place of its operation. */
   settle(make: () => Block): void {
-    const [block, fault] = recording(make)
-    this.memory = block
+    const { result, fault } = recording(make)
+    this.memory = result
     this.fault = Fault.join(this.fault, fault)
     this.isExposed = false
     this.isBroadcast = false
@@ -165,7 +165,8 @@ export class Value {
 
 /** Calls `work`, and then releases the values that it has made. To keep one, `work` must `retain` it. */
 export function withTemporaries<R>(work: () => R): R {
-  const [outer, own] = [temporaries, [] as Value[]]
+  const outer = temporaries
+  const own: Value[] = []
   temporaries = own
   try {
     return work()

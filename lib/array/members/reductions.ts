@@ -119,27 +119,28 @@ interface Reduction {
   whole(what: Along, operands: unknown[], options: Options, self: Value): Promise<unknown>
 }
 
+function alongAxes(name: string, value: Value, given: unknown, keepsDims: boolean): Along {
+  const axes = given === 'all' ? axesOf(value.shape) : distinctAxes(name, given, value.shape.length)
+  const sizes = value.shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
+  const shape = keepsDims ? sizes : sizes.filter((_, axis) => !axes.includes(axis))
+  return { value, axes, shape, count: lengthOf(axes.map((axis) => value.shape[axis] as number)) }
+}
+
 function reduction({ operands: count = 0, moreOptions = [], needsElements, prepare, along, whole }: Reduction): Member {
   const hasAxis = (args: unknown[]): boolean => (args[count] as Options | undefined)?.axis !== undefined
+  const optionNames = ['axis', 'keepDims', ...moreOptions]
   return {
     most: count + 1,
     isAwaited: (args) => !hasAxis(args),
     run(name, self, ...args) {
-      const options = checkOptions(name, args[count] as Options | undefined, ['axis', 'keepDims', ...moreOptions])
-      const [isFlat, keepsDims] = [!hasAxis(args), flag(`${name}: keepDims`, options.keepDims, false)]
+      const options = checkOptions(name, args[count] as Options | undefined, optionNames)
+      const isFlat = !hasAxis(args)
+      const keepsDims = flag(`${name}: keepDims`, options.keepDims, false)
       if (isFlat && keepsDims) throw new TypeError(`${name}: keepDims needs an axis, such as 'all'`)
       const value = prepare?.(self, args, isFlat) ?? self
-      const axes =
-        isFlat || options.axis === 'all' ? axesOf(value.shape) : distinctAxes(name, options.axis, value.shape.length)
-      const shape = isFlat
-        ? []
-        : value.shape.flatMap((size, axis) => (!axes.includes(axis) ? size : keepsDims ? 1 : []))
-      const what = {
-        value,
-        axes,
-        shape,
-        count: isFlat ? value.length : lengthOf(axes.map((axis) => value.shape[axis] as number)),
-      }
+      const what = isFlat
+        ? { value, axes: axesOf(value.shape), shape: [], count: value.length }
+        : alongAxes(name, value, options.axis, keepsDims)
       if (needsElements && what.count === 0) {
         const reason = isFlat ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
         throw new RangeError(`${name} needs at least one element, but ${reason}`)
@@ -158,8 +159,8 @@ function meanType(name: string, { engine, type }: Value): ElementType {
 }
 
 /** A `bigint` only for an array of 64-bit integers. */
-async function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<number | bigint> {
-  return type.bytes === 8 ? total : Number(await total)
+function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<number | bigint> {
+  return type.bytes === 8 || type.kind === 'float' ? total : total.then(Number)
 }
 
 function extreme(make: (value: Value) => reducers.HostReducer<unknown>): Member {

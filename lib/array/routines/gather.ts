@@ -91,7 +91,7 @@ export function positionsOf(method: string, self: Value, given: unknown, length:
   const positions = compute('position', inputs, ([index, limit]) =>
     select(isBelow(index, limit), cast(index, UINT), integer(0, UINT)),
   )
-  positions.fault = recording(() => check(method, given, length))[1]
+  positions.fault = recording(() => check(method, given, length)).fault
   return { positions, isValid: compute('is in range', inputs, ([index, limit]) => isBelow(index, limit)) }
 }
 

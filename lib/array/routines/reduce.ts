@@ -48,6 +48,15 @@ const GROUPED = `
     if (me == 0) out[get_group_id(0)] = totals[0];
   }`
 
+/** The last reduction's partial results. Allocating and collecting them anew would add a tenth to a short reduction. */
+let spare: ArrayBuffer | undefined
+
+function takeRoom(bytes: number): ArrayBuffer {
+  const room = spare?.byteLength === bytes ? spare : new ArrayBuffer(bytes)
+  spare = undefined
+  return room
+}
+
 function readPartials<R>(value: Value, reducer: HostReducer<R>): Promise<ArrayBuffer> {
   const { engine, length } = value
   if (length === 0) {
@@ -64,10 +73,12 @@ function readPartials<R>(value: Value, reducer: HostReducer<R>): Promise<ArrayBu
   value.wasComputed = true
   return engine.pool.borrow(bytes, (partials) => {
     engine.launch(program, 'reduce', groups, [length, run, partials, ...fused.args])
-    return engine.read(partials, bytes, new ArrayBuffer(bytes))
+    return engine.read(partials, bytes, takeRoom(bytes))
   })
 }
 
 export async function reduce<R>(value: Value, reducer: HostReducer<R>): Promise<R> {
-  return reducer.finish(await checked(() => readPartials(value, reducer)))
+  const partials = await checked(() => readPartials(value, reducer))
+  spare = partials
+  return reducer.finish(partials)
 }

@@ -38,11 +38,12 @@ export function note(fault: Fault | undefined): void {
 }
 
 /** Gives what `work` makes, with all that was noted meanwhile. */
-export function recording<R>(work: () => R): [result: R, fault: Fault | undefined] {
-  const [outer, own] = [current, { fault: undefined }]
+export function recording<R>(work: () => R): { result: R; fault: Fault | undefined } {
+  const outer = current
+  const own = { fault: undefined }
   current = own
   try {
-    return [work(), own.fault]
+    return { result: work(), fault: own.fault }
   } finally {
     current = outer
     note(own.fault)
@@ -51,7 +52,7 @@ export function recording<R>(work: () => R): [result: R, fault: Fault | undefine
 
 /** Waits for the read that `start` begins, and then reports the faults of all that it was made from. */
 export async function checked<R>(start: () => Promise<R>): Promise<R> {
-  const [read, fault] = recording(start)
+  const { result: read, fault } = recording(start)
   const result = await read
   if (fault) await fault.raise()
   return result

@@ -54,7 +54,8 @@ export class Pool {
 
   /** With `atOnce`, the block may be written ahead of the backlog. */
   take(bytes: number, atOnce = false): Block {
-    const [least, most] = [roundUp(Math.max(bytes, 1), 16), sizeClass(bytes)]
+    const least = roundUp(Math.max(bytes, 1), 16)
+    const most = sizeClass(bytes)
     const index = this.free.findLastIndex(
       ({ size, lastStep }) => size >= least && size <= most && !(atOnce && lastStep > this.backlog.done),
     )
