@@ -124,6 +124,15 @@ test('local memory and null pointers are arguments', async () => {
   assert.equal(out[0], 1)
 })
 
+test('a launch takes null and a buffer by turns, and null only for a pointer', async () => {
+  const [x, out] = [context.createBuffer(Int32Array, 1), context.createBuffer(Int32Array, 1)]
+  for (const given of [null, null, x, null, x, x]) {
+    kernels.is_null.launch(1, given, out)
+    assert.deepEqual(await out.read(), Int32Array.of(Number(given === null)))
+  }
+  assert.throws(() => kernels.total.launch(1, x, null, out), /needs local\(byteLength\)/)
+})
+
 test('ranges have up to three dimensions, an offset, and may be empty', async () => {
   const ids = async (range) => {
     const out = new Int32Array(8).fill(-1)

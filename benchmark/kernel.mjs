@@ -23,6 +23,34 @@ const exact = await context.buildProgram(
 // By default, a compiler may fuse a product with a sum and approximate a quotient, which gives other results.
 const loose = await context.buildProgram({ file })
 
+/** A function of 100 lines, which differs with `seed`. */
+function longFunction(/** @type {number} */ seed) {
+  const part = (/** @type {number} */ k) => `
+    const w${k} = x[(t.x + ${k}) % x.length] * ${seed}.5
+    for (let i = 0; i < n; i++) {
+      h = Math.imul(h ^ (h >>> 15), ${2 * k + 1}) + i | 0
+      if (h & 1) {
+        sum += Math.sqrt(w${k} * i)
+      } else {
+        sum -= Math.min(w${k}, y[i])
+      }
+    }
+    y[t.x] = sum + (h >>> 8)`
+  return new Function(
+    't',
+    'n',
+    'x',
+    'y',
+    `let h = t.x, sum = 0${Array.from({ length: 10 }, (_, k) => part(k)).join('')}`,
+  )
+}
+// These come first, so that they are the process's first translations, as a user's would be.
+const translations = Array.from({ length: 21 }, (_, seed) => {
+  const [fn, start] = [longFunction(seed), performance.now()]
+  createKernel(/** @type {never} */ (fn)).source(8, new Float32Array(64), new Float32Array(64))
+  return 1000 * (performance.now() - start)
+})
+
 /** A sample is so many launches and one wait, since a wait with checks also reads their record. */
 const BATCH = 5
 
@@ -75,31 +103,5 @@ rows.launch = {
   ...Object.fromEntries(launchers.map(({ column, samples }) => [column, summary(samples.slice(20))])),
 }
 
-/** A function of 100 lines, which differs with `seed`. */
-function longFunction(/** @type {number} */ seed) {
-  const part = (/** @type {number} */ k) => `
-    const w${k} = x[(t.x + ${k}) % x.length] * ${seed}.5
-    for (let i = 0; i < n; i++) {
-      h = Math.imul(h ^ (h >>> 15), ${2 * k + 1}) + i | 0
-      if (h & 1) {
-        sum += Math.sqrt(w${k} * i)
-      } else {
-        sum -= Math.min(w${k}, y[i])
-      }
-    }
-    y[t.x] = sum + (h >>> 8)`
-  return new Function(
-    't',
-    'n',
-    'x',
-    'y',
-    `let h = t.x, sum = 0${Array.from({ length: 10 }, (_, k) => part(k)).join('')}`,
-  )
-}
-const translations = Array.from({ length: 21 }, (_, seed) => {
-  const [fn, start] = [longFunction(seed), performance.now()]
-  createKernel(/** @type {never} */ (fn)).source(8, x, y)
-  return 1000 * (performance.now() - start)
-})
 rows.translation = { label: 'parse and translate 100 lines', checks: summary(translations) }
 report(device, rows, {}, options.out)

@@ -2,11 +2,13 @@
 
 import { FLAT, FLAT_IN_FOURS, fuse } from '../graph/fuse'
 import { faultOf, type Value } from '../graph/value'
-import { GROUP } from '../runtime/engine'
+import { type Engine, GROUP } from '../runtime/engine'
 import { checked, note } from '../runtime/fault'
+import { roundUp } from '../runtime/pool'
 import { accumulatorBytes, accumulatorSource, type HostReducer, keyOf, liftSource } from './reducers'
 
-const GROUPS_PER_UNIT = 6
+const GROUPS_PER_UNIT = 8
+const LEAST_RUN = 16 * GROUP
 /** Keeps the additions of one accumulator few enough for its compensation to hold. */
 export const LONGEST_RUN = 2 ** 17
 
@@ -30,10 +32,10 @@ const SERIAL = `
 const GROUPED = `
   KERNEL reduce(uint n, uint run, global A *restrict out INPUTS) {
     local A totals[GROUP];
-    const uint me = get_local_id(0), first = get_global_id(0), step = get_global_size(0);
+    const uint me = get_local_id(0), first = get_global_id(0);
     A total = IDENTITY;
     #pragma unroll 4
-    for (uint q = first; q < n / 4; q += step) {
+    for (uint q = RUN_START / 4 + me, end = RUN_END / 4; q < end; q += GROUP) {
       T v[4];
       AT_BLOCK(4 * q, v);
       const A low = combine(lift(v[0], 4 * q), lift(v[1], 4 * q + 1));
@@ -48,13 +50,10 @@ const GROUPED = `
     if (me == 0) out[get_group_id(0)] = totals[0];
   }`
 
-/** The last reduction's partial results. Allocating and collecting them anew would add a tenth to a short reduction. */
-let spare: ArrayBuffer | undefined
-
-function takeRoom(bytes: number): ArrayBuffer {
-  const room = spare?.byteLength === bytes ? spare : new ArrayBuffer(bytes)
-  spare = undefined
-  return room
+/** The elements of one group. A GPU reads long stretches of memory a little faster than interleaved ones. */
+function runOf(engine: Engine, length: number): number {
+  if (engine.isSerial) return Math.min(engine.runLength(length), LONGEST_RUN)
+  return roundUp(Math.max(length / (engine.computeUnits * GROUPS_PER_UNIT), LEAST_RUN), 4 * GROUP)
 }
 
 function readPartials<R>(value: Value, reducer: HostReducer<R>): Promise<ArrayBuffer> {
@@ -67,18 +66,16 @@ function readPartials<R>(value: Value, reducer: HostReducer<R>): Promise<ArrayBu
   const program = fused.program(`reduce ${keyOf(reducer)}`, () => {
     return accumulatorSource(reducer) + liftSource(reducer) + (engine.isSerial ? SERIAL : GROUPED)
   })
-  const run = engine.isSerial ? Math.min(engine.runLength(length), LONGEST_RUN) : 16 * GROUP
-  const groups = Math.min(Math.ceil(length / run), engine.isSerial ? Infinity : engine.computeUnits * GROUPS_PER_UNIT)
+  const run = runOf(engine, length)
+  const groups = Math.ceil(length / run)
   const bytes = groups * accumulatorBytes(reducer)
   value.wasComputed = true
   return engine.pool.borrow(bytes, (partials) => {
     engine.launch(program, 'reduce', groups, [length, run, partials, ...fused.args])
-    return engine.read(partials, bytes, takeRoom(bytes))
+    return engine.read(partials, bytes, new ArrayBuffer(bytes))
   })
 }
 
 export async function reduce<R>(value: Value, reducer: HostReducer<R>): Promise<R> {
-  const partials = await checked(() => readPartials(value, reducer))
-  spare = partials
-  return reducer.finish(partials)
+  return reducer.finish(await checked(() => readPartials(value, reducer)))
 }
