@@ -165,7 +165,7 @@ test("a context's onDestroy is called after its release, or is refused before Op
   own.release()
   let deadline
   const late = new Promise((resolve) => {
-    deadline = setTimeout(resolve, 30_000, 'still alive')
+    deadline = setTimeout(resolve, 5000, 'still alive')
   })
   assert.equal(await Promise.race([gone, late]).finally(() => clearTimeout(deadline)), 'destroyed')
 })

@@ -14,7 +14,8 @@ export interface Formula {
 /** An operation names only as many as it has. */
 export type Operands = [Expr, Expr, Expr, Expr, Expr]
 
-const known = new TokenMap<Formula>(2048)
+const MAX_FORMULAS = 2048
+const known = new TokenMap<Formula>(MAX_FORMULAS)
 
 /** `name` and the types must decide what `write` gives. */
 export function formulaOf(

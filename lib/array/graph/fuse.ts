@@ -38,8 +38,9 @@ export interface Fused<A> extends Access<A> {
   program(name: string, body: () => string, options?: ProgramOptions): Program
 }
 
+const MAX_KEPT = 2048
 /** Planning takes far longer than a launch, so it is done once for each structure of operations and shapes. */
-const kept = new TokenMap<Access<Arrangement>>(2048)
+const kept = new TokenMap<Access<Arrangement>>(MAX_KEPT)
 
 /** What a walk through the operations behind some values has found. */
 class Survey {

@@ -119,10 +119,13 @@ interface Reduction {
   whole(what: Along, operands: unknown[], options: Options, self: Value): Promise<unknown>
 }
 
+/** `shape` with a size of 1 for each of `axes`. */
+const collapsed = (shape: Shape, axes: readonly number[]): Shape =>
+  shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
+
 function alongAxes(name: string, value: Value, given: unknown, keepsDims: boolean): Along {
   const axes = given === 'all' ? axesOf(value.shape) : distinctAxes(name, given, value.shape.length)
-  const sizes = value.shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
-  const shape = keepsDims ? sizes : sizes.filter((_, axis) => !axes.includes(axis))
+  const shape = keepsDims ? collapsed(value.shape, axes) : value.shape.filter((_, axis) => !axes.includes(axis))
   return { value, axes, shape, count: lengthOf(axes.map((axis) => value.shape[axis] as number)) }
 }
 
@@ -185,12 +188,7 @@ function spreadOf(name: 'variance' | 'std', what: Along, { ddof = 0 }: Options, 
     throw new RangeError(`${name}: ddof needs a finite number from 0 on, got ${ddof}`)
   const [{ axes, count }, real] = [what, realFor(what.value)]
   const value = castTo(name, what.value, real)
-  const centre = reduceAxes(
-    value,
-    axes,
-    value.shape.map((size, axis) => (axes.includes(axis) ? 1 : size)),
-    reducers.mean(value, count),
-  )
+  const centre = reduceAxes(value, axes, collapsed(value.shape, axes), reducers.mean(value, count))
   const squares = compute('squared distance', [value, centre], ([a, b]) => {
     const distance = arithmetic('-', a, b, real)
     return arithmetic('*', distance, distance, real)

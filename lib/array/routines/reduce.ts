@@ -50,7 +50,7 @@ const GROUPED = `
     if (me == 0) out[get_group_id(0)] = totals[0];
   }`
 
-/** The elements of one group. A GPU reads long stretches of memory a little faster than interleaved ones. */
+/** The elements of one group. An H200 reads long stretches of memory a little faster than interleaved ones. */
 function runOf(engine: Engine, length: number): number {
   if (engine.isSerial) return Math.min(engine.runLength(length), LONGEST_RUN)
   return roundUp(Math.max(length / (engine.computeUnits * GROUPS_PER_UNIT), LEAST_RUN), 4 * GROUP)

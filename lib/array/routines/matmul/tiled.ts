@@ -91,7 +91,7 @@ function waiting(a: Value, b: Value, type: ElementType, shape: Shape, division: 
   const run: Routine['run'] = (out, self, root) => withTemporaries(() => launch(out, self, root, division))
   return defer(a.engine, type, shape, {
     kind: 'routine',
-    signature: `${total.array.name} total as ${type.array.name}`,
+    signature: formula,
     inputs: [a, b],
     total,
     formula,
