@@ -471,10 +471,14 @@ function callMember(array: DeviceArray, name: string, member: Member, args: unkn
 /** Makes methods of `members`. index.ts does that once, for all the files in members/. */
 export function defineMembers(members: Members): void {
   for (const [name, member] of Object.entries(members)) {
-    const awaited = async (array: DeviceArray, args: unknown[]): Promise<unknown> =>
-      await callMember(array, name, member, args)
     const method = function (this: DeviceArray, ...args: unknown[]): unknown {
-      return member.isAwaited?.(args) ? awaited(this, args) : callMember(this, name, member, args)
+      if (!member.isAwaited?.(args)) return callMember(this, name, member, args)
+      // An async function would do the same, at the price of one more promise to wait for.
+      try {
+        return Promise.resolve(callMember(this, name, member, args))
+      } catch (error) {
+        return Promise.reject(error)
+      }
     }
     define(DeviceArray.prototype, name, Object.defineProperty(method, 'name', { value: name }))
   }

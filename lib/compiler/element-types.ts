@@ -203,14 +203,15 @@ export function scalarOf(place: string, type: ElementType, value: unknown): Scal
   if (typeof value !== 'number' && !(takesBigint && typeof value === 'bigint')) {
     throw mismatch(place, takesBigint ? 'a bigint or a number' : 'a number', value)
   }
-  const of = `for ${type.array.name} elements`
   if (type.kind === 'float') {
     const rounded =
       type === HALF ? decodeHalf(encodeHalf(value as number)) : type === FLOAT ? Math.fround(value as number) : value
     if (!Number.isFinite(value) || Number.isFinite(rounded)) return { type, value: rounded }
-    throw new RangeError(`${place}: ${value} is too large ${of}`)
+    throw new RangeError(`${place}: ${value} is too large for ${type.array.name} elements`)
   }
   if (holds(type, value)) return { type, value }
   const wanted = `a whole number from ${limitsOf(type).join(' to ')}${takesBigint ? ' (a bigint beyond 2^53)' : ''}`
-  throw new RangeError(`${place} needs ${wanted} ${of}, got ${value}; astype converts the array`)
+  throw new RangeError(
+    `${place} needs ${wanted} for ${type.array.name} elements, got ${value}; astype converts the array`,
+  )
 }

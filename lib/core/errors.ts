@@ -46,16 +46,16 @@ async function withCallerStack<T>(pending: Promise<T>): Promise<T> {
   }
 }
 
-type Waiting = (this: unknown, ...args: unknown[]) => Promise<unknown>
+type Waiting = (this: never, ...args: never[]) => Promise<unknown>
 
 /** Makes a method report every failure by rejecting. An async function would keep its arguments alive meanwhile. */
-export function rejecting(name: string, method: Waiting): Waiting {
-  function wrapped(this: unknown, ...args: unknown[]): Promise<unknown> {
+export function rejecting<F extends Waiting>(name: string, method: F): F {
+  function wrapped(this: never, ...args: never[]): Promise<unknown> {
     try {
       return withCallerStack(method.apply(this, args))
     } catch (error) {
       return Promise.reject(error)
     }
   }
-  return Object.defineProperty(wrapped, 'name', { value: name })
+  return Object.defineProperty(wrapped, 'name', { value: name }) as F
 }

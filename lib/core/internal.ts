@@ -29,6 +29,8 @@ export interface Internal {
   endCall(): void
   /** A new wrapper for the program that the context has kept under `key`. */
   findProgram(context: CLContext, key: string): CLProgram | undefined
+  /** The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish` itself must not, because another library may have enqueued more through the queue's handle. */
+  finishArrays(context: CLContext): Promise<void>
   /** Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are behind a user event count only with `includesHeld`. */
   followDefaultQueue(buffer: CLBuffer, includesHeld: boolean): void
   /** Has the context's new notifications delivered to JavaScript, for as long as the context lives. */

@@ -13,7 +13,7 @@ const MAX_ARGUMENTS = 32
 // The position of each field of `Packed`, in src/node/kernel/packed.rs.
 const [DIMENSIONS, FLAGS, GLOBAL_SIZES, LOCAL_SIZES, OFFSETS] = [0, 1, 2, 5, 8]
 const [KERNEL, QUEUE, ARGUMENT_COUNT, ARGUMENTS] = [11, 12, 13, 14]
-const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT] = [1, 2, 4, 8]
+const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT, IS_AWAITED] = [1, 2, 4, 8, 16]
 const [NUMBER, WRAPPER, LOCAL, NULL] = [0, 1, 2, 3]
 
 /** The latest range, and for the usual launch its arguments too. */
@@ -76,7 +76,7 @@ export function packRange(kernel: api.CLKernel, range: unknown, keys: string[]):
 const keyOf = (value: unknown): number => (value as Packable)?.[STORE]?.key ?? 1
 
 /** Launches with the range that was packed last. Gives false, having done nothing, unless it is the usual launch. */
-export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: unknown[]): boolean {
+export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: readonly unknown[]): boolean {
   if (args.length > MAX_ARGUMENTS) return false
   packed[KERNEL] = keyOf(kernel)
   packed[QUEUE] = queue === undefined ? 0 : keyOf(queue)
@@ -93,6 +93,19 @@ export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: unkn
   } catch (thrown) {
     throw realError(thrown, '')
   }
+}
+
+/** The same for a launch in groups on the default queue, when `finishArrays` is about to wait for it. */
+export function tryAwaitedLaunch(
+  kernel: api.CLKernel,
+  global: number,
+  local: number,
+  args: readonly unknown[],
+): boolean {
+  packed[DIMENSIONS] = packSizes(kernel, 'global', global, GLOBAL_SIZES, 1)
+  packSizes(kernel, 'local', local, LOCAL_SIZES, 1)
+  packed[FLAGS] = HAS_LOCAL | IS_AWAITED
+  return tryPackedLaunch(kernel, undefined, args)
 }
 
 export function local(typeOrSize: api.ArrayType | number, length?: number): api.LocalMemory {

@@ -67,12 +67,12 @@ function ownWeight(operation: Operation): number {
   return weight
 }
 
-function weigh(operation: Operation, arrays: readonly Value[]): number {
+function weigh(operation: Operation): number {
   let bound = ownWeight(operation)
-  for (const array of arrays) bound += weightOf(array)
+  for (const input of operation.inputs) if (isValue(input)) bound += weightOf(input)
   if (bound <= MAX_WEIGHT || operation.kind !== 'formula') return bound
   // The bound counts an input again for each way that leads to it. Only behind a view is it really read again.
-  const found = new Set(arrays)
+  const found = new Set(operation.inputs.filter(isValue))
   let weight = ownWeight(operation)
   for (const value of found) {
     const inner = value.operation
@@ -86,21 +86,23 @@ const recomputesOf = (value: Value): number => (value.operation ? value.recomput
 
 /** A value that waits to be fused into whatever reads it. */
 export function defer(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
-  const arrays = operation.inputs.filter(isValue)
+  const { inputs } = operation
   // A loop that reads its chain at each step would otherwise need a longer kernel each time.
-  for (const array of arrays) if (recomputesOf(array) > MAX_RECOMPUTES && !array.isBroadcast) cut(array)
-  let weight = weigh(operation, arrays)
+  for (const input of inputs)
+    if (isValue(input) && recomputesOf(input) > MAX_RECOMPUTES && !input.isBroadcast) cut(input)
+  let weight = weigh(operation)
   if (weight > MAX_WEIGHT) {
-    arrays.forEach(cut)
-    weight = weigh(operation, arrays)
+    inputs.filter(isValue).forEach(cut)
+    weight = weigh(operation)
   }
   const value = Value.pending(engine, type, shape, operation)
   value.weight = weight
-  value.isBroadcast = arrays.length > 0
-  for (const array of arrays) {
-    value.recomputeCount = Math.max(value.recomputeCount, recomputesOf(array))
-    value.buildCount = Math.max(value.buildCount, array.buildCount)
-    value.isBroadcast &&= array.isBroadcast || array.length < value.length / 4
+  value.isBroadcast = inputs.some(isValue)
+  for (const input of inputs) {
+    if (!isValue(input)) continue
+    value.recomputeCount = Math.max(value.recomputeCount, recomputesOf(input))
+    value.buildCount = Math.max(value.buildCount, input.buildCount)
+    value.isBroadcast &&= input.isBroadcast || input.length < value.length / 4
   }
   return value
 }
@@ -121,6 +123,12 @@ export const flatten = (value: Value): Value => reshape(value, [value.length])
 
 export function broadcast(method: string, value: Value, shape: Shape): Value {
   return isSameShape(value.shape, shape) ? value : viewOf(value, stretched(method, value.shape, shape))
+}
+
+function broadcastAll(method: string, inputs: readonly Input[]): Input[] {
+  const shapes = inputs.filter(isValue).map((array) => array.shape)
+  const shape = broadcastShapes(method, shapes)
+  return inputs.map((input) => (isValue(input) ? broadcast(method, input, shape) : input))
 }
 
 /** Each element's own number. */
@@ -150,22 +158,12 @@ export function compute(
   write: (operands: Operands) => Expr,
   name = method,
 ): Value {
-  const arrays = inputs.filter(isValue)
-  const { engine, shape: first } = arrays[0] as Value
+  const { engine, shape } = inputs.find(isValue) as Value
   const formula = formulaOf(name, inputs, write)
   engine.checkDouble(method, formula.usesDouble)
-  const shape =
-    arrays.length === 1
-      ? first
-      : broadcastShapes(
-          method,
-          arrays.map((array) => array.shape),
-        )
-  const stretch = (input: Input): Input => (isValue(input) ? broadcast(method, input, shape) : input)
-  return defer(engine, formula.expr.type, shape, {
-    kind: 'formula',
-    formula,
-    signature: formula,
-    inputs: inputs.map(stretch),
-  })
+  for (const input of inputs) {
+    if (isValue(input) && !isSameShape(input.shape, shape))
+      return compute(method, broadcastAll(method, inputs), write, name)
+  }
+  return defer(engine, formula.expr.type, shape, { kind: 'formula', formula, signature: formula, inputs })
 }

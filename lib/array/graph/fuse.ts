@@ -26,9 +26,14 @@ export const FLAT_IN_FOURS: Walk = { name: 'flat in fours', arrange: ({ parts })
 interface Access<A> {
   readonly arrangement: A
   readonly source: string
-  /** A digest of the source, which is the same for many shapes and for all memory and scalars. */
+  /** A digest of the source and the first root's type. It is the same for many shapes, and for all memory and scalars. */
   readonly key: string
   readonly numbers: readonly number[]
+}
+
+interface KeptAccess<A> extends Access<A> {
+  /** The last program that was asked for, and its key. A key that was joined anew would have to be hashed anew. */
+  last?: { name: string; key: string }
 }
 
 export interface Fused<A> extends Access<A> {
@@ -40,7 +45,7 @@ export interface Fused<A> extends Access<A> {
 
 const MAX_KEPT = 2048
 /** Planning takes far longer than a launch, so it is done once for each structure of operations and shapes. */
-const kept = new TokenMap<Access<Arrangement>>(MAX_KEPT)
+const kept = new TokenMap<KeptAccess<Arrangement>>(MAX_KEPT)
 
 /** What a walk through the operations behind some values has found. */
 class Survey {
@@ -57,8 +62,9 @@ class Survey {
     walk: Walk,
     private readonly own: Value | undefined,
   ) {
-    const { engine, shape } = roots[0] as Value
-    this.structure = [walk.name, engine.isSerial, shape.length, ...shape]
+    const { engine, type, shape } = roots[0] as Value
+    this.structure = [walk.name, engine.isSerial, type, shape.length]
+    for (const size of shape) this.structure.push(size)
     for (const root of roots) this.visit(root)
     this.addOperation('roots', roots)
   }
@@ -98,12 +104,14 @@ function runRoutine(value: Value, { run }: Routine): void {
 }
 
 function planAccess<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>, sources: Input[]): Access<A> {
+  const { engine, type } = roots[0] as Value
   const plan = planOf(roots, new Map(sources.map((source, slot) => [source, slot])), walk.boundaries ?? [])
   const slots = sources.map((source) => ({ type: source.type, isArray: source instanceof Value }))
   const arrangement = walk.arrange(plan)
   // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
-  const written = writeAccess(plan, arrangement, slots, (roots[0] as Value).engine.isSerial ? LONG : INT)
-  return { ...written, arrangement, key: createHash('sha256').update(written.source).digest('base64') }
+  const written = writeAccess(plan, arrangement, slots, engine.isSerial ? LONG : INT)
+  const hash = createHash('sha256').update(type.array.name).update(written.source)
+  return { ...written, arrangement, key: hash.digest('base64') }
 }
 
 /**
@@ -113,10 +121,13 @@ function planAccess<A extends Arrangement>(roots: readonly Value[], walk: Walk<A
 export function fuse<A extends Arrangement>(roots: readonly Value[], walk: Walk<A>, own?: Value): Fused<A> {
   const { engine } = roots[0] as Value
   const { structure, sources, args } = new Survey(roots, walk, own)
-  const { arrangement, source, key, numbers } =
-    (kept.get(structure) as Access<A> | undefined) ?? kept.add(structure, planAccess(roots, walk, sources))
+  const access: KeptAccess<A> =
+    (kept.get(structure) as KeptAccess<A> | undefined) ?? kept.add(structure, planAccess(roots, walk, sources))
+  const { arrangement, source, key, numbers } = access
   for (const number of numbers) args.push(number)
-  const program: Fused<A>['program'] = (name, body, options) =>
-    engine.program(`${name} ${key}`, () => source + body(), options)
+  const program: Fused<A>['program'] = (name, body, options) => {
+    if (access.last?.name !== name) access.last = { name, key: `${name} ${key}` }
+    return engine.program(access.last.key, () => source + body(), options)
+  }
   return { arrangement, source, key, numbers, args, program }
 }

@@ -97,13 +97,12 @@ const [SERIAL_WALK, GROUPED_WALK] = [true, false].map(
 ) as [Walk<Layout>, Walk<Layout>]
 
 const fuseToStore = (value: Value): Fused<Layout> => fuse([value], value.engine.isSerial ? SERIAL_WALK : GROUPED_WALK)
-const programName = ({ type }: Value, { kind }: Layout): string => `${kind} ${type.array.name}`
 
 /** Whether the kernel that would store a waiting value has been asked for already. */
 export function hasKernel(value: Value): boolean {
   if (value.length === 0 || routineBehind(value)) return true
   const { key, arrangement } = fuseToStore(value)
-  return value.engine.hasProgram(`${programName(value, arrangement)} ${key}`)
+  return value.engine.hasProgram(`${arrangement.kind} ${key}`)
 }
 
 /** If its elements lie in memory as they are: the stored value that has them, and the first one's number there. */
@@ -115,7 +114,8 @@ export function storedPart(value: Value): { source: Value; offset: number } | un
   return isPart ? { source, offset: operation.view.offset } : undefined
 }
 
-export function computeInto(out: Block, value: Value): void {
+/** `isAwaited` says that the engine's `finish` comes next. */
+export function computeInto(out: Block, value: Value, isAwaited = false): void {
   const { engine, length, type } = value
   const part = storedPart(value)
   if (part || length === 0) {
@@ -132,7 +132,7 @@ export function computeInto(out: Block, value: Value): void {
   const fused = fuseToStore(value)
   const { kind, sizes, blocked } = fused.arrangement
   const side = blocked.length === 2 ? 4 : 1
-  const program = fused.program(programName(value, fused.arrangement), () => KERNELS[kind](type, side))
+  const program = fused.program(kind, () => KERNELS[kind](type, side))
   let count = length
   let run = engine.isSerial ? engine.runLength(length) : 4 * GROUP
   if (kind === 'tiles') {
@@ -141,7 +141,7 @@ export function computeInto(out: Block, value: Value): void {
       (length / (height * width)) * Math.ceil(height / (side * TILE_DOWN)) * Math.ceil(width / (side * TILE_ACROSS))
     run = engine.isSerial ? Math.ceil(run / (side * side * TILE_DOWN * TILE_ACROSS)) : 1
   }
-  engine.launch(program, 'elementwise', Math.ceil(count / run), [count, run, ...sizes, out, ...fused.args])
+  engine.launch(program, 'elementwise', Math.ceil(count / run), [count, run, ...sizes, out, ...fused.args], isAwaited)
 }
 
 /** Writes each element of `value` to the element of `out` that `places`, of the same shape, names. */
@@ -162,8 +162,9 @@ export function computeAt(out: Block, places: Value, value: Value): void {
 }
 
 /** Gives the value memory of its own, if it has none yet. */
-export function store(value: Value): CLBuffer {
-  if (value.operation) value.settle(() => value.engine.pool.produce(value.bytes, (block) => computeInto(block, value)))
+export function store(value: Value, isAwaited = false): CLBuffer {
+  if (value.operation)
+    value.settle(() => value.engine.pool.produce(value.bytes, (block) => computeInto(block, value, isAwaited)))
   note(value.fault)
   return value.memory as CLBuffer
 }

@@ -12,7 +12,9 @@ import {
 } from '../../../index'
 import { guarded, internal, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
-import { queueOf, storeOf } from '../../core/store'
+import { rejecting } from '../../core/errors'
+import { tryAwaitedLaunch } from '../../core/launch'
+import { type Store, storeOf } from '../../core/store'
 import { Backlog } from './backlog'
 import { Fault, note } from './fault'
 import { type Block, isOutOfMemory, Pool, roundUp } from './pool'
@@ -33,6 +35,7 @@ const MAX_BACKLOG = 100_000
 
 const engines = new WeakMap<CLContext, Engine>()
 const followDefaultQueue = guarded('DeviceArray', internal.followDefaultQueue)
+const finishArrays = rejecting('ready', guarded('ready', internal.finishArrays))
 const isLeftAlone = guarded('DeviceArray', internal.isLeftAlone)
 
 /** Offsets and lengths count a buffer's own elements, and a wrapped buffer has wider ones than a block. */
@@ -57,6 +60,7 @@ export class Engine {
   readonly longestLoop: number
   /** The memory that the user may write at any time. */
   readonly exposed = new WeakSet<CLBuffer>()
+  private readonly store: Store
   private readonly backlog = new Backlog()
   private readonly programs = new ProgramCache((program) => this.backlog.after(() => program.built?.release()))
   private blocks = false
@@ -65,6 +69,7 @@ export class Engine {
 
   private constructor(readonly context: CLContext) {
     const { device } = context
+    this.store = storeOf(context)
     const lacksGroups = device.maxWorkGroupSize < GROUP || device.localMemSize < LOCAL_BYTES
     this.isSerial = lacksGroups || (device.type === 'cpu' && device.localMemType !== 'local')
     this.hasDouble = device.doubleFpConfig.length > 0
@@ -87,8 +92,7 @@ export class Engine {
   }
 
   check(method: string): void {
-    if (storeOf(this.context).isReleased)
-      throw new CLError(`${method}: the array's CLContext is released`, 'ERR_CL_RELEASED')
+    if (this.store.isReleased) throw new CLError(`${method}: the array's CLContext is released`, 'ERR_CL_RELEASED')
   }
 
   checkDouble(method: string, isNeeded: boolean): void {
@@ -114,14 +118,14 @@ export class Engine {
     })
   }
 
-  /** Runs so many groups, or on a serial device so many lone work-items. */
-  launch(program: Program, name: string, groups: number, args: readonly KernelArgument[]): void {
+  /** Runs so many groups, or on a serial device so many lone work-items. `isAwaited` says that `finish` comes next. */
+  launch(program: Program, name: string, groups: number, args: readonly KernelArgument[], isAwaited = false): void {
     const local = program.groupSize
     const range = { global: groups * local, local }
     this.submit(program, args, (ready) => {
       const kernel = program.finish().kernels[name] as CLKernel
       try {
-        kernel.launch(range, ...ready)
+        if (!(isAwaited && tryAwaitedLaunch(kernel, range.global, local, ready))) kernel.launch(range, ...ready)
       } catch (error) {
         // A driver that allocates at first use runs out of memory here.
         if (!isOutOfMemory(error)) throw error
@@ -168,11 +172,11 @@ export class Engine {
 
   /** Waits until all commands so far have run. */
   finish(): Promise<void> {
-    return this.submit(undefined, [], () => queueOf(this.context).finish())
+    return this.submit(undefined, [], () => finishArrays(this.context))
   }
 
   isBehindUserEvent(): boolean {
-    return internal.isBehindUserEvent(this.context)
+    return this.store.hasUserEvents === true && internal.isBehindUserEvent(this.context)
   }
 
   /** Calls `work` with all commands on the queue, and has its own go there at once. That blocks for their builds. */

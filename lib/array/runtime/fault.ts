@@ -51,9 +51,13 @@ export function recording<R>(work: () => R): { result: R; fault: Fault | undefin
 }
 
 /** Waits for the read that `start` begins, and then reports the faults of all that it was made from. */
-export async function checked<R>(start: () => Promise<R>): Promise<R> {
+export function checked<R>(start: () => Promise<R>): Promise<R> {
   const { result: read, fault } = recording(start)
+  return fault ? raiseAfter(read, fault) : read
+}
+
+async function raiseAfter<R>(read: Promise<R>, fault: Fault): Promise<R> {
   const result = await read
-  if (fault) await fault.raise()
+  await fault.raise()
   return result
 }

@@ -19,7 +19,10 @@ export function roundUp(size: number, step: number): number {
 
 export function sizeClass(bytes: number): number {
   if (bytes <= SMALLEST) return SMALLEST
-  return roundUp(bytes, 2 ** Math.floor(Math.log2(bytes)) / CLASSES_PER_DOUBLING)
+  // V8 takes longer over a logarithm and a power than over this loop.
+  let power = SMALLEST
+  while (2 * power <= bytes) power *= 2
+  return roundUp(bytes, power / CLASSES_PER_DOUBLING)
 }
 
 export function isOutOfMemory(error: unknown): boolean {

@@ -142,6 +142,14 @@ impl InFlight {
         self.submit(&Order::on(queue.clone()), Some(&event), &mut |to| to.marker().map(Some)).map(|_| event)
     }
 
+    /// The last command that the driver has of an in-order queue, if that is a watched marker.
+    pub fn last_marker(&self, queue: &Rc<Queue>) -> Option<Rc<Event>> {
+        let queues = self.queues.borrow();
+        let active = queues.iter().find(|it| Rc::ptr_eq(&it.queue, queue) && it.unwatched.get() == 0)?;
+        let is_marker = |event: &&Rc<Event>| event.kind == CL_COMMAND_MARKER && event.is_submitted();
+        active.watched.borrow().back().filter(is_marker).cloned()
+    }
+
     /// Puts a watched marker behind the commands that have no watched event, so that their end is known too.
     pub(super) fn watch_all(&self) {
         for active in self.active_queues().into_iter().filter(|active| active.unwatched.get() > 0) {

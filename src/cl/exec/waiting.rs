@@ -52,6 +52,13 @@ pub fn when_done(scheduler: &Scheduler, events: &[Rc<Event>], done: impl FnOnce(
     count_down(&Ok(()));
 }
 
+/// Sends the driver the marker that a wait for all commands so far will need. A marker takes microseconds on NVIDIA,
+/// even after a kernel that has ended, and the caller can prepare its wait in that time.
+pub fn anticipate(scheduler: &Scheduler) {
+    scheduler.in_flight.watch_all();
+    scheduler.in_flight.flush_all();
+}
+
 fn endless_wait() -> Error {
     let cause = "this would block for ever on a user event that is not set; set it first, or await instead";
     Error::because("clWaitForEvents", CL_INVALID_OPERATION, cause)

@@ -24,6 +24,7 @@ pub type UserEventWrapper<'js> = EventWrapper<'js>;
 
 pub fn create<'js>(context: &ContextWrapper<'js>) -> Result<UserEventWrapper<'js>> {
     let stored = [("context", context.to_unknown()), ("commandQueue", or_null(context.js, None)?)];
+    context.keep("hasUserEvents", true)?;
     let event = Event::user(context.handle.clone());
     wrapper::wrap(
         context.js,

@@ -2,19 +2,35 @@
 
 use std::rc::Rc;
 
+use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
 use crate::cl::context::Context;
 use crate::cl::error::Result;
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::sys::CL_COMMAND_MARKER;
+use crate::node::classes::queue::check_awaited;
 use crate::node::convert::wrapper::Receiver;
 use crate::node::resources::TypedMemory;
+use crate::node::runtime::promise::{Pending, Wait};
 
 /// Whether a command on the default queue would wait for a user event, and so might never run.
 #[napi(catch_unwind, namespace = "internal")]
 pub fn is_behind_user_event(context: Receiver<Context>) -> Result<bool> {
     Ok(context.0.default_queue()?.is_behind_user_event())
+}
+
+/// The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish`
+/// itself must not, because another library may have enqueued more through the queue's handle.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn finish_arrays(context: Receiver<'_, Context>) -> Result<PromiseRaw<'_, ()>> {
+    let (js, order) = (context.0.js, Order::on(context.0.default_queue()?));
+    check_awaited(&js.scheduler, &order, CL_COMMAND_MARKER, Wait::Promise)?;
+    let marker = match js.scheduler.in_flight.last_marker(&order.queue) {
+        Some(marker) if order.is_clear() => Some(marker),
+        _ => js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?,
+    };
+    Pending::new(js, marker.into_iter().collect())?.promise()
 }
 
 /// Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are

@@ -12,6 +12,7 @@ use crate::cl::element::{Bytes, Number};
 use crate::cl::error::{Error, Result, guard};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
+use crate::cl::exec::waiting;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::launch::Kernel;
 use crate::cl::program::signature::{Parameter, ParameterKind};
@@ -130,8 +131,12 @@ unsafe extern "C" fn launch_packed(env: sys::napi_env, call: sys::napi_callback_
         };
         // SAFETY: `js` does not outlast this call.
         let js = unsafe { Js::from_raw(env) }?;
-        // SAFETY: `try_launch` runs no JavaScript.
-        let has_launched = try_launch(js, unsafe { Packed::within(env, argument) }?);
+        // SAFETY: no JavaScript runs before `end_call`, and `packed` is not used after that.
+        let packed = unsafe { Packed::within(env, argument) }?;
+        let has_launched = try_launch(js, packed);
+        if packed.head.is_awaited() && matches!(has_launched, Ok(true)) {
+            waiting::anticipate(&js.scheduler);
+        }
         event_loop::end_call(js).and(has_launched)
     });
     match launched {
