@@ -1,43 +1,12 @@
 /* The baseline: what a C programmer writes. Usage: plain KERNEL_FILE PLATFORM DEVICE LAUNCHES TRIPS BYTES
  * Prints one sample of each row as JSON; run.mjs tells what the rows are. */
-#define CL_TARGET_OPENCL_VERSION 120
-#define _POSIX_C_SOURCE 200809L
-#include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
-#define CHECK(condition) \
-  if (!(condition)) fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)
-#define OK(call) CHECK((call) == CL_SUCCESS)
-
-static cl_command_queue queue;
-static cl_kernel kernel;
-static cl_mem a, b, total;
-static cl_uint expected;
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + time.tv_nsec / 1e9;
-}
-
-static void launch(cl_uint step) {
-  size_t items = 64;
-  OK(clSetKernelArg(kernel, 0, sizeof step, &step));
-  OK(clSetKernelArg(kernel, 1, sizeof a, &a));
-  OK(clSetKernelArg(kernel, 2, sizeof b, &b));
-  OK(clSetKernelArg(kernel, 3, sizeof total, &total));
-  OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
-  expected += step;
-}
+#include "tick.h"
 
 static double time_launches(int count, int reads) {
   cl_uint result[64];
   double start = now();
   for (int i = 0; i < count; i++) {
-    launch(i);
+    launch(i, NULL);
     if (reads || i == count - 1) OK(clEnqueueReadBuffer(queue, total, CL_TRUE, 0, sizeof result, result, 0, NULL, NULL));
   }
   CHECK(result[63] == expected);
@@ -78,26 +47,8 @@ static char *pinned(cl_context context, size_t size) {
 }
 
 int main(int argc, char **argv) {
-  static char source[4096];
-  static cl_uint zeros[64];
-  const char *text = source;
-  cl_platform_id platforms[16];
-  cl_device_id devices[64];
   CHECK(argc == 7);
-  FILE *file = fopen(argv[1], "r");
-  CHECK(file && fread(source, 1, sizeof source - 1, file));
-  OK(clGetPlatformIDs(16, platforms, NULL));
-  OK(clGetDeviceIDs(platforms[atoi(argv[2])], CL_DEVICE_TYPE_ALL, 64, devices, NULL));
-  cl_device_id device = devices[atoi(argv[3])];
-  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-  queue = clCreateCommandQueue(context, device, 0, NULL);
-  cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
-  OK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
-  kernel = clCreateKernel(program, "tick", NULL);
-  a = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
-  b = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
-  total = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
-
+  cl_context context = set_up(argv);
   double launch_us = 0, trip_us = 0, ordinary[3], locked[3];
   for (int round = 0; round < 2; round++) launch_us = time_launches(atoi(argv[4]), 0);
   double batch_us = median_of_batches();
