@@ -27,7 +27,7 @@ async function assertFails(name, args, code, message, options) {
   const result = await start(name, args, options)
   assert.match(result.stderr, message)
   assert.doesNotMatch(result.stderr, /^\s+at /m)
-  assert.equal(result.code, code)
+  assert.equal(result.code, code, `${name} ${args.join(' ')} ended with ${result.code ?? result.signal}`)
 }
 
 /** Runs an example that turns one picture file into another. */
