@@ -95,16 +95,10 @@ export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: read
   }
 }
 
-/** The same for a launch in groups on the default queue, when `finishArrays` is about to wait for it. */
-export function tryAwaitedLaunch(
-  kernel: api.CLKernel,
-  global: number,
-  local: number,
-  args: readonly unknown[],
-): boolean {
-  packed[DIMENSIONS] = packSizes(kernel, 'global', global, GLOBAL_SIZES, 1)
-  packSizes(kernel, 'local', local, LOCAL_SIZES, 1)
-  packed[FLAGS] = HAS_LOCAL | IS_AWAITED
+/** The same for a launch on the default queue, when `finishArrays` is about to wait for it. It packs `range` first. */
+export function tryAwaitedLaunch(kernel: api.CLKernel, range: api.KernelRange, args: readonly unknown[]): boolean {
+  packRange(kernel, range, LAUNCH_KEYS)
+  packed[FLAGS] = (packed[FLAGS] as number) | IS_AWAITED
   return tryPackedLaunch(kernel, undefined, args)
 }
 

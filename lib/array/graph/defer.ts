@@ -125,7 +125,10 @@ export function broadcast(method: string, value: Value, shape: Shape): Value {
   return isSameShape(value.shape, shape) ? value : viewOf(value, stretched(method, value.shape, shape))
 }
 
-function broadcastAll(method: string, inputs: readonly Input[]): Input[] {
+/** The inputs with one shape. Usually they have it already, and then no array is made. */
+function broadcastAll(method: string, inputs: readonly Input[]): readonly Input[] {
+  const first = inputs.find(isValue) as Value
+  if (inputs.every((input) => !isValue(input) || isSameShape(input.shape, first.shape))) return inputs
   const shapes = inputs.filter(isValue).map((array) => array.shape)
   const shape = broadcastShapes(method, shapes)
   return inputs.map((input) => (isValue(input) ? broadcast(method, input, shape) : input))
@@ -158,12 +161,10 @@ export function compute(
   write: (operands: Operands) => Expr,
   name = method,
 ): Value {
-  const { engine, shape } = inputs.find(isValue) as Value
+  const { engine } = inputs.find(isValue) as Value
   const formula = formulaOf(name, inputs, write)
   engine.checkDouble(method, formula.usesDouble)
-  for (const input of inputs) {
-    if (isValue(input) && !isSameShape(input.shape, shape))
-      return compute(method, broadcastAll(method, inputs), write, name)
-  }
-  return defer(engine, formula.expr.type, shape, { kind: 'formula', formula, signature: formula, inputs })
+  const aligned = broadcastAll(method, inputs)
+  const { shape } = aligned.find(isValue) as Value
+  return defer(engine, formula.expr.type, shape, { kind: 'formula', formula, signature: formula, inputs: aligned })
 }

@@ -125,7 +125,7 @@ export class Engine {
     this.submit(program, args, (ready) => {
       const kernel = program.finish().kernels[name] as CLKernel
       try {
-        if (!(isAwaited && tryAwaitedLaunch(kernel, range.global, local, ready))) kernel.launch(range, ...ready)
+        if (!(isAwaited && tryAwaitedLaunch(kernel, range, ready))) kernel.launch(range, ...ready)
       } catch (error) {
         // A driver that allocates at first use runs out of memory here.
         if (!isOutOfMemory(error)) throw error
