@@ -245,7 +245,9 @@ function applied(
     index,
     scalars.map((it, number) => text(`scalar_${number}`, it.type)),
   )
-  const result = renderInline(callWith([...args, ...reporting.map((it) => text(it.split('*')[1] as string, UINT))]))
+  const result = renderInline(
+    callWith([...args, ...reporting.map((it) => text(it.split(/[ *]/).at(-1) as string, UINT))]),
+  )
   const kernel = `
     KERNEL apply(uint n, uint run, ${[`global ${storageOf(type)} *own_results`, ...own, ...reporting].join(', ')}) {
       EACH_INDEX(own_index) ${storeCode(type, 'own_results', 'own_index', result)};
@@ -262,7 +264,8 @@ function applied(
     withMemories(sources, (memories) =>
       withReport(engine, LOG_BYTES, printer, (log) =>
         withReport(engine, RECORD_BYTES, checker, (record) => {
-          const all = [out, ...memories, ...scalars.map((it) => it.value), ...log, ...record] as KernelArgument[]
+          const reports = [...log, ...record.flatMap((page) => [0, page])]
+          const all = [out, ...memories, ...scalars.map((it) => it.value), ...reports] as KernelArgument[]
           engine.launchEach(
             engine.program(kernel, () => `${definition}\n${kernel}`),
             'apply',

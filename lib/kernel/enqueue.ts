@@ -1,13 +1,14 @@
 // Hands one call of a kernel to its device.
 
-import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, LaunchRange, TypedArray } from '../../index'
-import { FLOAT } from '../compiler/element-types'
+import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, TypedArray } from '../../index'
 import { LOG_BYTES, printLog } from '../compiler/js/messages'
 import { quietly } from '../core/addon'
 import { outsideScopes } from '../core/current-scope'
 import { isHostArray, prepareHostArrays } from './arguments'
-import { groupFor, type Range, USUAL_GROUP } from './range'
-import { recordOf, type Variant } from './variant'
+import { rangeOf } from './groups'
+import type { Range } from './range'
+import { recordOf } from './record'
+import type { Variant } from './variant'
 
 export interface Call {
   readonly name: string
@@ -18,36 +19,9 @@ export interface Call {
   readonly values: readonly unknown[]
 }
 
-/** A CPU's thread may keep the private arrays of a whole group on its stack. */
-const MAX_GROUP_STACK = 2 ** 20
-/** With smaller private arrays than this, any group that a driver chooses is fine. */
-const SMALL_PRIVATE_BYTES = 128
-
-/** Whether the driver's own choice of groups could change the result, or a large group overflow a stack. */
-export function choosesGroups({ variant: { translation }, range }: Call): boolean {
-  return translation.bytes.private > SMALL_PRIVATE_BYTES || (translation.usesGroups && !range.local)
-}
-
-function rangeOf(call: Call): LaunchRange {
-  const { name, variant, context, range } = call
-  if (!choosesGroups(call)) return range.given
-  const { bytes } = variant.translation
-  const { type, maxWorkGroupSize } = (range.given.queue ?? context.queue).device
-  const most = type === 'cpu' ? Math.floor(MAX_GROUP_STACK / bytes.private) : Infinity
-  if (!range.local)
-    return {
-      ...range.given,
-      local: groupFor(range, Math.min(most, maxWorkGroupSize, USUAL_GROUP)).slice(0, range.dimensions),
-    }
-  if (range.local[0] * range.local[1] * range.local[2] <= most) return range.given
-  throw new RangeError(
-    `${name}: with ${bytes.private} bytes of arrays in each work-item, a group on a CPU may have ${most} work-items; give a smaller local`,
-  )
-}
-
 function ownArguments({ variant, values }: Call): unknown[] {
-  return variant.translation.parameters.map(({ slot, type, array }) =>
-    type === FLOAT && !array ? Math.fround(values[slot] as number) : values[slot],
+  return variant.translation.parameters.map(({ slot, encode }) =>
+    encode ? encode(values[slot] as number) : values[slot],
   )
 }
 
@@ -56,7 +30,7 @@ function addReporting({ variant, context, range }: Call, args: unknown[]): CLBuf
   const { logs, checks } = variant.translation
   const log = logs.length > 0 ? outsideScopes(() => context.createBuffer(Uint8Array, LOG_BYTES)) : undefined
   if (log) args.push(log)
-  if (checks.length > 0) args.push(recordOf(context, range.given.queue))
+  if (checks.length > 0) args.push(0, recordOf(context, range.given.queue))
   return log
 }
 

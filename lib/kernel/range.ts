@@ -2,6 +2,7 @@
 
 import { types } from 'node:util'
 import type { LaunchRange } from '../../index'
+import { packSizeClasses } from '../compiler/js/inputs'
 import { INT_MOST, USUAL_MOST } from '../compiler/js/types'
 import { flag, mismatch, unknownOption, whole } from '../core/checks'
 
@@ -15,6 +16,8 @@ export interface Range {
   readonly offset: Three
   /** Whether the sum of two of its ids may need more than 32 bits. */
   readonly isHuge: boolean
+  /** The size classes of the three dimensions, as `Grid` has them. */
+  readonly sizeClasses: number
   /** The options as they were given. */
   readonly given: LaunchRange
 }
@@ -63,7 +66,8 @@ export function readRange(name: string, range: unknown, keys: readonly string[])
     throw new RangeError(
       `${name}: global and offset together must stay below 2^31 in each dimension, got ${end}; use two dimensions`,
     )
-  return { dimensions, global, local, offset, isHuge: end > USUAL_MOST, given }
+  const sizeClasses = packSizeClasses(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2])
+  return { dimensions, global, local, offset, isHuge: end > USUAL_MOST, sizeClasses, given }
 }
 
 /** The largest group of at most `most` work-items that divides the range, and is about as high as it is wide. */

@@ -1,20 +1,21 @@
 // A launch that is like the last one. Working out a signature and finding its variant would cost more than the launch.
 
 import type { CLContext, CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
-import { FLOAT } from '../compiler/element-types'
-import { typeOfNumber } from '../compiler/js/inputs'
+import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
+import type { Parameter } from '../compiler/js/translate'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
 import { LAUNCH_KEYS } from '../core/launch'
 import { type Facts, knownFacts } from './arguments'
-import { type Call, choosesGroups } from './enqueue'
+import type { Call } from './enqueue'
+import { choosesGroups } from './groups'
 import { type Range, readRange } from './range'
-import { recordOf } from './variant'
+import { recordOf } from './record'
 
 /** Where one of the caller's arguments goes among the kernel's own. */
 interface Move {
   readonly from: number
   readonly to: number
-  readonly isFloat: boolean
+  readonly encode: Parameter['encode']
 }
 
 function isAlike(given: unknown, earlier: Type | Facts): boolean {
@@ -38,6 +39,7 @@ export class Repeat {
     private readonly context: CLContext,
     private readonly kernel: CLKernel,
     private readonly local: Range['local'],
+    private readonly sizeClasses: number,
     private readonly kinds: readonly (Type | Facts)[],
     private readonly moves: readonly Move[],
     /** The kernel's own arguments, with gaps for the moves and, at the end, for the record of checks. */
@@ -56,19 +58,19 @@ export class Repeat {
       from,
       ...(kind && 'element' in kind ? [-1, ...(kind.shape ?? []).map(() => -1)] : []),
     ])
-    const moves = parameters.map(({ slot, type, array }, to) => ({
-      from: origins[slot] as number,
-      to,
-      isFloat: type === FLOAT && !array,
-    }))
-    const template = parameters.map(({ slot }) => (origins[slot] === -1 ? values[slot] : undefined))
-    if (checks.length > 0) template.push(undefined)
+    const moves = parameters.map(({ slot, encode }, to) => ({ from: origins[slot] as number, to, encode }))
+    const template = parameters.map(({ slot, encode }) => {
+      if (origins[slot] !== -1) return undefined
+      return encode ? encode(values[slot] as number) : values[slot]
+    }) as unknown[]
+    if (checks.length > 0) template.push(0, undefined)
     const kernel = variant.kernelIn(context)
     return new Repeat(
       name,
       context,
       kernel,
       range.local,
+      range.sizeClasses,
       kinds as (Type | Facts)[],
       moves.filter(({ from }) => from >= 0),
       template,
@@ -81,15 +83,17 @@ export class Repeat {
     if (args.length !== kinds.length) return false
     for (let index = 0; index < args.length; index++)
       if (!isAlike(args[index], kinds[index] as Type | Facts)) return false
-    if (typeof range === 'number') return !local && range <= USUAL_MOST
-    const { isHuge, local: own } = readRange(this.name, range, LAUNCH_KEYS)
-    return !isHuge && own?.[0] === local?.[0] && own?.[1] === local?.[1] && own?.[2] === local?.[2]
+    if (typeof range === 'number') return !local && sizeClassOf(range) === this.sizeClasses && range <= USUAL_MOST
+    const { sizeClasses, local: own } = readRange(this.name, range, LAUNCH_KEYS)
+    return (
+      sizeClasses === this.sizeClasses && own?.[0] === local?.[0] && own?.[1] === local?.[1] && own?.[2] === local?.[2]
+    )
   }
 
   launch(range: LaunchRange, args: readonly unknown[]): CLEvent | undefined {
     const own = this.template.slice() as KernelArgument[]
-    for (const { from, to, isFloat } of this.moves)
-      own[to] = isFloat ? Math.fround(args[from] as number) : (args[from] as KernelArgument)
+    for (const { from, to, encode } of this.moves)
+      own[to] = encode ? encode(args[from] as number) : (args[from] as KernelArgument)
     if (this.hasChecks)
       own[own.length - 1] = recordOf(this.context, typeof range === 'object' ? range.queue : undefined)
     return this.kernel.launch(range, ...own)

@@ -1,35 +1,14 @@
 // A kernel for one combination of argument types, and its program in each context.
 
-import {
-  type CLBuffer,
-  type CLCommandQueue,
-  type CLContext,
-  type CLDevice,
-  CLError,
-  type CLKernel,
-  type CLProgram,
-  scope,
-} from '../../index'
+import { type CLContext, type CLDevice, CLError, type CLKernel, type CLProgram } from '../../index'
 import { flagsFor } from '../compiler/flags'
-import { messageOf, RECORD_BYTES } from '../compiler/js/messages'
+import { messageOf } from '../compiler/js/messages'
 import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
 import type { Translation } from '../compiler/js/translate'
 import { guarded, internal } from '../core/addon'
 import { outsideScopes } from '../core/current-scope'
-import { queueOf } from '../core/store'
 
 const describeChecks = guarded('createKernel', internal.describeChecks)
-const records = new WeakMap<CLCommandQueue, CLBuffer>()
-
-/** The buffer in which the kernels on a queue report a failed check. The addon reads it at the queue's next wait. */
-export function recordOf(context: CLContext, queue = queueOf(context)): CLBuffer {
-  let record = records.get(queue)
-  if (!record) {
-    record = scope.escape(context.createBuffer(Uint32Array, RECORD_BYTES / 4))
-    records.set(queue, record)
-  }
-  return record
-}
 
 /** The programs of one kernel. Variants with the same source share one. */
 export class Programs {

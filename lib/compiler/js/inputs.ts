@@ -40,6 +40,18 @@ const POSITIVE = between(1, USUAL_MOST)
 const SAFE = between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
 const [NEGATIVE_BIGINT, SMALL_BIGINT] = [bigBetween(LONG_LEAST, -1n), bigBetween(0n, LONG_MOST)]
 
+/** The largest size in each class. The smaller a class, the more of its sizes can be multiplied in 64 bits. */
+const SIZE_LIMITS = [2 ** 12, 2 ** 20, USUAL_MOST, INT_MOST] as const
+
+export function sizeClassOf(size: number): number {
+  return size <= SIZE_LIMITS[0] ? 0 : size <= SIZE_LIMITS[1] ? 1 : size <= SIZE_LIMITS[2] ? 2 : 3
+}
+
+/** The classes of three sizes in one number, with two bits for each. */
+export function packSizeClasses(x: number, y: number, z: number): number {
+  return sizeClassOf(x) | (sizeClassOf(y) << 2) | (sizeClassOf(z) << 4)
+}
+
 export function typeOfNumber(value: number): Type {
   if (!Number.isSafeInteger(value) || Object.is(value, -0)) return REAL
   if (value >= 1 && value <= USUAL_MOST) return POSITIVE

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto'
 import { helpersOf } from '../helpers'
 import { scriptHelpersOf } from './helpers'
 import { inAscii } from './identifiers'
+import { RECORD_BYTES } from './messages'
 import { declarationOf, type Translation } from './translate'
 
 const FLAT_IDS = `#define FLAT_LOCAL_ID ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
@@ -11,11 +12,11 @@ const FLAT_IDS = `#define FLAT_LOCAL_ID ((get_local_id(2) * get_local_size(1) + 
 
 export const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16)
 
-/** The parameters that follow the function's own: the log if it has one, and then the record if it has checks. */
+/** The parameters that follow the function's own: the log if it has one, and if it has checks, its slot in a page of records. */
 export function reportingParameters({ logs, checks }: Translation): string[] {
   return [
     ...(logs.length > 0 ? ['global ulong *log_words'] : []),
-    ...(checks.length > 0 ? ['global uint *failure_record'] : []),
+    ...(checks.length > 0 ? ['uint failure_slot', 'global uint *failure_record'] : []),
   ]
 }
 
@@ -27,7 +28,7 @@ export function functionSource(head: string, translation: Translation, id: numbe
     `${head}(${all.join(', ') || 'void'}) {`,
     hasChecks && '  long first_failure[3] = {0, 0, 0};',
     body,
-    hasChecks && `  report_failure(failure_record, ${id}u, first_failure);`,
+    hasChecks && `  report_failure(failure_record + ${RECORD_BYTES / 4} * failure_slot, ${id}u, first_failure);`,
     result && `  return ${result};`,
     '}\n',
   ]

@@ -1,6 +1,6 @@
 // Translates a function, for the types of its arguments, into the parts of a function in OpenCL C.
 
-import { type ElementType, INT, storageOf } from '../element-types'
+import { type ElementType, FLOAT, INT, storageOf } from '../element-types'
 import { SCRIPT_MARK } from '../flags'
 import type { Expr } from '../ir'
 import { type FunctionNode, type Node, refusal } from '../parse-js'
@@ -37,6 +37,8 @@ export interface Parameter {
   /** The type of a number, or of an array's elements. */
   readonly type: ElementType
   readonly array?: { readonly isWritten: boolean }
+  /** Turns a number into the kernel's argument, if that is not the number itself. */
+  readonly encode?: (value: number) => number | bigint
 }
 
 export interface Translation {
@@ -186,7 +188,8 @@ export function translate(
   const parameters: Parameter[] = [
     ...slots.all().flatMap((slot) => {
       const from = slot.variable.input?.from
-      return typeof from === 'number' ? [{ slot: from, name: slots.nameOf(slot), type: slot.type }] : []
+      const encode = slot.type === FLOAT ? Math.fround : undefined
+      return typeof from === 'number' ? [{ slot: from, name: slots.nameOf(slot), type: slot.type, encode }] : []
     }),
     ...[...printer.memories].flatMap(([memory, name]) =>
       memory.slot === undefined
