@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { createRequire } from 'node:module'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
-import { Complex64, Complex128, DeviceArray, Half } from 'opencl-napi/array'
+import { Bool, Complex64, Complex128, DeviceArray, Half } from 'opencl-napi/array'
 import { context, needs } from '../support/index.mjs'
 import { contextWith, edges, FLOATS, from, isFloat, same, sample, stored, TYPES } from './support.mjs'
 
@@ -11,7 +11,7 @@ const hasDouble = needs(FLOATS.includes(Float64Array), 'double')
 test('require gives the class that import does', () => {
   assert.deepEqual(
     { ...createRequire(import.meta.url)('opencl-napi/array') },
-    { DeviceArray, Half, Complex64, Complex128 },
+    { DeviceArray, Bool, Half, Complex64, Complex128 },
   )
 })
 

@@ -19,10 +19,11 @@ import { VIEWS } from './members/views'
 
 defineMembers({ ...READING, ...VIEWS, ...ELEMENTWISE, ...REDUCTIONS, ...ORDERING, ...COMPLEX, ...LINEAR })
 
-export { Complex64, Complex128, Half } from '../compiler/element-types'
+export { Bool, Complex64, Complex128, Half } from '../compiler/element-types'
 export { DeviceArray, type Operand, type Variables } from './device-array'
 export type {
   AxisOption,
+  BoolArray,
   Complex,
   Complex64Array,
   Complex128Array,
@@ -52,6 +53,7 @@ export type {
   Selector,
   ShapeLike,
   SpreadOption,
+  SummedAs,
   TotalOf,
   TransformOptions,
 } from './types'

@@ -1,9 +1,16 @@
 // The TypeScript types of the public API.
 
 import type { ArrayType } from '../../index'
-import type { Complex, Complex64Array, Complex128Array, Elements, HalfArray } from '../compiler/element-types'
+import type {
+  BoolArray,
+  Complex,
+  Complex64Array,
+  Complex128Array,
+  Elements,
+  HalfArray,
+} from '../compiler/element-types'
 
-export type { Complex, Complex64Array, Complex128Array, Elements, HalfArray }
+export type { BoolArray, Complex, Complex64Array, Complex128Array, Elements, HalfArray }
 
 type Complexes = Complex64Array | Complex128Array
 
@@ -93,6 +100,13 @@ export type TotalOf<T extends Elements> = T extends Float32Array | Float64Array
   : T extends Signed | BigInt64Array
     ? BigInt64Array
     : BigUint64Array
+
+/** The type of a running sum or a sum of products: `Bool` and integers of 8 and 16 bits get 32, unless they clamp. */
+export type SummedAs<T extends Elements> = T extends BoolArray | Int8Array | Int16Array
+  ? Int32Array
+  : T extends Uint8Array | Uint16Array
+    ? Uint32Array
+    : T
 
 /** The type of a mean, variance or quantile along an axis: floats keep theirs, and integers give doubles. */
 export type MeanOf<T extends Elements> = T extends Float32Array | Float64Array ? T : Float64Array

@@ -14,6 +14,12 @@ export interface HalfArray extends Float32Array {
   readonly isHalf: true
 }
 
+/** What `toArray` gives for `Bool` elements: a `Uint8Array` of 0 and 1. */
+export interface BoolArray extends Uint8Array {
+  /** Only the compiler knows this property, by which it tells the two element types apart. */
+  readonly isBool: true
+}
+
 /** What `toArray` gives for `Complex64` elements: a `Float32Array` with each real part before its imaginary part. */
 export interface Complex64Array extends Float32Array {
   /** Only the compiler knows this property, by which it tells the element types apart. */
@@ -43,6 +49,8 @@ function typeName<T extends Elements>(name: string, bytes: number, data: string)
   return Object.assign(refuse, { BYTES_PER_ELEMENT: bytes }) as unknown as ArrayType<T>
 }
 
+/** The element type of comparisons and logical operations: one byte, which is 0 or 1. */
+export const Bool: ArrayType<BoolArray> = typeName('Bool', 1, 'a Uint8Array, or booleans')
 /** The element type of 16-bit floats. They are computed as `float` and rounded, so the device needs no extension. */
 export const Half: ArrayType<HalfArray> = typeName('Half', 2, 'a Float16Array, or numbers')
 /** The element type of complex numbers whose parts are 32-bit floats. */
@@ -80,6 +88,7 @@ export const FLOAT = row(Float32Array, 'float', 'float')
 export const DOUBLE = row(Float64Array, 'double', 'float')
 export const HALF = row(Half, 'float', 'float')
 export const CLAMPED = row(Uint8ClampedArray, 'uchar', 'unsigned')
+export const BOOL = row(Bool, 'uchar', 'unsigned')
 export const COMPLEX64 = row(Complex64, 'float2', 'complex', FLOAT)
 export const COMPLEX128 = row(Complex128, 'double2', 'complex', DOUBLE)
 
@@ -99,7 +108,7 @@ export const ELEMENT_TYPES: readonly ElementType[] = [
 
 // By name, since a test runner or a `vm` context has typed arrays of its own.
 const BY_NAME = new Map(
-  [...ELEMENT_TYPES, HALF, CLAMPED, COMPLEX64, COMPLEX128].map((type) => [type.array.name, type]),
+  [...ELEMENT_TYPES, HALF, CLAMPED, BOOL, COMPLEX64, COMPLEX128].map((type) => [type.array.name, type]),
 ).set('Float16Array', HALF)
 const named = (name: string): ElementType | undefined => BY_NAME.get(name)
 
@@ -125,7 +134,7 @@ export function unsignedOf(type: ElementType): ElementType {
 
 /** The type of OpenCL C that has the same name. */
 export function computedAs(type: ElementType): ElementType {
-  return type === HALF ? FLOAT : type === CLAMPED ? UCHAR : type
+  return type === HALF ? FLOAT : type === CLAMPED || type === BOOL ? UCHAR : type
 }
 
 /** What a pointer to its elements points to. */
@@ -135,7 +144,7 @@ export function storageOf(type: ElementType): string {
 
 /** The typed array that has its elements' bytes as they are stored. */
 export function hostArrayOf(type: ElementType): ArrayType<Elements> {
-  return type === HALF ? Uint16Array : (type.part ?? type).array
+  return type === HALF ? Uint16Array : type === BOOL ? Uint8Array : (type.part ?? type).array
 }
 
 /** The vector type that has four elements as they are stored. */
@@ -161,11 +170,16 @@ export function realOf(type: ElementType): ElementType {
 
 /**
  * The widest float among them, made complex if any is, or else the narrowest integer type that holds them all. Clamped
- * bytes win over other bytes.
+ * bytes win over other bytes, and `Bool` gives way to every other type.
  */
 export function promote(method: string, all: readonly ElementType[]): ElementType {
   const first = all[0] as ElementType
   if (all.every((type) => type === first)) return first
+  if (all.includes(BOOL))
+    return promote(
+      method,
+      all.filter((type) => type !== BOOL),
+    )
   if (all.some((type) => type.part)) return all.some(needsDouble) ? COMPLEX128 : COMPLEX64
   if (all.includes(DOUBLE)) return DOUBLE
   if (all.includes(FLOAT)) return FLOAT
@@ -175,6 +189,12 @@ export function promote(method: string, all: readonly ElementType[]): ElementTyp
   const type = sized(signed ? 'signed' : 'unsigned', bytes)
   if (type) return type === UCHAR ? CLAMPED : type
   throw new TypeError(`${method}: no type holds both BigUint64Array and ${signed?.array.name}; convert one with astype`)
+}
+
+/** The type of a running sum or a sum of products: `Bool` and integers of 8 and 16 bits get 32, unless they clamp. */
+export function summedAs(type: ElementType): ElementType {
+  if (!isInteger(type) || type.bytes >= 4 || type === CLAMPED) return type
+  return type.kind === 'signed' || type === BOOL ? INT : UINT
 }
 
 export function limitsOf({ kind, bytes }: ElementType): [least: bigint, most: bigint] {

@@ -3,6 +3,7 @@
 
 import { complexArithmetic, eitherPart } from './complex'
 import {
+  BOOL,
   CLAMPED,
   computedAs,
   DOUBLE,
@@ -23,10 +24,11 @@ export function integer(value: number, type: ElementType = INT): Expr {
   return cast(text(String(value), INT), type)
 }
 
-/** As a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. */
+/** As a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. `Bool` is `truth`. */
 export function convert(operand: Expr, type: ElementType): Expr {
   const from = operand.type
   if (from === type) return operand
+  if (type === BOOL) return cast(truth(operand), BOOL)
   if (type.part) {
     const [re, im] = from.part ? ir.parts(operand) : [operand, integer(0)]
     return ir.pair(convert(re, type.part), convert(im, type.part), type)
