@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with one driver alone: scripts/with-driver.sh pocl|oclgrind|intel|apple|rusticl command...
-# `apple` is PoCL behind the test library, posing as Apple's driver on an M1. .ci/install puts the drivers in place,
-# except for rusticl, which is in Debian's mesa-opencl-icd.
+# `apple` is PoCL behind the test library, posing as Apple's driver on an M1. .ci/install puts the drivers in place.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 cache=$root/.cache
@@ -21,7 +20,7 @@ case $1 in
     export OPENCL_DYLIB_PATH
     ;;
   rusticl)
-    library=libRusticlOpenCL.so.1
+    library=$cache/rusticl/libRusticlOpenCL.so.1
     export RUSTICL_ENABLE=llvmpipe LP_CL=1
     ;;
   *) echo "usage: $0 pocl|oclgrind|intel|apple|rusticl command..." >&2; exit 2 ;;
