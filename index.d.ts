@@ -638,7 +638,7 @@ export declare class CLKernel extends CLWrapper {
   launch(range: Sizes | (LaunchRange & { event?: false }), ...args: KernelArgument[]): void
   /** Enqueues it. With no `args`, those of `setArg` are used. */
   launch(range: Sizes | LaunchRange, ...args: KernelArgument[]): CLEvent | undefined
-  /** Runs it and waits. Host data for a pointer is uploaded, and copied back unless the parameter is `const` or `constant`. */
+  /** Runs it and waits. Host data for a pointer is uploaded. Unless the parameter is `const` or `constant`, the elements that the kernel has changed are copied back. */
   run(range: Sizes | KernelRange, ...args: KernelArgument[]): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: KernelArgument[]): void

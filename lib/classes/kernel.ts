@@ -22,8 +22,8 @@ class CLKernel {
   }
 
   /**
-   * Runs it and waits. Host data for a pointer is uploaded, and copied back unless the parameter is `const` or
-   * `constant`.
+   * Runs it and waits. Host data for a pointer is uploaded. Unless the parameter is `const` or `constant`, the
+   * elements that the kernel has changed are copied back.
    */
   run(this: api.CLKernel, range: api.Sizes | api.KernelRange, ...args: api.KernelArgument[]): Promise<void> {
     return run(this, packedBytes, args, packRange(this, range, RUN_KEYS))

@@ -15,6 +15,10 @@ const TO_BUFFER = Symbol.for('opencl-napi.buffer')
 /** The constructor of this realm, which under Jest is not the one that Node-API would use. */
 const arrayType = (name: string): api.ArrayType => Reflect.get(globalThis, name)
 
+/** The engine's own getter, taken now so that no later change of a prototype can lie about an element's width. */
+const brandGetter = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), Symbol.toStringTag)?.get
+const brandOf = Function.prototype.call.bind(brandGetter as () => string) as (array: unknown) => string
+
 function finishData(value: unknown, freezes: boolean): void {
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || STORE in value) return
   Object.setPrototypeOf(value, Array.isArray(value) ? Array.prototype : Object.prototype)
@@ -50,6 +54,7 @@ export function createHost(internal: Internal): Host {
       Object.freeze(Object.setPrototypeOf(Object.fromEntries(entries as [string, unknown][]), null)),
     arrayType,
     allocate: (name, length) => allocate(arrayType(name), length),
+    brandOf,
     viewShared: (value) => (types.isSharedArrayBuffer(value) ? new Uint8Array(value) : undefined),
     confine,
     toBuffer(value, use) {

@@ -69,6 +69,8 @@ export interface Internal {
   start(host: Host): void
   startTrace(context: CLContext): void
   stopTrace(context: CLContext): Promise<TraceRecord[]>
+  /** Stores in `target` the elements in which `after` differs from `before`, as a run does. This is for a run that worked on a copy of its array. */
+  storeChanges(before: ArrayBufferView, after: ArrayBufferView, target: ArrayBufferView): void
   /** Describes the whole system from another thread. Gives `undefined` once `timeout` milliseconds have passed. */
   survey(timeout: number): Promise<SystemInfo | undefined>
   /** The error behind the exception that was just caught; `null` if the exception was not the addon's own. */
@@ -150,6 +152,8 @@ export interface Host {
   arrayType: (arg: string) => unknown
   /** Makes a typed array from its name and length. It throws where Node-API would end the process. */
   allocate: (...args: [string, number]) => unknown
+  /** The built-in class of a typed array, whatever its properties claim. This runs none of the user's code. */
+  brandOf: (arg: unknown) => string
   /** A byte view of a `SharedArrayBuffer`, which Node-API cannot read; `undefined` for anything else. */
   viewShared: (arg: unknown) => unknown
   /** Keeps an array buffer over pinned memory from passing that memory to another thread. */

@@ -2,7 +2,7 @@
 
 import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, TypedArray } from '../../index'
 import { LOG_BYTES, printLog } from '../compiler/js/messages'
-import { quietly } from '../core/addon'
+import { guarded, internal, quietly } from '../core/addon'
 import { outsideScopes } from '../core/current-scope'
 import { isHostArray, prepareHostArrays } from './arguments'
 import { rangeOf } from './groups'
@@ -18,6 +18,11 @@ export interface Call {
   /** The signature's values. */
   readonly values: readonly unknown[]
 }
+
+const storeChanges = guarded('run', internal.storeChanges)
+
+/** A `Buffer`'s own `slice` makes no copy. */
+const copyOf = (array: TypedArray): TypedArray => Uint8Array.prototype.slice.call(array)
 
 function ownArguments({ variant, values }: Call): unknown[] {
   return variant.translation.parameters.map(({ slot, encode }) =>
@@ -91,9 +96,9 @@ export async function run(call: Call, usesDevice: boolean): Promise<void> {
   const { parameters } = variant.translation
   prepareHostArrays(call.name, parameters, args)
   if (usesDevice || variant.isBuilt(context)) return runBuilt(call, variant.kernelIn(context), args)
-  const copies = new Map(
-    args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, Uint8Array.prototype.slice.call(array)]),
-  )
+  const copies = new Map(args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, copyOf(array)]))
+  const written = new Set(args.filter((_, index) => parameters[index]?.array?.isWritten) as TypedArray[])
+  const originals = [...written].map((array) => ({ array, before: copyOf(copies.get(array) as TypedArray) }))
   await variant.build(context)
   try {
     await runBuilt(
@@ -102,7 +107,6 @@ export async function run(call: Call, usesDevice: boolean): Promise<void> {
       args.map((arg) => copies.get(arg) ?? arg),
     )
   } finally {
-    for (const [index, { array }] of parameters.entries())
-      if (array?.isWritten) (args[index] as Uint8Array).set(copies.get(args[index]) as Uint8Array)
+    for (const { array, before } of originals) storeChanges(before, copies.get(array) as TypedArray, array)
   }
 }

@@ -13,7 +13,7 @@ const MAX_COMMANDS: usize = 1_000_000;
 pub struct Tracer(RefCell<Option<Rc<Trace>>>);
 
 impl Tracer {
-    pub(super) fn running(&self) -> Option<Rc<Trace>> {
+    pub fn running(&self) -> Option<Rc<Trace>> {
         self.0.borrow().clone()
     }
 

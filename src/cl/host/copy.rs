@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
+use super::changes;
+
 const MAX_THREADS: usize = 12;
 const PARALLEL_FROM: usize = 1 << 20;
 #[cfg(target_arch = "x86_64")]
@@ -29,7 +31,15 @@ static LATEST: Mutex<Option<Arc<Job>>> = Mutex::new(None);
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 static AWAKE: AtomicUsize = AtomicUsize::new(0);
 
+/// An earlier version of the source. Only the elements that differ from it are copied.
+#[derive(Clone, Copy)]
+struct Baseline {
+    address: usize,
+    width: usize,
+}
+
 struct Job {
+    baseline: Option<Baseline>,
     from: usize,
     to: usize,
     length: usize,
@@ -38,7 +48,7 @@ struct Job {
 }
 
 impl Job {
-    /// Copies chunks until none is left. The addresses are valid while any is, since only `copy` makes a job.
+    /// Copies chunks until none is left. The addresses are valid while any is, since only `run` makes a job.
     fn work(&self) {
         loop {
             let start = self.claimed.fetch_add(CHUNK, SeqCst);
@@ -47,10 +57,17 @@ impl Job {
             else {
                 return;
             };
-            // SAFETY: the promise of `copy`'s caller, who does not return before every claimed chunk is copied.
-            unsafe {
-                copy_chunk((self.from + start) as *const u8, (self.to + start) as *mut u8, size, self.length);
-            };
+            let (from, to) = ((self.from + start) as *const u8, (self.to + start) as *mut u8);
+            if let Some(Baseline { address, width }) = self.baseline {
+                // SAFETY: the promise of `run`'s caller, who does not return before every claimed chunk is copied.
+                let [before, after] = [(address + start) as *const u8, from]
+                    .map(|it| unsafe { std::slice::from_raw_parts(it, size) });
+                // SAFETY: as above.
+                unsafe { changes::store(before, after, to, width) };
+            } else {
+                // SAFETY: as above.
+                unsafe { copy_chunk(from, to, size, self.length) };
+            }
             self.copied.fetch_add(size, SeqCst);
         }
     }
@@ -103,7 +120,23 @@ fn help() {
 /// # Safety
 /// Both addresses have `length` bytes, which do not overlap.
 pub unsafe fn copy(from: usize, to: usize, length: usize) {
-    let job = Job { from, to, length, claimed: AtomicUsize::new(0), copied: AtomicUsize::new(0) };
+    // SAFETY: the caller's promise.
+    unsafe { run(None, from, to, length) }
+}
+
+/// Copies the elements of `width` bytes in which `from` differs from `before`.
+///
+/// # Safety
+/// All three addresses have `length` bytes. Nothing writes to `before` and `from`, and `to` overlaps neither.
+pub unsafe fn copy_changes(before: usize, from: usize, to: usize, length: usize, width: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { run(Some(Baseline { address: before, width }), from, to, length) }
+}
+
+/// # Safety
+/// The promise of `copy_changes` if there is a baseline, and otherwise that of `copy`.
+unsafe fn run(baseline: Option<Baseline>, from: usize, to: usize, length: usize) {
+    let job = Job { baseline, from, to, length, claimed: AtomicUsize::new(0), copied: AtomicUsize::new(0) };
     let Some(pool) = (length >= PARALLEL_FROM).then(|| HELPERS.as_ref()).flatten() else { return job.work() };
     let job = Arc::new(job);
     *LATEST.lock() = Some(job.clone());

@@ -74,12 +74,14 @@ enum Owner {
     Pinned { _allocation: Arc<Pinned> },
 }
 
+pub fn no_room(size: usize) -> Error {
+    Error::because("malloc", CL_OUT_OF_HOST_MEMORY, format!("no room to stage {size} bytes"))
+}
+
 impl Staging {
     pub fn on_heap(size: usize) -> Result<Arc<Self>> {
         let mut bytes = Vec::new();
-        let no_room =
-            |_| Error::because("malloc", CL_OUT_OF_HOST_MEMORY, format!("no room to stage {size} bytes"));
-        bytes.try_reserve_exact(size).map_err(no_room)?;
+        bytes.try_reserve_exact(size).map_err(|_| no_room(size))?;
         Ok(Arc::new(Self {
             address: bytes.as_mut_ptr() as usize,
             size,

@@ -101,14 +101,31 @@ pub unsafe fn submit(
 
 /// Transfers between `region` and the start of `host` before it returns.
 pub fn submit_blocking(to: &Submit, region: &Region, direction: Direction, host: Span) -> Result<Submitted> {
-    let size = region.size();
-    // A trace should show the transfer itself, and not a map and an unmap.
-    let maps =
-        !to.is_traced && size >= MAPPED_FROM && region.memory.context.device.kind()? == CL_DEVICE_TYPE_CPU;
-    let (Buffer(buffer), None, true) = (&region.memory.storage, region.pitches, maps) else {
-        // SAFETY: the call blocks.
-        return unsafe { submit(to, region, direction, host, true) };
+    if region.size() >= MAPPED_FROM && can_map(region, to.is_traced)? {
+        let copy = |mapped: Span| host.copy_box(region.packed(), region.sides(), mapped, direction);
+        return with_mapped(to, region, direction, copy);
+    }
+    // SAFETY: the call blocks.
+    unsafe { submit(to, region, direction, host, true) }
+}
+
+/// Whether `with_mapped` suits the region. A trace should show a transfer itself, and not a map and an unmap.
+pub fn can_map(region: &Region, is_traced: bool) -> Result<bool> {
+    let is_linear = matches!((&region.memory.storage, region.pitches), (Buffer(_), None));
+    Ok(is_linear && !is_traced && region.memory.context.device.kind()? == CL_DEVICE_TYPE_CPU)
+}
+
+/// Maps a linear region of a buffer, calls `work` with its bytes, and enqueues the unmapping.
+pub fn with_mapped(
+    to: &Submit,
+    region: &Region,
+    direction: Direction,
+    work: impl FnOnce(Span) -> Result<()>,
+) -> Result<Submitted> {
+    let (Buffer(buffer), None) = (&region.memory.storage, region.pitches) else {
+        return Err(type_error!("only a run of a buffer's bytes can be mapped"));
     };
+    let size = region.size();
     let (access, mut start) =
         (if direction == ToDevice { CL_MAP_WRITE_INVALIDATE_REGION } else { CL_MAP_READ }, null_mut());
     // SAFETY: the region lies within the buffer.
@@ -116,11 +133,10 @@ pub fn submit_blocking(to: &Submit, region: &Region, direction: Direction, host:
         to.queue.enqueue_map_buffer(buffer, CL_TRUE, access, region.origin[0], size, &mut start, to.waits)
     })?);
     // SAFETY: the mapping has `size` bytes, and lasts until the call below.
-    let mapped = unsafe { Span::new(start.cast(), size) };
-    let copied = host.copy_box(region.packed(), region.sides(), mapped, direction);
-    // SAFETY: `start` came from mapping this buffer, and `mapped` is not used again.
+    let outcome = work(unsafe { Span::new(start.cast(), size) });
+    // SAFETY: `start` came from mapping this buffer, and `work` could not keep its span.
     let unmapped = to.own(call!(clEnqueueUnmapMemObject, unsafe {
         to.queue.enqueue_unmap_mem_object(buffer.get(), start, &[])
     })?);
-    copied.map(|()| unmapped)
+    outcome.map(|()| unmapped)
 }

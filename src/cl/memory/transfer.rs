@@ -15,6 +15,7 @@ use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
 use crate::cl::exec::event::{Event, Events};
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::layout::Layout;
+use crate::cl::host::snapshot::Snapshot;
 use crate::cl::host::span::Direction::{self, ToDevice, ToHost};
 use crate::cl::host::span::{ReadTarget, Span};
 use crate::cl::host::staging::{PIECE, Pool, Staging};
@@ -164,7 +165,9 @@ pub fn read(
         return Ok(events);
     }
     if can_be_direct(&order, region, layout) && scheduler.in_flight.is_idle_except(&order.queue) {
-        return read_directly(scheduler, order, region, target, layout);
+        return read_directly(scheduler, order, region, target, layout, |to, piece, start, host| {
+            driver_transfer::submit_blocking(to, piece, ToHost, host.part(start, piece.size())?)
+        });
     }
     let (mut events, end) = (Events::new(), layout.end(region.sides()));
     for (piece, layout) in region.pieces(layout, PIECE) {
@@ -172,6 +175,38 @@ pub fn read(
         events.extend(read_staged(scheduler, &order, piece, move |staged| {
             // SAFETY: the span is used only here. A target that has lost any of its bytes gets no more.
             unsafe { target.span() }?.part(0, end)?.copy_box(layout, sides, staged, ToHost)
+        })?);
+    }
+    Ok(events)
+}
+
+/// Enqueues the read of a buffer that was made from `snapshot`. `target` gets only the elements that have changed.
+pub fn read_changes(
+    scheduler: &Scheduler,
+    order: Order,
+    region: &Region,
+    target: &Rc<dyn ReadTarget>,
+    snapshot: Rc<Snapshot>,
+) -> Result<Events> {
+    let layout = region.packed();
+    if can_be_direct(&order, region, layout)
+        && scheduler.in_flight.is_idle_except(&order.queue)
+        && driver_transfer::can_map(region, region.memory.context.queues.tracer.running().is_some())?
+    {
+        return read_directly(scheduler, order, region, target, layout, move |to, piece, start, host| {
+            // SAFETY: the mapping is of the run's own buffer, whose kernel has ended.
+            let store = |result: Span| unsafe { snapshot.store_changes(start, result, host) };
+            driver_transfer::with_mapped(to, piece, ToHost, store)
+        });
+    }
+    let mut events = Events::new();
+    for (piece, Layout { start, .. }) in region.pieces(layout, PIECE) {
+        let (target, snapshot, size) = (target.clone(), snapshot.clone(), piece.size());
+        events.extend(read_staged(scheduler, &order, piece, move |staged| {
+            // SAFETY: the span is used only here.
+            let host = unsafe { target.span() }?;
+            // SAFETY: the staging memory belongs to this read, which has ended.
+            unsafe { snapshot.store_changes(start, staged.part(0, size)?, host) }
         })?);
     }
     Ok(events)
@@ -208,28 +243,28 @@ pub fn inspect(
 }
 
 /// Reads with blocking calls, made only once a marker has passed, so that each waits for nothing but its own copy.
+/// `read_piece` gets a piece, the byte at which that starts in the target, and the whole target.
 fn read_directly(
     scheduler: &Scheduler,
     mut order: Order,
     region: &Region,
     target: &Rc<dyn ReadTarget>,
     layout: Layout,
+    read_piece: impl Fn(&Submit, &Region, usize, Span) -> Result<Submitted> + Clone + 'static,
 ) -> Result<Events> {
     let (marker, end) =
         (scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?, layout.end(region.sides()));
     let mut events: Events = marker.iter().cloned().collect();
     order.waits.clone_from(&events);
     for (piece, layout) in region.pieces(layout, DIRECT_PIECE) {
-        let (marker, target) = (marker.clone(), target.clone());
+        let (marker, target, read_piece) = (marker.clone(), target.clone(), read_piece.clone());
         events.extend(scheduler.enqueue(&order, label(&piece, ToHost), move |to| {
             if marker.as_ref().is_some_and(|marker| !marker.has_ended()) {
                 return Ok(None);
             }
             // SAFETY: the span is used only here.
-            match unsafe { target.span() }
-                .and_then(|span| span.part(0, end)?.part(layout.start, piece.size()))
-            {
-                Ok(span) => driver_transfer::submit_blocking(to, &piece, ToHost, span).map(Some),
+            match unsafe { target.span() }.and_then(|span| span.part(0, end)) {
+                Ok(span) => read_piece(to, &piece, layout.start, span).map(Some),
                 // A lost target fails this read at its end, and so does not fail the commands behind it.
                 Err(error) => Ok(Some(Submitted { finish: Some(Box::new(|| Err(error))), ..to.marker()? })),
             }

@@ -21,18 +21,31 @@ use crate::node::runtime::state::Js;
 
 /// Where the bytes of a typed array, `DataView` or `ArrayBuffer` are at this moment.
 struct Location {
-    element: Element,
     start: *mut u8,
     size: usize,
     is_detached: bool,
 }
 
-fn locate(value: Unknown) -> Result<Option<Location>> {
+/// The type of a typed array's elements. All other host data consists of bytes.
+fn element_of(value: Value) -> Result<Element> {
+    let Some(array) = typed_array_info(value.unknown)? else { return Ok(Element::UChar) };
+    if let Some(element) = array.element {
+        return Ok(element);
+    }
+    match value.js.call(|host| &host.brand_of, value.unknown)?.as_str() {
+        "Float16Array" => Ok(Element::Half),
+        name => {
+            Err(type_error!("is a {name}, which is a kind of typed array that this version does not know"))
+        }
+    }
+}
+
+/// `element` is what `element_of` gave for this value.
+fn locate(value: Unknown, element: Element) -> Result<Option<Location>> {
     let (env, raw) = (value.value().env, value.raw());
-    let (mut element, mut start, mut size, mut buffer) = (Element::UChar, null_mut::<c_void>(), 0, raw);
+    let (mut start, mut size, mut buffer) = (null_mut::<c_void>(), 0, raw);
     if let Some(array) = typed_array_info(value)? {
-        (element, start, size, buffer) =
-            (array.element, array.start.cast(), array.length * array.element.size(), array.buffer.raw());
+        (start, size, buffer) = (array.start.cast(), array.length * element.size(), array.buffer.raw());
     } else if value.is_dataview()? {
         // SAFETY: the value is a `DataView`, and each pointer is null or to a local.
         check_status!(unsafe {
@@ -49,7 +62,7 @@ fn locate(value: Unknown) -> Result<Option<Location>> {
         // SAFETY: the pointer is to a local. A failure, as for shared memory, leaves it false.
         unsafe { sys::napi_is_detached_arraybuffer(env, buffer, &raw mut is_detached) };
     }
-    Ok(Some(Location { element, start: start.cast(), size, is_detached }))
+    Ok(Some(Location { start: start.cast(), size, is_detached }))
 }
 
 fn detached() -> Error {
@@ -86,17 +99,13 @@ from_napi_value!(HostData<'js>, about "the data");
 
 impl<'js> HostData<'js> {
     pub fn try_from_js(value: Value<'js>) -> Result<Option<Self>> {
-        let (mut view, mut location) = (value.unknown, locate(value.unknown)?);
+        let element = element_of(value)?;
+        let (mut view, mut location) = (value.unknown, locate(value.unknown, element)?);
         if location.is_none() && value.is(ValueType::Object) {
             view = value.js.call(|host| &host.view_shared, value.unknown)?;
-            location = locate(view)?;
+            location = locate(view, element)?;
         }
-        Ok(location.map(|it| Self {
-            value,
-            element: it.element,
-            view,
-            size: (!it.is_detached).then_some(it.size),
-        }))
+        Ok(location.map(|it| Self { value, element, view, size: (!it.is_detached).then_some(it.size) }))
     }
 
     pub fn allocate(js: Js<'js>, element: Element, length: usize) -> Result<Self> {
@@ -122,7 +131,7 @@ impl<'js> HostData<'js> {
     /// No JavaScript runs while the span is in use. The core never runs any.
     pub unsafe fn span(self) -> Result<Span<'js>> {
         // SAFETY: the caller's promise.
-        unsafe { span_at(locate(self.view)?) }
+        unsafe { span_at(locate(self.view, self.element)?) }
     }
 
     /// The range of addresses that it has now, for comparing with another's.
@@ -145,7 +154,8 @@ impl<'js> HostData<'js> {
 
     /// Keeps it alive for a read that ends after this call.
     pub fn read_target(self) -> Result<Rc<dyn ReadTarget>> {
-        Ok(Rc::new(KeptArray(Reference::strong(Value::new(self.value.js, self.view).object())?)))
+        let array = Reference::strong(Value::new(self.value.js, self.view).object())?;
+        Ok(Rc::new(KeptArray { array, element: self.element }))
     }
 
     /// A new `Uint8Array` with a copy of `bytes`.
@@ -161,11 +171,17 @@ impl<'js> HostData<'js> {
     }
 }
 
-struct KeptArray(Reference);
+struct KeptArray {
+    array: Reference,
+    element: Element,
+}
 
 impl ReadTarget for KeptArray {
     unsafe fn span(&self) -> Result<Span<'_>> {
-        let location = self.0.peek(|array| array.map_or(Ok(None), |array| locate(array.to_unknown())))??;
+        let element = self.element;
+        let location = self
+            .array
+            .peek(move |array| array.map_or(Ok(None), |array| locate(array.to_unknown(), element)))??;
         // SAFETY: the reference keeps the array alive, and the caller promises that no JavaScript runs.
         unsafe { span_at(location) }
     }

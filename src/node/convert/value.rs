@@ -64,7 +64,8 @@ pub(crate) use from_napi_value;
 
 /// Where the elements of a typed array are, as Node-API tells it.
 pub struct TypedArrayInfo<'js> {
-    pub element: Element,
+    /// `None` for a kind that this addon has no number for.
+    pub element: Option<Element>,
     pub length: usize,
     pub start: *mut u8,
     pub buffer: Unknown<'js>,
@@ -72,14 +73,16 @@ pub struct TypedArrayInfo<'js> {
 
 /// napi-rs's typed arrays keep the pointer that they found first, which is wrong once the array has been resized.
 pub fn typed_array_info(value: Unknown<'_>) -> Result<Option<TypedArrayInfo<'_>>> {
-    // In the order of Node-API's numbers. The only later one is `Float16Array`.
-    const ELEMENTS: [Element; 11] =
-        [Char, UChar, Clamped, Short, UShort, Int, UInt, Float, Double, Long, ULong];
+    // In the order of Node-API's numbers.
+    const ELEMENTS: [Element; 12] =
+        [Char, UChar, Clamped, Short, UShort, Int, UInt, Float, Double, Long, ULong, Half];
+    // For a `Float16Array`, Node 24.11 reports success and leaves the kind as it was.
+    const UNWRITTEN: sys::napi_typedarray_type = -1;
     if !value.is_typedarray()? {
         return Ok(None);
     }
     let (env, mut kind, mut length, mut start, mut buffer) =
-        (value.value().env, 0, 0, null_mut(), null_mut());
+        (value.value().env, UNWRITTEN, 0, null_mut(), null_mut());
     // SAFETY: the value is a typed array, and each pointer is null or to a local.
     check_status!(unsafe {
         sys::napi_get_typedarray_info(
@@ -92,7 +95,7 @@ pub fn typed_array_info(value: Unknown<'_>) -> Result<Option<TypedArrayInfo<'_>>
             null_mut(),
         )
     })?;
-    let element = ELEMENTS.get(kind as usize).copied().unwrap_or(Half);
+    let element = usize::try_from(kind).ok().and_then(|kind| ELEMENTS.get(kind)).copied();
     // SAFETY: the handle was made just now, in a scope that lasts as long as that of `value`.
     let buffer = unsafe { Unknown::from_raw_unchecked(env, buffer) };
     Ok(Some(TypedArrayInfo { element, length, start: start.cast(), buffer }))
@@ -174,7 +177,11 @@ impl<'js> Value<'js> {
             ValueType::Function => "function",
             _ => match (self.slot(), typed_array_info(self.unknown)) {
                 (Some(slot), _) => slot.class.name(),
-                (_, Ok(Some(array))) => array.element.array_name(),
+                (_, Ok(Some(array))) => match array.element {
+                    Some(Half) => "Float16Array",
+                    Some(element) => element.array_name(),
+                    None => "typed array",
+                },
                 _ if self.is_binary().unwrap_or(false) => "DataView or ArrayBuffer",
                 _ if self.unknown.is_array().unwrap_or(false) => "array",
                 _ => "object",

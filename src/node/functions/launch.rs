@@ -1,21 +1,16 @@
 //! `launch` with any arguments, and `run`. lib/classes/kernel.ts has packed the range.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
-use crate::cl::error::{About, Result, range_error, type_error};
+use crate::cl::error::{About, Result, type_error};
 use crate::cl::exec::checks::Checks;
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::event::Events;
+use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
-use crate::cl::memory::create::{self, Contents};
-use crate::cl::memory::object::Memory;
-use crate::cl::memory::region::Region;
-use crate::cl::memory::transfer;
-use crate::cl::program::signature::Parameter;
 use crate::cl::raw::NdRange;
 use crate::cl::sys::*;
 use crate::node::classes::command::{Command, CommandOptions, Enqueued};
@@ -24,10 +19,10 @@ use crate::node::convert::options::Extends;
 use crate::node::convert::value::{Optional, Value};
 use crate::node::convert::wrapper::Receiver;
 use crate::node::kernel::arguments::{self, Converted, Purpose};
+use crate::node::kernel::host_arrays::HostArrays;
 use crate::node::kernel::packed::Packed;
 use crate::node::kernel::state::{KernelState, KernelWrapper};
 use crate::node::runtime::promise::{Pending, Wait};
-use crate::node::runtime::reclaim;
 
 struct Launch<'js> {
     command: Command<'js>,
@@ -110,48 +105,6 @@ pub fn describe_checks<'js>(kernel: Receiver<'js, KernelState>, id: u32, message
     kernel.0.kernel.checks.set(checks).map_err(|_| type_error!("the kernel's checks are known already"))
 }
 
-/// A buffer that stands in for host data during one run.
-struct Temporary<'js> {
-    data: HostData<'js>,
-    addresses: Range<usize>,
-    memory: Rc<Memory>,
-    is_written: bool,
-}
-
-/// Gives the buffer for `data`. An array that is passed twice gets one buffer.
-fn upload<'js>(
-    this: &KernelWrapper<'js>,
-    temporaries: &mut Vec<Temporary<'js>>,
-    data: HostData<'js>,
-    is_written: bool,
-) -> Result<Rc<Memory>> {
-    let (addresses, context) = (data.addresses()?, &this.kernel.context);
-    if let Some(same) = temporaries.iter_mut().find(|other| other.addresses == addresses) {
-        same.is_written |= is_written;
-        return Ok(same.memory.clone());
-    }
-    let overlaps = |other: &Range<usize>| other.start < addresses.end && addresses.start < other.end;
-    if is_written && temporaries.iter().any(|other| other.is_written && overlaps(&other.addresses)) {
-        return Err(range_error!(
-            "overlaps another array that the kernel may write, so one result would be lost"
-        ));
-    }
-    let memory =
-        reclaim::allocate(this.js, this.stored("context")?.object(), context, addresses.len(), || {
-            // SAFETY: the span goes only to the core.
-            let span = unsafe { data.span() }?;
-            // An empty array still needs a pointer that is not null.
-            let (size, contents) = if addresses.is_empty() {
-                (128, Contents::Zeros)
-            } else {
-                (addresses.len(), Contents::Data(span))
-            };
-            create::buffer(&this.js.scheduler, context, size, CL_MEM_READ_WRITE, contents)
-        })?;
-    temporaries.push(Temporary { data, addresses, memory: memory.clone(), is_written });
-    Ok(memory)
-}
-
 fn start_run<'js>(
     this: &KernelWrapper<'js>,
     packed: &Packed,
@@ -161,28 +114,14 @@ fn start_run<'js>(
 ) -> Result<Pending<'js>> {
     let Launch { command, range, mut arguments, host_data } =
         prepare(this, packed, args, options, Purpose::Run)?;
-    let (scheduler, signature) = (&this.js.scheduler, &this.kernel.signature);
+    let scheduler = &this.js.scheduler;
     let order = command.awaited(scheduler, CL_COMMAND_NDRANGE_KERNEL, wait)?;
-    let mut temporaries = Vec::new();
-    for (index, data) in host_data.into_iter().filter(|_| !range.is_empty()) {
-        let is_written = signature.parameters.get(index).is_none_or(Parameter::is_written);
-        let memory = upload(this, &mut temporaries, data, is_written)
-            .about_with(|| format!("{}:", signature.describe_argument(index)))?;
-        if let Some(argument) = arguments.get_mut(index) {
-            *argument = Argument::Memory(memory);
-        }
-    }
+    let arrays =
+        HostArrays::upload(this, if range.is_empty() { Vec::new() } else { host_data }, &mut arguments)?;
     let queue = order.queue.clone();
-    let ran: Events =
+    let mut events: Events =
         this.kernel.clone().launch(scheduler, order, Track::Watch, range, arguments)?.into_iter().collect();
-    let mut events = ran.clone();
-    for Temporary { data, addresses, memory, .. } in temporaries.into_iter().filter(|it| it.is_written) {
-        let (from, order) = (
-            Region::linear(&memory, 1, 0, Some(addresses.len()))?,
-            Order { queue: queue.clone(), waits: ran.clone() },
-        );
-        events.extend(transfer::read(scheduler, order, &from, &data.read_target()?, from.packed())?);
-    }
+    events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() })?);
     Pending::new(this.js, events)
 }
 
@@ -204,4 +143,20 @@ pub fn run_sync<'js>(
     options: Optional<Value<'js>>,
 ) -> Result<()> {
     start_run(&kernel.0, &packed, args, options, Wait::Blocking)?.block()
+}
+
+/// Stores in `target` the elements in which `after` differs from `before`, as a run does. This is for a run that
+/// worked on a copy of its array.
+#[napi(
+    catch_unwind,
+    namespace = "internal",
+    ts_args_type = "before: ArrayBufferView, after: ArrayBufferView, target: ArrayBufferView"
+)]
+pub fn store_changes<'js>(before: HostData<'js>, after: HostData<'js>, target: HostData<'js>) -> Result<()> {
+    // SAFETY: no JavaScript runs in this call.
+    let [before_span, after_span, target_span] = [before, after, target].map(|it| unsafe { it.span() });
+    let width = target.element.size();
+    let [before, after] = [Snapshot::of(before_span?, width)?, Snapshot::of(after_span?, width)?];
+    // SAFETY: `after` is this call's own copy, so no other thread has it and the target lies elsewhere.
+    unsafe { before.store_changes(0, after.span(), target_span?) }
 }

@@ -36,6 +36,8 @@ pub struct Host<'js> {
     pub array_type: FunctionRef<String, Unknown<'js>>,
     /// Makes a typed array from its name and length. It throws where Node-API would end the process.
     pub allocate: FunctionRef<TwoArgs<String, f64>, Unknown<'js>>,
+    /// The built-in class of a typed array, whatever its properties claim. This runs none of the user's code.
+    pub brand_of: FunctionRef<Unknown<'js>, String>,
     /// A byte view of a `SharedArrayBuffer`, which Node-API cannot read; `undefined` for anything else.
     pub view_shared: FunctionRef<Unknown<'js>, Unknown<'js>>,
     /// Keeps an array buffer over pinned memory from passing that memory to another thread.

@@ -49,7 +49,7 @@ impl Reference {
     }
 
     /// Looks at the object in a scope of its own, so that looking does not keep it alive.
-    pub fn peek<T: 'static>(&self, look: fn(Option<Object>) -> T) -> Result<T> {
+    pub fn peek<T: 'static>(&self, look: impl FnOnce(Option<Object>) -> T + 'static) -> Result<T> {
         Ok(self.env.run_in_scope(|| Ok(look(self.upgrade(&self.env))))?)
     }
 
