@@ -4,17 +4,19 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { context, driver, needs } from '../support/index.mjs'
+import { SUMMED_AS } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 import { FLOATS, isSimulated, kernelsOf, SHAPES, same } from './support.mjs'
 
-const JUDGE = `${DRAW}
+const JUDGE = `${DRAW}${SUMMED_AS}
 def inputs(case, rng):
   return [draw(rng, case["dtype"], shape) for shape in case["shapes"]]
 
 def judge(case, result, x, kernel):
   options = dict(case.get("options", {}))
   mode, boundary = options.get("mode", "same"), options.get("boundary", "constant")
-  wide = x.dtype if x.dtype.kind in "iu" else "c16"
+  dtype = summed_as(x.dtype)
+  wide = dtype if dtype.kind in "iu" else "c16"
   run = lambda it: getattr(scipy.signal, case["method"])(it.astype(wide), kernel.astype(wide), mode, "direct")
   if "boundary" in options or "value" in options:
     # With a margin as wide as the kernel, SciPy's own zeros reach none of the results that are kept.
@@ -23,7 +25,7 @@ def judge(case, result, x, kernel):
     expected = run(padded)[tuple(slice(size, -size) for size in kernel.shape)]
   else:
     expected = run(x)
-  if result.shape != expected.shape or result.dtype != x.dtype:
+  if result.shape != expected.shape or result.dtype != dtype:
     return f"{result.dtype} {result.shape}"
   if x.dtype.kind in "iu":
     return bool(np.array_equal(result, expected))

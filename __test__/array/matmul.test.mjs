@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { DeviceArray } from 'opencl-napi/array'
+import { Bool, DeviceArray, Half } from 'opencl-napi/array'
 import { Engine } from '../../dist/array/runtime/engine.js'
-import { context, driver } from '../support/index.mjs'
-import { check, plainProduct, small } from './products.mjs'
+import { context, driver, needs } from '../support/index.mjs'
+import { check, plainProduct, SUMMED_AS, small } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 import { contextWith, FLOATS, isSimulated, kernelsOf, SHAPES, same } from './support.mjs'
 
 const engine = Engine.of('test', context)
 /** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
 const isSlowToBuild = driver === 'pocl' || driver === 'apple'
+const needsTiles = needs(!engine.isSerial || engine.hasLargeStack, 'the stack for tiles')
 
 test("only the precision 'tf32' rounds the factors", async () => {
   const a = await DeviceArray.full(context, Float32Array, [32, 32], 1 + 2 ** -12).ready()
@@ -47,12 +48,12 @@ test('a long depth is cut into pieces when there are too few tiles for the devic
   assert.ok(kernels.includes('reduceAxes'), String(kernels))
 })
 
-const JUDGE = `${DRAW}
+const JUDGE = `${DRAW}${SUMMED_AS}
 def inputs(case, rng):
   return [draw(rng, dtype, shape) for dtype, shape in case]
 
 def judge(case, result, a, b):
-  expected = a @ b
+  expected = np.matmul(a, b, dtype=summed_as(np.result_type(a, b)))
   if result.shape != expected.shape or result.dtype != expected.dtype:
     return f"{result.dtype} {result.shape}"
   if result.dtype.kind in "iu":
@@ -114,7 +115,24 @@ test('clamped bytes are clamped once, at the end', async () => {
   )
 })
 
-test('strided factors are read in place, and a bias and an activation run in the same kernel', async () => {
+test('masks and bytes are summed in 32 bits, and Half as floats', async () => {
+  const of = (type, values) => DeviceArray.from(context, values, { type })
+  const mask = of(Bool, [new Array(300).fill(true)])
+  await same(mask.matmul(mask.T), Int32Array.of(300))
+  await same(of(Uint8Array, [[200, 200]]).matmul(of(Uint8Array, [200, 1])), Uint32Array.of(40_200))
+  await same(of(Half, [[300, 300]]).matmul(of(Half, [300, -300])), Float32Array.of(0))
+  await same(of(Int32Array, [[70_001, 70_000]]).matmul(of(Half, [1, -1])), Float32Array.of(1))
+})
+
+test('a long depth loses no products', { skip: isSimulated && 'Oclgrind would take minutes' }, async () => {
+  const depth = 300_000
+  const tenths = await DeviceArray.full(context, Float32Array, [9, depth], 0.1).ready()
+  const ones = await DeviceArray.full(context, Float32Array, [depth, 9], 1).ready()
+  await check(context, [2, 5000, 600])
+  for (const sum of await tenths.matmul(ones).toArray()) assert.ok(Math.abs(sum - depth / 10) < 30, String(sum))
+})
+
+test('strided factors are read in place, and a bias and an activation run in the same kernel', needsTiles, async () => {
   const own = contextWith({ computeUnits: 1 })
   const [x, w, bias] = [[24, 40], [12, 20], [12]].map((shape, seed) =>
     DeviceArray.from(
@@ -139,7 +157,7 @@ test('strided factors are read in place, and a bias and an activation run in the
   assert.deepEqual(await layer(await product().ready()).toArray(), fused)
 })
 
-test('a product is not computed again for each use, nor changed by a later write to a factor', async () => {
+test('a product is not computed again for each use, nor changed by a later write to a factor', needsTiles, async () => {
   const data = small(144, 3)
   const a = DeviceArray.from(context, data, { shape: [12, 12] })
   const [product, expected] = [a.matmul(a), plainProduct(data, data, 12, 12, 12)]
@@ -168,6 +186,15 @@ test('a chain of thousands of products needs neither a deep stack nor their memo
     last.release()
   }
   await same(power, await DeviceArray.eye(own, Float32Array, 12).toArray())
+})
+
+test('products and transforms of doubles are refused on a device that has none', () => {
+  const own = contextWith({})
+  const x = DeviceArray.zeros(own, FLOATS.length > 1 ? Float64Array : Int32Array, [2, 2])
+  Engine.of('test', own).hasDouble = false
+  const methods = FLOATS.length > 1 ? ['matmul', 'convolve', 'correlate'] : []
+  for (const method of methods) assert.throws(() => x[method](x), { code: 'ERR_CL_UNSUPPORTED' }, method)
+  assert.throws(() => x.fft(), { code: 'ERR_CL_UNSUPPORTED' })
 })
 
 test('wrong shapes get an error that names both', () => {

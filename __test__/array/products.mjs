@@ -8,6 +8,12 @@ import { same, sample } from './support.mjs'
 /** Whole numbers from -4 to 3, whose products and sums are exact in every type and order. */
 export const small = (length, seed) => Float32Array.from(sample(Int8Array, length, seed), (it) => it >> 5)
 
+/** Python: `summed_as(dtype)` gives the type of a sum of products, which for narrow integers is wider than NumPy's. */
+export const SUMMED_AS = `
+def summed_as(dtype):
+  return np.dtype(dtype.kind + "4") if dtype.kind in "iu" and dtype.itemsize < 4 else dtype
+`
+
 export function plainProduct(a, b, rows, depth, columns) {
   const out = new Float32Array(rows * columns)
   for (let i = 0; i < rows; i++) {

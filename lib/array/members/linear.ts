@@ -1,5 +1,6 @@
 // Matrix products, Fourier transforms and convolution.
 
+import { needsDouble, realOf } from '../../compiler/element-types'
 import { checkOptions, mismatch, whole } from '../../core/checks'
 import { type Member, type Members, takingComplex } from '../device-array'
 import { Value } from '../graph/value'
@@ -15,13 +16,17 @@ import type {
   PartOf,
   Promoted,
   RealOf,
+  SummedAs,
   TransformOptions,
 } from '../types'
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
-    /** The matrix product, by NumPy's rules for vectors and batches. Sums have the result's type, or for `Half` `float`. */
-    matmul<U extends Elements>(other: DeviceArray<U>, options?: MatmulOptions): DeviceArray<Promoted<T, U>>
+    /**
+     * The matrix product, by NumPy's rules for vectors and batches. `Bool` and integers of 8 and 16 bits give 32 bits,
+     * and `Half` is summed as `float`.
+     */
+    matmul<U extends Elements>(other: DeviceArray<U>, options?: MatmulOptions): DeviceArray<SummedAs<Promoted<T, U>>>
     /** The discrete Fourier transform, of any length. */
     fft(options?: TransformOptions): DeviceArray<ComplexOf<RealOf<T>>>
     /** The inverse of `fft`, which divides by the length. */
@@ -30,10 +35,19 @@ declare module '../device-array' {
     rfft(options?: TransformOptions): DeviceArray<ComplexOf<RealOf<T>>>
     /** The inverse of `rfft`. `length` is that of the result along the last of the axes; by default it is even. */
     irfft(options?: TransformOptions & { length?: number }): DeviceArray<PartOf<ComplexOf<RealOf<T>>>>
-    /** The convolution with `kernel`, which has as many axes: 1 to 3. Integers are exact, and wrap. */
-    convolve<U extends Elements>(kernel: DeviceArray<U>, options?: ConvolveOptions): DeviceArray<Promoted<T, U>>
+    /**
+     * The convolution with `kernel`, which has as many axes: 1 to 3. `Bool` and integers of 8 and 16 bits give 32 bits.
+     * Integers are exact, and wrap at the result's width.
+     */
+    convolve<U extends Elements>(
+      kernel: DeviceArray<U>,
+      options?: ConvolveOptions,
+    ): DeviceArray<SummedAs<Promoted<T, U>>>
     /** The same as `convolve`, but with the kernel not reversed, and a complex one conjugated. */
-    correlate<U extends Elements>(kernel: DeviceArray<U>, options?: ConvolveOptions): DeviceArray<Promoted<T, U>>
+    correlate<U extends Elements>(
+      kernel: DeviceArray<U>,
+      options?: ConvolveOptions,
+    ): DeviceArray<SummedAs<Promoted<T, U>>>
   }
 }
 
@@ -54,6 +68,7 @@ function fourier(
       const options = checkOptions(name, given as FourierOptions, ['axis', ...moreOptions])
       const axes = distinctAxes(name, options.axis === undefined ? -1 : options.axis, self.shape.length)
       if (axes.length === 0) throw new RangeError(`${name} needs at least one axis`)
+      self.engine.checkDouble(name, needsDouble(realOf(self.type)))
       return run(name, self, axes, options)
     },
   }

@@ -1,11 +1,35 @@
 // What matrix products and convolutions share: the type that they add in, and their plainest form, as a reduction.
 
-import { CLAMPED, computedAs, type ElementType, isInteger, UINT, ULONG } from '../../compiler/element-types'
+import {
+  CLAMPED,
+  computedAs,
+  type ElementType,
+  FLOAT,
+  HALF,
+  isInteger,
+  needsDouble,
+  summedAs,
+  UINT,
+  ULONG,
+} from '../../compiler/element-types'
 import type { Value } from '../graph/value'
-import { castTo, combine } from '../operations'
+import { castTo, combine, commonTypeOf } from '../operations'
 import type { Engine } from '../runtime/engine'
 import type { Shape } from '../shape'
 import { reduceAxes } from './reduce-axes'
+
+/** The most products that a GPU's tile adds one by one. A float total would stop growing after 2^24 equal ones. */
+export const LONGEST_SUM = 2 ** 16
+
+/**
+ * The type of the sums of the products of two arrays, and the type that both factors are converted to first. The two
+ * differ only for integers beside `Half`, which would lose their digits or overflow as `Half`.
+ */
+export function productTypesOf(method: string, a: Value, b: Value): { factor: ElementType; result: ElementType } {
+  const result = summedAs(commonTypeOf(method, [a, b]))
+  a.engine.checkDouble(method, needsDouble(result))
+  return { factor: result === HALF && a.type !== b.type ? FLOAT : result, result }
+}
 
 /**
  * The type in which products of `type` are added. Unsigned integers wrap without being undefined, and leave the same
@@ -23,6 +47,12 @@ export function totalSource({ hasFma }: Engine, total: ElementType): string {
     #define MULTIPLY_ADD(a, b, c) ${hasFma && total.kind === 'float' ? 'fma(a, b, c)' : '((a) * (b) + (c))'}
   `
 }
+
+/**
+ * Whether the axes that are summed over must be the last. Mesa's llvmpipe allows only short loops, so along any other
+ * axis it would leave a partial total in memory for every few products.
+ */
+export const needsSumsLast = ({ longestLoop }: Engine): boolean => Number.isFinite(longestLoop)
 
 /** The sums along `axes` of totals, in an array of `shape`. */
 export function sumOfTotals(totals: Value, axes: readonly number[], shape: Shape): Value {

@@ -10,7 +10,7 @@ import { castTo } from '../../operations'
 import { GROUP } from '../../runtime/engine'
 import { axesOf, type Shape, stridesOf } from '../../shape'
 import { lineWalk } from '../reduce-axes'
-import { sumOfProducts, totalSource, totalTypeOf } from '../sums-of-products'
+import { LONGEST_SUM, needsSumsLast, sumOfProducts, totalSource, totalTypeOf } from '../sums-of-products'
 
 type Sizes = readonly [depth: number, height: number, width: number]
 
@@ -117,24 +117,22 @@ function inTiles(padded: Value, weights: Value, shape: Shape): Value {
   return castTo('convolve', totals, type)
 }
 
-/** For a CPU: a reduction over each result's window, whose innermost loop goes along a row and so is vectorized. */
+/** For a CPU, or a very long sum: a reduction over each result's window, whose innermost loop goes along a row and so is vectorized. */
 function overWindows(padded: Value, weights: Value, shape: Shape): Value {
-  const [steps, last] = [stridesOf(padded.shape), shape.length - 1]
-  const all = shape.toSpliced(last, 0, ...weights.shape)
-  const windows = viewOf(copyOf(padded), { shape: all, strides: steps.toSpliced(last, 0, ...steps), offset: 0 })
-  const strides = shape.map(() => 0).toSpliced(last, 0, ...stridesOf(weights.shape))
+  const steps = stridesOf(padded.shape)
+  const place = shape.length - (needsSumsLast(padded.engine) ? 0 : 1)
+  const all = shape.toSpliced(place, 0, ...weights.shape)
+  const windows = viewOf(copyOf(padded), { shape: all, strides: steps.toSpliced(place, 0, ...steps), offset: 0 })
+  const strides = shape.map(() => 0).toSpliced(place, 0, ...stridesOf(weights.shape))
   const repeated = viewOf(copyOf(weights), { shape: all, strides, offset: 0 })
-  return sumOfProducts(
-    windows,
-    repeated,
-    axesOf(shape).map((axis) => last + axis),
-    shape,
-  )
+  const axes = axesOf(shape).map((axis) => place + axis)
+  return sumOfProducts(windows, repeated, axes, shape)
 }
 
 /** Of two real values of one type. `shape` is that of the result. */
 export function correlateDirectly(padded: Value, weights: Value, shape: Shape): Value {
-  if (padded.engine.isSerial) return overWindows(padded, weights, shape)
+  const isTooLong = padded.type.kind === 'float' && weights.length > LONGEST_SUM
+  if (padded.engine.isSerial || isTooLong) return overWindows(padded, weights, shape)
   // Axes of length 1 would leave most of a tile unused.
   const kept = axesOf(shape).filter((axis) => padded.shape[axis] !== 1)
   const squeezed = (own: Shape): Shape => kept.map((axis) => own[axis] as number)

@@ -1,14 +1,15 @@
 // Convolution and correlation: SciPy's modes, the boundary, and the choice of method.
 
-import { scalarOf } from '../../../compiler/element-types'
+import { isInteger, scalarOf } from '../../../compiler/element-types'
 import { conjugateOf, productOfParts } from '../../complex'
 import { viewOf } from '../../graph/defer'
 import { faultOf, type Value } from '../../graph/value'
-import { castTo, commonTypeOf, constant } from '../../operations'
+import { castTo, constant } from '../../operations'
 import { axesOf, checkLimits, type Shape, show } from '../../shape'
 import type { ConvolveOptions } from '../../types'
 import { flipped } from '../../view'
 import { type Boundary, boundaryOf, pad } from '../arrange'
+import { productTypesOf } from '../sums-of-products'
 import { correlateDirectly } from './direct'
 import { correlateBySpectra, prefersSpectra } from './spectral'
 
@@ -38,9 +39,21 @@ function checkShapes(method: string, array: Value, kernel: Value, mode: Mode): v
   }
 }
 
+const isZero = ({ mode, fill }: Boundary): boolean =>
+  mode === 'constant' && [fill.value].flat().every((part) => Number(part) === 0)
+
+/** Integers keep their own type unless the boundary has a value of its own, since fewer bytes need fewer transforms. */
+function padNarrowly(method: string, array: Value, widths: [number, number][], boundary: Boundary): Value {
+  const { type, value } = boundary.fill
+  if (!isInteger(type) || Number(value) !== 0) return pad(castTo(method, array, type), widths, boundary)
+  return pad(array, widths, { ...boundary, fill: { type: array.type, value: 0 } })
+}
+
+/** The result has the type of the boundary's value. */
 function convolveValues(method: string, array: Value, kernel: Value, mode: Mode, boundary: Boundary): Value {
   if (mode === 'valid' && !covers(array.shape, kernel.shape))
     return convolveValues(method, kernel, array, mode, boundary)
+  const { type } = boundary.fill
   const shape = array.shape.map(
     (size, axis) => size + { same: 0, full: 1, valid: -1 }[mode] * ((kernel.shape[axis] as number) - 1),
   )
@@ -48,9 +61,17 @@ function convolveValues(method: string, array: Value, kernel: Value, mode: Mode,
     `${method}, with its boundary`,
     shape.map((size, axis) => size + (kernel.shape[axis] as number) - 1),
   )
-  const [padded, weights] = [pad(array, kernel.shape.map(WIDTHS[mode]), boundary), reversed(kernel)]
-  if (prefersSpectra(padded, weights, shape)) return correlateBySpectra(padded, weights, shape)
-  return productOfParts(padded, weights, (a, b) => correlateDirectly(a, b, shape))
+  const widths = kernel.shape.map(WIDTHS[mode])
+  const padded = padNarrowly(method, array, widths, boundary)
+  const weights = reversed(kernel)
+  if (!prefersSpectra(padded, weights, type)) {
+    return productOfParts(castTo(method, padded, type), castTo(method, weights, type), (a, b) =>
+      correlateDirectly(a, b, shape),
+    )
+  }
+  const start = widths.map(([before]) => (isZero(boundary) ? before : 0))
+  const end = (isZero(boundary) ? array : padded).shape.map((size, axis) => size + (start[axis] as number))
+  return correlateBySpectra(padded, weights, type, { start, end })
 }
 
 export function convolve(
@@ -63,14 +84,14 @@ export function convolve(
   if (!Object.hasOwn(WIDTHS, mode))
     throw new TypeError(`${method}: mode needs 'same', 'full' or 'valid', got ${String(mode)}`)
   checkShapes(method, array, kernel, mode)
-  const type = commonTypeOf(method, [array, kernel])
-  const boundary = boundaryOf(method, 'boundary', type, options.boundary, options.value)
+  const { factor, result } = productTypesOf(method, array, kernel)
+  const boundary = boundaryOf(method, 'boundary', factor, options.boundary, options.value)
   if (array.length === 0) {
-    return Object.assign(constant(array.engine, array.shape, scalarOf(method, type, 0)), {
+    return Object.assign(constant(array.engine, array.shape, scalarOf(method, result, 0)), {
       fault: faultOf(array, kernel),
     })
   }
   array.wasComputed = kernel.wasComputed = true
   const weights = method === 'correlate' ? reversed(conjugateOf(kernel)) : kernel
-  return convolveValues(method, castTo(method, array, type), castTo(method, weights, type), mode, boundary)
+  return castTo(method, convolveValues(method, array, weights, mode, boundary), result)
 }

@@ -1,86 +1,119 @@
-// Correlation as a product of Fourier transforms. The source is already padded, so what wraps around is cut off.
+// Correlation by way of the FFT. For floats, each result comes with its scale: the sum of the magnitudes of its
+// products. repair.ts compares that with the FFT's error, and replaces the results that the FFT cannot be trusted for.
 
-import { DOUBLE, isInteger, ULONG } from '../../../compiler/element-types'
-import { call, cast, infix } from '../../../compiler/ir'
-import { bitwise, integer } from '../../../compiler/operators'
-import { realPart } from '../../complex'
-import { compute, viewOf } from '../../graph/defer'
+import { conjugate } from '../../../compiler/complex'
+import { complexOf, computedAs, type ElementType, FLOAT, INT, isInteger, UINT } from '../../../compiler/element-types'
+import { call, cast, type Expr, infix, pair, parts, select, text } from '../../../compiler/ir'
+import { arithmetic, integer } from '../../../compiler/operators'
+import { compute, indices, take } from '../../graph/defer'
 import { copyOf } from '../../graph/store'
 import { keepingOnly, type Value } from '../../graph/value'
 import { castTo, combine, uint } from '../../operations'
-import { axesOf, lengthOf, MAX_LENGTH, type Shape, stridesOf } from '../../shape'
-import { flipped } from '../../view'
-import { fastLength } from '../fft/factors'
-import { resized, transform } from '../fft/index'
+import { lengthOf, MAX_LENGTH } from '../../shape'
+import { Circle } from './circular'
+import { columnCount, correlateByDigits, MOST_EXACT } from './digits'
+import { type Box, repair } from './repair'
+import { MAGNITUDE_FACTOR } from './repair-kernels'
 
 /** The three transforms cost about so many multiplications for each element and each doubling of their length. */
 const COST = 20
 /** Below so many multiplications, the transforms' many launches cost more than they save. */
 const LEAST_WORK = 2 ** 22
-/**
- * The error of a convolution of bytes in doubles is below 2^-27 times the square root of the product of the lengths.
- * Up to this product it is therefore below a quarter, and rounding gives the exact integer.
- */
-const MOST_EXACT = 2 ** 50
 
-/** Along an axis on which the weights have one element, nothing needs to be transformed. */
-const spreadAxes = ({ shape }: Value): number[] => axesOf(shape).filter((axis) => shape[axis] !== 1)
-
-/** Whether this method is faster than the direct one, and for integers as exact. `shape` is that of the result. */
-export function prefersSpectra(padded: Value, weights: Value, shape: Shape): boolean {
-  const [{ engine, type }, axes] = [padded, spreadAxes(weights)]
-  const length = lengthOf(padded.shape.map((size, axis) => (axes.includes(axis) ? fastLength(size) : size)))
-  if (length > MAX_LENGTH || (isInteger(type) && !(engine.hasDouble && length * weights.length <= MOST_EXACT)))
-    return false
-  const work = lengthOf(shape) * weights.length * (type.part ? 4 : 1)
-  return work > LEAST_WORK && work > COST * length * Math.log2(length) * (isInteger(type) ? 2 * type.bytes : 1)
+/** Whether this method is faster than the direct one, and for integers as exact. `type` is that of the result. */
+export function prefersSpectra(padded: Value, weights: Value, type: ElementType): boolean {
+  const circle = new Circle(padded.shape, weights.shape)
+  const length = lengthOf(circle.shape)
+  const isExact = padded.engine.hasDouble && length * weights.length <= MOST_EXACT
+  if (length > MAX_LENGTH || (isInteger(type) && !isExact)) return false
+  const work = lengthOf(circle.results.shape) * weights.length * (type.part ? 4 : 1)
+  // Integers need transforms in doubles, and complex numbers need three more for their scales.
+  const transforms = isInteger(type)
+    ? 2 * (padded.type.bytes + weights.type.bytes + columnCount(padded, weights, type))
+    : type.part
+      ? 6
+      : 3
+  return work > LEAST_WORK && work > (COST * length * Math.log2(length) * transforms) / 3
 }
 
-/** Of two values of one type. */
-export function correlateBySpectra(padded: Value, weights: Value, shape: Shape): Value {
-  const [{ type }, axes] = [padded, spreadAxes(weights)]
-  const reversed = viewOf(weights, flipped(weights.shape, axes))
-  // Padding each axis just before its turn spares the transforms of lines that are all zeros.
-  const spectrumOf = (value: Value): Value =>
-    keepingOnly(() =>
-      axes.reduceRight(
-        (it, axis) =>
-          transform('convolve', resized('convolve', it, axis, fastLength(padded.shape[axis] as number)), [axis], false),
-        value,
-      ),
-    )
-  const resultOf = (spectrum: Value): Value => {
-    const strides = stridesOf(spectrum.shape)
-    const offset = weights.shape.reduce((sum, size, axis) => sum + (size - 1) * (strides[axis] as number), 0)
-    const part = viewOf(transform('convolve', spectrum, axes, true), { shape, strides, offset })
-    return type.part ? part : realPart(part)
-  }
-  if (!isInteger(type))
-    return castTo('convolve', resultOf(combine(spectrumOf(padded), '*', spectrumOf(reversed))), type)
+const zeroOf = (type: ElementType): Expr => cast(integer(0), type)
+const constantOf = (value: number, type: ElementType): Expr => cast(text(`${value}f`, FLOAT), type)
 
-  // Integers are multiplied as on paper, with bytes for digits. Digits beyond the type's width are never needed.
-  const places = Array.from({ length: type.bytes }, (_, place) => place)
-  const digitOf = (value: Value, place: number): Value =>
-    compute('digit', [value, uint(8 * place)], ([term, shift]) =>
-      cast(bitwise('&', bitwise('>>', term, shift, ULONG), integer(255), ULONG), DOUBLE),
+/** One NaN or infinity would spread to every frequency, so the FFT gets 0 in its place. */
+const finite = (term: Expr): Expr => select(call('isfinite', [term], INT), term, zeroOf(term.type))
+
+function magnitudeOf(term: Expr): Expr {
+  const sizes = (term.type.part ? parts(term) : [term]).map((part) => call('fabs', [finite(part)], part.type))
+  const size = sizes.reduce((sum, next) => infix(sum, '+', next))
+  return infix(size, '*', constantOf(MAGNITUDE_FACTOR, size.type))
+}
+
+/** The spectrum at the negated frequencies. */
+function mirrored({ axes }: Circle, spectrum: Value): Value {
+  return axes.reduce((partial, axis) => {
+    const size = spectrum.shape[axis] as number
+    const places = compute('negated frequency', [indices(spectrum.engine, [size]), uint(size)], ([place, end]) =>
+      select(infix(place, '==', integer(0, UINT), INT), place, infix(end, '-', place)),
     )
-  const [first, second] = [padded, reversed].map((value) =>
-    places.map((place) => spectrumOf(digitOf(value, place))),
-  ) as [Value[], Value[]]
-  const columns = places.map((place) =>
-    keepingOnly(() => {
-      const products = first.slice(0, place + 1).map((it, index) => combine(it, '*', second[place - index] as Value))
-      const sums = resultOf(products.reduce((sum, next) => combine(sum, '+', next)))
-      return copyOf(
-        compute('column', [sums, uint(8 * place)], ([sum, shift]) =>
-          infix(call('convert_ulong_sat_rte', [sum], ULONG), '<<', shift),
-        ),
-      )
-    }),
+    return take(partial, places, axis, axis + 1)
+  }, spectrum)
+}
+
+/**
+ * The circular sums of real values, with their scales as the imaginary parts. Real values leave half of a complex
+ * transform unused, so their magnitudes go through the same transforms. The two spectra are told apart by their symmetry.
+ */
+function realSums(circle: Circle, source: Value, weights: Value): Value {
+  const type = complexOf(source.type)
+  const inputs = [source, circle.reversed(weights)].flatMap((value) => {
+    const packed = compute('with magnitude', [value], ([term]) => pair(finite(term), magnitudeOf(term), type))
+    const spectrum = circle.spectrumOf(packed)
+    return [spectrum, mirrored(circle, spectrum)]
+  })
+  const product = compute('two real products', inputs, ([a, aMirror, b, bMirror]) => {
+    const productOf = (sign: string): [Expr, Expr] => {
+      const left = arithmetic(sign, a, conjugate(aMirror), type)
+      const right = arithmetic(sign, b, conjugate(bMirror), type)
+      return parts(arithmetic('*', left, right, type))
+    }
+    // These are 4 times the spectrum of the sums, and -4 times that of the scales.
+    const [sumRe, sumIm] = productOf('+')
+    const [scaleRe, scaleIm] = productOf('-')
+    const joined = pair(infix(sumRe, '+', scaleIm), infix(sumIm, '-', scaleRe), type)
+    return infix(joined, '*', constantOf(0.25, source.type))
+  })
+  return circle.inverseOf(product)
+}
+
+function circularProduct(circle: Circle, source: Value, weights: Value): Value {
+  return keepingOnly(() =>
+    circle.inverseOf(combine(circle.spectrumOf(source), '*', circle.spectrumOf(circle.reversed(weights)))),
   )
-  return castTo(
-    'convolve',
-    columns.reduce((sum, next) => combine(sum, '+', next)),
-    type,
+}
+
+function complexSums(circle: Circle, source: Value, weights: Value): Value {
+  const finiteParts = (value: Value): Value =>
+    compute('finite parts', [value], ([term]) => pair(finite(parts(term)[0]), finite(parts(term)[1]), term.type))
+  return circularProduct(circle, finiteParts(source), finiteParts(weights))
+}
+
+/** The scales are the imaginary parts here too. */
+function complexScales(circle: Circle, source: Value, weights: Value): Value {
+  const zero = zeroOf(source.type.part as ElementType)
+  return circularProduct(
+    circle,
+    compute('imaginary magnitude', [source], ([term]) => pair(zero, magnitudeOf(term), term.type)),
+    compute('real magnitude', [weights], ([term]) => pair(magnitudeOf(term), zero, term.type)),
   )
+}
+
+/** `type` is that of the result. Outside the part `inside`, all of `padded` is 0. */
+export function correlateBySpectra(padded: Value, weights: Value, type: ElementType, inside: Box): Value {
+  const circle = new Circle(padded.shape, weights.shape)
+  if (isInteger(type)) return correlateByDigits(circle, padded, weights, type)
+  const source = copyOf(castTo('convolve', padded, computedAs(type)))
+  const factors = copyOf(castTo('convolve', weights, computedAs(type)))
+  const sums = keepingOnly(() => (type.part ? complexSums : realSums)(circle, source, factors))
+  const scales = type.part ? complexScales(circle, source, factors) : sums
+  return castTo('convolve', repair({ circle, source, weights: factors, sums, scales, inside }), type)
 }

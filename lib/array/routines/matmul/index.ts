@@ -4,9 +4,9 @@ import { type ElementType, FLOAT, scalarOf } from '../../../compiler/element-typ
 import { productOfParts } from '../../complex'
 import { broadcast, reshape } from '../../graph/defer'
 import { faultOf, type Value } from '../../graph/value'
-import { castTo, commonTypeOf, constant } from '../../operations'
+import { castTo, constant } from '../../operations'
 import { broadcastShapes, checkLimits, lengthOf, type Shape, show } from '../../shape'
-import { sumOfProducts } from '../sums-of-products'
+import { needsSumsLast, productTypesOf, sumOfProducts } from '../sums-of-products'
 import { isAlongDepth, storeIfCostly, swapped } from './operand'
 import { tiledProduct } from './tiled'
 
@@ -16,7 +16,7 @@ const MOST_UNTILED = 64
 /** As a reduction over the products of all pairs, which reads the larger factor in the order of its memory. */
 function reducedProduct(a: Value, b: Value, batch: Shape): Value {
   const [[rows, depth], columns] = [a.shape.slice(-2) as [number, number], b.shape.at(-2) as number]
-  const isAlong = isAlongDepth(rows >= columns ? a : b)
+  const isAlong = needsSumsLast(a.engine) || isAlongDepth(rows >= columns ? a : b)
   // Neighbouring work-items take neighbouring lines of the second factor, unless they go along the depth.
   if (isAlong ? rows < columns : rows > columns) return swapped(reducedProduct(b, a, batch))
   const shape = isAlong ? [...batch, rows, columns, depth] : [...batch, rows, depth, columns]
@@ -58,7 +58,8 @@ function batchOf(a: Shape, b: Shape): Shape {
 }
 
 export function matmul(left: Value, right: Value, allowsTf32: boolean): Value {
-  const [batch, type] = [batchOf(left.shape, right.shape), commonTypeOf('matmul', [left, right])]
+  const batch = batchOf(left.shape, right.shape)
+  const { factor: type, result } = productTypesOf('matmul', left, right)
   const [isRow, isColumn] = [left.shape.length === 1, right.shape.length === 1]
   const shape = checkLimits('matmul', [
     ...batch,
@@ -66,7 +67,7 @@ export function matmul(left: Value, right: Value, allowsTf32: boolean): Value {
     ...(isColumn ? [] : right.shape.slice(-1)),
   ])
   if (left.length === 0 || right.length === 0) {
-    return Object.assign(constant(left.engine, shape, scalarOf('matmul', type, 0)), { fault: faultOf(left, right) })
+    return Object.assign(constant(left.engine, shape, scalarOf('matmul', result, 0)), { fault: faultOf(left, right) })
   }
   const part: ElementType = type.part ?? type
   const [first, second] = [left, right].map((value) =>
@@ -74,8 +75,6 @@ export function matmul(left: Value, right: Value, allowsTf32: boolean): Value {
   ) as [Value, Value]
   const a = isRow ? reshape(first, [1, first.length]) : first
   const b = isColumn ? reshape(second, [1, second.length]) : swapped(second)
-  return reshape(
-    productOfParts(a, b, (x, y) => realProduct(x, y, batch, allowsTf32 && part === FLOAT)),
-    shape,
-  )
+  const product = productOfParts(a, b, (x, y) => realProduct(x, y, batch, allowsTf32 && part === FLOAT))
+  return castTo('matmul', reshape(product, shape), result)
 }

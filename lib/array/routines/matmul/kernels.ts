@@ -202,12 +202,13 @@ export function cpuSource(_: Variant, total: ElementType): string {
     INLINE void addProducts(Vector *totals, const W *a, const Vector *b, long length) {
       // The compiler then fuses each product with its addition where the processor can, and is never slower.
       #pragma OPENCL FP_CONTRACT ON
+      // Each step is summed by itself, so that a long sum does not round each product to the size of its total.
       V sums[OWN_ROWS];
-      UNROLLED for (long i = 0; i < OWN_ROWS; i++) sums[i] = totals[i].all;
+      UNROLLED for (long i = 0; i < OWN_ROWS; i++) sums[i] = 0;
       for (long k = 0; k < length; k++) {
         UNROLLED for (long i = 0; i < OWN_ROWS; i++) sums[i] = a[i * STEP + k] * b[k].all + sums[i];
       }
-      UNROLLED for (long i = 0; i < OWN_ROWS; i++) totals[i].all = sums[i];
+      UNROLLED for (long i = 0; i < OWN_ROWS; i++) totals[i].all += sums[i];
     }
 
     KERNEL matmul(PARAMETERS) {

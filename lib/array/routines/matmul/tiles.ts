@@ -3,6 +3,7 @@
 import type { ElementType } from '../../../compiler/element-types'
 import type { Engine } from '../../runtime/engine'
 import { roundUp } from '../../runtime/pool'
+import { LONGEST_SUM } from '../sums-of-products'
 
 export interface Tile {
   readonly kernel: 'portable' | 'tensor' | 'cpu'
@@ -108,9 +109,10 @@ export function chooseTile(
   // A lone group leaves its compute unit idle at each barrier, so it is hardly quicker than two.
   const whole = cheapest((tile) => Math.max(Math.ceil(tileCount(tile, sizes) / computeUnits), 2))
   if (2 * tileCount(whole, sizes) > computeUnits || sizes.depth < 2 * LEAST_PIECE)
-    return { tile: whole, run: sizes.depth }
+    return { tile: whole, run: Math.min(sizes.depth, LONGEST_SUM) }
   const tile = cheapest((it) => tileCount(it, sizes))
   // A GPU needs several groups on a compute unit to hide their waits for memory.
   const wanted = (computeUnits * (isSerial ? 1 : 512 / groupSizeOf(tile))) / tileCount(tile, sizes)
-  return { tile, run: roundUp(Math.max(sizes.depth / Math.floor(wanted), LEAST_PIECE), tile.step) }
+  const run = roundUp(Math.max(sizes.depth / Math.floor(wanted), LEAST_PIECE), tile.step)
+  return { tile, run: Math.min(run, LONGEST_SUM) }
 }
