@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, truncateSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { pack, unpack } from '../dist/programs/saved.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
+import { inFormat1 } from './support/format-1.mjs'
 import { driver, inChild, temporaryFolder } from './support/index.mjs'
 
 const onDisk = ['intel', 'oclgrind'].includes(driver) ? needsFaults : { skip: 'this driver has its own disk cache' }
@@ -30,7 +30,12 @@ async function buildEach(cl, optionsList) {
 }
 
 const run = (folder, ...input) => inChild(buildEach, { input, env: { ...faultEnv(), OPENCL_NAPI_CACHE_DIR: folder } })
-const filesIn = (folder) => readdirSync(join(folder, 'v1')).map((name) => join(folder, 'v1', name))
+const filesIn = (folder) => readdirSync(join(folder, 'v2')).map((name) => join(folder, 'v2', name))
+
+function moveToVersion1(folder) {
+  for (const file of filesIn(folder)) writeFileSync(file, inFormat1(readFileSync(file)))
+  renameSync(join(folder, 'v2'), join(folder, 'v1'))
+}
 
 test('the cache is keyed on headers, defines and flags, and cache: false turns it off', needsFaults, async (t) => {
   const changes = [{ headers: { h: '#define H 20' } }, { defines: { D: 200 } }, { flags: '-w' }, { cache: false }]
@@ -65,21 +70,24 @@ test(
       { headers: { h: '#define H 10\ntypedef int whole;\n#define int whole' } },
     ]
     assert.deepEqual([await run(folder, options), await run(folder, options)].flat(), ['111 built', '111 cached'])
-    const [name] = readdirSync(join(folder, 'v2'))
-    const { binary, notes } = unpack(readFileSync(join(folder, 'v2', name)))
-    for (const parameter of notes.signatures[0].args) parameter.resolvedType = undefined
-    renameSync(join(folder, 'v2'), join(folder, 'v1'))
-    writeFileSync(join(folder, 'v1', name), pack(binary, notes, 1))
+    moveToVersion1(folder)
     assert.deepEqual([await run(folder, options), await run(folder, options)].flat(), ['111 built', '111 cached'])
   },
 )
 
+test('an entry of version 1 is used if its kernels have no typedefs', onDisk, async (t) => {
+  const folder = temporaryFolder(t)
+  assert.deepEqual(await run(folder, {}), ['111 built'])
+  moveToVersion1(folder)
+  assert.deepEqual(await run(folder, {}), ['111 cached'])
+})
+
 test('processes share the cache at once, and it is capped by removing the oldest', onDisk, async (t) => {
   const folder = temporaryFolder(t)
-  mkdirSync(join(folder, 'v1'))
+  mkdirSync(join(folder, 'v2'))
   const [old, recent, foreign] = [`${'a'.repeat(64)}.${randomUUID()}.tmp`, `${'b'.repeat(64)}.bin`, 'notes.txt'].map(
     (name, index) => {
-      const path = join(folder, 'v1', name)
+      const path = join(folder, 'v2', name)
       writeFileSync(path, '')
       truncateSync(path, 200 << 20)
       utimesSync(path, index + 1, index + 1)

@@ -120,6 +120,30 @@ test("the advice is for the distribution, and for the machine's graphics cards",
   assert.deepEqual(graphicsVendors(bus), ['NVIDIA'])
 })
 
+test('check and types name the encoding of a file in UTF-16', async (t) => {
+  const cwd = folderOf(t, { 'k.cl': Buffer.from('\uFEFFkernel void k(int n) {}\r\n', 'utf16le') })
+  for (const command of ['check', 'types']) {
+    const { code, stdout, stderr } = await cli([command, 'k.cl'], { cwd })
+    assert.equal(code, 1)
+    assert.match(stdout + stderr, /^k\.cl:1:\d+: error: .*saved as UTF-16LE; save it as UTF-8.*\nk\.cl: 1 error/m)
+  }
+})
+
+test('types --check ignores how lines end, and nothing else', async (t) => {
+  const cwd = folderOf(t, { 'k.cl': 'kernel void k(int n) {}' })
+  const { stdout: text } = await cli(['types', 'k.cl'], { cwd })
+  for (const [saved, complaint] of [
+    [text.replaceAll('\n', '\r\n').trimEnd(), ''],
+    [`${text.replaceAll('\n', '\r\r\n')}\n`, ''],
+    [text.replace('number', 'string'), 'does not match k.cl'],
+    [Buffer.from(`\uFEFF${text}`, 'utf16le'), 'is saved as UTF-16LE'],
+  ]) {
+    writeFileSync(join(cwd, 'k.d.ts'), saved)
+    const { code, stderr } = await cli(['types', 'k.cl', '--out', 'k.d.ts', '--check'], { cwd })
+    assert.deepEqual([code, stderr.includes(complaint)], [complaint ? 1 : 0, true], stderr)
+  }
+})
+
 test('check points at the column, in a file with a BOM, CRLF, tabs and accents', async (t) => {
   const lines = ['\ufeff// café', 'kernel void f(global int *x) {', '\t/* é \x1b[2J */ x[0] = missing;', '}']
   const result = await cli(['check', 'my kernél.cl'], { cwd: folderOf(t, { 'my kernél.cl': lines.join('\r\n') }) })

@@ -6,6 +6,7 @@ import fc from 'fast-check'
 import { earliest } from '../dist/programs/questions.js'
 import { CLBuildError } from '../index.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
+import { folderOf } from './support/files.mjs'
 import { byExpansion, byPreprocessor, plant, trees } from './support/header-trees.mjs'
 import { context, inChild, needsProgram, onPocl, temporaryFolder } from './support/index.mjs'
 
@@ -114,6 +115,26 @@ test("a fault in an include is reported at the user's file and line", async (t) 
   await assert.rejects(context.buildProgram('constant char text[] = "\uD800";'), /not valid UTF-8/)
   const endless = { main: '#include "a.h"', 'a.h': '#if 1\n#include "a.h"\n#endif' }
   await assert.rejects(fromFiles(t, endless), /nest 64 deep/)
+})
+
+test('a file in UTF-16 or UTF-32 gets an error that names its encoding, where it is reached', async (t) => {
+  const utf16 = (text) => Buffer.from(text, 'utf16le')
+  const utf32 = (text) => Buffer.from(Uint32Array.from(text, (character) => character.codePointAt(0)).buffer)
+  const encoders = {
+    'UTF-16LE': utf16,
+    'UTF-16BE': (text) => utf16(text).swap16(),
+    'UTF-32LE': utf32,
+    'UTF-32BE': (text) => utf32(text).swap32(),
+  }
+  for (const [encoding, encode] of Object.entries(encoders)) {
+    const message = (file) => new RegExp(`${file}:1:.*saved as ${encoding}; save it as UTF-8`)
+    const header = encode('#define N 1\r\n')
+    await assert.rejects(fromFiles(t, { main: '#include "a.h"', 'a.h': header }), { message: message('a\\.h') })
+    const file = join(folderOf(t, { 'k.cl': encode('\uFEFFkernel void k() {}') }), 'k.cl')
+    await assert.rejects(context.buildProgram({ file }), { name: 'CLBuildError', message: message('k\\.cl') })
+  }
+  const unused = { main: '#if 0\n#include "a.h"\n#endif\n#define N 3', 'a.h': utf16('\uFEFF#define N 1') }
+  assert.equal(await fromFiles(t, unused), 3)
 })
 
 test('flags keep what only looks like an include folder', async () => {

@@ -58,7 +58,7 @@ test('a saved binary comes back whole, and any damage to it is refused', () => {
     fc.nat(),
     fc.integer({ min: 1, max: 255 }),
     (binary, place, mask) => {
-      const saved = pack(binary, notes, 2)
+      const saved = pack(binary, notes)
       assert.deepEqual(unpack(saved), { binary: Buffer.from(binary), notes, version: 2 })
       const at = place % saved.length
       for (const damaged of [

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { pack, unpack } from '../dist/programs/saved.js'
+import { unpack } from '../dist/programs/saved.js'
 import { local } from '../index.js'
 import { faultEnv, needsFaults } from './support/fault.mjs'
+import { inFormat1 } from './support/format-1.mjs'
 import { context, device, driver, inChild, isPosed, isWine, needs, needsLinker } from './support/index.mjs'
 
 const hasDouble = device.doubleFpConfig.length > 0
@@ -150,20 +151,21 @@ test('a typedef of queue_t takes an on-device queue, and no bytes', needs(hasQue
   assert.equal(out[0], 9)
 })
 
-test('saved binaries keep resolved types, and those of version 1 take bytes as before', async () => {
+test('saved binaries keep resolved types, and those of version 1 take bytes', async () => {
   const binaries = (await context.buildProgram(SCALE)).getBinaries()
   const loaded = await context.buildProgram({ binaries })
   assert.deepEqual([resolved(loaded.kernels.k), await scaled(loaded, 3)], [['float', 'float*'], 21])
 
-  const { binary, notes, version } = unpack(Buffer.from(binaries[0]))
-  for (const parameter of notes.signatures[0].args) parameter.resolvedType = undefined
-  const old = await context.buildProgram({ binaries: pack(binary, notes, 1) })
-  assert.deepEqual([version, resolved(old.kernels.k)], [2, [undefined, undefined]])
+  const old = await context.buildProgram({ binaries: inFormat1(binaries[0]) })
+  assert.deepEqual(resolved(old.kernels.k), [undefined, undefined])
   assert.equal(await scaled(old, Float32Array.of(3)), 21)
 
   const plain = (await context.buildProgram('kernel void k(float v, global float *o) { o[0] *= v; }')).getBinaries()
-  assert.ok(unpack(Buffer.from(plain[0])).version === 1 && !Buffer.from(plain[0]).includes('resolvedType'))
-  assert.deepEqual(resolved((await context.buildProgram({ binaries: plain })).kernels.k), ['float', 'float*'])
+  assert.equal(unpack(Buffer.from(plain[0])).version, 2)
+  for (const saved of [plain[0], inFormat1(plain[0])]) {
+    const program = await context.buildProgram({ binaries: saved })
+    assert.deepEqual([resolved(program.kernels.k), await scaled(program, 3)], [['float', 'float*'], 21])
+  }
 })
 
 test('only a program with a typedef among its parameters is built twice', needsFaults, async () => {

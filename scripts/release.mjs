@@ -8,5 +8,5 @@ if (process.platform !== 'linux')
 if (spawnSync('cargo-zigbuild', ['--version']).error) {
   stop('A release needs cargo-zigbuild on PATH: run `pip install -r scripts/release-requirements.txt`.')
 }
-// npm runs the build, as the `prepare` script.
+// npm runs the build, as the `prepack` script.
 run('npm', ['pack', '--ignore-scripts=false'], { env: { ...process.env, OPENCL_NAPI_RELEASE: '1' } })

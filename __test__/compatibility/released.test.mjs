@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { root } from '../support/index.mjs'
 import { behaviourOf, typesOf, valuesOf } from './surface.mjs'
 
-const released = JSON.parse(readFileSync(new URL('c3341ef.json', import.meta.url), 'utf8'))
+const released = JSON.parse(readFileSync(new URL('284afd2.json', import.meta.url), 'utf8'))
 
 /** The words of `before` that `now` lacks. Additions are fine. */
 function lost(before, now) {
@@ -14,14 +14,14 @@ function lost(before, now) {
   })
 }
 
-test('every export and member of the release c3341ef is still there', () => {
+test('every export and member of the release 284afd2 is still there', () => {
   assert.deepEqual(lost(released.values, valuesOf(root)), [])
 })
 
-test('every type of the release c3341ef is still there, with its members', async () => {
+test('every type of the release 284afd2 is still there, with its members', async () => {
   assert.deepEqual(lost(released.types, await typesOf(root)), [])
 })
 
-test('errors have the classes and codes of the release c3341ef, and objects print the same', async () => {
+test('errors have the classes and codes of the release 284afd2, and objects print the same', async () => {
   assert.deepEqual(await behaviourOf(root), released.behaviour)
 })

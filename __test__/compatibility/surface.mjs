@@ -6,7 +6,12 @@ import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect } from 'node:util'
 
-const ENTRY_POINTS = { main: 'index', array: 'dist/array/index', nooocl: 'dist/nooocl/index' }
+const ENTRY_POINTS = {
+  main: 'index',
+  array: 'dist/array/index',
+  kernel: 'dist/kernel/index',
+  nooocl: 'dist/nooocl/index',
+}
 const SOURCE = 'kernel void k(global float *y, float a) { y[get_global_id(0)] = a; }'
 
 /** The members of a class and of its bases, with `()` after each method. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
@@ -28,23 +28,31 @@ test('the tarball installs with scripts off and no compiler, and then kernels an
   assert.ok(run('npx', ['--offline', 'opencl-napi', 'info'], options).includes(device.name))
 })
 
+test('installing the tarball with scripts on prints no warning', (t) => {
+  const { status, stdout, stderr } = attempt('npm', ['install', '--offline', tarball(t)], { cwd: emptyProject(t) })
+  assert.equal(status, 0, stderr)
+  assert.doesNotMatch(stdout + stderr, /warn|script/i)
+})
+
 test('the tarball is small, brings its one dependency along, and has no install scripts or stray files', (t) => {
   const cwd = project(t)
   const { scripts, ...manifest } = JSON.parse(readFileSync(installed(cwd, 'package.json'), 'utf8'))
   assert.deepEqual(
-    Object.keys(scripts).filter((name) => name.endsWith('install')),
+    Object.keys(scripts).filter((name) => name.endsWith('install') || name === 'prepare'),
     [],
   )
   assert.deepEqual(
     Object.keys(manifest).filter((name) => /dependencies/i.test(name)),
     ['devDependencies', 'dependencies', 'bundleDependencies'],
   )
+  assert.ok(!existsSync(installed(cwd, manifest.main)), 'pnpm builds from git only if main names no file')
   assert.deepEqual(Object.keys(manifest.dependencies), ['acorn'])
   assert.deepEqual(
     readdirSync(installed(cwd, 'node_modules')).filter((name) => !name.startsWith('.')),
     ['acorn'],
   )
   assert.deepEqual(readdirSync(installed(cwd)).sort(), [
+    'CHANGELOG.md',
     'LICENSE',
     'README.md',
     'dist',
@@ -57,7 +65,7 @@ test('the tarball is small, brings its one dependency along, and has no install 
   ])
   const binaries = readdirSync(installed(cwd, 'prebuilds'))
   for (const name of binaries) assert.match(name, /^[a-z\d-]+\.node$/)
-  assert.ok(statSync(tarball(t)).size < 1.5e6 * binaries.length)
+  assert.ok(statSync(tarball(t)).size < 1e6 + 1.5e6 * binaries.length)
 })
 
 test('require and import give the same objects, from every entry point', (t) => {

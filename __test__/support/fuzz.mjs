@@ -64,8 +64,8 @@ export const PARSERS = {
       // A right checksum lets the input reach what lies behind it.
       const heads = [bytes('OCLNAPI\0'), Buffer.concat([bytes('OCLNAPI\0\x02\0\0\0'), length])]
       for (const input of [bytes(text), ...heads.map((head) => sealed(Buffer.concat([head, bytes(text)])))]) {
-        const { binary, notes, version } = tolerate(() => unpack(input), /^CLError: the saved binary/) ?? {}
-        if (notes) assert.deepEqual(unpack(pack(binary, notes, version)), { binary, notes, version })
+        const { binary, notes } = tolerate(() => unpack(input), /^CLError: the saved binary/) ?? {}
+        if (notes) assert.deepEqual(unpack(pack(binary, notes)), { binary, notes, version: 2 })
       }
     },
   },

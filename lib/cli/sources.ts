@@ -2,6 +2,7 @@
 
 import { accessSync, constants, readFileSync, statSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
+import { wideEncodingOf } from '../programs/encoding'
 import { normalize } from '../programs/units'
 
 /** Why the file cannot be read, if it cannot. */
@@ -23,7 +24,9 @@ export function shortPath(file: string): string {
 /** No lines for a file that cannot be read, such as one of the driver's own. */
 export function linesOf(file: string): string[] {
   try {
-    return obstacle(file) ? [] : normalize(readFileSync(file, 'utf8')).split('\n')
+    if (obstacle(file)) return []
+    const bytes = readFileSync(file)
+    return wideEncodingOf(bytes) ? [] : normalize(bytes.toString()).split('\n')
   } catch {
     // It is larger than any source.
     return []

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { CLContext } from '../index'
+import { wideEncodingOf } from '../programs/encoding'
 import { fileId, normalize } from '../programs/units'
 import { type BuildFlags, optionsOf, reportFailure } from './building'
 import { kernelTypes } from './kernel-types'
@@ -12,6 +13,25 @@ import { EXIT, print, printError, UsageError } from './terminal'
 interface Options extends BuildFlags {
   out?: string
   check?: boolean
+}
+
+/** Git and editors change how lines end, and whether the last one does. */
+const contentOf = (text: string): string =>
+  normalize(text)
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter((line) => line !== '')
+    .join('\n')
+
+/** Why the file `out` does not hold `text`, the types of `source`, if it does not. */
+function differenceOf(out: string, text: string, source: string): string | undefined {
+  if (!existsSync(out)) return 'is missing'
+  const reason = obstacle(out)
+  if (reason) return `cannot be read: ${reason}`
+  const bytes = readFileSync(out)
+  const encoding = wideEncodingOf(bytes)
+  if (encoding) return `is saved as ${encoding}, not as UTF-8`
+  return contentOf(bytes.toString()) === contentOf(text) ? undefined : `does not match ${source}`
 }
 
 export async function types(files: string[], { out, check, ...flags }: Options): Promise<number> {
@@ -37,12 +57,10 @@ export async function types(files: string[], { out, check, ...flags }: Options):
     print(text.trimEnd())
     return EXIT.ok
   }
-  // Git may have given the file other line ends.
-  if (!obstacle(out) && normalize(readFileSync(out, 'utf8')) === text) return EXIT.ok
+  const difference = differenceOf(out, text, file)
+  if (difference === undefined) return EXIT.ok
   if (check) {
-    printError(
-      `${out} ${existsSync(out) ? `does not match ${file}` : 'is missing'}; run this without --check to write it`,
-    )
+    printError(`${out} ${difference}; run this without --check to write it`)
     return EXIT.failed
   }
   mkdirSync(dirname(out), { recursive: true })

@@ -15,13 +15,13 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { internal } from '../core/addon'
-import { VERSIONS, versionOf } from './saved'
+import { VERSION, VERSIONS } from './saved'
 
 const MAX_BYTES = 256 * 2 ** 20
 const MAX_FILES = 2000
 const OWN_FILE = /^[0-9a-f]{64}\.(bin|[0-9a-f-]{36}\.tmp)$/
 
-/** Each version of the saved binary has a folder, so that a release never meets a file that is too new for it. */
+/** Each version of the saved binary has a folder. */
 function folderOf(version: number): string {
   const [chosen, usual] = [process.env.OPENCL_NAPI_CACHE_DIR, internal.cacheFolder()]
   if (chosen) return join(chosen, `v${version}`)
@@ -61,7 +61,7 @@ function evict(): void {
 
 export function save(key: string, bytes: Buffer): void {
   try {
-    const where = folderOf(versionOf(bytes))
+    const where = folderOf(VERSION)
     const temporary = join(where, `${key}.${randomUUID()}.tmp`)
     mkdirSync(where, { recursive: true, mode: 0o700 })
     writeFileSync(temporary, bytes)

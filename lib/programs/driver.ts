@@ -60,17 +60,10 @@ export function* build(context: api.CLContext, request: BuildRequest): Steps {
 }
 
 export function save(program: api.CLProgram, binaries: Uint8Array[]): Buffer[] {
-  const known = addon.signatures(program).filter((signature) => signature.args)
-  // Version 1 has all that the others need, and earlier releases can read it.
-  const version = addon.hasTypedefs(known) ? 2 : 1
-  const inVersion1 = ({ name, args }: SavedSignature): SavedSignature => ({
-    name,
-    args: args?.map((parameter) => ({ ...parameter, resolvedType: undefined })),
-  })
-  const signatures = version === 2 ? known : known.map(inVersion1)
+  const signatures = addon.signatures(program).filter((signature) => signature.args)
   return program.devices.map((device, index) => {
     const notes = { platform: device.platform.name, device: device.name, signatures, log: program.getBuildLog(device) }
-    return pack(binaries[index] as Uint8Array, notes, version)
+    return pack(binaries[index] as Uint8Array, notes)
   })
 }
 

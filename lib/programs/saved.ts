@@ -5,8 +5,10 @@ import { CLError } from '../core/errors'
 import type { SavedSignature } from '../core/internal'
 
 const MAGIC = Buffer.from('OCLNAPI\0')
-/** Version 2 adds `resolvedType` to the parameters in the notes. */
-export const VERSIONS = [2, 1]
+/** The version that is written. */
+export const VERSION = 2
+/** The versions that are read. Version 1 has no `resolvedType` for the parameters in the notes. */
+export const VERSIONS = [VERSION, 1]
 const DIGEST_SIZE = 32
 /** The magic, the version and the size of the notes. */
 const HEAD_SIZE = MAGIC.length + 8
@@ -40,17 +42,13 @@ export function refusal(reason: string): CLError {
   )
 }
 
-export function pack(binary: Uint8Array, notes: Notes, version: number): Buffer {
+export function pack(binary: Uint8Array, notes: Notes): Buffer {
   const [head, json] = [Buffer.alloc(HEAD_SIZE), Buffer.from(JSON.stringify(notes))]
   MAGIC.copy(head)
-  head.writeUInt32LE(version, MAGIC.length)
+  head.writeUInt32LE(VERSION, MAGIC.length)
   head.writeUInt32LE(json.length, MAGIC.length + 4)
   const body = Buffer.concat([head, json, binary])
   return Buffer.concat([body, digest(body), MAGIC])
-}
-
-export function versionOf(packed: Buffer): number {
-  return packed.readUInt32LE(MAGIC.length)
 }
 
 /** The addon checks the signatures. */
@@ -76,7 +74,7 @@ export function unpack(bytes: Buffer): Saved {
   if (body.length < HEAD_SIZE || !endsRight || !digest(body).equals(bytes.subarray(-TAIL_SIZE, -MAGIC.length))) {
     throw refusal('is damaged: its checksum does not match')
   }
-  const version = versionOf(body)
+  const version = body.readUInt32LE(MAGIC.length)
   if (!VERSIONS.includes(version)) throw refusal(`has format version ${version}, which needs a newer opencl-napi`)
   const end = HEAD_SIZE + body.readUInt32LE(MAGIC.length + 4)
   return { binary: body.subarray(end), notes: parseNotes(body.toString('utf8', HEAD_SIZE, end)), version }

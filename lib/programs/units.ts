@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer'
 import { lstatSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path'
 import { type Outline, outlineOf } from './directives'
+import { wideEncodingOf } from './encoding'
 
 const MAX_SOURCE = 16 * 2 ** 20
 /** Half of a surrogate pair has no UTF-8 form, so the compiler would get another character. */
@@ -67,7 +68,9 @@ export function readUnit(path: string): Unit {
   if (!stats.isFile()) throw new TypeError(`${path} is not a file`)
   checkSize(stats.size)
   const bytes = readFileSync(path)
-  const text = normalize(bytes.toString())
+  const encoding = wideEncodingOf(bytes)
+  // The compiler reports this only if it reaches the file, and then with the file's name.
+  const text = encoding ? `#error "this file is saved as ${encoding}; save it as UTF-8"\n` : normalize(bytes.toString())
   const outline = outlineOf(text, isUtf8(bytes) ? LONE_SURROGATE : REPLACED_BYTE)
   return { id: fileId(path), name: path, path: resolve(path), text, folder: dirname(path), ...outline }
 }
