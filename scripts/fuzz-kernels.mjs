@@ -15,7 +15,7 @@ const { values } = parseArgs({
   },
 })
 const [device, first, count] = [selectDevice(), Number(values.seed), Number(values.count)]
-const precision = values.precision ?? (device.doubleFpConfig.length > 0 ? 'double' : 'single')
+const precision = values.precision ?? 'double'
 let failures = 0
 for (let done = 0; done < count; done += BATCH) {
   const settings = { seed: first + done, count: BATCH, precision, checks: (done / BATCH) % 4 !== 3 }

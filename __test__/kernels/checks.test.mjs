@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { context, counting, device, needs } from '../support/index.mjs'
-import { hasDouble, kernelOf, pointedAt } from './support.mjs'
+import { kernelOf, pointedAt } from './support.mjs'
 
 function poke(t, at, x) {
   x[0] = 1
@@ -15,7 +15,7 @@ function poke(t, at, x) {
 for (const [Type, indices] of [
   [Int32Array, [4, -1, 2 ** 31 - 1, -(2 ** 31)]],
   [Float32Array, [4, 2.5, -0.5, Number.NaN, Infinity, 2 ** 32]],
-  ...(hasDouble ? [[Float64Array, [2 ** 32 + 2, 2 + 2 ** -40, -Infinity]]] : []),
+  [Float64Array, [2 ** 32 + 2, 2 + 2 ** -40, -Infinity]],
 ]) {
   test(`a bad index from a ${Type.name} stops its work-item, on the device and on the host`, async () => {
     const kernel = kernelOf(poke)
@@ -124,7 +124,7 @@ for (const barrier of ['', 't.barrier()']) {
 test('a work-item that has failed still reaches the barriers of its group', async () => {
   const kernel = kernelOf((t, x, out) => {
     const own = x[t.x]
-    for (let turn = 0; turn < x[2]; turn++) t.barrier()
+    for (let turn = 0; turn < x.length; turn++) t.barrier()
     out[t.x] = own
   })
   const out = new Int32Array(4)

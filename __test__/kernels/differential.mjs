@@ -18,6 +18,12 @@ const REALS = [
   7.75,
   255.5,
   1e-310,
+  1e-40,
+  -1e-45,
+  3.4e38,
+  16777217,
+  1 / 3,
+  1e308,
   1e30,
   -1e18,
   Number.NaN,
@@ -61,6 +67,7 @@ function inputsFor(items, seed) {
     a: spread(Float64Array, reals, 1),
     b: spread(Float64Array, reals, 7),
     f: spread(Float32Array, reals, 11),
+    g: spread(Float32Array, reals, 13),
     i: spread(Int32Array, INTS, 1),
     j: spread(Int32Array, INTS, 5),
     u: spread(Uint32Array, INTS, 8),
@@ -70,22 +77,23 @@ function inputsFor(items, seed) {
   }
 }
 
-/** One kernel calls many functions, since a build takes far longer than a run. Without doubles, a result is shown in three parts. */
+/** One kernel calls many functions, since a build takes far longer than a run. In single precision, a result is shown in three parts. */
 function kernelOf(functions, isDouble) {
   const stores = isDouble ? 'out[at] = r' : 'out[at] = r; low[at] = r; rest[at] = r % 1000003'
   const calls = functions.map(
     (fn, index) =>
-      `{ const at = ${index} * t.size.x + id, r = (${fn})(a, b, f, i, j, u, byte, id, n, p, q); ${stores} }`,
+      `{ const at = ${index} * t.size.x + id, r = (${fn})(a, b, f, g, x, i, j, u, byte, id, n, p, q); ${stores} }`,
   )
   return new Function(
     't',
     'inputs',
     'n',
+    'x',
     'out',
     'low',
     'rest',
     `
-    const id = t.x, a = ${isDouble ? 'inputs.a[id]' : 0}, b = ${isDouble ? 'inputs.b[id]' : 0}, f = inputs.f[id]
+    const id = t.x, a = ${isDouble ? 'inputs.a[id]' : 0}, b = ${isDouble ? 'inputs.b[id]' : 0}, f = inputs.f[id], g = inputs.g[id]
     const i = inputs.i[id], j = inputs.j[id], u = inputs.u[id], byte = inputs.byte[id], p = inputs.p[id], q = inputs.q[id]
     ${calls.join('\n')}`,
   )
@@ -99,12 +107,13 @@ export async function compareWithJavaScript({ context, seed, count, precision, i
   const isDouble = precision === 'double'
   const functions = Array.from({ length: count }, (_, index) => randomFunction(seed + index, isDouble))
   const [fn, inputs, n] = [kernelOf(functions, isDouble), inputsFor(items, seed % 1000), [3, 0, 6][seed % 3]]
+  const fraction = [0.1, 2.5, 7, -0, 2 ** -140][seed % 5]
   const outputs = () =>
     [isDouble ? Float64Array : Float32Array, Int32Array, Int32Array].map((Type) => new Type(count * items))
   const [expected, actual, kernel] = [outputs(), outputs(), createKernel(fn, { context, precision, checks })]
-  for (let x = 0; x < items; x++) fn({ x, size: { x: items } }, inputs, n, ...expected)
+  for (let x = 0; x < items; x++) fn({ x, size: { x: items } }, inputs, n, fraction, ...expected)
   try {
-    await kernel.run(items, inputs, n, ...actual)
+    await kernel.run(items, inputs, n, fraction, ...actual)
   } finally {
     kernel.release()
   }
@@ -115,7 +124,7 @@ export async function compareWithJavaScript({ context, seed, count, precision, i
     const given = Object.entries(inputs).map(
       ([name, array]) => `${name} = ${Object.is(array[id], -0) ? '-0' : array[id]}`,
     )
-    const place = `seed ${seed + number} in ${precision} precision, for id = ${id}, n = ${n}, ${given.join(', ')}`
+    const place = `seed ${seed + number} in ${precision} precision, for id = ${id}, n = ${n}, x = ${fraction}, ${given.join(', ')}`
     assert.equal(
       actual[part][at],
       values[at],

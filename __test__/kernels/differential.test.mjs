@@ -3,19 +3,22 @@
 import { test } from 'node:test'
 import { context, driver } from '../support/index.mjs'
 import { compareWithJavaScript } from './differential.mjs'
-import { needsDouble } from './support.mjs'
+import { contextPosedWith } from './support.mjs'
 
 // Oclgrind builds ten times as fast as the others.
 const BATCHES = driver === 'oclgrind' ? 12 : 2
 
-for (const [precision, options] of [
-  ['double', needsDouble],
-  ['single', {}],
+const NO_DOUBLES = { doubleFpConfig: [], singleFpConfig: [] }
+
+for (const [name, precision, posed] of [
+  ['double', 'double'],
+  ['single', 'single'],
+  ['doubles in software', 'double', NO_DOUBLES],
 ]) {
-  test(`generated functions agree with JavaScript bit for bit: ${precision}`, options, async () => {
-    for (let batch = 0; batch < BATCHES; batch++) {
+  test(`generated functions agree with JavaScript bit for bit: ${name}`, async () => {
+    for (let batch = 0; batch < (posed ? BATCHES / 2 : BATCHES); batch++) {
       await compareWithJavaScript({
-        context,
+        context: posed ? contextPosedWith(posed) : context,
         seed: 20261227 + 16 * batch,
         count: 16,
         precision,

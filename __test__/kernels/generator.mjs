@@ -1,21 +1,30 @@
 // Seeded random functions over the whole language of kernels, as text.
-//
-// The sign of a whole-number zero is the one documented difference that they could meet. So an expression that might be
-// whole on the device gets `+ 0` wherever it could be -0, and only those that surely are floats keep their -0.
 
 import { Random } from 'fast-check'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 
-const WHOLES = [0, 1, 2, 3, 7, 16, 31, 32, 33, 100, 255, 65536, -1, -2, -7, 16777217, 16777619, 1103515245]
-const EDGES = [2 ** 31 - 1, 2 ** 31, -(2 ** 31), 2 ** 32 - 1, 2 ** 32, 2 ** 53 - 1, 2 ** 53, -(2 ** 53), 2 ** 63, 1e30]
-const FRACTIONS = [0.5, -1.5, 0.1, 2.5, 1e-7, 1234.5678]
+const WHOLES = [0, '-0', 1, 2, 3, 7, 16, 31, 32, 33, 100, 255, 65536, -1, -2, -7, 16777217, 16777619, 1103515245]
+const EDGES = [
+  2 ** 24,
+  2 ** 31 - 1,
+  2 ** 31,
+  -(2 ** 31),
+  2 ** 32 - 1,
+  2 ** 32,
+  2 ** 53 - 1,
+  2 ** 53,
+  -(2 ** 53),
+  2 ** 63,
+  1e30,
+]
+const FRACTIONS = [0.5, -1.5, 0.1, 2.5, 1e-7, 1234.5678, 5e-324, 1e-45, 1e300]
 const BIGINTS = [0n, 1n, 3n, -1n, -7n, 63n, 64n, 2n ** 32n, 2n ** 63n - 1n, 0x9e3779b97f4a7c15n]
 const ARRAYS = ['Int8', 'Uint8', 'Uint8Clamped', 'Int16', 'Uint16', 'Int32', 'Uint32']
 /** Names that mean something in OpenCL C, or cannot be written there. */
 const NAMES = ['v', 'w', 'kernel', 'float4', 'größe', 'min', 'M_PI', '$', '_', 'global', 'half', 'first_failure', 'π']
 
 /** The parameters of every function, by kind. An `int` is whole, NaN or infinite; `any` may be either kind of number. */
-export const PARAMETERS = { real: ['a', 'b', 'f'], int: ['i', 'j', 'u', 'byte', 'id', 'n'], big: ['p', 'q'] }
+export const PARAMETERS = { real: ['a', 'b', 'f', 'g', 'x'], int: ['i', 'j', 'u', 'byte', 'id', 'n'], big: ['p', 'q'] }
 
 const literal = (value) => (typeof value === 'bigint' ? `(${value}n)` : `(${value})`)
 
@@ -40,7 +49,7 @@ class Writer {
   variable = (kind) => this.named((it) => it.kind === kind)?.name
   number = (depth) => this[this.hasFractions ? this.pick(['int', 'int', 'real', 'any']) : 'int'](depth)
 
-  /** An operand whose sign of zero cannot show. */
+  /** An operand that is often a product or a sum, whose low bits the compiler may compute alone. */
   operand(depth) {
     const ring = () => `(${this.number(depth - 1)} ${this.pick(['*', '+', '-', '%'])} ${this.number(depth - 1)})`
     return depth > 0 && this.below(3) === 0 ? ring() : this.number(depth)
@@ -58,17 +67,17 @@ class Writer {
     const rounding = () => `Math.${this.pick(['floor', 'ceil', 'trunc'])}`
     return this.oneOf(
       () => `(${int()} ${this.pick(['+', '-'])} ${int()})`,
-      () => `(${int()} ${this.pick(['*', '%'])} ${int()} + 0)`,
+      () => `(${int()} ${this.pick(['*', '%'])} ${int()})`,
       () => `(${operand()} ${this.pick(['&', '|', '^'])} ${operand()})`,
       () => `(${operand()} ${this.pick(['<<', '>>', '>>>'])} ${operand()})`,
       () =>
         this.oneOf(
           () => `(~${operand()})`,
-          () => `(-${int()} + 0)`,
+          () => `(-${int()})`,
           () => `(${this.quotient(depth - 1)} | 0)`,
         ),
-      () => `(${rounding()}(${this.quotient(depth - 1)}) + 0)`,
-      () => `(${this.below(4) ? rounding() : 'Math.round'}(${this.hasFractions ? this.number(depth - 1) : 'f'}) + 0)`,
+      () => `(${rounding()}(${this.quotient(depth - 1)}))`,
+      () => `(${this.below(4) ? rounding() : 'Math.round'}(${this.hasFractions ? this.number(depth - 1) : 'f'}))`,
       () => `Math.${this.pick(['min', 'max', 'imul'])}(${int()}, ${int()})`,
       () => `Math.${this.pick(['abs', 'sign', 'clz32'])}(${int()})`,
       () => `(${this.bool(depth - 1)} ? ${int()} : ${int()})`,
@@ -98,6 +107,8 @@ class Writer {
       () => `(${pair().join(this.pick([' + ', ' - ', ' * ']))})`,
       () => `(${pair().join(this.pick([' / ', ' * ', ' % ']))})`,
       () => `Math.${this.pick(['min', 'max'])}(${pair()})`,
+      // One operation that is rounded to a float at once may be done in floats.
+      () => `Math.fround(${[this.float(), this.float()].join(this.pick([' + ', ' - ', ' * ', ' / ']))})`,
       () =>
         this.oneOf(
           () => `(-${real()})`,
@@ -112,11 +123,30 @@ class Writer {
     )
   }
 
+  /** Something that a float may hold exactly. */
+  float() {
+    return this.pick([
+      'f',
+      'g',
+      'f',
+      'g',
+      'x',
+      'n',
+      'byte',
+      'id',
+      'Math.abs(f)',
+      'Math.sqrt(g)',
+      '(0.5)',
+      '(0.1)',
+      this.real(0),
+    ])
+  }
+
   any(depth) {
     const number = () => this.number(depth - 1)
     if (depth <= 0) return this.variable('any') ?? literal(this.pick(FRACTIONS))
     return this.oneOf(
-      () => `(${number()} ${this.pick(['+', '-', '*', '/', '%'])} ${number()} + 0)`,
+      () => `(${number()} ${this.pick(['+', '-', '*', '/', '%'])} ${number()})`,
       () => `(${this.bool(depth - 1)} ? ${number()} : ${number()})`,
       () => this.effect('any', depth) ?? this.any(0),
     )
@@ -129,6 +159,9 @@ class Writer {
     return this.oneOf(
       () => `(${number()} ${operator()} ${number()})`,
       () => `(${this.variable('int')} ${operator()} ${this.int(0)})`,
+      () =>
+        `(${this.variable('int')} ${this.pick(['+', '-', '%', '*'])} ${this.variable('int')} ${operator()} ${this.int(0)})`,
+      () => (this.hasFractions ? `(${this.float()} ${operator()} ${literal(this.pick(FRACTIONS))})` : bool()),
       () => `(${bool()} ${this.pick(['&&', '||', '===', '!=='])} ${bool()})`,
       () =>
         this.oneOf(
@@ -144,7 +177,19 @@ class Writer {
     )
   }
 
-  /** Each result is cut to 64 bits, unless it is sure to fit. */
+  /** A bigint of up to about 130 bits. */
+  wide(depth) {
+    const big = () => this.big(depth - 1)
+    return this.oneOf(
+      () => `(${big()} ${this.pick(['+', '-', '*', '*', '&', '|', '^'])} ${big()})`,
+      () =>
+        `(${big()} * ${big()} ${this.pick(['+', '-', '^', '&'])} ${this.variable('wide') ? `${this.variable('wide')} % 9n` : big()})`,
+      () => `(${big()} << BigInt(byte & 63))`,
+      () => this.variable('wide') ?? `(${big()} ** BigInt(byte & 2))`,
+    )
+  }
+
+  /** A bigint within 64 bits. What happens when one leaves those is in numbers.test.mjs, since it ends the whole kernel. */
   big(depth) {
     if (depth <= 0)
       return this.oneOf(
@@ -155,7 +200,10 @@ class Writer {
     const big = () => this.big(depth - 1)
     const cut = (text) => `BigInt.${this.pick(['asIntN', 'asUintN'])}(${this.pick([64, 64, 32, 5])}, ${text})`
     return this.oneOf(
-      () => cut(`${big()} ${this.pick(['+', '-', '*', '&', '|', '^'])} ${big()}`),
+      () => cut(this.wide(depth)),
+      () => `(${this.wide(depth)} % (BigInt.asIntN(64, ${big()}) || 7n))`,
+      () => `(${this.wide(depth)} & ${this.pick(['0xffffffffffffffffn', '255n', 'q'])})`,
+      () => `(${this.bool(0)} ? ${big()} : ${big()})`,
       () => cut(`${big()} ${this.pick(['/', '%'])} (${cut(big())} || 3n)`),
       () =>
         cut(
@@ -244,6 +292,7 @@ class Writer {
       plain,
       plain,
       plain,
+      () => declared(`const ${name} = ${this.wide(1)};`, { name, kind: 'wide' }),
       () =>
         this.oneOf(
           () => declared(`const ${name} = new ${this.pick(ARRAYS)}Array(4);`, { name, holds: 'int', isTyped: true }),
@@ -293,6 +342,7 @@ class Writer {
     const plain = () => `${this.effect(this.named((it) => it.isMutable).kind, 3)};`
     return this.oneOf(
       plain,
+      () => `total ${this.pick(['+=', '-='])} ${this.pick(['i', 'u', 'j * 1048576'])};`,
       array ? store : plain,
       pair ? () => `${pair} = ${this.bool(0)} ? [${pair}[1], ${this.int(1)}] : ${pair};` : array ? store : plain,
       first === second ? plain : () => `[${first}, ${second}] = [${second}, ${this.int(1)}];`,
@@ -324,6 +374,7 @@ class Writer {
         `${label}: for (let ${counter} = ${limit()} * 3; ${counter} > 0; ${this.pick([`${counter} >>= 1`, `${counter} -= 2`])}) ${body()}`,
       () => `{ let ${counter} = ${limit()}; ${label}: while (${counter}-- > 0 && ${this.bool(1)}) ${body()} }`,
       () => `{ let ${counter} = 0; ${label}: do ${body()} while (++${counter} < 3 && ${this.bool(0)}); }`,
+      () => `${label}: for (let ${counter} = 1; ${counter} * ${counter} <= (byte & 31); ${counter}++) ${body()}`,
       () => `${label}: for (const ${counter} of [${this.int(1)}, ${this.int(0)}, 3]) ${body()}`,
     )
   }
@@ -363,7 +414,7 @@ class Writer {
     const latest = numbers.map(({ name }) => name).join(' - ')
     return this.oneOf(
       () => this.number(3),
-      () => `${latest} + 0`,
+      () => latest,
       () => `total + ${this.number(1)}`,
     )
   }

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { counting } from '../support/index.mjs'
-import { agrees, hasDouble, kernelOf, needsDouble } from './support.mjs'
+import { agrees, kernelOf } from './support.mjs'
 
 const EDGES = [
   0,
@@ -134,9 +134,12 @@ test('whole numbers stay in 32 bits where that is the same', () => {
 test('in single precision, each float operation is rounded to 32 bits and none is fused', async () => {
   const { fround } = Math
   const [x, out] = [counting(Float32Array, 64, (n) => 1 + n / 7), new Float32Array(64)]
-  await kernelOf((t, a, x, out) => {
-    out[t.x] = x[t.x] * x[t.x] - a * 0.1 + (x[t.x] % 0.3)
-  }).run(64, 3.3, x, out)
+  await kernelOf(
+    (t, a, x, out) => {
+      out[t.x] = x[t.x] * x[t.x] - a * 0.1 + (x[t.x] % 0.3)
+    },
+    { precision: 'single' },
+  ).run(64, 3.3, x, out)
   const expected = x.map((it) => fround(fround(it * it) - fround(fround(3.3) * fround(0.1))) + (it % fround(0.3)))
   assert.deepEqual(out, expected)
 })
@@ -166,12 +169,12 @@ test('stores convert as the typed array does', async () => {
     store(outs[6])
     store(outs[7])
   }
-  for (const Source of hasDouble ? [Float32Array, Float64Array] : [Float32Array]) {
+  for (const Source of [Float32Array, Float64Array]) {
     await agrees(fn, EDGES.length, [Source.from(EDGES), ...types.map((Type) => new Type(2 * EDGES.length))])
   }
 })
 
-test("Math's functions have JavaScript's special cases, and OpenCL's accuracy", needsDouble, async () => {
+test("Math's functions have JavaScript's special cases, and OpenCL's accuracy", async () => {
   const unary =
     'sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ')
   const calls = [

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createKernel } from 'opencl-napi/kernel'
-import { hasDouble, kernelOf, pointedAt } from './support.mjs'
+import { kernelOf, pointedAt } from './support.mjs'
 
 const compile = (body) => new Function('t', 'x', 'n', 'bytes', body)
 
@@ -77,7 +77,7 @@ for (const [body, place, reason] of [
   ['t.size.x = 1', 't.size', /comes from outside/],
   ['x[0] = 1n + n', '1n', /does not mix/],
   ['x[0] = BigInt(n)', 'x[0]', /takes a number/],
-  ['x[0] = Number((BigInt.asUintN(64, BigInt(-n)) - BigInt(n)) / 2n)', '(BigInt', /asIntN/],
+  ['x[0] = Number(BigInt(n) < 2n ** 64n)', 'BigInt', /cannot hold 18446744073709551616/],
   ['x[0] = (t.x ? true : n) === 1', '(t.x', /sometimes a boolean/],
   ['Atomics.add(x, 0, 1)', 'Atomics', /t\.atomicAdd/],
   ['Atomics.add(bytes, 0, 1)', 'Atomics', /Uint32Array/],
@@ -150,5 +150,4 @@ test('bad options, ranges and arguments get errors that name them', async () => 
     }).run(1),
     /bytes of shared memory, but/,
   )
-  if (!hasDouble) await assert.rejects(kernel.run(4, 1, new Float64Array(4)), { code: 'ERR_CL_UNSUPPORTED' })
 })

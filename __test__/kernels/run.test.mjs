@@ -7,7 +7,7 @@ import { DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { CLContext, scope } from '../../index.js'
 import { context, counting, device, inChild } from '../support/index.mjs'
-import { hasDouble, kernelOf } from './support.mjs'
+import { kernelOf } from './support.mjs'
 
 function saxpy(t, a, x, y) {
   y[t.x] += a * x[t.x]
@@ -59,8 +59,7 @@ test('one array may be passed twice, but overlapping ones are refused', async ()
 test('a number that is only used as a float needs no second program', () => {
   const [kernel, x] = [kernelOf(saxpy), new Float32Array(1)]
   assert.equal(new Set([2, 0, -1, 2.5, 2 ** 40, Number.NaN].map((a) => kernel.source(a, x, x))).size, 1)
-  assert.match(kernel.source(2, x, x), /float a, global const float \*x/)
-  assert.match(kernel.source(2, new Float64Array(1), x), /double a/)
+  assert.match(kernelOf(saxpy, { precision: 'single' }).source(2, x, x), /float a, global const float \*x/)
 })
 
 test('the values of uses are taken at createKernel', async () => {
@@ -192,7 +191,7 @@ test('atomic operations lose nothing, on integers and floats, in global and shar
     t.barrier()
     t.atomicAdd(sums, t.x & 1, own[0])
   })
-  const hasWideAtomics = hasDouble && device.extensions.includes('cl_khr_int64_base_atomics')
+  const hasWideAtomics = device.extensions.includes('cl_khr_int64_base_atomics')
   for (const [method, Sums] of [
     ['run', Float32Array],
     ['runOnHost', Float32Array],

@@ -1,13 +1,20 @@
 // What the tests of JavaScript kernels share. Their oracle is the function itself, called in a plain loop.
 
 import assert from 'node:assert/strict'
+import { CLContext } from 'opencl-napi'
 import { createKernel } from 'opencl-napi/kernel'
-import { context, device, needs } from '../support/index.mjs'
-
-export const hasDouble = device.doubleFpConfig.length > 0
-export const needsDouble = needs(hasDouble, 'double precision')
+import { context, device } from '../support/index.mjs'
 
 export const kernelOf = (fn, options) => createKernel(fn, { context, ...options })
+
+/**
+ * A context on the tests' device that shows other properties of it, such as `{ doubleFpConfig: [] }`. The driver is the
+ * real one, and only what is generated for it changes.
+ */
+export function contextPosedWith(properties) {
+  const posed = new Proxy({}, { get: (_, key) => properties[key] ?? device[key] })
+  return Object.defineProperty(new CLContext(device), 'devices', { value: [posed] })
+}
 
 /** Runs a function of `t.x` and `t.size.x` on the device and in JavaScript, and compares all of its arrays. */
 export async function agrees(fn, count, args, options) {

@@ -117,13 +117,17 @@ export const REAL_CONSTANTS = new Map([
 
 const LIMITS: [ElementType, string][] = [
   [FLOAT, 'INFINITY NAN MAXFLOAT FLT_MAX FLT_MIN FLT_EPSILON'],
-  [DOUBLE, 'DBL_MAX DBL_MIN DBL_EPSILON'],
   [INT, 'CHAR_MIN CHAR_MAX UCHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN INT_MAX true false'],
   [UINT, 'UINT_MAX'],
   [LONG, 'LONG_MIN LONG_MAX'],
   [ULONG, 'ULONG_MAX'],
 ]
 
-export const CONSTANTS = new Map<string, Expr>(
-  LIMITS.flatMap(([type, names]) => names.split(' ').map((name) => [name, ir.text(`(${type.name})(${name})`, type)])),
-)
+const DOUBLE_LIMITS = { DBL_MAX: Number.MAX_VALUE, DBL_MIN: 2 ** -1022, DBL_EPSILON: Number.EPSILON }
+
+export const CONSTANTS = new Map<string, Expr>([
+  ...LIMITS.flatMap(([type, names]) =>
+    names.split(' ').map((name): [string, Expr] => [name, ir.text(`(${type.name})(${name})`, type)]),
+  ),
+  ...Object.entries(DOUBLE_LIMITS).map(([name, value]): [string, Expr] => [name, ir.number(name, value, DOUBLE)]),
+])

@@ -23,6 +23,8 @@ export interface Expr {
   /** The literal or variable, the operator, the function, the array, or the number of the input, lane or part. */
   readonly detail: string
   readonly args: readonly Expr[]
+  /** For a literal that a double holds: its value. */
+  readonly value?: number
   /** For a call of a function that was compiled from JavaScript: the source of that function. */
   readonly definition?: string
 }
@@ -30,6 +32,11 @@ export interface Expr {
 /** A literal, or a variable of the code around the expression. No text of a user's may be given. */
 export function text(code: string, type: ElementType): Expr {
   return { op: 'text', type, detail: code, args: [] }
+}
+
+/** The literal of a float. Doubles in software are written from the value, not from the code. */
+export function number(code: string, value: number, type: ElementType): Expr {
+  return { ...text(code, type), value }
 }
 
 /** A place for an operand, which `substitute` fills. */

@@ -193,7 +193,7 @@ class Parser {
   private float(token: Token, exact: number, type: ElementType): Expr {
     const value = type === FLOAT ? Math.fround(exact) : exact
     if (!Number.isFinite(value)) throw this.error(`${token.text} is too large for a ${type.name}`, token)
-    return ir.text(value.toExponential() + (type === DOUBLE ? '' : 'f'), type)
+    return ir.number(value.toExponential() + (type === DOUBLE ? '' : 'f'), value, type)
   }
 
   private name(token: Token): Expr {

@@ -20,6 +20,8 @@ export interface HostCall {
   readonly translation: Translation
   /** The signature's values, among which the translation's slots count. */
   readonly values: readonly unknown[]
+  /** Whether it runs here for lack of a device, and so must see the values that `uses` copied. */
+  readonly standsInForDevice: boolean
 }
 
 type Steps = Iterator<unknown>
@@ -79,7 +81,7 @@ function hostArguments(
 
 function runGroups(call: HostCall, range: Range, args: readonly unknown[]): void {
   const { name, translation } = call
-  const [fn, pauses] = rewritten(call.fn, call.names, translation, CHECKED_ATOMICS) as [
+  const [fn, pauses] = rewritten(call.fn, call.names, translation, CHECKED_ATOMICS, call.standsInForDevice) as [
     (...args: unknown[]) => Steps,
     boolean,
   ]

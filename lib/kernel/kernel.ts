@@ -3,14 +3,15 @@
 import { inspect } from 'node:util'
 import { CLContext, type CLError, type CLEvent, defaultContext, getDevices, type LaunchRange, scope } from '../../index'
 import { DOUBLE, FLOAT } from '../compiler/element-types'
-import { inputsOf, Signature, workItemOf } from '../compiler/js/inputs'
+import { packSizeClasses, Signature, workItemOf } from '../compiler/js/inputs'
 import { NameTable } from '../compiler/js/names'
 import { readUses } from '../compiler/js/outer'
+import { type Target, targetOf, USUAL_TARGET } from '../compiler/js/target'
 import { translate } from '../compiler/js/translate'
+import { Variants } from '../compiler/js/variants'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { checkOptions, flag, mismatch, text } from '../core/checks'
 import { LAUNCH_KEYS, RUN_KEYS } from '../core/launch'
-import { TokenMap } from '../core/token-map'
 import { type Facts, factsOf, knownFacts } from './arguments'
 import * as enqueue from './enqueue'
 import { runOnHost } from './host'
@@ -21,21 +22,19 @@ import { checkLive, Programs, Variant } from './variant'
 
 const OPTIONS = ['uses', 'context', 'precision', 'checks', 'fallback', 'name']
 
-/** What a variant is for. A device without doubles gets other code for whole numbers. */
-type Target = 'doubles' | 'no doubles' | 'host'
+/** A function that is only checked before it runs in JavaScript, where `console.log` takes anything. */
+const HOST = { ...USUAL_TARGET, isForHost: true }
+/** `source` has no range, and shows the code for one of up to 2^20 work-items in each dimension. */
+const USUAL_SIZE_CLASSES = packSizeClasses(2 ** 20, 2 ** 20, 2 ** 20)
 
 const targets = new WeakMap<CLContext, Target>()
 let hasWarned = false
 
 const isOnDevice = ({ context }: Facts): boolean => context !== undefined
 
-function targetOf(context: CLContext): Target {
-  let target = targets.get(context)
-  if (!target) {
-    target = context.devices.every((device) => device.doubleFpConfig.length > 0) ? 'doubles' : 'no doubles'
-    targets.set(context, target)
-  }
-  return target
+function targetIn(context: CLContext): Target {
+  if (!targets.has(context)) targets.set(context, targetOf(context.devices))
+  return targets.get(context) as Target
 }
 
 export class ScriptKernel {
@@ -47,7 +46,7 @@ export class ScriptKernel {
   /** How many arguments it needs, and how many it takes. */
   readonly #counts: { least: number; most: number }
   readonly #programs = new Programs()
-  #variants = new TokenMap<Variant>()
+  #variants = new Variants<Variant>()
   #repeats = new WeakMap<CLContext, Repeat | undefined>()
 
   constructor(fn: unknown, options: KernelOptions | undefined) {
@@ -85,7 +84,7 @@ export class ScriptKernel {
     const range = readRange(this.name, givenRange, RUN_KEYS)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
-    if (!context) return this.#onHost(range, args, signature, 'doubles')
+    if (!context) return this.#onHost(range, args, signature, USUAL_TARGET)
     const usesDevice = signature.arrays.some(isOnDevice) || Boolean(range.given.queue ?? range.given.waitFor)
     return enqueue.run(this.#callOf(range, signature, context), usesDevice)
   }
@@ -95,7 +94,7 @@ export class ScriptKernel {
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (context) enqueue.runSync(this.#callOf(range, signature, context))
-    else this.#onHost(range, args, signature, 'doubles')
+    else this.#onHost(range, args, signature, USUAL_TARGET)
   }
 
   launch(givenRange: unknown, ...args: unknown[]): CLEvent | undefined {
@@ -112,18 +111,18 @@ export class ScriptKernel {
   }
 
   runOnHost(range: unknown, ...args: unknown[]): void {
-    this.#onHost(readRange(this.name, range, RUN_KEYS), args, this.#signatureOf(args), 'host')
+    this.#onHost(readRange(this.name, range, RUN_KEYS), args, this.#signatureOf(args), HOST)
   }
 
   source(...args: unknown[]): string {
     const signature = this.#signatureOf(args)
     const context = this.#knownContext(signature)
-    return this.#variantOf(signature, context ? targetOf(context) : 'doubles').source
+    return this.#variantOf(signature, context ? targetIn(context) : USUAL_TARGET).source
   }
 
   release(): void {
     this.#programs.release()
-    this.#variants = new TokenMap()
+    this.#variants = new Variants()
     this.#repeats = new WeakMap()
   }
 
@@ -149,7 +148,7 @@ export class ScriptKernel {
       )
     if (args.length > most)
       throw new TypeError(`${this.name} takes ${most} arguments after the range, got ${args.length}`)
-    const signature = new Signature(factsOf, this.#placeOf)
+    const signature = new Signature(factsOf, this.#placeOf, true)
     for (let position = 0; position < args.length; position++) signature.add(args[position], position)
     return signature
   }
@@ -174,30 +173,34 @@ export class ScriptKernel {
     }
   }
 
-  #variantOf({ tokens }: Signature, target: Target, range?: Range): Variant {
+  #variantOf(signature: Signature, target: Target, range?: Range): Variant {
     const local = range?.local
-    const isHuge = range?.isHuge ?? false
-    const count = tokens.length
-    tokens.push(target, isHuge, local?.[0], local?.[1], local?.[2])
-    const known = this.#variants.get(tokens)
+    const sizeClasses = range?.sizeClasses ?? USUAL_SIZE_CLASSES
+    const count = signature.tokens.length
+    signature.tokens.push(target, sizeClasses, local?.[0], local?.[1], local?.[2])
+    const known = this.#variants.find(signature)
     if (known) return known
-    const { precision = tokens.includes(DOUBLE) ? 'double' : 'single', checks } = this.#options
-    const real = precision === 'double' ? DOUBLE : FLOAT
-    const settings = {
-      real,
-      checks,
-      hasDouble: target !== 'no doubles' || real === DOUBLE,
-      isForHost: target === 'host',
-    }
-    const inputs = [workItemOf({ isHuge, local }), ...inputsOf(tokens.slice(0, count))]
-    const translation = translate(this.#names, this.#node, inputs, settings, 'effect')
-    return this.#variants.add(tokens, new Variant(this.name, translation, this.#programs))
+    const { precision, checks } = this.#options
+    const settings = { ...target, real: precision === 'single' ? FLOAT : DOUBLE, checks }
+    return this.#variants.add(
+      signature,
+      count,
+      (inputs, isNarrow) =>
+        translate(
+          this.#names,
+          this.#node,
+          [workItemOf({ sizeClasses, local }, isNarrow), ...inputs],
+          settings,
+          'effect',
+        ),
+      (translation) => new Variant(this.name, translation, this.#programs),
+    )
   }
 
   #callOf(range: Range, signature: Signature, context: CLContext): enqueue.Call {
     return {
       name: this.name,
-      variant: this.#variantOf(signature, targetOf(context), range),
+      variant: this.#variantOf(signature, targetIn(context), range),
       context,
       range,
       values: signature.values,
@@ -207,6 +210,7 @@ export class ScriptKernel {
   /** It is translated all the same, so that a kernel that works here also works on a device. */
   #onHost(range: Range, args: readonly unknown[], signature: Signature, target: Target): void {
     const { translation } = this.#variantOf(signature, target, range)
-    runOnHost({ name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }, range, args)
+    const call = { name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }
+    runOnHost({ ...call, standsInForDevice: target !== HOST }, range, args)
   }
 }

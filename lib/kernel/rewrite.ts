@@ -68,16 +68,18 @@ function textOf(root: FunctionNode, names: NameTable, pausing: ReadonlySet<Node 
   return asFunction(root)
 }
 
-/** The function to run, and whether it is a generator. Without barriers and checked atomics, it is `fn` itself. */
+/** The function to run, and whether it is a generator. Where no copy is needed, it is `fn` itself. */
 export function rewritten(
   fn: AnyFunction,
   names: NameTable,
   translation: Translation,
   atomics: object,
+  takesCopiedValues: boolean,
 ): [AnyFunction, boolean] {
   const [pausing, copies] = [pausingIn(translation), new Map<unknown, AnyFunction>()]
   const usesAtomics = [...names.loaded.values()].some((node) => scriptOf(node).text.includes('Atomics'))
-  if (pausing.size === 0 && !(usesAtomics && translation.checks.length > 0)) return [fn, false]
+  const needsCopy = (usesAtomics && translation.checks.length > 0) || (takesCopiedValues && names.outer.size > 0)
+  if (pausing.size === 0 && !needsCopy) return [fn, false]
   const withCopies = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(withCopies)
     if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withCopies(item)]))

@@ -51,7 +51,7 @@ export interface KernelOptions {
   uses?: () => readonly unknown[]
   /** Where it runs; by default in the context of its device arguments, or else in `defaultContext()`. */
   context?: CLContext
-  /** How numbers with fractions are computed; by default `'double'` if an argument is a `Float64Array`, else `'single'`. */
+  /** How numbers with fractions are computed: as in JavaScript by default, or with `'single'` faster and in 32 bits. */
   precision?: 'single' | 'double'
   /** `false` leaves out the check of each index. One that is out of range can then crash the process. */
   checks?: boolean
@@ -91,9 +91,9 @@ export interface Kernel<Parameters extends unknown[] = unknown[]> {
   run(range: Sizes | KernelRange, ...args: Arguments<Parameters>): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: Arguments<Parameters>): void
-  /** Enqueues it, and gives its event. If an index is out of range, the queue's next waiting call rejects. */
+  /** Enqueues it, and gives its event. If an index is out of range, the next read of what it writes rejects. */
   launch(range: LaunchRange & { event: true }, ...args: Arguments<Parameters, false>): CLEvent
-  /** Enqueues it. If an index is out of range, the queue's next waiting call rejects. */
+  /** Enqueues it. If an index is out of range, the next read of what it writes rejects. */
   launch(range: Sizes | LaunchRange, ...args: Arguments<Parameters, false>): undefined
   /** Runs the function in JavaScript, one work-item after another, so that a debugger works. */
   runOnHost(range: Sizes | KernelRange, ...args: Arguments<Parameters>): void

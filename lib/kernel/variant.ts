@@ -63,14 +63,10 @@ export class Variant {
 
   /** Refuses what the compiler would, since its errors would be about code that the user never wrote. */
   private checkDevice(device: CLDevice): void {
-    const lacks = (what: string, advice: string): CLError =>
-      new CLError(`${this.name} needs ${what}, which ${device.name} lacks; ${advice}`, 'ERR_CL_UNSUPPORTED')
-    const has = (extension: string): boolean =>
-      extension === 'cl_khr_fp64' ? device.doubleFpConfig.length > 0 : device.extensions.includes(extension)
-    for (const [, extension = ''] of this.source.matchAll(/^#pragma OPENCL EXTENSION (\w+)/gm)) {
-      if (has(extension)) continue
-      if (extension === 'cl_khr_fp64') throw lacks('double precision', "use Float32Array and precision: 'single'")
-      throw lacks('atomic operations on 64 bits', 'use arrays of 32-bit elements')
+    for (const [, extension = ''] of this.source.matchAll(/^#pragma OPENCL EXTENSION (cl_khr_int64\w+)/gm)) {
+      if (device.extensions.includes(extension)) continue
+      const reason = `${this.name} needs atomic operations on 64 bits, which ${device.name} lacks`
+      throw new CLError(`${reason}; use arrays of 32-bit elements`, 'ERR_CL_UNSUPPORTED')
     }
     const { local } = this.translation.bytes
     if (local > device.localMemSize) {

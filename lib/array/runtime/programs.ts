@@ -1,9 +1,9 @@
 // The programs of one context's arrays, which are built off the JavaScript thread.
 
-import { type CLContext, type CLProgram, scope } from '../../../index'
+import { type CLContext, CLError, type CLProgram, scope } from '../../../index'
 import { flagsFor } from '../../compiler/flags'
-import { helpersOf } from '../../compiler/helpers'
-import { scriptHelpersOf } from '../../compiler/js/helpers'
+import { HELPER_MACROS, helpersOf, missingInSoftware } from '../../compiler/helpers/registry'
+import { withoutDoubles } from '../../compiler/soft'
 import { outsideScopes } from '../../core/current-scope'
 
 const MAX_PROGRAMS = 256
@@ -67,7 +67,12 @@ export function withPrelude(
   groupSize: number,
   { hasDouble, hasWarps }: { hasDouble: boolean; hasWarps: boolean },
 ): string {
-  const whole = scriptHelpersOf(body) + body
+  const missing = missingInSoftware(body)
+  if (missing) {
+    const reason = `DeviceArray: ${missing} of doubles needs a device that has them`
+    throw new CLError(`${reason}; use a Float32Array, or astype(Float32Array)`, 'ERR_CL_UNSUPPORTED')
+  }
+  const whole = helpersOf(body) + body
   return `
     ${hasDouble ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ''}
     // A fused multiply-add rounds once, so fusing would change results.
@@ -77,7 +82,7 @@ export function withPrelude(
     #define GROUP ${groupSize}
     #define HAS_PTX ${Number(hasWarps)}
     #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-    #define INLINE static inline __attribute__((always_inline))
+    ${HELPER_MACROS}
     #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
     #define UNROLLED _Pragma("unroll")
     // A group takes a run of the n elements, and its work-items take turns.
@@ -85,8 +90,7 @@ export function withPrelude(
     #define RUN_END min(RUN_START + run, n)
     #define EACH_INDEX(i) \\
       for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)
-    ${helpersOf(whole)}
-    ${whole}`
+    ${hasDouble ? whole : withoutDoubles(whole)}`
 }
 
 /** The programs that were used last. */

@@ -1,64 +1,74 @@
 // Gets a work-item out of its loops after a failed check. A read that fails gives 0, where JavaScript's `undefined` would
-// have ended a loop such as `while (x[i] < limit) i++`.
+// have ended a loop such as `while (x[i] < limit) i++`, or one of `1 / dt[i]` steps.
 
-import type { Piece } from './flow'
-import { constant, make } from './terms'
-import { allStatements, hasPart, isType, type Loop, type State, type Statement, type Term } from './tree'
-import { BOOLEAN, isWithin, join, type Type } from './types'
+import { isSteady } from './flow'
+import { constant, HAS_FAILED } from './terms'
+import { allStatements, baseTypeOf, isType, type Label, type Loop, type State, type Statement, type Term } from './tree'
+import { isWithin, join, type Type } from './types'
 import type { Walker } from './walker'
 
-/** Whether a check of this work-item has failed. */
-export const HAS_FAILED = make('has failed', BOOLEAN)
+/** A loop with no more turns than this ends soon, whatever has been read. */
+const FEW_TURNS = 4096
 
-/** Whether a loop ends whatever it reads: its last step moves a counter towards a limit that stays as it is. */
-function isCounted({ head, test, body, update }: Loop): boolean {
-  const [from, limit] = test.args as [Term?, Term?]
-  const counter = /^[<>]/.test(test.op) ? from?.variable : undefined
-  if (!counter || !limit || head.length > 0) return false
-  const assignments = allStatements([...body, ...update]).filter((it) => it.kind === 'assign')
-  const [step, ...others] = assignments.filter((it) => it.variable === counter)
-  const moves = hasPart(
-    limit,
-    ({ op, variable }) => op === 'load' || assignments.some((it) => it.variable === variable),
-  )
-  if (!step || others.length > 0 || moves || !update.includes(step)) return false
-  const [old, by] = step.value.args as [Term?, Term?]
-  const direction = test.op.startsWith('<') ? '+' : '-'
-  return step.value.op === direction && old?.variable === counter && by !== undefined && isWithin(by.type, 1, Infinity)
+const ifFailed = (yes: Statement[]): Statement => ({ kind: 'if', test: HAS_FAILED, yes, no: [] })
+
+/** Whether no value from memory can make the loop long, as in `for (let i = 0; i < a.length; i++)`. */
+function endsAnyway({ turns, hasFixedEnd, test }: Loop): boolean {
+  if (turns <= FEW_TURNS) return true
+  const [counter, limit] = test.args as [Term, Term]
+  if (!hasFixedEnd || !test.op.startsWith('<') || !isWithin(counter.type, -FEW_TURNS, Infinity)) return false
+  return isSteady(limit)
 }
 
 function someValueOf(type: Type): Term {
   if (type.kind === 'real') return constant(0.5)
-  return constant(type.kind === 'whole' && type.isBoolean === true ? type.least === 1 : type.least)
+  if (type.kind === 'bigint') return constant(type.least)
+  const value = [type.least, type.most, 1].find((it) => Number.isFinite(it) && (it !== 0 || !type.isNonZero)) ?? 0
+  return constant(type.isBoolean === true ? value === 1 : value)
 }
 
 /**
- * Leaves only the loop. The code behind it has left out checks because of what it knows at the loop's end, so that
- * knowledge is widened, and a variable that has no number yet is given one.
+ * Jumps from where `inside` holds to a label where `after` does. The code behind the label has left out checks because
+ * of what it knows there, so that knowledge is widened, and a variable that has no number yet is given one.
  */
-function leave({ exit }: Loop, inside: State, after: State): Statement[] {
+function leave(label: Label, inside: State, after: State): Statement[] {
   const statements: Statement[] = []
   for (const [variable, wanted] of after) {
-    const own = inside.get(variable) ?? variable.input?.type
+    const own = inside.get(variable) ?? baseTypeOf(variable)
     if (!isType(wanted)) continue
-    if (isType(own) && own.kind === wanted.kind) after.set(variable, join(own, wanted) as Type)
-    else statements.push({ kind: 'assign', variable, value: someValueOf(wanted) })
+    const both = isType(own) && (own.kind === wanted.kind || wanted.kind === 'real') ? join(own, wanted) : undefined
+    const value = both ? undefined : someValueOf(wanted)
+    if (value) statements.push({ kind: 'assign', variable, value })
+    after.set(variable, both ?? (join((value as Term).type, wanted) as Type))
   }
-  return [...statements, { kind: 'jump', label: exit }]
+  return [...statements, { kind: 'jump', label }]
 }
 
-/**
- * Adds a way out to the start of a loop's body, where `inside` holds. Without barriers that ends the work-item. With
- * them it has to go on, so as to meet its group at each, and so a loop that has a barrier gets no way out.
- */
-export function addEscape(walker: Walker, loop: Loop, inside: Piece['state'], hasOwnChecks: boolean): void {
-  const after = walker.flow.state
-  if (!inside || walker.checkCount === 0 || isCounted(loop)) return
-  let yes: Statement[] = [{ kind: 'jump', label: walker.stopped }]
-  if (walker.names.mayHaveBarriers) {
-    if (!after || !hasOwnChecks || allStatements([loop]).some(({ kind }) => kind === 'barrier')) return
-    walker.flow.state = new Map(after)
-    yes = leave(loop, inside, walker.flow.state)
+/** A label behind a loop that only `return`, or a jump out of an outer statement, ends. */
+function otherExitOf(loop: Loop): Label | undefined {
+  const statements = allStatements([loop])
+  const inner = new Set(
+    statements.flatMap((it) => (it.kind === 'loop' ? [it.next, it.exit] : it.kind === 'label' ? [it.label] : [])),
+  )
+  return statements.flatMap((it) => (it.kind === 'jump' && !inner.has(it.label) ? [it.label] : []))[0]
+}
+
+/** Writes a loop, in whose body `inside` holds, with the way out that it needs. The flow's state is the one behind it. */
+export function emitWithEscape(walker: Walker, loop: Loop, inside: State | undefined): void {
+  const { flow } = walker
+  if (!inside || walker.checkCount === 0 || endsAnyway(loop)) flow.emit(loop)
+  else if (!walker.hasBarriers) {
+    const stop = ifFailed([{ kind: 'jump', label: walker.stopped }])
+    if (loop.hasFixedEnd) flow.emit(stop)
+    else loop.body.unshift(stop)
+    flow.emit(loop)
+  } else {
+    // The work-item has to meet its group at each later barrier, so it leaves only the loop. uniformity.ts puts this
+    // in, unless the group has to stay together in the loop.
+    const label = flow.state ? loop.exit : otherExitOf(loop)
+    const after = new Map(flow.state ?? label?.state)
+    flow.emit(label ? { ...loop, escape: ifFailed(leave(label, inside, after)) } : loop)
+    if (flow.state) flow.state = after
+    else if (label) label.state = after
   }
-  loop.body.unshift({ kind: 'if', test: HAS_FAILED, yes, no: [] })
 }

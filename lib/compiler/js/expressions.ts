@@ -2,19 +2,22 @@
 
 import { type Node, type NodeOf, refusal } from '../parse-js'
 import { inline } from './calls'
+import { asDividend, requireThat, within64Bits } from './checks'
 import { joinStates, split } from './flow'
-import { builtinNamed, callBuiltin, construct, requireThat } from './library'
+import { builtinNamed, callBuiltin, construct } from './library'
 import { itemsOf, readMember, writeMember } from './members'
 import { valueOfOuter } from './outer'
 import { bind, bindingNamed, fieldKey, keyOf } from './patterns'
 import * as terms from './terms'
 import { constant } from './terms'
 import type { Term, Value, Variable } from './tree'
-import { isBoolean } from './types'
+import { type Big, isBoolean } from './types'
 import {
   borrow,
   describe,
   detached,
+  isMissing,
+  isString,
   listOf,
   newAggregate,
   read,
@@ -26,7 +29,6 @@ import {
 } from './values'
 import type { Usage, Walker } from './walker'
 
-const isMissing = (value: Value): boolean => value.kind === 'literal' && typeof value.value !== 'string'
 const isOptional = (node: Node): boolean =>
   node.type === 'MemberExpression' && (node.optional || isOptional(node.object))
 
@@ -131,11 +133,30 @@ function logical(walker: Walker, operator: string, left: Value, right: () => Val
   const isOnlyTested = usage === 'test' || usage === 'effect' || (left.kind === 'term' && isBoolean(left.type))
   const kept = left.kind === 'term' && !isOnlyTested ? walker.flow.keep(left) : left
   const own = (): Value => (isOnlyTested ? constant(!isAnd) : kept)
-  return choose(walker, truthOf(kept), isAnd ? [right, own] : [own, right], node, usage)
+  return choose(walker, truthOf(walker, kept, node), isAnd ? [right, own] : [own, right], node, usage)
+}
+
+/** Refuses or checks the operands of which more than the low 64 bits count. */
+function ofBigints(walker: Walker, operator: string, a: Term, b: Term, node: Node): Term {
+  const { flow, settings } = walker
+  const apply = (left: Term, right: Term, own = operator): Term => terms.binary(own, left, right, node, settings)
+  const plain = apply(a, b)
+  const mask = operator === '%' ? terms.maskFor(a, b) : undefined
+  if (plain.op === 'constant' || ['+', '-', '*', '&', '|', '^'].includes(operator)) return plain
+  if (mask) return apply(a, mask, '&')
+  const isModular = operator === '**' || (operator === '<<' && b.type.kind === 'bigint' && b.type.least >= 0n)
+  const left = isModular ? a : (operator === '%' ? asDividend : within64Bits)(walker, a, node)
+  const right = within64Bits(walker, b, node)
+  if (!['/', '%', '**'].includes(operator) || (right.type as Big).least > 0n) return apply(left, right)
+  const kept = flow.keep(right)
+  if (operator === '**') {
+    if ((kept.type as Big).least < 0n)
+      requireThat(walker, apply(kept, constant(0n), '>='), 'a bigint cannot have a negative exponent', node)
+  } else requireThat(walker, apply(kept, constant(0n), '!='), 'a bigint was divided by zero', node)
+  return apply(left, kept)
 }
 
 export function binary(walker: Walker, operator: string, a: Value, b: Value, node: Node): Term {
-  const { flow, settings } = walker
   if (/^[=!]==?$/.test(operator) && (a.kind === 'literal' || b.kind === 'literal')) {
     const [x, y] = [a, b].map((it) => (it.kind === 'literal' ? it.value : it))
     const isLoose = operator.length === 2
@@ -144,15 +165,45 @@ export function binary(walker: Walker, operator: string, a: Value, b: Value, nod
     }
   }
   const [left, right] = [termOf(a, node), termOf(b, node)]
-  if (right.type.kind !== 'bigint' || !['/', '%', '**'].includes(operator))
-    return terms.binary(operator, left, right, node, settings)
-  const kept = flow.keep(right)
-  const [comparison, message] =
-    operator === '**' ? ['>=', 'a bigint cannot have a negative exponent'] : ['!=', 'a bigint was divided by zero']
-  const result = terms.binary(operator, left, kept, node, settings)
-  if (!(right.type.least > 0n) && result.op !== 'constant')
-    requireThat(walker, terms.binary(comparison, kept, constant(0n), node, settings), message, node)
-  return result
+  if (left.type.kind === 'bigint' || right.type.kind === 'bigint') return ofBigints(walker, operator, left, right, node)
+  return terms.binary(operator, left, right, node, walker.settings)
+}
+
+/** `a + b - c + ...`, from left to right. A loop takes a sum of any length, where recursion would run out of stack. */
+function chain(walker: Walker, last: NodeOf<'BinaryExpression'>): Value {
+  const links = [last]
+  for (let { left } = last; left.type === 'BinaryExpression'; left = left.left) links.push(left)
+  const first = links.pop() as typeof last
+  let total = binary(
+    walker,
+    first.operator,
+    ...(evaluateItems(walker, [first.left, first.right]) as [Value, Value]),
+    first,
+  )
+  for (const link of links.reverse()) {
+    const left = walker.flow.shallow(total)
+    const operands = inTurn(walker, [() => left, () => walker.evaluate(link.right)]) as [Value, Value]
+    total = binary(walker, link.operator, ...operands, link)
+  }
+  return total
+}
+
+/** `a && b || c ...`, from left to right. */
+function logicalChain(walker: Walker, last: NodeOf<'LogicalExpression'>, usage: Usage): Value {
+  const links: [NodeOf<'LogicalExpression'>, Usage][] = []
+  let first: Node = last
+  let wanted = usage
+  for (; first.type === 'LogicalExpression'; first = first.left) {
+    links.push([first, wanted])
+    wanted = wanted === 'value' || first.operator === '??' ? 'value' : 'test'
+  }
+  return links.reduceRight(
+    (left, [link, own]) => {
+      const value = logical(walker, link.operator, left, () => walker.evaluate(link.right, own), link, own)
+      return finished(walker, value, link, own)
+    },
+    walker.evaluate(first, wanted),
+  )
 }
 
 function unary(walker: Walker, node: NodeOf<'UnaryExpression'>, usage: Usage): Value {
@@ -164,13 +215,17 @@ function unary(walker: Walker, node: NodeOf<'UnaryExpression'>, usage: Usage): V
   if (operator === 'typeof') {
     const isCallable =
       value.kind === 'closure' || (value.kind === 'builtin' && !['Math', 'Atomics', 'console'].includes(value.name))
-    const other = value.kind === 'literal' ? typeof value.value : isCallable ? 'function' : 'object'
+    const other = isString(value)
+      ? 'string'
+      : value.kind === 'literal'
+        ? typeof value.value
+        : isCallable
+          ? 'function'
+          : 'object'
     return { kind: 'literal', value: value.kind === 'term' ? terms.kindOf(value, node) : other }
   }
   const term = termOf(value, node)
   if (operator === '~') return binary(walker, '^', term, constant(term.type.kind === 'bigint' ? -1n : -1), node)
-  // Whoever writes -0 means the float, whose sign must last.
-  if (operator === '-' && argument.type === 'Literal' && argument.value === 0) return constant(-0)
   return operator === '-' ? terms.negate(term) : terms.plus(terms.numberOnly(term, node))
 }
 
@@ -216,7 +271,7 @@ function assignment(walker: Walker, node: NodeOf<'AssignmentExpression'>, usage:
       walker,
       operator,
       place.get(),
-      () => (usage === 'test' ? truthOf(set(right())) : set(right())),
+      () => (usage === 'test' ? truthOf(walker, set(right()), node) : set(right())),
       node,
       usage,
     )
@@ -285,11 +340,9 @@ function evaluateAny(walker: Walker, node: Node, usage: Usage): Value {
     case 'UnaryExpression':
       return unary(walker, node, usage)
     case 'BinaryExpression':
-      return binary(walker, node.operator, ...(evaluateItems(walker, [node.left, node.right]) as [Value, Value]), node)
-    case 'LogicalExpression': {
-      const left = walker.evaluate(node.left, own === 'value' || node.operator === '??' ? 'value' : 'test')
-      return logical(walker, node.operator, left, lazily(node.right), node, own)
-    }
+      return chain(walker, node)
+    case 'LogicalExpression':
+      return logicalChain(walker, node, own)
     case 'ConditionalExpression':
       return choose(
         walker,
@@ -313,8 +366,12 @@ function evaluateAny(walker: Walker, node: Node, usage: Usage): Value {
   }
 }
 
+function finished(walker: Walker, given: Value, node: Node, usage: Usage): Value {
+  const value = given.kind === 'term' ? walker.flow.shallow(given) : given
+  return usage === 'test' ? truthOf(walker, value, node) : usage === 'value' ? detached(walker, value, node) : value
+}
+
 /** With the usage `'test'`, the value is a boolean term. */
 export function evaluate(walker: Walker, node: Node, usage: Usage = 'value'): Value {
-  const value = evaluateAny(walker, node, usage)
-  return usage === 'test' ? truthOf(value) : usage === 'value' ? detached(walker, value, node) : value
+  return finished(walker, evaluateAny(walker, node, usage), node, usage)
 }

@@ -1,8 +1,20 @@
 // The statements that are being written, and what each variable holds at their end.
 
+import { OF_WHOLES } from './ranges'
 import { COMPARISONS, constant, knownValue } from './terms'
-import { type Holding, hasPart, isType, type Label, type State, type Statement, type Term, type Variable } from './tree'
-import { type Big, join, type Type, type Whole, widen } from './types'
+import {
+  allStatements,
+  baseTypeOf,
+  type Holding,
+  hasPart,
+  isType,
+  type Label,
+  type State,
+  type Statement,
+  type Term,
+  type Variable,
+} from './tree'
+import { type Big, between, isSafe, join, type Type, type Whole, widen } from './types'
 
 /** A state that is missing belongs to a place that cannot be reached. */
 type Reached = State | undefined
@@ -53,14 +65,32 @@ function narrowed<T extends Whole | Big>(type: T, operator: string, other: T): T
   if (bottom > least) least = bottom
   if (isOnly && least === low) least += one
   if (isOnly && most === low) most -= one
-  return { ...type, least, most }
+  return isOnly && low === 0 ? { ...type, least, most, isNonZero: true } : { ...type, least, most }
+}
+
+/** What `i + k < n` says about `i` and `k`, and `d * d <= n` about `d`. The counter of such a loop then stays small. */
+function assumingOfParts(state: Reached, { op, type, args }: Term, operator: string, other: Type): Reached {
+  const [a, b] = args as [Term, Term]
+  if (type.kind !== 'whole' || type.mayBeNaN || !isSafe(other) || !/^[<>]/.test(operator)) return state
+  const limit = other as Whole
+  if (op === '*' && a.variable && a.variable === b.variable && operator.startsWith('<')) {
+    const root = Math.ceil(Math.sqrt(Math.max(limit.most, 0)))
+    return assuming(state, a, '==', between(-root, root), true)
+  }
+  if ((op !== '+' && op !== '-') || ![type, a.type, b.type].every(isSafe)) return state
+  const without = (part: Term, sign: string): Whole => OF_WHOLES[sign]?.(limit, part.type as Whole) as Whole
+  const about = (known: Reached, part: Term, bound: Whole): Reached =>
+    isSafe(bound) ? assuming(known, part, operator, bound, true) : known
+  const ofFirst = about(state, a, without(b, op === '+' ? '-' : '+'))
+  return op === '+' ? about(ofFirst, b, without(a, '-')) : ofFirst
 }
 
 /** The state in which `term operator other` holds. With `excludesNaN`, the comparison is one that NaN fails. */
 function assuming(state: Reached, term: Term, operator: string, other: Type, excludesNaN: boolean): Reached {
   const { variable } = term
-  const type = variable && (state?.get(variable) ?? variable.input?.type)
-  if (!state || !variable || !isType(type) || type.kind === 'real' || type.kind !== other.kind) return state
+  if (!variable) return assumingOfParts(state, term, operator, other)
+  const type = state?.get(variable) ?? baseTypeOf(variable)
+  if (!state || !isType(type) || type.kind === 'real' || type.kind !== other.kind) return state
   // The constant NaN has a range only as a formality.
   if (Number.isNaN(type.constant)) return excludesNaN ? undefined : state
   if (!excludesNaN && other.kind === 'whole' && other.mayBeNaN) return state
@@ -90,12 +120,34 @@ export function split(test: Term, state: Reached): [yes: Reached, no: Reached] {
   return [holding(test.op, test.op !== '!='), holding(NEGATED[test.op] as string, test.op === '!=')]
 }
 
-export const readOf = (variable: Variable, type: Type): Term => ({ kind: 'term', op: 'read', type, args: [], variable })
+export const readOf = (variable: Variable, type: Type): Term => ({
+  kind: 'term',
+  op: 'read',
+  type,
+  args: [],
+  depth: 1,
+  variable,
+})
 export const temporary = (name: string): Variable => ({ kind: 'variable', name })
 
-/** Whether a later statement could change its value. */
-const mayChange = (term: Term): boolean =>
-  knownValue(term) === undefined && hasPart(term, (part) => part.op === 'load' || part.variable?.isReassigned === true)
+/** Whether running these statements could change the value of a term. */
+function mayChange(term: Term, block: readonly Statement[]): boolean {
+  if (knownValue(term) !== undefined) return false
+  const statements = allStatements(block)
+  const assigned = new Set(statements.map((it) => it.kind === 'assign' && it.variable))
+  const writesMemory = statements.some(({ kind }) => ['store', 'atomic', 'create', 'barrier'].includes(kind))
+  return hasPart(term, ({ op, variable }) => (op === 'load' && writesMemory) || assigned.has(variable as Variable))
+}
+
+/** Whether a term is made of nothing but arguments and ids. */
+export const isSteady = (term: Term): boolean =>
+  !hasPart(
+    term,
+    ({ op, variable }) => op === 'load' || (variable !== undefined && !variable.input && !variable.isSteady),
+  )
+
+/** Compilers limit how deep an expression may be, and so does the stack of whatever walks one. */
+const MAX_DEPTH = 24
 
 /** Statements apart from the others, and the state after them. */
 export interface Piece {
@@ -119,14 +171,19 @@ export class Flow implements Piece {
   /** A term that can be used several times, and after other statements, without being computed again. */
   keep(term: Term, name = 'value'): Term {
     if (knownValue(term) !== undefined || (term.variable && !term.variable.isReassigned)) return term
-    const variable = temporary(name)
-    this.assign(variable, term)
+    const variable: Variable = { ...temporary(name), type: term.type, isSteady: isSteady(term) }
+    this.emit({ kind: 'assign', variable, value: term })
     return readOf(variable, term.type)
+  }
+
+  /** The same value, in a term to which more operations can be added. */
+  shallow(term: Term): Term {
+    return term.depth > MAX_DEPTH ? this.keep(term, 'part') : term
   }
 
   /** The value that `term` had when the block had `length` statements. */
   asOf(length: number, term: Term): Term {
-    if (length === this.block.length || !mayChange(term)) return term
+    if (length === this.block.length || !mayChange(term, this.block.slice(length))) return term
     const variable = temporary('earlier')
     this.block.splice(length, 0, { kind: 'assign', variable, value: term })
     return readOf(variable, term.type)

@@ -6,7 +6,7 @@ const KEYWORDS = `asm auto break case complex const constant continue default do
   i386 if imaginary inline kernel linux local main mips pipe pixel private register restrict return signed sizeof static struct
   sun switch true typedef typeof uniform union unix unsigned vector void volatile while`
 /** The functions of OpenCL C that generated code calls, which a variable of the same name would hide. */
-const CALLED = 'atan2 barrier ceil clz fabs floor fmax fmod isfinite isnan max min trunc'
+const CALLED = 'atan2 barrier ceil clz copysign fabs floor fmax fmod isfinite isnan max min signbit trunc'
 const RESERVED = new Set([...`${KEYWORDS} ${CALLED}`.split(/\s+/), ...SAME_IN_OPENCL])
 const TYPE = /^(bool|u?char|u?short|u?int|u?long|half|float|double|quad)(\d+(x\d+)?)?$/
 const MAX_LENGTH = 48

@@ -11,6 +11,7 @@ import {
   BOOLEAN,
   between,
   bigBetween,
+  FLOAT_REAL,
   INT_MOST,
   INT32,
   LONG_LEAST,
@@ -30,7 +31,7 @@ export interface ArrayFacts {
   readonly shape?: readonly number[]
 }
 
-const [ARRAY, LIST, RECORD, LITERAL] = ['array', 'list', 'record', 'literal']
+const [ARRAY, LIST, RECORD, LITERAL, STRING] = ['array', 'list', 'record', 'literal', 'string']
 const MAX_DEPTH = 8
 /** OpenCL promises 1,024 bytes for a kernel's arguments. */
 export const MAX_VALUES = 120
@@ -52,9 +53,25 @@ export function packSizeClasses(x: number, y: number, z: number): number {
   return sizeClassOf(x) | (sizeClassOf(y) << 2) | (sizeClassOf(z) << 4)
 }
 
+/** The types that say more than most programs need, each with the one that stands in for it there. */
+const WIDER = new Map<Type, Type>()
+
+function narrowing(wide: Type, narrow: Type): Type {
+  WIDER.set(narrow, wide)
+  return narrow
+}
+
+const SMALL = narrowing(POSITIVE, between(1, SIZE_LIMITS[0]))
+const MEDIUM = narrowing(POSITIVE, between(1, SIZE_LIMITS[1]))
+const SMALL_SIGNED = narrowing(INT32, between(-SIZE_LIMITS[0], SIZE_LIMITS[0]))
+const MEDIUM_SIGNED = narrowing(INT32, between(-SIZE_LIMITS[1], SIZE_LIMITS[1]))
+const FLOAT_ARGUMENT = narrowing(REAL, { ...FLOAT_REAL })
+
 export function typeOfNumber(value: number): Type {
-  if (!Number.isSafeInteger(value) || Object.is(value, -0)) return REAL
-  if (value >= 1 && value <= USUAL_MOST) return POSITIVE
+  if (!Number.isSafeInteger(value) || Object.is(value, -0)) return Math.fround(value) === value ? FLOAT_ARGUMENT : REAL
+  if (value >= 1 && value <= USUAL_MOST)
+    return value <= SIZE_LIMITS[0] ? SMALL : value <= SIZE_LIMITS[1] ? MEDIUM : POSITIVE
+  if (value <= 0 && value >= -SIZE_LIMITS[1]) return value >= -SIZE_LIMITS[0] ? SMALL_SIGNED : MEDIUM_SIGNED
   return (value | 0) === value ? INT32 : value >>> 0 === value ? UINT32 : SAFE
 }
 
@@ -63,6 +80,8 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   /** The numbers and the arrays. The length and the shape of an array follow it. */
   readonly values: unknown[] = []
   readonly arrays: Facts[] = []
+  /** The strings. One counts among the tokens only for a translation that looks at it; see variants.ts. */
+  readonly strings: string[] = []
 
   /** `factsOf` knows the arrays. `placeOf` names the argument at a position, for an error. */
   constructor(
@@ -72,6 +91,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
       placeOf: (position: number) => string,
     ) => Facts | undefined,
     private readonly placeOf: (position: number) => string,
+    private readonly setsStringsAside = false,
   ) {}
 
   addType(type: Type, value?: unknown): void {
@@ -88,7 +108,10 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
         throw new RangeError(`${this.placeOf(position)} has a bigint of more than 64 bits: ${value}`)
       this.addType(value < 0n ? NEGATIVE_BIGINT : value <= LONG_MOST ? SMALL_BIGINT : UINT64, value)
     } else if (typeof value === 'function' || typeof value === 'symbol') throw this.refusal(value, position)
-    else this.tokens.push(LITERAL, value)
+    else if (typeof value === 'string' && this.setsStringsAside) {
+      this.tokens.push(STRING)
+      this.strings.push(value)
+    } else this.tokens.push(LITERAL, value)
   }
 
   private refusal(value: unknown, position: number): TypeError {
@@ -129,9 +152,15 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   }
 }
 
-/** The values that the tokens stand for. */
-export function inputsOf(tokens: readonly unknown[]): Binding[] {
-  let [position, slot] = [0, 0]
+/** The values that the tokens stand for. `stringAt` is called only for the strings that are looked at. */
+export function inputsOf(
+  tokens: readonly unknown[],
+  stringAt: (position: number) => string = String,
+  isNarrow = false,
+): Binding[] {
+  let position = 0
+  let slot = 0
+  let stringCount = 0
   const take = <T>(): T => tokens[position++] as T
   const aggregate = (isList: boolean, count: number, entry: (index: number) => [string, Binding]): Aggregate => ({
     kind: 'aggregate',
@@ -143,8 +172,21 @@ export function inputsOf(tokens: readonly unknown[]): Binding[] {
   const next = (): Binding => {
     const token = take()
     if (token === LITERAL) return { kind: 'literal', value: take() }
+    if (token === STRING) {
+      const own = stringCount++
+      return {
+        kind: 'literal',
+        isArgument: true,
+        get value(): string {
+          return stringAt(own)
+        },
+      }
+    }
     if (token === LIST || token === RECORD) return aggregate(token === LIST, take(), () => [String(take()), next()])
-    if (token !== ARRAY) return { kind: 'variable', name: 'argument', input: { type: token as Type, from: slot++ } }
+    if (token !== ARRAY) {
+      const type = (!isNarrow && WIDER.get(token as Type)) || (token as Type)
+      return { kind: 'variable', name: 'argument', input: { type, from: slot++ } }
+    }
     const [element, axes, own] = [take<ElementType>(), take<number | undefined>(), slot++]
     const length = next() as Variable
     const shape = axes === undefined ? undefined : aggregate(true, axes, (axis) => [String(axis), next()])
@@ -166,8 +208,8 @@ export function inputsOf(tokens: readonly unknown[]): Binding[] {
 
 /** What is known about the work-items of a launch. */
 export interface Grid {
-  /** Whether an id or a size may be above `USUAL_MOST`. */
-  readonly isHuge: boolean
+  /** The classes of the ids' limits in the three dimensions, from `packSizeClasses`. */
+  readonly sizeClasses: number
   /** The size of a group in all three dimensions, if it is fixed. */
   readonly local?: readonly number[]
 }
@@ -175,9 +217,13 @@ export interface Grid {
 /** No device has larger groups. */
 const LARGEST_GROUP = 2 ** 16
 
+/** The least and the most of an id or a size, given the limit of the global ids and the size of a group. */
+type RangeOf = (most: number, groupSize?: number) => [number, number]
+
 /** A kernel's first parameter. */
-export function workItemOf({ isHuge, local }: Grid): Aggregate {
-  const most = isHuge ? INT_MOST : USUAL_MOST
+export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Aggregate {
+  const limits = [0, 1, 2].map((dimension) => SIZE_LIMITS[(sizeClasses >> (2 * dimension)) & 3] as number)
+  const wide = Math.max(USUAL_MOST, ...limits)
   const record = (name: string, entries: [string, Binding][]): Aggregate => ({
     kind: 'aggregate',
     name,
@@ -185,9 +231,9 @@ export function workItemOf({ isHuge, local }: Grid): Aggregate {
     fields: new Map(entries),
     serial: 0,
   })
-  const axes = (name: string, query: string, rangeOf: (groupSize?: number) => [number, number]): [string, Binding][] =>
+  const axes = (name: string, query: string, rangeOf: RangeOf): [string, Binding][] =>
     ['x', 'y', 'z'].map((axis, dimension) => {
-      const [least, most] = rangeOf(local?.[dimension])
+      const [least, most] = rangeOf(isNarrow ? (limits[dimension] as number) : wide, local?.[dimension])
       const input = {
         type: between(least, most),
         from: `${query}(${dimension})`,
@@ -195,16 +241,16 @@ export function workItemOf({ isHuge, local }: Grid): Aggregate {
       }
       return [axis, least === most ? constant(least) : { kind: 'variable', name: `${name}.${axis}`, input }]
     })
-  const part = (name: string, query: string, rangeOf: (groupSize?: number) => [number, number]): [string, Binding] => [
+  const part = (name: string, query: string, rangeOf: RangeOf): [string, Binding] => [
     name,
     record(name, axes(name, query, rangeOf)),
   ]
   return record('t', [
-    ...axes('global', 'get_global_id', () => [0, most - 1]),
-    part('size', 'get_global_size', () => [1, most]),
-    part('local', 'get_local_id', (size = LARGEST_GROUP) => [0, size - 1]),
-    part('group', 'get_group_id', (size = 1) => [0, Math.ceil(most / size) - 1]),
-    part('groupSize', 'get_local_size', (size) => [size ?? 1, size ?? LARGEST_GROUP]),
+    ...axes('global', 'get_global_id', (most) => [0, most - 1]),
+    part('size', 'get_global_size', (most) => [1, most]),
+    part('local', 'get_local_id', (_, size = LARGEST_GROUP) => [0, size - 1]),
+    part('group', 'get_group_id', (most, size = 1) => [0, Math.ceil(most / size) - 1]),
+    part('groupSize', 'get_local_size', (_, size) => [size ?? 1, size ?? LARGEST_GROUP]),
     ...['barrier', 'shared', 'atomicAdd'].map((name): [string, Binding] => [
       name,
       { kind: 'builtin', name: `t.${name}` },

@@ -2,13 +2,25 @@
 
 import { CLAMPED, ELEMENT_TYPES, type ElementType, isInteger } from '../element-types'
 import { type Node, refusal } from '../parse-js'
+import { requireThat, within64Bits } from './checks'
 import { readOf, temporary } from './flow'
-import { accessOf, checkOf, indexOf, ownElement, storable, typeOfElement } from './memory'
+import { accessOf, indexOf, ownElement, storable, typeOfElement } from './memory'
 import { asInt32 } from './ranges'
 import * as terms from './terms'
-import { constant, knownValue, make, numberOnly, wholeConstant } from './terms'
+import { constant, knownValue, make, numberOnly } from './terms'
 import type { Memory, Term, Value } from './tree'
-import { BOOLEAN, between, bigBetween, INT64, in64Bits, isSafe, isWithin, REAL, type Whole } from './types'
+import {
+  ANY_BIGINT,
+  type Big,
+  BOOLEAN,
+  between,
+  bigBetween,
+  FLOAT_REAL,
+  isSafe,
+  isWithin,
+  REAL,
+  type Type,
+} from './types'
 import { describe, read, termOf, truthOf, UNDEFINED } from './values'
 import type { Usage, Walker } from './walker'
 
@@ -44,8 +56,7 @@ function onNumbers(
     )
     const known = args.map(knownValue)
     if (known.includes(undefined)) return write(site, ...(args as [Term, Term]))
-    const result = fold(...known.map(Number))
-    return args.every(({ type }) => type.kind === 'whole') ? wholeConstant(result) : constant(result)
+    return constant(fold(...known.map(Number)))
   }
 }
 
@@ -57,12 +68,15 @@ const operator =
 const ofAll =
   (pair: Builtin, ofNone: number, ofOne: (term: Term) => Term): Builtin =>
   (site, first = constant(ofNone), ...others) =>
-    others.reduce((total, next) => pair(site, total, next), ofOne(numberOnly(termOf(first, site.node), site.node)))
+    others.reduce(
+      (total, next) => site.walker.flow.shallow(pair(site, total, next) as Term),
+      ofOne(numberOnly(termOf(first, site.node), site.node)),
+    )
 
 const rounding =
   (name: Parameters<typeof terms.rounded>[0]): Builtin =>
-  ({ node }, value = UNDEFINED) =>
-    terms.rounded(name, numberOnly(termOf(value, node), node))
+  ({ walker, node }, value = UNDEFINED) =>
+    terms.rounded(name, numberOnly(termOf(value, node), node), walker.settings)
 
 /** `Number.isFinite` and its kin, which are false for anything but a number, where `isFinite` would convert it. */
 function classifying(name: 'isNaN' | 'isFinite' | 'isInteger' | 'isSafeInteger', converts = false): Builtin {
@@ -75,19 +89,14 @@ function classifying(name: 'isNaN' | 'isFinite' | 'isInteger' | 'isSafeInteger',
       : constant(false)
 }
 
-/** Fails at run time unless `test` holds, where JavaScript would throw a `RangeError`. */
-export function requireThat(walker: Walker, test: Term, message: string, node: Node): void {
-  const [index, length] = [terms.not(test), constant(1)]
-  const check = checkOf(walker, message, index, length, node)
-  if (check) walker.flow.emit({ kind: 'check', index, length, check })
-}
-
-function toNumber({ node }: Site, value: Value = constant(0)): Term {
+function toNumber({ walker, node }: Site, value: Value = constant(0)): Term {
   const term = termOf(value, node)
   const [{ type }, known] = [term, knownValue(term)]
   if (known !== undefined && typeof known !== 'number') return constant(Number(known))
   if (type.kind !== 'bigint') return terms.plus(term)
-  return make('toNumber', between(Number(type.least), Number(type.most)), terms.ofKnownSign(term, node))
+  const limited = within64Bits(walker, term, node)
+  const { least, most } = limited.type as Big
+  return make('toNumber', between(Number(least), Number(most)), limited)
 }
 
 function toBigint({ walker, node }: Site, value: Value = UNDEFINED): Term {
@@ -96,10 +105,10 @@ function toBigint({ walker, node }: Site, value: Value = UNDEFINED): Term {
   if (type.kind === 'bigint') return given
   if (known !== undefined && Number.isInteger(Number(known))) return constant(BigInt(known))
   if (isWithin(type, -Number.MAX_VALUE, Number.MAX_VALUE))
-    return make('toBigint', in64Bits(BigInt(type.least), BigInt(type.most)), given)
+    return make('toBigint', bigBetween(BigInt(type.least), BigInt(type.most)), given)
   const term = walker.flow.keep(given)
   requireThat(walker, make('isInteger', BOOLEAN, term), 'BigInt() needs a whole number', node)
-  return make('toBigint', INT64, term)
+  return make('toBigint', ANY_BIGINT, term)
 }
 
 const cutTo =
@@ -196,23 +205,21 @@ function log({ walker, node }: Site, ...args: Value[]): Value {
     if (arg.kind === 'literal') return String(arg.value)
     if (arg.kind !== 'term')
       throw refusal(node, `console.log cannot show ${describe(arg)} on a device; log its numbers, or use runOnHost`)
-    return terms.kindOf(arg, node) === 'bigint' ? terms.ofKnownSign(arg, node) : arg
+    return terms.kindOf(arg, node) === 'bigint' ? within64Bits(walker, arg, node) : arg
   })
   walker.flow.emit({ kind: 'log', items })
   return UNDEFINED
 }
 
 function sign(term: Term): Term {
-  const { least, most, mayBeNaN } = term.type as Whole
-  return make(
-    'sign',
-    term.type.kind === 'whole' ? { ...between(Math.sign(least), Math.sign(most)), mayBeNaN } : REAL,
-    term,
-  )
+  const { type } = term
+  if (type.kind !== 'whole') return make('sign', FLOAT_REAL, term)
+  const { least, most, mayBeNaN, mayBeMinusZero } = type
+  return make('sign', { ...between(Math.sign(least), Math.sign(most)), mayBeNaN, mayBeMinusZero }, term)
 }
 
-const real = (name: string, count: number): Builtin =>
-  onNumbers(count, Math[name as 'atan2'], (_, ...args) => make(name, REAL, ...args))
+const real = (name: string, count: number, type: Type = REAL): Builtin =>
+  onNumbers(count, Math[name as 'atan2'], (_, ...args) => make(name, type, ...args))
 
 const FUNCTIONS = new Map<string, Builtin>([
   ...SAME_IN_OPENCL.map((name): [string, Builtin] => [`Math.${name}`, real(name, 1)]),
@@ -234,8 +241,9 @@ const FUNCTIONS = new Map<string, Builtin>([
     'Math.clz32': onNumbers(1, Math.clz32, (_, term) =>
       make('clz32', between(asInt32(term.type).least >= 0 ? 1 : 0, 32), terms.truncated(term)),
     ),
-    'Math.fround': real('fround', 1),
-    'Math.f16round': ({ node }, value = UNDEFINED) => make('f16round', REAL, numberOnly(termOf(value, node), node)),
+    'Math.fround': real('fround', 1, FLOAT_REAL),
+    'Math.f16round': ({ node }, value = UNDEFINED) =>
+      make('f16round', FLOAT_REAL, numberOnly(termOf(value, node), node)),
     Number: toNumber,
     'Number.isNaN': classifying('isNaN'),
     'Number.isFinite': classifying('isFinite'),
@@ -243,7 +251,7 @@ const FUNCTIONS = new Map<string, Builtin>([
     'Number.isSafeInteger': classifying('isSafeInteger'),
     isNaN: classifying('isNaN', true),
     isFinite: classifying('isFinite', true),
-    Boolean: (_, value = UNDEFINED) => truthOf(value),
+    Boolean: ({ walker, node }, value = UNDEFINED) => truthOf(walker, value, node),
     BigInt: toBigint,
     'BigInt.asIntN': cutTo('asIntN'),
     'BigInt.asUintN': cutTo('asUintN'),
@@ -252,7 +260,7 @@ const FUNCTIONS = new Map<string, Builtin>([
     't.atomicAdd': atomic('add', true),
     't.barrier': ({ walker, node }) => {
       walker.calls.push({ node, owner: walker.call.frame.node, callee: 'barrier' })
-      walker.flow.emit({ kind: 'barrier', node })
+      walker.flow.emit({ kind: 'barrier', node, owner: walker.call.frame.node })
       return UNDEFINED
     },
   }),

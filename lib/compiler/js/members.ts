@@ -1,8 +1,9 @@
 // Reads and writes `object.key` and `array[index]`.
 
 import { type Node, refusal } from '../parse-js'
+import { checkOf } from './checks'
 import { builtinNamed } from './library'
-import { accessOf, checkOf, indexOf, load, storable, tableOf } from './memory'
+import { accessOf, indexOf, load, storable, tableOf } from './memory'
 import { binary, constant, knownValue, select } from './terms'
 import type { Aggregate, Term, Value, Variable } from './tree'
 import type { Constant } from './types'

@@ -2,16 +2,27 @@
 
 import { DOUBLE, type ElementType, isInteger, limitsOf } from '../element-types'
 import { type Node, refusal } from '../parse-js'
+import { checkOf } from './checks'
 import { representationOf } from './representation'
 import { constant, knownValue, make, truncated } from './terms'
-import type { Access, Aggregate, Check, Memory, Term, Value } from './tree'
-import { between, bigBetween, type Constant, isWithin, join, REAL, type Type, typeOfConstant } from './types'
+import type { Access, Aggregate, Memory, Term, Value } from './tree'
+import {
+  between,
+  bigBetween,
+  type Constant,
+  FLOAT_REAL,
+  join,
+  REAL,
+  realLike,
+  type Type,
+  typeOfConstant,
+} from './types'
 import { read } from './values'
 import type { Walker } from './walker'
 
 /** The type of what is read from an array of this element type. */
 export function typeOfElement(element: ElementType): Type {
-  if (!isInteger(element)) return REAL
+  if (!isInteger(element)) return element === DOUBLE ? REAL : FLOAT_REAL
   const [least, most] = limitsOf(element)
   return element.bytes === 8 ? bigBetween(least, most) : between(Number(least), Number(most))
 }
@@ -19,20 +30,6 @@ export function typeOfElement(element: ElementType): Type {
 /** In single precision, nothing could be read from the other half of a double, so the function's own arrays have none. */
 export const ownElement = ({ settings }: Walker, element: ElementType): ElementType =>
   element === DOUBLE ? settings.real : element
-
-/** The check that an index needs, if any. */
-export function checkOf(
-  walker: Walker,
-  about: Check['about'],
-  index: Term,
-  length: Term,
-  node: Node,
-): Check | undefined {
-  const isInRange = length.type.kind === 'whole' && isWithin(index.type, 0, length.type.least - 1)
-  if (!walker.settings.checks || isInRange) return undefined
-  walker.checkCount++
-  return { node, owner: walker.call.frame.node, about }
-}
 
 /** An index that is a number. */
 export function indexOf(given: Value, about: Memory | Aggregate, node: Node): Term {
@@ -90,7 +87,10 @@ export function tableOf(
 ): Memory | undefined {
   const known = walker.tables.get(key)
   if (known) return known
-  const types = isReal || data.length === 0 ? [REAL] : Array.from(data, typeOfConstant)
+  // An integer type would lose the sign of -0.
+  const typeOfItem = (item: Constant): Type =>
+    isReal || Object.is(item, -0) ? realLike(typeOfConstant(item)) : typeOfConstant(item)
+  const types = data.length === 0 ? [REAL] : Array.from(data, typeOfItem)
   const type = types.reduce<Type | undefined>((all, it) => all && join(all, it), types[0])
   if (!type) return undefined
   const element = representationOf(type, walker.settings)

@@ -1,10 +1,10 @@
 // What the host makes of the checks and logs of a kernel that has run.
 
 import { DOUBLE, FLOAT } from '../element-types'
+import { LOG_WORDS } from '../helpers/checks'
 import { placeOf } from '../parse-js'
-import { LOG_WORDS } from './helpers'
 import type { LogItem } from './print'
-import { SOFT, softValue } from './representation'
+import { BIG } from './representation'
 import type { Check } from './tree'
 
 /** The size of the record in which a kernel reports its first failed check. */
@@ -37,9 +37,9 @@ export function printLog(log: ArrayBuffer, entries: readonly (readonly LogItem[]
     if (typeof item === 'string') return item
     const [{ type, as }, at] = [item, position++]
     const word = words[at] as bigint
-    if (as === 'bigint') return type.kind === 'unsigned' ? BigInt.asUintN(64, word) : word
-    const value =
-      type === FLOAT ? floats[2 * at] : type === DOUBLE ? doubles[at] : type === SOFT ? softValue(word) : Number(word)
+    const isUnsigned = type === BIG ? words[position++] === 0n : type.kind === 'unsigned'
+    if (as === 'bigint') return isUnsigned ? BigInt.asUintN(64, word) : word
+    const value = type === FLOAT ? floats[2 * at] : type === DOUBLE ? doubles[at] : Number(word)
     return as === 'boolean' ? Boolean(value) : value
   }
   while (words[position]) console.log(...(entries[Number(words[position++]) - 1] as LogItem[]).map(take))

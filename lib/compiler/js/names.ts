@@ -15,7 +15,8 @@ import {
   writtenKey,
 } from '../parse-js'
 import { builtinNamed, hasAdvice, isBuiltin } from './library'
-import { lookUp, pathOf, type Uses } from './outer'
+import { pathOf, type Uses } from './outer'
+import { OuterNames } from './outer-names'
 import type { Declaration } from './tree'
 import type { Names } from './walker'
 
@@ -38,6 +39,9 @@ const REFUSED: Partial<Record<Node['type'], string>> = {
   ImportExpression: 'a kernel cannot import; import outside it, and list the names in uses',
 }
 
+type Link = NodeOf<'BinaryExpression' | 'LogicalExpression'>
+
+const isLink = (node: Node): node is Link => node.type === 'BinaryExpression' || node.type === 'LogicalExpression'
 const hasFunction = (node: Node): boolean => isFunction(node) || childrenOf(node).some(hasFunction)
 
 function reasonToRefuse(node: Node): string | undefined {
@@ -71,6 +75,10 @@ interface Scope {
   readonly declared: Map<string, Declaration>
   readonly parent?: Scope
   readonly owner: FunctionNode
+  /** Whether it is the outermost block of a function. */
+  readonly isBody?: boolean
+  /** For a function's own scope: the names of the functions that are declared in its inner blocks. */
+  readonly inBlocks?: ReadonlySet<string>
 }
 
 /** The identifiers that a pattern declares or assigns. */
@@ -96,6 +104,30 @@ function varsIn(node: Node, found: NodeOf<'Identifier'>[] = []): NodeOf<'Identif
   return found
 }
 
+function functionsInBlocks(node: Node, depth = 0): string[] {
+  if (node.type === 'FunctionDeclaration') return depth > 1 && node.id ? [node.id.name] : []
+  return /Statement$|^SwitchCase$/.test(node.type)
+    ? childrenOf(node).flatMap((it) => functionsInBlocks(it, depth + 1))
+    : []
+}
+
+/**
+ * Outside its block, the name of such a function still means it in sloppy mode, but not in strict mode. A function's
+ * text does not show its mode.
+ */
+function refuseOutsideBlock(name: NodeOf<'Identifier'>, innermost: Scope): void {
+  for (let scope: Scope | undefined = innermost; scope; scope = scope.parent) {
+    const declaration = scope.declared.get(name.name)
+    const isTopFunction = declaration?.keyword === 'function' && scope.isBody
+    if (declaration && declaration.keyword !== 'var' && !isTopFunction) return
+    if ((isTopFunction ? scope.parent : scope)?.inBlocks?.has(name.name)) {
+      const reason = `${name.name} is a function of an inner block, and is visible here only in sloppy mode`
+      throw refusal(name, `${reason}; declare it before the block, or give it another name`)
+    }
+    if (declaration) return
+  }
+}
+
 const find = (scope: Scope | undefined, name: string): Declaration | undefined =>
   scope && (scope.declared.get(name) ?? find(scope.parent, name))
 
@@ -113,11 +145,15 @@ export class NameTable implements Names {
   /** The declarations that have been given a value. */
   private readonly initialized = new Set<Declaration>()
 
+  private readonly outerNames: OuterNames
+
   /** `advice` says how to hand over an outer name that is missing. */
   constructor(
-    private readonly uses: Uses,
+    uses: Uses,
     private readonly advice: (name: string) => string,
-  ) {}
+  ) {
+    this.outerNames = new OuterNames(uses)
+  }
 
   load(fn: AnyFunction, name: string): FunctionNode {
     const known = this.loaded.get(fn)
@@ -134,13 +170,9 @@ export class NameTable implements Names {
     return node
   }
 
-  get mayHaveBarriers(): boolean {
-    return [...this.loaded.values()].some((node) => scriptOf(node).text.includes('barrier'))
-  }
-
-  private lookUp(node: Node, path: readonly string[]): ReturnType<typeof lookUp> {
-    const [owner] = [...this.loaded].find(([, root]) => root === scriptOf(node).node) as [AnyFunction, FunctionNode]
-    return lookUp(this.uses, path, owner)
+  /** The user's function in whose text a node stands. */
+  private ownerOf(node: Node): AnyFunction {
+    return ([...this.loaded].find(([, root]) => root === scriptOf(node).node) as [AnyFunction, FunctionNode])[0]
   }
 
   private refuseRecursion(): void {
@@ -161,8 +193,8 @@ export class NameTable implements Names {
     for (const node of this.callees.keys()) follow(node)
   }
 
-  private declare(scope: Scope, { name }: NodeOf<'Identifier'>): Declaration {
-    const declaration = scope.declared.get(name) ?? { name, isReassigned: false }
+  private declare(scope: Scope, { name }: NodeOf<'Identifier'>, keyword?: string): Declaration {
+    const declaration = scope.declared.get(name) ?? { name, keyword, isReassigned: false }
     scope.declared.set(name, declaration)
     return declaration
   }
@@ -177,18 +209,21 @@ export class NameTable implements Names {
           `${name.name} is outside the function, and cannot be assigned on a device; write results to an array`,
         )
       }
+      if (isAssignment && declaration.keyword === 'const')
+        throw refusal(name, `${name.name} is a constant, and JavaScript throws if it is assigned; declare it with let`)
       declaration.isReassigned ||= isAssignment || this.initialized.has(declaration)
       this.initialized.add(declaration)
     }
   }
 
-  private blockScope(statements: readonly (Node | null | undefined)[], parent: Scope): Scope {
-    const scope: Scope = { declared: new Map(), parent, owner: parent.owner }
+  private blockScope(statements: readonly (Node | null | undefined)[], parent: Scope, isBody = false): Scope {
+    const scope: Scope = { declared: new Map(), parent, owner: parent.owner, isBody }
     for (const statement of statements) {
       if (statement?.type === 'FunctionDeclaration' && statement.id)
-        this.definitions.set(this.declare(scope, statement.id), statement)
+        this.definitions.set(this.declare(scope, statement.id, 'function'), statement)
       if (statement?.type !== 'VariableDeclaration' || statement.kind === 'var') continue
-      for (const name of statement.declarations.flatMap((it) => namesIn(it.id))) this.declare(scope, name)
+      for (const name of statement.declarations.flatMap((it) => namesIn(it.id)))
+        this.declare(scope, name, statement.kind)
     }
     return scope
   }
@@ -197,7 +232,12 @@ export class NameTable implements Names {
     const named: Scope = { declared: new Map(), parent: outer, owner: node }
     if (node.id && node.type === 'FunctionExpression') this.definitions.set(this.declare(named, node.id), node)
     if (node.id) this.declarations.set(node.id, find(named, node.id.name) as Declaration)
-    const scope: Scope = { declared: new Map(), parent: named, owner: node }
+    const scope: Scope = {
+      declared: new Map(),
+      parent: named,
+      owner: node,
+      inBlocks: new Set(functionsInBlocks(node.body)),
+    }
     for (const name of node.params.flatMap(namesIn)) this.declare(scope, name)
     for (const parameter of node.params) this.noteWrites(parameter, scope, false)
     const all = varsIn(node.body)
@@ -208,13 +248,16 @@ export class NameTable implements Names {
         `a default value could see the parameter ${repeated.name}, which this hides; use another name`,
       )
     const vars = all.filter(({ name }) => !scope.declared.has(name))
-    this.hoisted.set(node, [...new Set(vars.map((name) => this.declare(scope, name)))])
+    this.hoisted.set(node, [...new Set(vars.map((name) => this.declare(scope, name, 'var')))])
     for (const child of [...node.params, node.body]) this.visit(child, scope)
   }
 
   private isFree(node: Node, scope: Scope): node is NodeOf<'Identifier'> {
     return (
-      node.type === 'Identifier' && !find(scope, node.name) && !isBuiltin(node.name) && !this.lookUp(node, [node.name])
+      node.type === 'Identifier' &&
+      !find(scope, node.name) &&
+      !isBuiltin(node.name) &&
+      !this.outerNames.has([node.name], this.ownerOf(node))
     )
   }
 
@@ -240,10 +283,12 @@ export class NameTable implements Names {
 
   private visitOuter(path: [Node, string][]): void {
     const names = path.map(([, name]) => name)
+    const [[root, name], second] = path as [[Node, string], [Node, string]?]
+    const owner = this.ownerOf(root)
     for (let length = names.length; length > 0; length--) {
-      const found = this.lookUp(path[0]?.[0] as Node, names.slice(0, length))
-      if (!found) continue
-      let [{ value }, end] = [found, length]
+      if (!this.outerNames.has(names.slice(0, length), owner)) continue
+      let value = this.outerNames.valueOf(names.slice(0, length), owner, root)
+      let end = length
       // Of an object that has many functions, only those that are named need to be fit for a device.
       while (end < names.length && isRecord(value) && Object.hasOwn(value, names[end] as string))
         value = value[names[end++] as string]
@@ -252,7 +297,6 @@ export class NameTable implements Names {
         this.load(value as AnyFunction, names[end - 1] as string)
       return
     }
-    const [[root, name], second] = path as [[Node, string], [Node, string]?]
     if (name === 'arguments') throw refusal(root, 'a function has no arguments object on a device; name its parameters')
     if (!isBuiltin(name) && !hasAdvice(name))
       throw refusal(root, `${name} is defined outside the function; ${this.advice(name)}`)
@@ -260,15 +304,25 @@ export class NameTable implements Names {
     if (second) builtinNamed(`${name}.${second[1]}`, root)
   }
 
+  /** `a + b + c + ...` nests to the left, and may be too long for recursion. */
+  private visitChain(last: Link, scope: Scope): void {
+    const operands: Node[] = []
+    let node: Node = last
+    for (; isLink(node) && !reasonToRefuse(node); node = node.left) operands.push(node.right)
+    for (const operand of [node, ...operands.reverse()]) this.visit(operand, scope)
+  }
+
   private visit(node: Node, outer: Scope): void {
     const reason = reasonToRefuse(node)
     if (reason) throw refusal(node, reason)
     if (this.noteLeftover(node, outer)) return
     const path = pathOf(node)
+    if (path) refuseOutsideBlock(path[0]?.[0] as NodeOf<'Identifier'>, outer)
     const declaration = path && find(outer, path[0]?.[1] as string)
     if (declaration) this.declarations.set(path[0]?.[0] as Node, declaration)
     else if (path) this.visitOuter(path)
     else if (isFunction(node)) this.visitFunction(node, outer)
+    else if (isLink(node)) this.visitChain(node, outer)
     else {
       const scope = this.enter(node, outer)
       for (const child of childrenOf(node)) {
@@ -287,7 +341,7 @@ export class NameTable implements Names {
   private enter(node: Node, scope: Scope): Scope {
     switch (node.type) {
       case 'BlockStatement':
-        return this.blockScope(node.body, scope)
+        return this.blockScope(node.body, scope, node === scope.owner.body)
       case 'SwitchStatement':
         return this.blockScope(
           node.cases.flatMap((it) => it.consequent),

@@ -11,7 +11,13 @@ import { fieldName } from './values'
 import type { Walker } from './walker'
 
 /** The values by the dotted paths that name them. A compiler turns an imported `rotate` into `helpers_1.rotate`. */
-export type Uses = ReadonlyMap<string, unknown>
+export type Uses = ReadonlyMap<string, Listed>
+
+export interface Listed {
+  readonly original: unknown
+  /** A copy of its data. */
+  readonly value: unknown
+}
 
 const [MAX_DEPTH, MAX_ITEMS] = [8, 65_536]
 
@@ -40,6 +46,10 @@ function snapshot(name: string, value: unknown, budget: { items: number }, depth
   )
 }
 
+export function listed(name: string, original: unknown): Listed {
+  return { original, value: snapshot(name, original, { items: 2 * MAX_ITEMS }) }
+}
+
 /** The list that `uses` returns. A coverage tool puts its counters before that. */
 function listIn(body: Node): Node {
   if (body.type === 'BlockStatement') return body.body.length > 0 ? listIn(body.body.at(-1) as Node) : body
@@ -56,29 +66,28 @@ export function readUses(uses: unknown): Uses {
   }
   const values = uses() as unknown[]
   // An item that is no name is a constant that a minifier has written out, here and in the kernel alike.
-  const named = list.elements.flatMap((item, index): [string, unknown][] => {
+  const named = list.elements.flatMap((item, index): [string, Listed][] => {
     const path =
       item &&
       pathOf(listIn(item))
         ?.map(([, name]) => name)
         .join('.')
-    return path ? [[path, snapshot(path, values[index], { items: 2 * MAX_ITEMS })]] : []
+    return path ? [[path, listed(path, values[index])]] : []
   })
   return new Map(named)
 }
 
 /**
- * The value at a path that stands in the function `owner`. A module calls its own export `TABLE` or `exports.TABLE`
+ * The name under which `uses` lists a path that stands in the function `owner`. A module calls its own export `TABLE` or `exports.TABLE`
  * where `uses` has `helpers_1.TABLE`, so those names are also looked for beside the function itself.
  */
-export function lookUp(uses: Uses, path: readonly string[], owner: unknown): { value: unknown } | undefined {
+export function listedName(uses: Uses, path: readonly string[], owner: unknown): string | undefined {
   const names = [path.join('.')]
   if (path.length === 1 || (path.length === 2 && path[0] === 'exports')) {
-    for (const [name, value] of uses)
+    for (const [name, { value }] of uses)
       if (value === owner) names.push(name.replace(/[^.]*$/, () => path.at(-1) as string))
   }
-  const found = names.find((name) => uses.has(name))
-  return found === undefined ? undefined : { value: uses.get(found) }
+  return names.find((name) => uses.has(name))
 }
 
 export function valueOfOuter(walker: Walker, given: unknown, name: string, node: Node): Value {

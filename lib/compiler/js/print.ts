@@ -1,17 +1,24 @@
 // Writes the statements of a function as OpenCL C.
 
-import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf } from '../element-types'
-import { call, cast, type Expr, infix, load, select, text } from '../ir'
+import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf, ULONG } from '../element-types'
+import { call, cast, type Expr, infix, load, nodesOf, select, text } from '../ir'
 import { renderInline, storeCode } from '../render'
+import { softened } from '../soft'
+import { readOf } from './flow'
 import type { Identifiers } from './identifiers'
-import { Lowering, type Need, type Places } from './lower'
-import { isWide, literal, SOFT, widened } from './representation'
+import { TermLowering } from './lower'
+import { lowBits } from './lower-bigints'
+import { bits, index as indexOf, signOf } from './lower-wholes'
+import type { Lowering, Need, Places } from './lowering'
+import { BIG, isFloating, literal, representationOf } from './representation'
 import { Declarations, type Line, type Slot, Slots } from './slots'
 import { knownValue } from './terms'
 import {
   type Access,
   allStatements,
+  type Branch,
   type Check,
+  hasPart,
   type Label,
   type Loop,
   type Memory,
@@ -20,11 +27,12 @@ import {
   type Term,
   type Variable,
 } from './tree'
-import { INT_MOST, isBoolean, isWithin } from './types'
+import { fitsFloat, INT_MOST, isBoolean, isWithin, mayBeMinusZero } from './types'
 
 /** How the host reads one item of a `console.log`: as it is, or from the next word of the log. */
 export type LogItem = string | { readonly type: ElementType; readonly as: 'number' | 'bigint' | 'boolean' }
 
+type Write = [slot: Slot, value: () => Expr]
 type Of<Kind> = Extract<Statement, { kind: Kind }>
 
 const ATOMICS: Readonly<Record<string, string>> = {
@@ -33,7 +41,6 @@ const ATOMICS: Readonly<Record<string, string>> = {
   compareExchange: 'cmpxchg',
   load: 'add',
 }
-const code = renderInline
 
 export class Printer implements Places {
   readonly slots: Slots
@@ -43,7 +50,12 @@ export class Printer implements Places {
   readonly written = new Set<Memory>()
   readonly checks: Check[] = []
   readonly logs = new Map<Statement, LogItem[]>()
+  /** Whether the work-items of a group tell each other of failed checks, in `local uint group_state[3]`. */
+  readonly sharesFailures: boolean
+  /** Whether any expression so far has a double. */
+  hasDoubles = false
   private declarations = new Declarations()
+  private readonly checkNumbers = new Map<Check['node'], Map<Check['about'], number>>()
   private readonly labels = new Map<Label, string>()
   private readonly loops: Loop[] = []
   /** The loops whose update stands in their header, where `continue` reaches it. */
@@ -55,14 +67,31 @@ export class Printer implements Places {
     private readonly settings: Settings,
     private readonly identifiers: Identifiers,
     private readonly body: readonly Statement[],
+    /** The label behind the body, for a work-item that has failed a check. */
+    private readonly end: Label,
   ) {
-    this.slots = new Slots(settings, identifiers, allStatements(body))
-    this.lowering = new Lowering(settings, this)
+    const statements = allStatements(body)
+    this.slots = new Slots(settings, identifiers, statements)
+    this.lowering = new TermLowering(settings, this)
+    this.sharesFailures = statements.some((it) => ('vote' in it && it.vote) || (it.kind === 'loop' && it.escape))
   }
 
-  /** `last` gives the statement that follows the body, and `end` is the label behind that. */
-  print(last: () => string, end: Label): string {
-    const whole = (): Line[] => [...this.block(this.body, last), ...this.block([{ kind: 'label', label: end }])]
+  code(expression: Expr): string {
+    this.hasDoubles ||= nodesOf(expression).some(({ type }) => type === DOUBLE)
+    return renderInline(this.settings.hasDouble ? expression : softened(expression))
+  }
+
+  /** The number by which the record names a check. */
+  numberOf(check: Check): number {
+    const numbers = this.checkNumbers.get(check.node) ?? new Map<Check['about'], number>()
+    if (!numbers.has(check.about)) numbers.set(check.about, this.checks.push(check))
+    this.checkNumbers.set(check.node, numbers)
+    return numbers.get(check.about) as number
+  }
+
+  /** `last` gives the statement that follows the body. */
+  print(last: () => string): string {
+    const whole = (): Line[] => [...this.block(this.body, last), ...this.block([{ kind: 'label', label: this.end }])]
     whole()
     for (const statement of this.slots.stale) {
       this.slots.stale.delete(statement)
@@ -78,6 +107,7 @@ export class Printer implements Places {
   }
 
   hasFailed(): Expr {
+    if (this.sharesFailures && this.checks.length > 0) return text('(first_failure[0] || group_state[2])', INT)
     return text(this.checks.length > 0 ? '(first_failure[0] != 0)' : '0', INT)
   }
 
@@ -98,25 +128,29 @@ export class Printer implements Places {
   }
 
   private test(check: Check, index: Expr, length: Term): Expr {
-    let number = this.checks.findIndex(({ node, about }) => node === check.node && about === check.about) + 1
-    if (number === 0) number = this.checks.push(check)
-    const kind = index.type === SOFT ? 'soft' : isWide(index.type) ? index.type.name : 'long'
-    const args = [text('first_failure', LONG), literal(number, INT), index, this.lowering.exact(length)]
-    return call(`in_range_${kind}`, args, INT)
+    const args = [text('first_failure', LONG), literal(this.numberOf(check), INT), index, this.lowering.exact(length)]
+    return call(`in_range_${isFloating(index.type) ? index.type.name : 'long'}`, args, INT)
+  }
+
+  /** A float index is taken as a double where the smallest floats would pass for 0. */
+  private exactIndex(index: Term): Expr {
+    const { flushesDenormals, real } = this.settings
+    return flushesDenormals && index.type.kind === 'real' ? this.lowering.as(index, real) : this.lowering.exact(index)
   }
 
   /** The index of an access, and the test that must pass first. */
   private guarded({ index, length, check }: Access): [index: Expr, test: Expr | undefined] {
     const isTrusted = !this.settings.checks && isWithin(length.type, -Infinity, INT_MOST)
     // Where a check was left out because of a range, only the exact value is sure to be in that range.
-    const value = check || !this.settings.checks ? this.lowering.index(index, isTrusted) : this.lowering.exact(index)
-    return [isWide(value.type) ? widened(value, LONG) : value, check && this.test(check, value, length)]
+    const isShort = index.type.kind === 'whole' && (check || !this.settings.checks)
+    const value = isShort ? indexOf(this.lowering, index, isTrusted) : this.exactIndex(index)
+    return [isFloating(value.type) ? cast(value, LONG) : value, check && this.test(check, value, length)]
   }
 
   load(access: Access): Expr {
     const [[index, test], { element }] = [this.guarded(access), access.memory]
     const value = load(this.nameOf(access.memory), index, element)
-    return test ? select(test, value, text('0', element)) : value
+    return test ? select(test, value, element === BIG ? literal(0, BIG) : text('0', element)) : value
   }
 
   private block(statements: readonly Statement[], last?: () => string): Line[] {
@@ -138,35 +172,45 @@ export class Printer implements Places {
     return lines
   }
 
+  /** A value in the form that its slot has. */
+  private valueFor({ kind, type, isPartial }: Slot, value: Term): Expr {
+    if (!isPartial || kind === 'real') return this.lowering.as(value, type)
+    return kind === 'whole' ? bits(this.lowering, value) : lowBits(this.lowering, value)
+  }
+
   /** The slots that an assignment writes, each with its value. A whole number goes to the float's slot too. */
-  private writes({ variable, value }: Pick<Of<'assign'>, 'variable' | 'value'>): [Slot, () => Expr][] {
-    const [{ slots, lowering }, { kind }] = [this, value.type]
+  private writes({ variable, value }: Pick<Of<'assign'>, 'variable' | 'value'>): Write[] {
+    const { slots, lowering } = this
+    const { kind } = value.type
     // An index is checked even if what it reads is never used.
-    const own =
-      value.access?.check && !slots.find(variable, 'real') && !slots.find(variable, kind)
-        ? slots.demand(variable, kind)
-        : slots.find(variable, kind)
-    const float = kind === 'whole' ? slots.find(variable, 'real') : undefined
-    if (own && float) slots.demand(variable, kind)
-    const writes: [Slot, () => Expr][] = own
-      ? [[own, () => (own.isOnlyBits ? lowering.bits(value) : lowering.as(value, own.type))]]
-      : []
-    if (float) writes.push([float, () => (own ? widened(this.use(own), float.type) : lowering.as(value, float.type))])
+    const isUnread = !slots.find(variable, 'real') && !slots.find(variable, kind)
+    const own = value.access?.check && isUnread ? slots.demand(variable, kind, true) : slots.find(variable, kind)
+    const writes: Write[] = own ? [[own, () => this.valueFor(own, value)]] : []
+    if (kind !== 'whole') return writes
+    const sign = slots.find(variable, 'sign')
+    if (sign && hasPart(value, (part) => part.variable === variable)) {
+      // The new value and its sign are both computed from the old two.
+      const next = slots.demand(variable, 'next sign')
+      writes.unshift([next, () => signOf(lowering, value)])
+      writes.push([sign, () => this.use(next)])
+    } else if (sign) writes.push([sign, () => signOf(lowering, value)])
+    const float = slots.find(variable, 'real')
+    if (float) writes.push([float, () => lowering.as(own ? readOf(variable, value.type) : value, float.type)])
     return writes
   }
 
   private assignment(slot: Slot, value: () => Expr): string {
-    const right = code(value())
-    return `${code(this.use(slot))} = ${right}`
+    const right = this.code(value())
+    return `${this.code(this.use(slot))} = ${right}`
   }
 
   private store({ access, value }: Of<'store'>): string {
     const { element } = access.memory
-    const [stored, [index, test]] = [code(this.lowering.stored(value, element)), this.guarded(access)]
-    const write = `${storeCode(element, this.nameOf(access.memory), code(index), stored)};`
+    const [stored, [index, test]] = [this.code(this.lowering.stored(value, element)), this.guarded(access)]
+    const write = `${storeCode(element, this.nameOf(access.memory), this.code(index), stored)};`
     this.written.add(access.memory)
     const mayWrite = access.memory.space === 'private' ? test : this.unlessFailed(test)
-    return mayWrite ? `if (${code(mayWrite)}) ${write}` : write
+    return mayWrite ? `if (${this.code(mayWrite)}) ${write}` : write
   }
 
   /** After a failed check, a work-item has no more effects, as if it had thrown. */
@@ -184,27 +228,36 @@ export class Printer implements Places {
     const name = isFloat
       ? `add_${sum.name}_to_${space}_${element.name}`
       : `${element.bytes === 8 ? 'atom' : 'atomic'}_${ATOMICS[op] ?? op}`
-    const place = text(`&${this.nameOf(access.memory)}[${code(index)}]`, element)
+    const place = text(`&${this.nameOf(access.memory)}[${this.code(index)}]`, element)
     const [old, condition] = [call(name, [place, ...values], element), this.unlessFailed(test)]
     const slot = this.slots.find(result, type.kind)
     this.written.add(access.memory)
     if (slot)
       return `${this.assignment(slot, () => cast(condition ? select(condition, old, literal(0, element)) : old, slot.type))};`
-    return condition ? `if (${code(condition)}) ${code(old)};` : `${code(old)};`
+    return condition ? `if (${this.code(condition)}) ${this.code(old)};` : `${this.code(old)};`
   }
 
   private log(statement: Of<'log'>): string {
     const values: Expr[] = []
     const items = statement.items.map((item): LogItem => {
       if (typeof item === 'string') return item
-      const { type } = values[values.push(this.lowering.exact(item)) - 1] as Expr
-      return { type, as: item.type.kind === 'bigint' ? 'bigint' : isBoolean(item.type) ? 'boolean' : 'number' }
+      const { settings, lowering } = this
+      const own = mayBeMinusZero(item.type)
+        ? fitsFloat(item.type)
+          ? FLOAT
+          : DOUBLE
+        : representationOf(item.type, settings)
+      const value = lowering.as(item, own)
+      // A bigint of either sign has its sign in a second word.
+      if (own === BIG) values.push(call('big_low', [value], ULONG), call('big_is_negative', [value], INT))
+      else values.push(value)
+      return { type: own, as: item.type.kind === 'bigint' ? 'bigint' : isBoolean(item.type) ? 'boolean' : 'number' }
     })
     this.logs.set(statement, items)
     const words = values.map((it) =>
-      it.type === FLOAT ? call('as_uint', [it], it.type) : it.type === DOUBLE ? call('as_ulong', [it], it.type) : it,
+      it.type === FLOAT ? call('as_uint', [it], it.type) : it.type === DOUBLE ? call('as_ulong', [it], ULONG) : it,
     )
-    const entry = [[...this.logs.keys()].indexOf(statement) + 1, ...words.map(code)]
+    const entry = [[...this.logs.keys()].indexOf(statement) + 1, ...words.map((word) => this.code(word))]
     const copies = entry.map((_, index) => `log_words[log_start + ${index}] = log_entry[${index}];`).join(' ')
     const start = `${this.checks.length > 0 ? 'first_failure[0] ? 0 : ' : ''}reserve_log(log_words, ${entry.length})`
     return `{ const ulong log_entry[] = {${entry.join(', ')}}; const uint log_start = ${start}; if (log_start) { ${copies} } }`
@@ -216,18 +269,19 @@ export class Printer implements Places {
   }
 
   private loop(loop: Loop, line: Line): string {
-    const { head, test, body, update, next } = loop
+    const { head, test, body, update, next, vote } = loop
     const isSimple = update.every((it) => it.kind === 'assign')
     if (isSimple) this.withHeader.add(loop)
     const steps = isSimple
       ? (update as Of<'assign'>[]).flatMap((it) => this.writes(it).map((write) => this.assignment(...write)))
       : []
-    const stop: Statement = { kind: 'if', test, yes: [], no: [{ kind: 'jump', label: loop.exit }] }
+    const stop: Statement = { kind: 'if', test, yes: [], no: [{ kind: 'jump', label: loop.exit }], vote }
     const isEndless = knownValue(test) === true
-    const condition = head.length === 0 && !isEndless ? code(this.lowering.as(test, INT)) : ''
+    const testsInside = !isEndless && (head.length > 0 || vote !== undefined)
+    const condition = !testsInside && !isEndless ? this.code(this.lowering.as(test, INT)) : ''
     this.loops.push(loop)
     const rest: Statement[] = [{ kind: 'label', label: next }, ...(isSimple ? [] : update)]
-    line.blocks.push([this.block([...head, ...(head.length > 0 && !isEndless ? [stop] : []), ...body, ...rest]), '}'])
+    line.blocks.push([this.block([...head, ...(testsInside ? [stop] : []), ...body, ...rest]), '}'])
     this.loops.pop()
     return `for (; ${condition}; ${steps.join(', ')}) {`
   }
@@ -238,6 +292,23 @@ export class Printer implements Places {
     return label === loop?.next && this.withHeader.has(loop) ? 'continue;' : `goto ${this.labelName(label)};`
   }
 
+  private branch({ test, yes: first, no: second, vote }: Branch, add: Add): void {
+    const condition = (): string => this.code(this.lowering.as(test, INT))
+    if (vote) {
+      const args = (): string =>
+        `group_state, first_failure, ${this.numberOf(vote)}, FLAT_LOCAL_ID == 0, ${condition()}`
+      add(() => `if ((group_verdict = vote_in_group(${args()})) < 0) goto ${this.labelName(this.end)};`)
+    }
+    add((line) => {
+      const code = vote ? 'group_verdict' : condition()
+      const yes = this.block(first)
+      const no = this.block(second)
+      if (yes.length > 0) line.blocks.push([yes, no.length > 0 ? '} else {' : '}'])
+      if (no.length > 0 || yes.length === 0) line.blocks.push([no, '}'])
+      return yes.length > 0 ? `if (${code}) {` : `if (!(${code})) {`
+    })
+  }
+
   private statement(statement: Statement, add: Add): void {
     switch (statement.kind) {
       case 'assign':
@@ -246,13 +317,7 @@ export class Printer implements Places {
         }
         break
       case 'if':
-        add((line) => {
-          const test = code(this.lowering.as(statement.test, INT))
-          const [yes, no] = [this.block(statement.yes), this.block(statement.no)]
-          if (yes.length > 0) line.blocks.push([yes, no.length > 0 ? '} else {' : '}'])
-          if (no.length > 0 || yes.length === 0) line.blocks.push([no, '}'])
-          return yes.length > 0 ? `if (${test}) {` : `if (!(${test})) {`
-        })
+        this.branch(statement, add)
         break
       case 'loop':
         add((line) => this.loop(statement, line))
@@ -276,13 +341,16 @@ export class Printer implements Places {
         return this.log(statement)
       case 'jump':
         return this.jump(statement.label)
-      case 'barrier':
-        return 'barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);'
+      case 'barrier': {
+        // The others must not wait in a loop for what a work-item that has failed no longer writes.
+        const tells = this.sharesFailures && this.checks.length > 0 ? 'if (first_failure[0]) group_state[2] = 1; ' : ''
+        return `${tells}barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);`
+      }
       case 'check':
-        return `${code(this.test(statement.check, this.lowering.exact(statement.index), statement.length))};`
+        return `${this.code(this.test(statement.check, this.exactIndex(statement.index), statement.length))};`
       case 'create': {
         const { memory, value } = statement
-        const element = value ? code(this.lowering.stored(value, memory.element)) : 0
+        const element = value ? this.code(this.lowering.stored(value, memory.element)) : 0
         const filling = `for (int fill_at = 0; fill_at < ${knownValue(memory.length as Term)}; fill_at++) ${this.nameOf(memory)}[fill_at] = ${element};`
         // Shared memory is cleared by the whole group, before anything else.
         return memory.space === 'private' ? filling : ''

@@ -3,32 +3,33 @@
 // Rounding never reverses an order, so the limits that JavaScript computes here hold for the rounded results too.
 
 import {
+  ANY_BIGINT,
   ANY_WHOLE,
+  BIG_LIMIT,
   type Big,
   between,
   bigBetween,
   COUNTER_LIMIT,
   COUNTER_STEP,
-  hasUnknownSign,
   INT_LEAST,
   INT_MOST,
   INT32,
-  INT64,
-  in64Bits,
+  isUnlimited,
   isWithin,
-  LONG_LEAST,
-  LONG_MOST,
   least,
+  mayBeMinusZero,
+  mayBeZero,
   most,
   sizeOf,
   type Type,
   UINT_MOST,
   UINT32,
-  ULONG_MOST,
   type Whole,
 } from './types'
 
-export const mayBeZero = ({ least, most }: Whole | Big): boolean => least <= 0 && most >= 0
+const mayHaveMinus = (type: Whole): boolean => type.least < 0 || mayBeMinusZero(type)
+const mayHavePlus = (type: Whole): boolean => type.most >= 0
+const withMinusZero = (type: Whole, mayBeMinusZero: boolean): Whole => ({ ...type, mayBeMinusZero })
 const mayBeInfinite = (type: Whole): boolean => sizeOf(type) === Infinity
 
 /** For an operation that has its extremes where its operands have theirs. */
@@ -38,12 +39,16 @@ function atCorners(a: Whole, b: Whole, apply: (a: number, b: number) => number):
   return { ...between(Math.min(...corners) + 0, Math.max(...corners) + 0), mayBeNaN: a.mayBeNaN || b.mayBeNaN }
 }
 
-export function negated({ least, most, mayBeNaN, isRounded, isCounter }: Whole): Whole {
-  return { ...between(0 - most, 0 - least), mayBeNaN, isRounded, isCounter }
+export function negated(type: Whole): Whole {
+  const { least, most, mayBeNaN, isNonZero, isFloat, isCounter } = type
+  return { ...between(0 - most, 0 - least), mayBeNaN, mayBeMinusZero: true, isNonZero, isFloat, isCounter }
 }
 
 function sum(a: Whole, b: Whole): Whole {
-  const plain = atCorners(a, b, (x, y) => x + y)
+  const plain = withMinusZero(
+    atCorners(a, b, (x, y) => x + y),
+    mayBeMinusZero(a) && mayBeMinusZero(b),
+  )
   const isStep = (a.isCounter && sizeOf(b) <= COUNTER_STEP) || (b.isCounter && sizeOf(a) <= COUNTER_STEP)
   if (!isStep) return plain
   return {
@@ -56,13 +61,30 @@ function sum(a: Whole, b: Whole): Whole {
 
 function product(a: Whole, b: Whole): Whole {
   const givesNaN = (mayBeZero(a) && mayBeInfinite(b)) || (mayBeZero(b) && mayBeInfinite(a))
-  return givesNaN ? ANY_WHOLE : atCorners(a, b, (x, y) => x * y)
+  const givesMinusZero = (zero: Whole, other: Whole): boolean =>
+    (mayBeZero(zero) && mayHaveMinus(other)) || (mayBeMinusZero(zero) && mayHavePlus(other))
+  if (givesNaN) return ANY_WHOLE
+  return withMinusZero(
+    atCorners(a, b, (x, y) => x * y),
+    givesMinusZero(a, b) || givesMinusZero(b, a),
+  )
+}
+
+export function absolute({ least, most, mayBeNaN, isNonZero, isFloat }: Whole): Whole {
+  return { ...between(Math.max(least, 0 - most, isNonZero ? 1 : 0), Math.max(0 - least, most)), mayBeNaN, isFloat }
+}
+
+export const square = (type: Whole): Whole => atCorners(absolute(type), absolute(type), (x, y) => x * y)
+
+function extreme(a: Whole, b: Whole, choose: (a: number, b: number) => number): Whole {
+  return withMinusZero(atCorners(a, b, choose), mayBeMinusZero(a) || mayBeMinusZero(b))
 }
 
 function remainder(a: Whole, b: Whole): Whole {
   const limit = Math.max(sizeOf(b) - 1, 0)
   const range = between(Math.max(Math.min(a.least, 0), 0 - limit), Math.min(Math.max(a.most, 0), limit))
-  return { ...range, mayBeNaN: a.mayBeNaN || b.mayBeNaN || mayBeZero(b) || mayBeInfinite(a) }
+  const mayBeNaN = a.mayBeNaN || b.mayBeNaN || mayBeZero(b) || mayBeInfinite(a)
+  return { ...range, mayBeNaN, mayBeMinusZero: mayHaveMinus(a) }
 }
 
 export const OF_WHOLES: Readonly<Record<string, (a: Whole, b: Whole) => Whole>> = {
@@ -70,19 +92,27 @@ export const OF_WHOLES: Readonly<Record<string, (a: Whole, b: Whole) => Whole>> 
   '-': (a, b) => sum(a, negated(b)),
   '*': product,
   '%': remainder,
-  min: (a, b) => atCorners(a, b, Math.min),
-  max: (a, b) => atCorners(a, b, Math.max),
+  min: (a, b) => extreme(a, b, Math.min),
+  max: (a, b) => extreme(a, b, Math.max),
 }
 
 export function quotient(a: Whole, b: Whole, round: (x: number) => number): Whole {
-  return mayBeZero(b) ? ANY_WHOLE : atCorners(a, b, (x, y) => round(x / y))
+  if (mayBeZero(b)) return ANY_WHOLE
+  const divisors = b.least <= 0 && b.most >= 0 ? { ...b, least: -1, most: 1 } : b
+  const range = atCorners(a, divisors, (x, y) => round(x / y))
+  if (mayBeInfinite(a) && mayBeInfinite(b)) return ANY_WHOLE
+  // A negative quotient is rounded down to -1 or less.
+  if (round === Math.floor && isWithin(b, 1, Number.MAX_VALUE)) return withMinusZero(range, mayBeMinusZero(a))
+  return withMinusZero(range, (mayHaveMinus(a) && mayHavePlus(b)) || (mayHavePlus(a) && mayHaveMinus(b)))
 }
 
 /** For an exponent that is not negative. Beyond 2^53, how a power is rounded is up to `Math.pow`. */
 export function power(base: Whole, exponent: Whole): Whole {
   const most = Math.max(sizeOf(base), 1) ** exponent.most
   const limit = most <= Number.MAX_SAFE_INTEGER ? most : Infinity
-  return { ...between(base.least > 0 ? 1 : base.least === 0 ? 0 : -limit, limit), mayBeNaN: base.mayBeNaN }
+  if (exponent.least === 2 && exponent.most === 2) return square(base)
+  const range = between(base.least > 0 ? 1 : base.least === 0 ? 0 : -limit, limit)
+  return { ...range, mayBeNaN: base.mayBeNaN, mayBeMinusZero: mayBeMinusZero(base) }
 }
 
 /** The range after JavaScript's conversion to 32 bits. */
@@ -111,46 +141,54 @@ export const OF_BITS: Readonly<Record<string, (a: Type, b: Type) => Whole>> = {
   imul: (a, b) => asInt32(product(asInt32(a), asInt32(b))),
 }
 
-const UNKNOWN_SIGN = bigBetween(LONG_LEAST, ULONG_MOST)
-
+/** For a result that grows with its operands. One without a limit leaves only its sign known. */
 function atBigCorners(a: Big, b: Big, apply: (a: bigint, b: bigint) => bigint): Big {
   const corners = [apply(a.least, b.least), apply(a.least, b.most), apply(a.most, b.least), apply(a.most, b.most)]
-  return in64Bits(least(...corners), most(...corners), [a, b])
+  if (!isUnlimited(a) && !isUnlimited(b)) return bigBetween(least(...corners), most(...corners))
+  return a.least >= 0n && b.least >= 0n ? bigBetween(0n, BIG_LIMIT) : ANY_BIGINT
 }
+
+const negatedBig = (type: Big): Big => bigBetween(-type.most, -type.least)
 
 function mixedBigBits(a: Big, b: Big): Big {
-  const highest = most(a.most, b.most)
-  if (a.least >= 0n && b.least >= 0n) return bigBetween(0n, 2n ** BigInt(highest.toString(2).length) - 1n)
-  return highest > LONG_MOST ? UNKNOWN_SIGN : INT64
+  const size = 2n ** BigInt(most(a.most, b.most, ~a.least, ~b.least).toString(2).length)
+  return bigBetween(a.least < 0n || b.least < 0n ? -size : 0n, size - 1n)
 }
 
-/** A negative count shifts the other way, and past 64 a count changes no more of the bits that are kept. */
-function shiftedLeft(a: Big, from: bigint, to: bigint): Big {
-  const [first, last] = [from, to].map((count) => least(most(count, -65n), 65n)) as [bigint, bigint]
-  const corners = [a.least << first, a.least << last, a.most << first, a.most << last]
-  return in64Bits(least(...corners), most(...corners), [a])
+/** Past this many places, a shift leaves nothing or passes every limit, and so does a power. */
+const limitedCount = (count: bigint): bigint => least(most(count, -256n), 256n)
+
+/** A negative count shifts the other way. */
+function shiftedLeft(a: Big, counts: Big): Big {
+  const corners = [counts.least, counts.most].flatMap((count) => [a.least, a.most].map((x) => x << limitedCount(count)))
+  return bigBetween(least(...corners), most(...corners))
 }
 
 export const OF_BIGINTS: Readonly<Record<string, (a: Big, b: Big) => Big>> = {
   '+': (a, b) => atBigCorners(a, b, (x, y) => x + y),
-  '-': (a, b) => atBigCorners(a, b, (x, y) => x - y),
+  '-': (a, b) => atBigCorners(a, negatedBig(b), (x, y) => x + y),
   '*': (a, b) => atBigCorners(a, b, (x, y) => x * y),
   '/': (a, b) => {
-    const [low, high] = [least(a.least, 0n), most(a.most, 0n)]
-    return b.least >= 0n ? bigBetween(low, high) : in64Bits(least(low, -high), most(high, -low), [a])
+    const low = least(a.least, 0n)
+    const high = most(a.most, 0n)
+    return b.least >= 0n ? bigBetween(low, high) : bigBetween(least(low, -high), most(high, -low))
   },
   '%': (a, b) => {
     const limit = most(-b.least, b.most, 1n) - 1n
     return bigBetween(most(least(a.least, 0n), -limit), least(most(a.most, 0n), limit))
   },
-  '**': (a) => in64Bits(a.least < 0n ? LONG_LEAST - 1n : 0n, ULONG_MOST),
+  '**': (a, b) => {
+    const limit = most(-a.least, a.most, 1n) ** most(limitedCount(b.most), 0n)
+    // A negative exponent has been reported, and then the result is any 64 bits.
+    if (b.least < 0n) return bigBetween(a.least < 0n ? -BIG_LIMIT : 0n, BIG_LIMIT)
+    return bigBetween(a.least < 0n ? -limit : 0n, limit)
+  },
   '&': (a, b) => {
     const masks = [a, b].filter((it) => it.least >= 0n)
-    if (masks.length > 0) return bigBetween(0n, least(...masks.map((it) => it.most)))
-    return hasUnknownSign(a) || hasUnknownSign(b) ? UNKNOWN_SIGN : INT64
+    return masks.length > 0 ? bigBetween(0n, least(...masks.map((it) => it.most))) : mixedBigBits(a, b)
   },
   '|': mixedBigBits,
   '^': mixedBigBits,
-  '<<': (a, b) => shiftedLeft(a, b.least, b.most),
-  '>>': (a, b) => shiftedLeft(a, -b.most, -b.least),
+  '<<': shiftedLeft,
+  '>>': (a, b) => shiftedLeft(a, negatedBig(b)),
 }

@@ -1,46 +1,47 @@
-// The type of OpenCL C that holds a JavaScript value, its literals, and the conversions between those types.
+// The type of OpenCL C that holds a JavaScript value, and its literals.
 
 import { DOUBLE, type ElementType, FLOAT, INT, LONG, UINT, ULONG } from '../element-types'
-import { call, cast, type Expr, text } from '../ir'
+import { type Expr, number, text } from '../ir'
 import type { Settings } from './tree'
-import { type Constant, fitsFloat, INT_LEAST, INT_MOST, isWithin, LONG_MOST, type Type, UINT_MOST } from './types'
+import {
+  BIG_LIMIT,
+  type Constant,
+  fitsFloat,
+  INT_LEAST,
+  INT_MOST,
+  isWithin,
+  LARGEST_LONG,
+  LONG_LEAST,
+  LONG_MOST,
+  type Type,
+  UINT_MOST,
+  ULONG_MOST,
+} from './types'
 
-/** Stands in for a double that is whole, NaN or infinite, on a device without doubles. soft-wholes.ts has its format. */
-export const SOFT: ElementType = { ...LONG }
-export const [SOFT_EXPONENT_BITS, SOFT_SPECIAL] = [10n, 1023n]
+/** A bigint that neither a long nor a ulong is sure to hold. helpers/bigints.ts has its format. */
+export const BIG: ElementType = { ...ULONG, name: 'ulong4', bytes: 32 }
 
-/** The largest double that a long holds. */
-const LARGEST_LONG = 2 ** 63 - 1024
+export const isFloating = (type: ElementType): boolean => type.kind === 'float'
 
-/** The type in which arithmetic on whole numbers in this range is exact, or is rounded as JavaScript's is. */
-export function workingType(type: Type, { real, hasDouble }: Settings): ElementType {
-  if (type.kind !== 'whole') return type.kind === 'real' ? real : type.most > LONG_MOST ? ULONG : LONG
+/** The type in which arithmetic on numbers in this range is exact, or is rounded as JavaScript's is. */
+export function workingType(type: Type, { real }: Settings): ElementType {
+  if (type.kind === 'real') return real
+  if (type.kind === 'bigint') {
+    if (type.least >= LONG_LEAST && type.most <= LONG_MOST) return LONG
+    return type.least >= 0n && type.most <= ULONG_MOST ? ULONG : BIG
+  }
   if (isWithin(type, INT_LEAST, INT_MOST)) return INT
   if (isWithin(type, 0, UINT_MOST)) return UINT
-  return isWithin(type, -LARGEST_LONG, LARGEST_LONG) ? LONG : hasDouble ? DOUBLE : SOFT
+  return isWithin(type, -LARGEST_LONG, LARGEST_LONG) ? LONG : DOUBLE
 }
-
-export const isWide = (type: ElementType): boolean => type === SOFT || type.kind === 'float'
 
 /** The narrowest type that holds every value of `type`. */
 export function representationOf(type: Type, settings: Settings): ElementType {
   const working = workingType(type, settings)
-  return type.kind === 'whole' && isWide(working) && fitsFloat(type) ? settings.real : working
+  return working === DOUBLE && fitsFloat(type) ? FLOAT : working
 }
 
-function softBits(value: number): bigint {
-  if (!Number.isFinite(value)) return (BigInt(Math.sign(value) || 0) << SOFT_EXPONENT_BITS) | SOFT_SPECIAL
-  const exponent = BigInt(Math.max(BigInt(Math.abs(value)).toString(2).length - 53, 0))
-  return ((BigInt(value) >> exponent) << SOFT_EXPONENT_BITS) | exponent
-}
-
-export function softValue(bits: bigint): number {
-  const [digits, exponent] = [Number(bits >> SOFT_EXPONENT_BITS), bits & SOFT_SPECIAL]
-  return digits * (exponent === SOFT_SPECIAL ? Infinity : 2 ** Number(exponent))
-}
-
-function floatText(given: number, type: ElementType): string {
-  const value = type === FLOAT ? Math.fround(given) : given
+function floatText(value: number, type: ElementType): string {
   // The macro NAN may be a call, which cannot stand in a constant array.
   if (!Number.isFinite(value)) return `(${floatText(Math.sign(value) || 0, type)} / 0)`
   const short = type === FLOAT ? [7, 9].map((digits) => Number(value.toPrecision(digits))) : []
@@ -56,16 +57,13 @@ function integerText(value: bigint, { bytes, kind }: ElementType): string {
   return own === -(2n ** BigInt(8 * bytes - 1)) ? `(${own + 1n}${suffix} - 1)` : `${own}${suffix}`
 }
 
-export function literal(value: Constant, type: ElementType): Expr {
-  if (type.kind === 'float') return text(floatText(Number(value), type), type)
-  return text(integerText(type === SOFT ? softBits(Number(value)) : BigInt(value), type), type)
+function bigText(value: bigint): string {
+  const words = [value, value >> 64n, value >> 128n, BigInt(value >= BIG_LIMIT || value <= -BIG_LIMIT)]
+  return `(ulong4)(${words.map((word) => integerText(word, ULONG)).join(', ')})`
 }
 
-/** The same value in another type, which holds it or else is a float. */
-export function widened(value: Expr, type: ElementType): Expr {
-  const from = value.type
-  if (from === type || (from !== SOFT && type !== SOFT)) return cast(value, type)
-  if (from === SOFT)
-    return cast(type === FLOAT ? call('soft_to_float', [value], FLOAT) : call('soft_to_long', [value], LONG), type)
-  return from === FLOAT ? call('soft_from_float', [value], SOFT) : call('soft_from_long', [cast(value, LONG)], SOFT)
+export function literal(given: Constant, type: ElementType): Expr {
+  if (!isFloating(type)) return text(type === BIG ? bigText(BigInt(given)) : integerText(BigInt(given), type), type)
+  const value = type === FLOAT ? Math.fround(Number(given)) : Number(given)
+  return number(floatText(value, type), value, type)
 }

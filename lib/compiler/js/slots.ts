@@ -1,22 +1,24 @@
 // The variables of OpenCL C that stand for a variable of JavaScript, and where they are declared.
 //
 // One variable may hold a whole number at one place and a fraction at another, so it has a slot for each kind. Only the
-// slots that are read exist, and one of which only the low 32 bits are read has only those.
+// slots that are read exist, and one of which only the low bits or the nearest float are read has only those.
 
-import { type ElementType, UINT } from '../element-types'
+import { type ElementType, FLOAT, INT, UINT, ULONG } from '../element-types'
 import type { Identifiers } from './identifiers'
-import type { Need } from './lower'
-import { representationOf } from './representation'
+import type { Need } from './lowering'
+import { BIG, representationOf } from './representation'
 import type { Settings, Statement, Term, Variable } from './tree'
-import { join, type Type } from './types'
+import { fitsFloat, join, type Type } from './types'
 
 export type Assignment = Extract<Statement, { kind: 'assign' | 'atomic' }>
 
 export interface Slot {
   readonly variable: Variable
-  readonly kind: Type['kind']
+  /** A whole number in an integer has its sign beside it, for -0, and `'next sign'` while both are being replaced. */
+  readonly kind: Type['kind'] | 'sign' | 'next sign'
   type: ElementType
-  isOnlyBits: boolean
+  /** Whether it has only the low bits, or only the nearest float. */
+  isPartial: boolean
   name?: string
 }
 
@@ -52,31 +54,36 @@ export class Slots {
 
   /** The slot for a read. An argument that is only used as a float is passed as one, whether or not it is whole. */
   forRead(variable: Variable, { type }: Term, need: Need): Slot {
-    const isFloatArgument = need === 'float' && typeof variable.input?.from === 'number'
-    return this.demand(variable, isFloatArgument ? 'real' : type.kind, need === 'bits' && !variable.input)
+    if (need === 'sign') return this.demand(variable, 'sign')
+    const isFloatArgument = (need === 'float' || need === 'double') && typeof variable.input?.from === 'number'
+    if (isFloatArgument || type.kind === 'real')
+      return this.demand(variable, 'real', need === 'float' || fitsFloat(type))
+    return this.demand(variable, type.kind, need === 'bits' && !variable.input)
   }
 
-  demand(variable: Variable, kind: Slot['kind'], isOnlyBits = false): Slot {
+  /** The type of a slot that has all of its values, and the smaller one, if any, for a part of them. */
+  private typesFor(variable: Variable, kind: Slot['kind']): [full: ElementType, partial?: ElementType] {
+    if (kind === 'sign' || kind === 'next sign') return [INT]
+    if (kind === 'real') return this.settings.real === FLOAT ? [FLOAT] : [this.settings.real, FLOAT]
+    const assigned = (this.assignments.get(variable) ?? []).map(typeOf).filter((type) => type.kind === kind)
+    const full = representationOf(variable.input?.type ?? assigned.reduce((a, b) => join(a, b) as Type), this.settings)
+    if (kind === 'bigint') return full === BIG ? [full, ULONG] : [full]
+    return full.bytes > 4 || full.kind === 'float' ? [full, UINT] : [full]
+  }
+
+  demand(variable: Variable, kind: Slot['kind'], isPartEnough = false): Slot {
     const known = this.find(variable, kind)
-    if (known && (isOnlyBits || !known.isOnlyBits)) return known
-    const assignments = this.assignments.get(variable) ?? []
-    const types = variable.input ? [variable.input.type] : assignments.map(typeOf).filter((type) => type.kind === kind)
-    const full =
-      kind === 'real'
-        ? this.settings.real
-        : representationOf(
-            types.reduce((a, b) => join(a, b) as Type),
-            this.settings,
-          )
-    const isNarrowed = isOnlyBits && kind === 'whole' && (full.bytes > 4 || full.kind === 'float')
-    const slot = Object.assign(known ?? { variable, kind }, { type: isNarrowed ? UINT : full, isOnlyBits: isNarrowed })
+    if (known && (isPartEnough || !known.isPartial)) return known
+    const [full, partial] = this.typesFor(variable, kind)
+    const type = (isPartEnough && partial) || full
+    const slot = Object.assign(known ?? { variable, kind }, { type, isPartial: type !== full })
     if (!known) this.slots.set(variable, [...(this.slots.get(variable) ?? []), slot])
-    for (const assignment of assignments) this.stale.add(assignment)
+    for (const assignment of this.assignments.get(variable) ?? []) this.stale.add(assignment)
     return slot
   }
 
   nameOf(slot: Slot): string {
-    slot.name ??= this.identifiers.fresh(slot.variable.name)
+    slot.name ??= this.identifiers.fresh(slot.variable.name + (slot.kind.endsWith('sign') ? 'Sign' : ''))
     return slot.name
   }
 }

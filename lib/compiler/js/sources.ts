@@ -1,8 +1,8 @@
 // Makes whole functions of OpenCL C out of a translation.
 
 import { createHash } from 'node:crypto'
-import { helpersOf } from '../helpers'
-import { scriptHelpersOf } from './helpers'
+import { HELPER_MACROS, helpersOf } from '../helpers/registry'
+import { withoutDoubles } from '../soft'
 import { inAscii } from './identifiers'
 import { RECORD_BYTES } from './messages'
 import { declarationOf, type Translation } from './translate'
@@ -42,18 +42,19 @@ export const kernelName = (name: string): string => `${inAscii(name)}_kernel`
 /** A whole program. */
 export function kernelSource(name: string, translation: Translation, id: number): string {
   const kernel = functionSource(`kernel void ${kernelName(name)}`, translation, id)
-  const own = scriptHelpersOf(kernel)
-  const helpers = [helpersOf(own + kernel).replaceAll('\n    ', '\n'), own].filter(Boolean).join('\n')
-  return [
-    /\bdouble\b/.test(helpers + kernel) && '#pragma OPENCL EXTENSION cl_khr_fp64 : enable',
+  const helpers = helpersOf(kernel)
+  const { hasDouble } = translation.settings
+  const source = [
+    hasDouble && /\bdouble\b/.test(helpers + kernel) && '#pragma OPENCL EXTENSION cl_khr_fp64 : enable',
     translation.hasWideAtomics && '#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable',
     /\batom_(and|x?or)\(/.test(kernel) && '#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable',
     '// JavaScript rounds a product before it adds to it.\n#pragma OPENCL FP_CONTRACT OFF',
     '#pragma clang diagnostic ignored "-Weverything"',
     translation.bytes.local > 0 && FLAT_IDS,
-    helpers && `#define INLINE static inline __attribute__((always_inline))\n\n${helpers}`,
+    helpers && `${HELPER_MACROS}\n\n${helpers}`,
     `\n${kernel}`,
   ]
     .filter(Boolean)
     .join('\n')
+  return hasDouble ? source : withoutDoubles(source)
 }

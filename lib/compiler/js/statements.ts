@@ -2,14 +2,14 @@
 
 import { type Node, type NodeOf, refusal } from '../parse-js'
 import { executeAll, executeReturn } from './calls'
-import { addEscape } from './escapes'
+import { emitWithEscape } from './escapes'
 import { binary } from './expressions'
-import { joinStates, split, widenState } from './flow'
+import { joinStates, split } from './flow'
+import { LoopStart, measure } from './loops'
 import { keyNamed, readMember } from './members'
 import { bind } from './patterns'
 import { constant, not } from './terms'
-import { isType, type Label, type Loop, type State, type Term, type Value, type Variable } from './tree'
-import { join } from './types'
+import type { Label, Loop, State, Term, Value, Variable } from './tree'
 import { describe, detached, newVariable, read, UNDEFINED } from './values'
 import type { Target, Walker } from './walker'
 
@@ -27,40 +27,24 @@ function withTarget(walker: Walker, target: Target, work: () => void): void {
 }
 
 function loop(walker: Walker, node: Node, names: readonly string[], parts: LoopParts): void {
-  const { flow, settled, checkCount } = walker
-  const [start, place] = [new Map(flow.state as State), `${walker.call.frame.path} ${node.start}`]
-  for (const [variable, holding] of start) {
-    const earlier = variable.key && settled.get(`${place} ${variable.key}`)
-    if (earlier && isType(holding)) start.set(variable, join(holding, earlier) ?? holding)
-  }
+  const { flow } = walker
+  const start = new LoopStart(walker, `${walker.call.frame.path} ${node.start}`, flow.state as State)
   for (;;) {
-    const [next, exit]: [Label, Label] = [{ name: 'next' }, { name: 'after' }]
-    const head = flow.begin(start)
-    const test = flow.within(head, parts.test) as Term
-    const [goesOn, ends] = split(test, head.state)
+    const next: Label = { name: 'next' }
+    const exit: Label = { name: 'after' }
+    const head = flow.begin(start.state)
+    const given = flow.within(head, parts.test) as Term
+    const [goesOn, ends] = split(given, head.state)
     const body = flow.begin(goesOn)
     flow.within(body, () => withTarget(walker, { names, next, exit }, parts.body))
     const update = flow.begin(joinStates(body.state, next.state))
     flow.within(update, () => parts.update?.(exit))
-    const changed = widenState(start, update.state)
-    for (const variable of changed) {
-      const holding = start.get(variable)
-      if (variable.key && isType(holding)) settled.set(`${place} ${variable.key}`, holding)
-    }
-    if (changed.length > 0) continue
-    const known = goesOn && ends ? test : constant(goesOn !== undefined)
-    const whole: Loop = {
-      kind: 'loop',
-      head: head.block,
-      test: known,
-      body: body.block,
-      update: update.block,
-      next,
-      exit,
-    }
-    flow.emit(whole)
+    const test = goesOn && ends ? given : constant(goesOn !== undefined)
+    const statements = { head: head.block, test, body: body.block, update: update.block, next, exit }
+    const whole: Loop = { kind: 'loop', ...statements, ...measure(statements, start.entry) }
+    if (start.grow(update.state, whole.drifts)) continue
     flow.state = joinStates(ends, exit.state)
-    addEscape(walker, whole, goesOn, walker.checkCount > checkCount)
+    emitWithEscape(walker, whole, goesOn)
     return
   }
 }

@@ -6,22 +6,20 @@ import * as ranges from './ranges'
 import type { Settings, Term } from './tree'
 import {
   ANY_WHOLE,
-  type Big,
   BOOLEAN,
-  between,
+  bigBetween,
   type Constant,
   constantOf,
   fitsFloat,
-  hasUnknownSign,
   INT_MOST,
-  in64Bits,
   isBoolean,
   isSometimesBoolean,
   isWithin,
   join,
-  LONG_LEAST,
   LONG_MOST,
+  mayBeZero,
   REAL,
+  realLike,
   type Type,
   typeOfConstant,
   ULONG_MOST,
@@ -53,14 +51,17 @@ const FOLDS: Readonly<Record<string, (a: number, b: number) => Constant>> = {
   max: Math.max,
 }
 export const COMPARISONS = ['<', '<=', '>', '>=', '==', '!=']
-/** A bigint constant may be shifted or raised by so much before it is cut to 64 bits. */
+/** A bigint constant is shifted or raised when it is compiled only by so much. */
 const MOST_FOLDED_BITS = 1024n
 
-export const make = (op: string, type: Type, ...args: Term[]): Term => ({ kind: 'term', op, type, args })
+export function make(op: string, type: Type, ...args: Term[]): Term {
+  return { kind: 'term', op, type, args, depth: 1 + Math.max(0, ...args.map(({ depth }) => depth)) }
+}
+
+/** Whether a check of this work-item has failed, or in a kernel with barriers one of its group. */
+export const HAS_FAILED = make('has failed', BOOLEAN)
+
 export const constant = (value: Constant): Term => make('constant', typeOfConstant(value))
-/** The constant result of an operation that gives a whole number. That is so even for -0, which else counts as a float. */
-export const wholeConstant = (value: Constant): Term =>
-  Object.is(value, -0) ? make('constant', { ...between(0, 0), constant: -0 }) : constant(value)
 export const knownValue = (term: Term): Constant | undefined => constantOf(term.type)
 
 /** Refuses a bigint, where JavaScript would throw. */
@@ -69,35 +70,29 @@ export function numberOnly(term: Term, node: Node): Term {
   throw refusal(node, 'this needs a number, but gets a bigint; convert it with Number()')
 }
 
-/** Refuses a bigint of which only the low 64 bits are known, where more than those count. */
-export function ofKnownSign(term: Term, node: Node): Term {
-  const type = term.type as Big
-  if (type.constant !== undefined && (type.constant < LONG_LEAST || type.constant > ULONG_MOST)) {
-    throw refusal(
-      node,
-      `a bigint has 64 bits on a device, which cannot hold ${type.constant}; use BigInt.asUintN(64, x) or a mask`,
-    )
-  }
-  if (!hasUnknownSign(type)) return term
-  const reason = 'this bigint may be negative, and may be 2^63 or more, which 64 bits cannot tell apart'
-  throw refusal(node, `${reason}; choose with BigInt.asIntN(64, x) or BigInt.asUintN(64, x)`)
+function isWholeQuotient({ op, args }: Term): boolean {
+  return op === '/' && args.every(({ type }) => type.kind === 'whole')
 }
 
-/** `Math.floor`, `ceil`, `trunc` or `round`. A quotient of whole numbers is rounded exactly, with no float in between. */
-export function rounded(name: 'floor' | 'ceil' | 'trunc' | 'round', term: Term): Term {
-  const [a, b] = term.args as [Term, Term]
-  if (term.op === '/' && name !== 'round' && a.type.kind === 'whole' && b.type.kind === 'whole') {
-    return make(`${name} quotient`, ranges.quotient(a.type, b.type, Math[name]), a, b)
-  }
+/** A quotient of whole numbers is rounded exactly, with no float in between. */
+function roundedQuotient(name: 'floor' | 'ceil' | 'trunc', { args }: Term): Term {
+  const [a, b] = args as [Term, Term]
+  const [x, y] = args.map(knownValue)
+  if (x !== undefined && y !== undefined) return constant(Math[name](Number(x) / Number(y)))
+  return make(`${name} quotient`, ranges.quotient(a.type as Whole, b.type as Whole, Math[name]), a, b)
+}
+
+/** `Math.floor`, `ceil`, `trunc` or `round`. */
+export function rounded(name: 'floor' | 'ceil' | 'trunc' | 'round', term: Term, { real }: Settings): Term {
+  if (name !== 'round' && isWholeQuotient(term)) return roundedQuotient(name, term)
   if (term.type.kind === 'whole') return plus(term)
   const value = knownValue(term)
-  if (value !== undefined) return wholeConstant(Math[name](Number(value)))
-  return make(name, { ...ANY_WHOLE, isRounded: true }, term)
+  if (value !== undefined) return constant(Math[name](Number(value)))
+  return make(name, { ...ANY_WHOLE, isFloat: real === FLOAT || fitsFloat(term.type) }, term)
 }
 
 /** An operand that JavaScript converts to 32 bits. */
-export const truncated = (term: Term): Term =>
-  term.op === '/' && term.type.kind !== 'bigint' ? rounded('trunc', term) : term
+export const truncated = (term: Term): Term => (isWholeQuotient(term) ? roundedQuotient('trunc', term) : term)
 
 /** The number that a boolean stands for, or a number itself. */
 export function plus(term: Term): Term {
@@ -108,15 +103,15 @@ export function plus(term: Term): Term {
 
 export function negate(term: Term): Term {
   const [{ type }, value] = [term, knownValue(term)]
-  if (value !== undefined) return type.kind === 'whole' ? wholeConstant(-value) : constant(-value)
-  if (type.kind === 'bigint') return make('-', in64Bits(-type.most, -type.least, [type]), constant(0n), term)
-  return make('negate', type.kind === 'whole' ? ranges.negated(type) : REAL, term)
+  if (value !== undefined) return constant(-value)
+  if (type.kind === 'bigint') return make('-', bigBetween(-type.most, -type.least), constant(0n), term)
+  return make('negate', type.kind === 'whole' ? ranges.negated(type) : realLike(type), term)
 }
 
 export function truth(term: Term): Term {
   const [{ type }, value] = [term, knownValue(term)]
   if (value !== undefined) return constant(Boolean(value))
-  if (type.kind === 'whole' && !type.mayBeNaN && !ranges.mayBeZero(type)) return constant(true)
+  if (type.kind === 'whole' && !type.mayBeNaN && !mayBeZero(type)) return constant(true)
   return isBoolean(type) ? term : make('truth', BOOLEAN, term)
 }
 
@@ -144,8 +139,9 @@ function decided(operator: string, a: Whole, b: Whole): boolean | undefined {
 
 function asBigint(term: Term, node: Node): Term {
   const { type } = term
-  if (type.kind === 'bigint') return ofKnownSign(term, node)
-  if (isWithin(type, -(2 ** 62), 2 ** 62)) return make('same', in64Bits(BigInt(type.least), BigInt(type.most)), term)
+  if (type.kind === 'bigint') return term
+  if (isWithin(type, -(2 ** 62), 2 ** 62))
+    return make('toBigint', bigBetween(BigInt(type.least), BigInt(type.most)), term)
   throw refusal(node, 'a bigint can only be compared with a whole number; convert it with Number()')
 }
 
@@ -162,11 +158,6 @@ function ofBigints(operator: string, a: Term, b: Term, node: Node): Term {
     throw refusal(node, 'JavaScript does not mix a bigint with a number; convert one with Number() or BigInt()')
   }
   if (!range) throw refusal(node, `${operator} does not take bigints; use >> on BigInt.asUintN(64, x)`)
-  if (operator === '%' && right.constant === ULONG_MOST + 1n && left.least >= 0n) return a
-  const isShift = operator === '<<' || operator === '>>'
-  const shiftsRight = isShift && (operator === '<<' ? right.least < 0n : right.most > 0n)
-  if (shiftsRight || operator === '/' || operator === '%') ofKnownSign(a, node)
-  if (isShift || ['/', '%', '**'].includes(operator)) ofKnownSign(b, node)
   return make(operator, range(left, right), a, b)
 }
 
@@ -176,11 +167,13 @@ function ofNumbers(operator: string, a: Term, b: Term): Term {
     const [first, second] = [truncated(a), truncated(b)]
     return make(operator, bits(first.type, second.type), first, second)
   }
-  if (left.kind !== 'whole' || right.kind !== 'whole' || operator === '/') return make(operator, REAL, a, b)
+  const isChoice = operator === 'min' || operator === 'max'
+  if (left.kind !== 'whole' || right.kind !== 'whole' || operator === '/')
+    return make(operator, isChoice || operator === '%' ? realLike(left, right) : REAL, a, b)
+  if (operator === '*' && a.variable && a.variable === b.variable) return make(operator, ranges.square(left), a, b)
   if (operator === '**') return make(operator, isWithin(right, 0, INT_MOST) ? ranges.power(left, right) : REAL, a, b)
   const type = (ranges.OF_WHOLES[operator] as (a: Whole, b: Whole) => Whole)(left, right)
-  const isChoice = operator === 'min' || operator === 'max'
-  return make(operator, isChoice ? { ...type, isRounded: fitsFloat(left) && fitsFloat(right) } : type, a, b)
+  return make(operator, isChoice ? { ...type, isFloat: fitsFloat(left) && fitsFloat(right) } : type, a, b)
 }
 
 function foldBigints(operator: string, a: bigint, b: bigint): Term | undefined {
@@ -199,7 +192,7 @@ function fold(operator: string, a: Term, b: Term, { real }: Settings): Term | un
   }
   const apply = FOLDS[operator] as (a: number, b: number) => number
   const exact = apply(Number(x), Number(y))
-  const whole = wholeConstant(exact)
+  const whole = constant(exact)
   if (isOnBits || [a, b, whole].every(({ type }) => type.kind === 'whole')) return whole
   if (real !== FLOAT) return constant(exact)
   const single = apply(Math.fround(Number(x)), Math.fround(Number(y)))
@@ -234,7 +227,12 @@ export function kindOf({ type }: Term, node: Node): 'number' | 'bigint' | 'boole
 
 export function absolute(term: Term): Term {
   const { type } = term
-  if (type.kind !== 'whole') return make('abs', REAL, term)
-  const range = between(Math.max(type.least, 0 - type.most, 0), Math.max(0 - type.least, type.most))
-  return make('abs', { ...range, mayBeNaN: type.mayBeNaN, isRounded: type.isRounded }, term)
+  return make('abs', type.kind === 'whole' ? ranges.absolute(type) : realLike(type), term)
+}
+
+/** The mask that gives `a % b`, if those are bigints, `a` is not negative, and `b` is a power of two up to 2^64. */
+export function maskFor({ type: a }: Term, { type: b }: Term): Term | undefined {
+  if (a.kind !== 'bigint' || b.kind !== 'bigint' || a.least < 0n || b.constant === undefined) return undefined
+  const mask = b.constant - 1n
+  return mask >= 0n && mask <= ULONG_MOST && (mask & b.constant) === 0n ? constant(mask) : undefined
 }

@@ -1,20 +1,20 @@
 // Translates a function, for the types of its arguments, into the parts of a function in OpenCL C.
 
-import { type ElementType, FLOAT, INT, storageOf } from '../element-types'
+import { DOUBLE, type ElementType, INT, storageOf } from '../element-types'
 import { SCRIPT_MARK } from '../flags'
 import type { Expr } from '../ir'
 import { type FunctionNode, type Node, refusal } from '../parse-js'
-import { renderInline } from '../render'
 import { inline } from './calls'
 import { evaluate } from './expressions'
 import { Flow } from './flow'
 import { Identifiers } from './identifiers'
 import { MAX_VALUES } from './inputs'
 import { storable, typeOfElement } from './memory'
+import { aliasesOf, type Parameter, parametersOf } from './parameters'
 import { type LogItem, Printer } from './print'
 import { literal } from './representation'
 import { execute } from './statements'
-import { constant, knownValue } from './terms'
+import { constant, knownValue, truth } from './terms'
 import {
   allStatements,
   type Binding,
@@ -26,22 +26,13 @@ import {
   type Value,
 } from './tree'
 import { checkGroupWork } from './uniformity'
-import { describe, isUndefined, read, truthOf } from './values'
-import type { Call, Names, Walker } from './walker'
+import { describe, isUndefined, read } from './values'
+import type { Call, Names, Usage, Walker } from './walker'
 
-/** A value of the signature that the function uses. */
-export interface Parameter {
-  /** Its position among the signature's values. */
-  readonly slot: number
-  readonly name: string
-  /** The type of a number, or of an array's elements. */
-  readonly type: ElementType
-  readonly array?: { readonly isWritten: boolean }
-  /** Turns a number into the kernel's argument, if that is not the number itself. */
-  readonly encode?: (value: number) => number | bigint
-}
+export { declarationOf, type Parameter } from './parameters'
 
 export interface Translation {
+  readonly settings: Settings
   readonly parameters: readonly Parameter[]
   /** It needs `long first_failure[3]` of zeros if it has checks, and `global ulong *log_words` if it has logs. */
   readonly body: string
@@ -49,7 +40,10 @@ export interface Translation {
   readonly result?: string
   readonly checks: readonly Check[]
   readonly logs: readonly (readonly LogItem[])[]
-  readonly bytes: { readonly local: number; readonly private: number }
+  /** The sizes of its shared arrays, of a work-item's own arrays, and of the variables that a driver may have to save. */
+  readonly bytes: { readonly local: number; readonly private: number; readonly variables: number }
+  /** What it computes in doubles: nothing, only numbers that may have a fraction, or whole numbers too. */
+  readonly doubles: 'none' | 'reals' | 'wholes'
   /** Whether its results depend on the size of a group. */
   readonly usesGroups: boolean
   /** Whether it has atomic operations on 64 bits, which need an extension. */
@@ -73,20 +67,19 @@ const lengthOf = (memory: Memory): number => knownValue(memory.length as Term) a
 const bytesIn = (memories: readonly Memory[], space: Memory['space']): number =>
   memories.reduce((sum, it) => sum + (it.space === space ? lengthOf(it) * it.element.bytes : 0), 0)
 
-export const declarationOf = ({ name, type, array }: Parameter): string =>
-  array ? `global ${array.isWritten ? '' : 'const '}${storageOf(type)} *${name}` : `${type.name} ${name}`
-
 function walk(
   names: Names,
   node: FunctionNode,
   inputs: readonly Binding[],
   settings: Settings,
-  purpose: Purpose,
+  usage: Usage,
+  hasBarriers = false,
 ): [Walker, Value] {
   const walker: Walker = {
     names,
     settings,
     flow: new Flow(),
+    hasBarriers,
     call: undefined as unknown as Call,
     serial: 0,
     closureSerial: 0,
@@ -94,14 +87,41 @@ function walk(
     stopped: { name: 'stopped' },
     callCount: 0,
     settled: new Map(),
+    drifts: new Map(),
     tables: new Map(),
     calls: [],
     evaluate: (child, usage) => evaluate(walker, child, usage),
     execute: (child) => execute(walker, child),
   }
   const args = inputs.map((input) => read(walker, input, node as Node))
-  const usage = purpose === 'test' ? 'test' : purpose === 'effect' ? 'effect' : 'value'
-  return [walker, inline(walker, { kind: 'closure', node }, args, node as Node, usage)]
+  const value = inline(walker, { kind: 'closure', node }, args, node as Node, usage)
+  // The way out of a loop depends on whether a barrier comes later.
+  const isFirstOfTwo = !hasBarriers && walker.calls.some(({ callee }) => callee === 'barrier')
+  return isFirstOfTwo ? walk(names, node, inputs, settings, usage, true) : [walker, value]
+}
+
+/** Whether the function's result is anything but `undefined` on any way through it. */
+function givesValue(names: Names, node: FunctionNode, inputs: readonly Binding[], settings: Settings): boolean {
+  try {
+    return !isUndefined(walk(names, node, inputs, settings, 'value')[1])
+  } catch {
+    // The function has been translated for its effects, so only a result that is sometimes missing can be refused now.
+    return true
+  }
+}
+
+function hasEffect(statement: Statement): boolean {
+  const isWrite = statement.kind === 'store' || (statement.kind === 'atomic' && statement.op !== 'load')
+  return statement.kind === 'log' || (isWrite && statement.access.memory.space === 'global')
+}
+
+function refuseLostResult(node: FunctionNode): never {
+  const last = node.body.type === 'BlockStatement' ? node.body.body.at(-1) : undefined
+  const advice = 'take an array for the results as an argument, and store to it, as in out[t.x] = value'
+  throw refusal(
+    last ?? node.body,
+    `this kernel returns a value and writes nothing, but what a kernel returns is lost; ${advice}`,
+  )
 }
 
 function resultOf(value: Value, element: ElementType, node: FunctionNode): Term {
@@ -155,13 +175,29 @@ function prologueOf(printer: Printer, purpose: Purpose): string[] {
       )
     } else if (data) {
       // Only a kernel's own function may declare constant memory.
-      const items = Array.from(data, (item) => renderInline(literal(item, element))).join(', ')
+      const items = Array.from(data, (item) => printer.code(literal(item, element))).join(', ')
       lines.push(`${purpose === 'effect' ? 'constant' : 'const'} ${declaration} = {${items || 0}};`)
     }
   }
-  if (bytesIn([...printer.memories.keys()], 'local') > 0) lines.push('barrier(CLK_LOCAL_MEM_FENCE);')
+  if (printer.sharesFailures) {
+    lines.push(
+      'volatile local uint group_state[3];',
+      'int group_verdict;',
+      'if (FLAT_LOCAL_ID == 0) group_state[1] = group_state[2] = 0;',
+    )
+  }
+  if (printer.sharesFailures || bytesIn([...printer.memories.keys()], 'local') > 0)
+    lines.push('barrier(CLK_LOCAL_MEM_FENCE);')
   if (purpose !== 'effect') lines.push(`${purpose === 'test' ? 'int' : purpose.name} ${RESULT} = 0;`)
-  return lines.map((line) => `  ${line}\n`)
+  return lines
+}
+
+/** What comes behind the body on a device that cuts long loops short. Some helpers have loops too. */
+function loopLimitCheck(printer: Printer, node: FunctionNode, body: string): string {
+  if (!/\bfor \(|_to_(global|local)_|(power|raise)_?\w*\(/.test(body)) return ''
+  const reason = "Mesa's llvmpipe has cut a loop short, since it allows a work-item only 65,535 turns in all"
+  const about = `${reason}; spread the work over more work-items, or use another driver such as PoCL`
+  return `\n  check_loop_limit(first_failure, ${printer.numberOf({ node: node as Node, owner: node, about })});`
 }
 
 /** `taken` are names that the code around the body has. */
@@ -173,38 +209,49 @@ export function translate(
   purpose: Purpose,
   taken: readonly string[] = [],
 ): Translation {
-  const [{ flow, calls, stopped }, value] = walk(names, node, inputs, settings, purpose)
-  const [statements, identifiers] = [allStatements(flow.block), new Identifiers()]
-  checkGroupWork(flow.block)
+  const [{ flow, calls, stopped }, value] = walk(
+    names,
+    node,
+    inputs,
+    settings,
+    typeof purpose === 'object' ? 'value' : purpose,
+  )
+  checkGroupWork(flow.block, settings.checks)
+  const statements = allStatements(flow.block)
+  if (purpose === 'effect' && !statements.some(hasEffect) && givesValue(names, node, inputs, settings))
+    refuseLostResult(node)
+  const identifiers = new Identifiers()
   for (const name of taken) identifiers.fresh(name)
-  const printer = new Printer(settings, identifiers, flow.block)
+  const printer = new Printer(settings, identifiers, flow.block, stopped)
   const { lowering, slots } = printer
   const result = (): Expr =>
     typeof purpose === 'object'
       ? lowering.stored(resultOf(value, purpose, node), purpose)
-      : lowering.as(truthOf(value), INT)
-  const body = printer.print(() => (purpose === 'effect' ? '' : `${RESULT} = ${renderInline(result())};`), stopped)
-  const [prologue, memories] = [prologueOf(printer, purpose).join(''), [...printer.memories.keys()]]
-  const parameters: Parameter[] = [
-    ...slots.all().flatMap((slot) => {
-      const from = slot.variable.input?.from
-      const encode = slot.type === FLOAT ? Math.fround : undefined
-      return typeof from === 'number' ? [{ slot: from, name: slots.nameOf(slot), type: slot.type, encode }] : []
-    }),
-    ...[...printer.memories].flatMap(([memory, name]) =>
-      memory.slot === undefined
-        ? []
-        : [{ slot: memory.slot, name, type: memory.element, array: { isWritten: printer.written.has(memory) } }],
-    ),
-  ]
+      : lowering.as(truth(value as Term), INT)
+  const body = printer.print(() => (purpose === 'effect' ? '' : `${RESULT} = ${printer.code(result())};`))
+  const ownLines = prologueOf(printer, purpose)
+  const parameters = parametersOf(printer, settings, purpose === 'effect')
+  const prologue = [...aliasesOf(parameters), ...ownLines].map((line) => `  ${line}\n`).join('')
+  const epilogue = settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : ''
+  const memories = [...printer.memories.keys()]
   checkSizes(node, statements, memories, parameters.length)
+  // A driver for CPUs saves the variables of all work-items at a barrier, and may put one into any loop.
+  const savesVariables = statements.some(({ kind }) => kind === 'barrier' || kind === 'loop')
+  const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0
+  const hasDoubles = printer.hasDoubles || parameters.some(({ type }) => type === DOUBLE)
   return {
-    parameters: parameters.sort((a, b) => a.slot - b.slot),
-    body: `  ${SCRIPT_MARK}\n${prologue}${body}`,
+    settings,
+    parameters,
+    body: `  ${SCRIPT_MARK}\n${prologue}${body}${epilogue}`,
     result: purpose === 'effect' ? undefined : RESULT,
     checks: printer.checks,
     logs: [...printer.logs.values()],
-    bytes: { local: bytesIn(memories, 'local'), private: bytesIn(memories, 'private') },
+    bytes: {
+      local: bytesIn(memories, 'local') + (printer.sharesFailures ? 12 : 0),
+      private: bytesIn(memories, 'private'),
+      variables,
+    },
+    doubles: lowering.hasWholeDoubles ? 'wholes' : hasDoubles ? 'reals' : 'none',
     usesGroups: /get_local|get_group|FLAT_LOCAL_ID/.test(prologue) || statements.some((it) => it.kind === 'barrier'),
     hasWideAtomics: statements.some((it) => it.kind === 'atomic' && it.access.memory.element.bytes === 8),
     shared: statements.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? [it.memory] : [])),

@@ -4,12 +4,12 @@
 
 import type { ElementType } from '../element-types'
 import type { FunctionNode, Node } from '../parse-js'
+import type { Target } from './target'
 import type { Type } from './types'
 
-export interface Settings {
+export interface Settings extends Target {
   /** The type of a number that may have a fraction. */
   readonly real: ElementType
-  readonly hasDouble: boolean
   readonly checks: boolean
   /** Whether the function will run in JavaScript, where `console.log` takes anything. */
   readonly isForHost?: boolean
@@ -26,6 +26,10 @@ export interface Variable {
   readonly isReassigned?: boolean
   /** For an argument or an id: its type, and its position among the values or the code that gives it. */
   readonly input?: { readonly type: Type; readonly from: number | string; readonly differsInGroup?: boolean }
+  /** For a value that the compiler keeps: its type. States have such a variable only where a condition narrows it. */
+  type?: Type
+  /** Whether it is assigned once, from nothing but arguments and ids. */
+  isSteady?: boolean
   /** Whether it refers to another variable's storage. */
   readonly isBorrower?: boolean
   /** Where it keeps a copy of an object that is assigned to it. */
@@ -38,6 +42,8 @@ export interface Term {
   readonly op: string
   readonly type: Type
   readonly args: readonly Term[]
+  /** The longest chain of operations in it. */
+  readonly depth: number
   readonly variable?: Variable
   readonly access?: Access
   /** For a condition that took statements to compute: the states in which it is true and false. */
@@ -85,6 +91,14 @@ export interface Closure {
   readonly frame?: Frame
 }
 
+/** A value that the compiler can compare, but that has no form on the device. */
+export interface Literal {
+  readonly kind: 'literal'
+  readonly value: string | undefined | null
+  /** Whether it is a string among the arguments. Reading its `value` ties the translation to that string. */
+  readonly isArgument?: boolean
+}
+
 export type Value =
   | Term
   | Memory
@@ -92,14 +106,15 @@ export type Value =
   | Closure
   /** With a `receiver`, it is that array's `fill`. */
   | { readonly kind: 'builtin'; readonly name: string; readonly receiver?: Memory }
-  /** A value that the compiler can compare, but that has no form on the device. */
-  | { readonly kind: 'literal'; readonly value: string | undefined | null }
+  | Literal
 
 export type Binding = Value | Variable
 
 export interface Declaration {
   readonly name: string
   isReassigned: boolean
+  /** The keyword that declares it, if it is a variable and no parameter. */
+  readonly keyword?: string
 }
 
 /** One inlined call. */
@@ -143,6 +158,18 @@ export interface Access {
   readonly check?: Check
 }
 
+/** The least and the most that is added to a variable. */
+export type Drift = readonly [down: number, up: number]
+
+export interface Branch {
+  readonly kind: 'if'
+  readonly test: Term
+  readonly yes: Statement[]
+  readonly no: Statement[]
+  /** If the group votes on the test: the check that fails when its work-items disagree. */
+  vote?: Check
+}
+
 export interface Loop {
   readonly kind: 'loop'
   /** What computes the test, at the start of each turn. */
@@ -152,6 +179,16 @@ export interface Loop {
   readonly update: Statement[]
   readonly next: Label
   readonly exit: Label
+  /** How often it turns at most. */
+  readonly turns: number
+  /** How far all of its turns together move the variables that it assigns. */
+  readonly drifts: ReadonlyMap<Variable, Drift>
+  /** Whether it counts towards a limit that stays as it is. */
+  readonly hasFixedEnd: boolean
+  /** In a kernel with barriers: the way out for a work-item that has failed a check. */
+  readonly escape?: Statement
+  /** If the group votes on the test: the check that fails when its work-items disagree. */
+  vote?: Check
 }
 
 export type Statement =
@@ -169,11 +206,11 @@ export type Statement =
   | { readonly kind: 'create'; readonly memory: Memory; readonly node: Node; readonly value?: Term }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
   | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check }
-  | { readonly kind: 'if'; readonly test: Term; readonly yes: Statement[]; readonly no: Statement[] }
+  | Branch
   | Loop
   | { readonly kind: 'jump'; readonly label: Label }
   | { readonly kind: 'label'; readonly label: Label }
-  | { readonly kind: 'barrier'; readonly node: Node }
+  | { readonly kind: 'barrier'; readonly node: Node; readonly owner: FunctionNode }
   | { readonly kind: 'log'; readonly items: readonly (Term | string)[] }
 
 export function isType(holding: Holding | undefined): holding is Type {
@@ -181,6 +218,9 @@ export function isType(holding: Holding | undefined): holding is Type {
     typeof holding === 'object' && (holding.kind === 'whole' || holding.kind === 'real' || holding.kind === 'bigint')
   )
 }
+
+/** The type of a variable that a state need not have. */
+export const baseTypeOf = (variable: Variable): Type | undefined => variable.input?.type ?? variable.type
 
 /** The statements, and all that are inside them. */
 export function allStatements(block: readonly Statement[], found: Statement[] = []): Statement[] {

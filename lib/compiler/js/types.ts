@@ -8,10 +8,14 @@ export interface Whole {
   readonly least: number
   readonly most: number
   readonly mayBeNaN?: boolean
+  /** An integer type has no -0, so the sign of such a number is worked out separately where it shows. */
+  readonly mayBeMinusZero?: boolean
+  /** Whether a condition has ruled out 0, although the range has it. */
+  readonly isNonZero?: boolean
   /** A boolean is 0 or 1 in all but `===`, `typeof` and `console.log`. */
   readonly isBoolean?: true | 'sometimes'
-  /** Whether it is the result of rounding a float, so that a float holds it exactly. */
-  readonly isRounded?: boolean
+  /** Whether a 32-bit float holds the number exactly, however large it is. */
+  readonly isFloat?: boolean
   /** Whether it began small and has since moved only by small steps, too few to take it past `COUNTER_LIMIT`. */
   readonly isCounter?: boolean
   readonly constant?: number | boolean
@@ -19,10 +23,12 @@ export interface Whole {
 
 export interface Real {
   readonly kind: 'real'
+  /** Whether a 32-bit float holds the number exactly. */
+  readonly isFloat?: boolean
   readonly constant?: number
 }
 
-/** If it may be both negative and 2^63 or more, then only its low 64 bits are known. */
+/** A limit of `BIG_LIMIT` stands for no limit. */
 export interface Big {
   readonly kind: 'bigint'
   readonly least: bigint
@@ -35,55 +41,74 @@ export type Constant = number | bigint | boolean
 
 export const [INT_LEAST, INT_MOST, UINT_MOST] = [-(2 ** 31), 2 ** 31 - 1, 2 ** 32 - 1]
 export const [LONG_LEAST, LONG_MOST, ULONG_MOST] = [-(2n ** 63n), 2n ** 63n - 1n, 2n ** 64n - 1n]
+/** The largest double that a long holds. */
+export const LARGEST_LONG = 2 ** 63 - 1024
+/** Below this, helpers/bigints.ts is sure to have all of a bigint's bits. */
+export const BIG_LIMIT = 2n ** 186n
 /** Sizes and ids are usually no larger, and then the sum of two of them still fits in 32 bits. */
 export const USUAL_MOST = 2 ** 30
 /** A counter would need 10^13 of its largest steps to get from its largest start to its limit. */
 export const [COUNTER_START, COUNTER_STEP, COUNTER_LIMIT] = [2 ** 50, 256, 2 ** 52]
 
-export const between = (least: number, most: number): Whole => ({ kind: 'whole', least, most })
-export const bigBetween = (least: bigint, most: bigint): Big => ({ kind: 'bigint', least, most })
-
 // Math.min and Math.max take no bigints.
 export const least = (...all: bigint[]): bigint => all.find((it) => all.every((other) => it <= other)) as bigint
 export const most = (...all: bigint[]): bigint => all.find((it) => all.every((other) => it >= other)) as bigint
 
+export const between = (least: number, most: number): Whole => ({ kind: 'whole', least, most })
+
+export function bigBetween(from: bigint, to: bigint): Big {
+  const limited = (value: bigint): bigint => most(least(value, BIG_LIMIT), -BIG_LIMIT)
+  return { kind: 'bigint', least: limited(from), most: limited(to) }
+}
+
 export const REAL: Real = { kind: 'real' }
+export const FLOAT_REAL: Real = { kind: 'real', isFloat: true }
 const REAL_OR_BOOLEAN: Real = { kind: 'real' }
 export const BOOLEAN: Whole = { ...between(0, 1), isBoolean: true }
 export const INT32 = between(INT_LEAST, INT_MOST)
 export const UINT32 = between(0, UINT_MOST)
-export const ANY_WHOLE: Whole = { ...between(-Infinity, Infinity), mayBeNaN: true }
-export const INT64 = bigBetween(LONG_LEAST, LONG_MOST)
+export const ANY_WHOLE: Whole = { ...between(-Infinity, Infinity), mayBeNaN: true, mayBeMinusZero: true }
 export const UINT64 = bigBetween(0n, ULONG_MOST)
+export const ANY_BIGINT = bigBetween(-BIG_LIMIT, BIG_LIMIT)
 
 export const sizeOf = ({ least, most }: Whole): number => Math.max(-least, most)
 export const isWithin = (type: Type, least: number, most: number): type is Whole & { mayBeNaN?: false } =>
   type.kind === 'whole' && !type.mayBeNaN && type.least >= least && type.most <= most
 /** Whether no operation that gave it can have been rounded. */
 export const isSafe = (type: Type): boolean => isWithin(type, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)
-export const fitsFloat = (type: Whole): boolean => type.isRounded === true || sizeOf(type) <= 2 ** 24
 export const isBoolean = (type: Type): boolean => type.kind === 'whole' && type.isBoolean === true
-export const hasUnknownSign = ({ least, most }: Big): boolean => least < 0n && most > LONG_MOST
+export const isUnlimited = ({ least, most }: Big): boolean => least === -BIG_LIMIT || most === BIG_LIMIT
+export const fits64Bits = ({ least, most }: Big): boolean => least >= LONG_LEAST && most <= ULONG_MOST
 
-/** The type of the 64 bits that are kept of a bigint in this range. `operands` tell how to read them after an overflow. */
-export function in64Bits(least: bigint, most: bigint, operands: readonly Big[] = []): Big {
-  if (least >= 0n) return most <= ULONG_MOST ? bigBetween(least, most) : UINT64
-  if (least >= LONG_LEAST && most <= LONG_MOST) return bigBetween(least, most)
-  return operands.some((it) => it.most > LONG_MOST) ? bigBetween(LONG_LEAST, ULONG_MOST) : INT64
+export function fitsFloat(type: Type): boolean {
+  if (type.kind === 'bigint') return false
+  return type.isFloat === true || (type.kind === 'whole' && sizeOf(type) <= 2 ** 24)
 }
 
+/** The type of a result that is one of its operands, or has only their digits. */
+export const realLike = (...operands: Type[]): Real => (operands.every(fitsFloat) ? FLOAT_REAL : REAL)
+
+export function mayBeZero(type: Whole | Big): boolean {
+  return type.least <= 0 && type.most >= 0 && !(type.kind === 'whole' && type.isNonZero)
+}
+
+export const mayBeMinusZero = (type: Type): boolean =>
+  type.kind === 'whole' && type.mayBeMinusZero === true && mayBeZero(type)
+
 export function typeOfConstant(constant: Constant): Type {
-  if (typeof constant === 'bigint') return { ...in64Bits(constant, constant), constant }
+  if (typeof constant === 'bigint') return { ...bigBetween(constant, constant), constant }
   if (typeof constant === 'boolean') return { ...between(+constant, +constant), isBoolean: true, constant }
   if (Number.isNaN(constant)) return { ...between(0, 0), mayBeNaN: true, constant }
-  const isWhole = Math.floor(constant) === constant && !Object.is(constant, -0)
-  return isWhole ? { ...between(constant, constant), constant } : { kind: 'real', constant }
+  const isFloat = Math.fround(constant) === constant
+  if (Math.floor(constant) !== constant) return { kind: 'real', isFloat, constant }
+  return { ...between(constant + 0, constant + 0), isFloat, mayBeMinusZero: Object.is(constant, -0), constant }
 }
 
 /** The only value that the type has, if there is just one. */
 export function constantOf(type: Type): Constant | undefined {
   if (type.constant !== undefined || type.kind !== 'whole') return type.constant
-  if (type.least !== type.most || type.mayBeNaN || type.isBoolean === 'sometimes') return undefined
+  if (type.least !== type.most || type.mayBeNaN || mayBeMinusZero(type) || type.isBoolean === 'sometimes')
+    return undefined
   return type.isBoolean ? type.least === 1 : type.least + 0
 }
 
@@ -94,8 +119,10 @@ export function joinWholes(a: Whole, b: Whole): Whole {
     least: Math.min(a.least, b.least),
     most: Math.max(a.most, b.most),
     mayBeNaN: a.mayBeNaN || b.mayBeNaN,
+    mayBeMinusZero: mayBeMinusZero(a) || mayBeMinusZero(b),
+    isNonZero: (a.isNonZero || b.isNonZero) && !mayBeZero(a) && !mayBeZero(b),
     isBoolean: a.isBoolean === b.isBoolean ? a.isBoolean : 'sometimes',
-    isRounded: fitsFloat(a) && fitsFloat(b),
+    isFloat: fitsFloat(a) && fitsFloat(b),
     isCounter: mayCount(a) && mayCount(b),
   }
 }
@@ -109,7 +136,8 @@ export function join(a: Type, b: Type): Type | undefined {
   }
   if (a.kind === 'bigint' || b.kind === 'bigint') return undefined
   // A float has no room to say that it stands for a boolean, which `===` would have to know.
-  return [a, b].some((it) => (it.kind === 'whole' ? it.isBoolean : it === REAL_OR_BOOLEAN)) ? REAL_OR_BOOLEAN : REAL
+  const mayBeBoolean = [a, b].some((it) => (it.kind === 'whole' ? it.isBoolean : it === REAL_OR_BOOLEAN))
+  return mayBeBoolean ? REAL_OR_BOOLEAN : realLike(a, b)
 }
 
 export const isSometimesBoolean = (type: Type): boolean =>
@@ -134,10 +162,12 @@ function widenWhole(old: Whole, both: Whole): Whole {
   }
 }
 
-function isSameWhole(a: Whole, b: Whole): boolean {
+/** Whether `b`, which has all values of `a`, has no others. */
+export function isSameWhole(a: Whole, b: Whole): boolean {
   const isSameRange = a.least === b.least && a.most === b.most && !a.mayBeNaN === !b.mayBeNaN
+  const isSameZero = mayBeZero(a) === mayBeZero(b) && mayBeMinusZero(a) === mayBeMinusZero(b)
   const losesFlag = (fitsFloat(a) && !fitsFloat(b)) || (a.isCounter && !b.isCounter)
-  return isSameRange && a.isBoolean === b.isBoolean && !losesFlag
+  return isSameRange && isSameZero && a.isBoolean === b.isBoolean && !losesFlag
 }
 
 /**
@@ -152,8 +182,7 @@ export function widen(old: Type, next: Type): Type | undefined {
     return isSameWhole(old, both) && !wasConstant ? old : widenWhole(old, both)
   if (old.kind !== 'bigint' || both.kind !== 'bigint') return both
   if (both.least === old.least && both.most === old.most && !wasConstant) return old
-  return bigBetween(
-    both.least === old.least ? old.least : both.least >= 0n ? 0n : LONG_LEAST,
-    both.most === old.most ? old.most : both.most <= LONG_MOST ? LONG_MOST : ULONG_MOST,
-  )
+  const lower = [0n, LONG_LEAST].find((limit) => limit <= both.least) ?? -BIG_LIMIT
+  const upper = [LONG_MOST, ULONG_MOST].find((limit) => limit >= both.most) ?? BIG_LIMIT
+  return bigBetween(both.least === old.least ? old.least : lower, both.most === old.most ? old.most : upper)
 }

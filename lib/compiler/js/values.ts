@@ -5,16 +5,30 @@
 // copies. A copy behaves like the original for as long as neither is changed, and a change to either is refused.
 
 import { type Node, refusal } from '../parse-js'
-import { readOf } from './flow'
+import { within64Bits } from './checks'
+import { isSteady, readOf } from './flow'
 import { constant, knownValue, truth } from './terms'
-import { type Aggregate, type Binding, isType, type Term, type Value, type Variable } from './tree'
+import {
+  type Aggregate,
+  type Binding,
+  baseTypeOf,
+  isType,
+  type Literal,
+  type Term,
+  type Value,
+  type Variable,
+} from './tree'
 import type { Walker } from './walker'
 
 export const UNDEFINED = { kind: 'literal', value: undefined } as const
-export const isUndefined = (value: Value): boolean => value.kind === 'literal' && value.value === undefined
+export const isString = (value: Value): boolean =>
+  value.kind === 'literal' && (value.isArgument === true || typeof value.value === 'string')
+/** Whether it is `undefined` or `null`. */
+export const isMissing = (value: Value): value is Literal => value.kind === 'literal' && !isString(value)
+export const isUndefined = (value: Value): boolean => isMissing(value) && value.value === undefined
 
 export function describe(value: Value): string {
-  if (value.kind === 'literal') return typeof value.value === 'string' ? 'a string' : String(value.value)
+  if (value.kind === 'literal') return isString(value) ? 'a string' : String(value.value)
   if (value.kind === 'aggregate') return value.isList ? 'an array' : 'an object'
   return { term: 'a number', memory: 'a typed array', closure: 'a function', builtin: 'a built-in' }[value.kind]
 }
@@ -28,8 +42,10 @@ export function termOf(value: Value, node: Node): Term {
   throw refusal(node, `this needs a number, but gets ${describe(value)}; ${advice}`)
 }
 
-export function truthOf(value: Value): Term {
-  return value.kind === 'term' ? truth(value) : constant(value.kind !== 'literal' || Boolean(value.value))
+export function truthOf(walker: Walker, value: Value, node: Node): Term {
+  return value.kind === 'term'
+    ? truth(within64Bits(walker, value, node))
+    : constant(value.kind !== 'literal' || Boolean(value.value))
 }
 
 export function newVariable({ call }: Walker, name: string, node: Node, isReassigned: boolean): Variable {
@@ -38,7 +54,7 @@ export function newVariable({ call }: Walker, name: string, node: Node, isReassi
 
 export function read({ flow }: Walker, binding: Binding, node: Node): Value {
   if (binding.kind !== 'variable') return binding
-  const holding = flow.state?.get(binding) ?? binding.input?.type ?? 'unknown'
+  const holding = flow.state?.get(binding) ?? baseTypeOf(binding) ?? 'unknown'
   if (holding !== 'unknown') return isType(holding) ? readOf(binding, holding) : holding
   if (binding.isBorrower) {
     throw refusal(
@@ -82,8 +98,13 @@ export function bindingOf(walker: Walker, value: Value, name: string): Binding {
   offerName(value.kind === 'term' && value.variable?.isReassigned ? UNDEFINED : value, name)
   if (value.kind !== 'term' || knownValue(value) !== undefined) return value
   const { variable } = value
+  if (variable?.type) {
+    // A variable that has a name belongs to the states, so that a use outside of its time is refused.
+    if (!walker.flow.state?.has(variable)) walker.flow.state?.set(variable, value.type)
+    variable.type = undefined
+  }
   if (variable && !variable.isReassigned && (variable.input || walker.flow.state?.has(variable))) return variable
-  const own: Variable = { kind: 'variable', name, isNamed: true }
+  const own: Variable = { kind: 'variable', name, isNamed: true, isSteady: isSteady(value) }
   walker.flow.assign(own, value)
   return own
 }

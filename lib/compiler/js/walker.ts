@@ -2,7 +2,7 @@
 
 import type { FunctionNode, Node } from '../parse-js'
 import type { Flow } from './flow'
-import type { Declaration, Frame, Label, Memory, Settings, Value, Variable } from './tree'
+import type { Declaration, Drift, Frame, Label, Memory, Settings, Value, Variable } from './tree'
 import type { Type } from './types'
 
 /** What is wanted of an expression: its value, only one of its fields, only whether it is true, or only its effects. */
@@ -17,8 +17,6 @@ export interface Names {
   readonly outer: ReadonlyMap<Node, { readonly path: readonly string[]; readonly value: unknown }>
   /** What tools have added, each with the user's own expression inside it, if there is one. */
   readonly leftovers: ReadonlyMap<Node, Node | undefined>
-  /** Whether any of the functions has the word. */
-  readonly mayHaveBarriers: boolean
   /** Parses and checks a function of `uses`. */
   load(fn: (...args: never[]) => unknown, name: string): FunctionNode
 }
@@ -47,6 +45,8 @@ export interface Walker {
   readonly names: Names
   readonly settings: Settings
   readonly flow: Flow
+  /** Whether an earlier walk has found a barrier. */
+  readonly hasBarriers: boolean
   call: Call
   /** The serial number of the latest aggregate. */
   serial: number
@@ -60,6 +60,8 @@ export interface Walker {
   callCount: number
   /** For each loop and variable, the type that an earlier visit settled on. Nested loops would else take exponential time. */
   readonly settled: Map<string, Type>
+  /** The same for the sums that are bounded by the number of turns: how far they move. */
+  readonly drifts: Map<string, Drift>
   /** The constant arrays so far, by their data. */
   readonly tables: Map<unknown, Memory>
   /** Each call, with the function that it is in and what it calls: a function, or the barrier. */

@@ -1,6 +1,6 @@
 // The functions in OpenCL C that operators.ts calls, by names such as `divide_int`.
 
-import { ELEMENT_TYPES, type ElementType, unsignedOf } from './element-types'
+import { ELEMENT_TYPES, type ElementType, unsignedOf } from '../element-types'
 
 const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
   // By its bits, since Intel's CPU runtime crashes when it vectorizes a loop that has `trunc` under a condition.
@@ -84,13 +84,6 @@ const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
   },
 }
 
-/** The definitions of the helpers that `source` calls. It must define `INLINE`, and may define `HAS_PTX`. */
-export function helpersOf(source: string): string {
-  return Object.entries(HELPERS)
-    .flatMap(([name, helper]) =>
-      ELEMENT_TYPES.filter((type) => source.includes(`${name}_${type.name}(`)).map(
-        (type) => `INLINE ${helper(type.name, type)}`,
-      ),
-    )
-    .join('\n')
-}
+export const ELEMENTS: readonly string[] = Object.values(HELPERS).flatMap((helper) =>
+  ELEMENT_TYPES.map((type) => helper(type.name, type)),
+)

@@ -1,0 +1,153 @@
+// What holds in all turns of a loop. How often it turns at most says how far a sum can grow, so that a sum
+// of 32-bit elements then fits in a `long`.
+
+import { widenState } from './flow'
+import type { Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
+import { hasPart, isType } from './tree'
+import { between, isSameWhole, isWithin, join, joinWholes, LARGEST_LONG, sizeOf, type Type, type Whole } from './types'
+import type { Walker } from './walker'
+
+const NO_DRIFT: Drift = [0, 0]
+const ANY_DRIFT: Drift = [-Infinity, Infinity]
+/** Rounding a sum below 2^63 moves it by no more than this, and by no more than the summand itself. */
+const ROUNDING = 512
+
+const added = (a: Drift, b: Drift): Drift => [a[0] + b[0], a[1] + b[1]]
+
+function stepOf(type: Type, isSubtracted: boolean): Drift {
+  if (!isWithin(type, -Infinity, Infinity)) return ANY_DRIFT
+  const reach = (size: number): number => (size > 0 ? size + Math.min(size, ROUNDING) : 0)
+  const down = reach(-type.least)
+  const up = reach(type.most)
+  return isSubtracted ? [-up, down] : [-down, up]
+}
+
+/** How far `value` is from `variable`, if it is that variable with whole numbers added. */
+function offsetOf(value: Term, variable: Variable): Drift | undefined {
+  if (value.variable === variable) return NO_DRIFT
+  if (value.op !== '+' && value.op !== '-') return undefined
+  const [a, b] = value.args as [Term, Term]
+  const left = offsetOf(a, variable)
+  if (left) return added(left, stepOf(b.type, value.op === '-'))
+  const right = value.op === '+' ? offsetOf(b, variable) : undefined
+  return right && added(right, stepOf(a.type, false))
+}
+
+function addDrifts(block: readonly Statement[], drifts: Map<Variable, Drift>): void {
+  const add = (variable: Variable, drift: Drift): void => {
+    if (variable.isReassigned) drifts.set(variable, added(drifts.get(variable) ?? NO_DRIFT, drift))
+  }
+  for (const statement of block) {
+    if (statement.kind === 'assign') add(statement.variable, offsetOf(statement.value, statement.variable) ?? ANY_DRIFT)
+    if (statement.kind === 'if') for (const branch of [statement.yes, statement.no]) addDrifts(branch, drifts)
+    if (statement.kind === 'loop') for (const [variable, drift] of statement.drifts) add(variable, drift)
+  }
+}
+
+type Parts = Pick<Loop, 'head' | 'test' | 'body' | 'update' | 'next'>
+
+/** The counter of a loop such as `for (let i = 0; i < n; i++)`: every turn moves it towards the limit, and none back. */
+function counterOf({ test, body, update, next }: Parts, perTurn: ReadonlyMap<Variable, Drift>): Variable | undefined {
+  const counter = /^[<>]/.test(test.op) ? test.args[0]?.variable : undefined
+  const isRising = test.op.startsWith('<')
+  if (!counter || perTurn.get(counter)?.[isRising ? 0 : 1] !== 0) return undefined
+  const isStep = (statement: Statement): boolean => {
+    if (statement.kind !== 'assign' || statement.variable !== counter) return false
+    const { op, args } = statement.value
+    return (
+      op === (isRising ? '+' : '-') && args[0]?.variable === counter && isWithin((args[1] as Term).type, 1, Infinity)
+    )
+  }
+  // A `continue` could skip a step in the body.
+  return update.some(isStep) || (!next.state && body.some(isStep)) ? counter : undefined
+}
+
+function turnsOf(test: Term, first: Holding | undefined): number {
+  const limit = (test.args[1] as Term).type
+  if (!isType(first) || !isWithin(first, -(2 ** 52), 2 ** 52) || !isWithin(limit, -(2 ** 52), 2 ** 52)) return Infinity
+  // The last test runs the head once more, and `<=` allows one more turn.
+  return Math.max(test.op.startsWith('<') ? limit.most - first.least : first.most - limit.least, 0) + 2
+}
+
+/** What follows from a loop's statements, given the state in which it is entered. */
+export function measure(parts: Parts, entry: State): Pick<Loop, 'turns' | 'drifts' | 'hasFixedEnd'> {
+  const perTurn = new Map<Variable, Drift>()
+  for (const block of [parts.head, parts.body, parts.update]) addDrifts(block, perTurn)
+  const counter = counterOf(parts, perTurn)
+  const turns = counter ? turnsOf(parts.test, entry.get(counter)) : Infinity
+  const inAll = (step: number): number => (step === 0 ? 0 : step * turns)
+  const drifts = new Map<Variable, Drift>()
+  for (const [variable, [down, up]] of perTurn) if (entry.has(variable)) drifts.set(variable, [inAll(down), inAll(up)])
+  const mayMove = ({ op, variable }: Term): boolean => op === 'load' || perTurn.has(variable as Variable)
+  const hasFixedEnd = counter !== undefined && parts.head.length === 0 && !hasPart(parts.test.args[1] as Term, mayMove)
+  return { turns, drifts, hasFixedEnd }
+}
+
+/** The type of a sum that begins as `first` and moves by `drift` in all, if a `long` holds that. */
+function drifted(first: Holding | undefined, drift: Drift | undefined): Whole | undefined {
+  if (!drift || !isType(first) || first.kind !== 'whole' || first.isBoolean) return undefined
+  const { least, most, mayBeNaN, mayBeMinusZero } = first
+  const type = { ...between(least + drift[0], most + drift[1]), mayBeNaN, mayBeMinusZero }
+  return isWithin(type, -LARGEST_LONG, LARGEST_LONG) ? type : undefined
+}
+
+/** A sum is bounded anew so often before it is taken to feed on itself. */
+const MOST_BOUNDS = 3
+
+/** The state at the start of a loop's turns, which grows until it holds for all of them. */
+export class LoopStart {
+  readonly state: State
+  /** The sums whose types follow from the number of turns, with how often each has been bounded. */
+  private readonly bounded = new Map<Variable, number>()
+
+  /** `place` is the same for each visit of the loop, and a visit begins with what the last one settled on. */
+  constructor(
+    private readonly walker: Walker,
+    private readonly place: string,
+    readonly entry: State,
+  ) {
+    this.state = new Map(entry)
+    for (const [variable, holding] of entry) {
+      if (!variable.key || !isType(holding)) continue
+      const sum = drifted(holding, walker.drifts.get(this.keyOf(variable)))
+      const earlier = walker.settled.get(this.keyOf(variable))
+      if (sum) this.bounded.set(variable, 0)
+      if (sum ?? earlier) this.state.set(variable, sum ?? join(holding, earlier as Whole) ?? holding)
+    }
+  }
+
+  private keyOf({ key }: Variable): string {
+    return `${this.place} ${key}`
+  }
+
+  /** Takes in what one more turn has shown, and says whether that changed anything. */
+  grow(end: State | undefined, drifts: Loop['drifts']): boolean {
+    const { state, bounded, walker } = this
+    const before = new Map(state)
+    let hasGrown = false
+    for (const variable of widenState(state, end)) {
+      const [old, wider] = [before.get(variable), state.get(variable)]
+      const count = bounded.get(variable)
+      const needsBound = isType(wider) && wider.kind === 'whole' && (count !== undefined || sizeOf(wider) === Infinity)
+      const sum = needsBound ? drifted(this.entry.get(variable), drifts.get(variable)) : undefined
+      if (
+        sum &&
+        count !== undefined &&
+        isSameWhole({ ...(old as Whole), isCounter: false }, joinWholes(old as Whole, sum))
+      ) {
+        state.set(variable, old as Whole)
+        continue
+      }
+      hasGrown = true
+      if (sum && (count ?? 0) < MOST_BOUNDS) {
+        state.set(variable, sum)
+        bounded.set(variable, (count ?? 0) + 1)
+        walker.drifts.set(this.keyOf(variable), drifts.get(variable) as Drift)
+      } else if (variable.key && isType(wider)) {
+        walker.drifts.delete(this.keyOf(variable))
+        walker.settled.set(this.keyOf(variable), wider)
+      }
+    }
+    return hasGrown
+  }
+}

@@ -1,0 +1,66 @@
+// The parameters of a translated function in OpenCL C.
+
+import { DOUBLE, type ElementType, FLOAT, storageOf } from '../element-types'
+import { bitsOf } from '../soft'
+import type { Printer } from './print'
+import type { Settings } from './tree'
+
+/** A value of the signature that the function uses. */
+export interface Parameter {
+  /** Its position among the signature's values. */
+  readonly slot: number
+  readonly name: string
+  /** The type of a number, or of an array's elements. */
+  readonly type: ElementType
+  readonly array?: { readonly isWritten: boolean }
+  /** Turns a number into the kernel's argument, if that is not the number itself. */
+  readonly encode?: (value: number) => number | bigint
+  /** For an array that the body gets through a second pointer: what the parameter itself points to. */
+  readonly givenAs?: string
+}
+
+const pointerTo = (element: string, { array }: Parameter): string =>
+  `global ${array?.isWritten ? '' : 'const '}${element} *`
+
+export function declarationOf(parameter: Parameter): string {
+  const { name, type, array, givenAs } = parameter
+  if (!array) return `${type.name} ${name}`
+  return givenAs ? `${pointerTo(givenAs, parameter)}${name}_given` : pointerTo(storageOf(type), parameter) + name
+}
+
+/** The statements that make the second pointers. */
+export function aliasesOf(parameters: readonly Parameter[]): string[] {
+  return parameters.flatMap((parameter) => {
+    const { name, type, givenAs } = parameter
+    const pointer = pointerTo(`${name}_element`, parameter)
+    const lines = [
+      `typedef ${storageOf(type)} __attribute__((may_alias)) ${name}_element;`,
+      `${pointer}${name} = (${pointer})${name}_given;`,
+    ]
+    return givenAs ? lines : []
+  })
+}
+
+export function parametersOf(
+  { slots, memories, written }: Printer,
+  { hasDouble }: Settings,
+  isKernel: boolean,
+): Parameter[] {
+  const isSoft = (type: ElementType): boolean => type === DOUBLE && !hasDouble
+  const numbers = slots.all().flatMap((slot): Parameter[] => {
+    const from = slot.variable.input?.from
+    const encode = slot.type === FLOAT ? Math.fround : isSoft(slot.type) ? bitsOf : undefined
+    return typeof from === 'number' ? [{ slot: from, name: slots.nameOf(slot), type: slot.type, encode }] : []
+  })
+  const given = [...memories].filter(([{ space }]) => space === 'global')
+  // C's compilers assume that arrays of different types never overlap, but two views of one buffer do.
+  const types = new Set(given.map(([{ element }]) => storageOf(element)))
+  const mayOverlap = types.size > 1 && given.some(([memory]) => written.has(memory))
+  const arrays = given.map(([memory, name]): Parameter => {
+    const type = memory.element
+    // A launch would refuse a Float64Array for a pointer to the integers that stand for doubles.
+    const givenAs = isKernel && isSoft(type) ? 'void' : mayOverlap ? storageOf(type) : undefined
+    return { slot: memory.slot as number, name, type, array: { isWritten: written.has(memory) }, givenAs }
+  })
+  return [...numbers, ...arrays].sort((a, b) => a.slot - b.slot)
+}
