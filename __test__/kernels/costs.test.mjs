@@ -107,7 +107,7 @@ test('arguments whose strings or keys differ in every call cause no build, and d
     const growths = [(await heapAfter(100, 50_000, withId)) - start, (await heapAfter(0, 3000, withKey)) - start]
     return { sources: sources.size, growths }
   }
-  const { sources, growths } = await inChild(work, { flags: ['--expose-gc'] })
+  const { sources, growths } = await inChild(work)
   assert.equal(sources, 1)
   assert.ok(growths[0] < 1e6 && growths[1] < 5e6, `the heap grew by ${growths}`)
 })

@@ -2,6 +2,8 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { driver } from '../support/index.mjs'
+import { randomBarrierKernel } from './barrier-generator.mjs'
 import { kernelOf } from './support.mjs'
 
 const STEPS = 'const steps = 1 / dt[t.x]'
@@ -84,4 +86,19 @@ test('barriers that only arguments decide about need no vote', () => {
     }
   })
   assert.doesNotMatch(kernel.source(new Int32Array(1), 100), /group_state/)
+})
+
+// Oclgrind builds quickly, and reports a barrier that only some work-items reach.
+test('generated kernels with barriers agree with the host, and end with an error on too short an array', async () => {
+  for (let seed = 10; seed < (driver === 'oclgrind' ? 50 : 12); seed++) {
+    const kernel = kernelOf(new Function('t', 'x', 'out', randomBarrierKernel(seed)))
+    const range = { global: 12, local: 4 }
+    const x = Int32Array.from({ length: 32 }, (_, index) => (7 * index * index + index * seed + (index >> 2)) % 4)
+    for (const given of [x, x.subarray(0, 7)]) {
+      const [expected, actual] = [new Int32Array(12), new Int32Array(12)]
+      const onHost = await (async () => kernel.runOnHost(range, given, expected))().catch((error) => error)
+      if (onHost) await assert.rejects(kernel.run(range, given, actual), /out of range for x/, `seed ${seed}`)
+      else await kernel.run(range, given, actual).then(() => assert.deepEqual(actual, expected, `seed ${seed}`))
+    }
+  }
 })

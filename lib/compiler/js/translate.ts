@@ -232,7 +232,9 @@ export function translate(
   const ownLines = prologueOf(printer, purpose)
   const parameters = parametersOf(printer, settings, purpose === 'effect')
   const prologue = [...aliasesOf(parameters), ...ownLines].map((line) => `  ${line}\n`).join('')
-  const epilogue = settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : ''
+  // PoCL aborts on a jump out of a loop with barriers, unless the ways meet again at a barrier.
+  const reunion = printer.sharesFailures ? '\n  barrier(CLK_LOCAL_MEM_FENCE);' : ''
+  const epilogue = reunion + (settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : '')
   const memories = [...printer.memories.keys()]
   checkSizes(node, statements, memories, parameters.length)
   // A driver for CPUs saves the variables of all work-items at a barrier, and may put one into any loop.
