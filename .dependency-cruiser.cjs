@@ -17,7 +17,7 @@ module.exports = {
     layer('core', 'classes|programs|compiler|array|kernel|nooocl|cli|index'),
     layer('programs', 'classes|compiler|array|kernel|nooocl|cli|index'),
     layer('classes', 'compiler|array|kernel|nooocl|cli|index'),
-    layer('compiler', 'core/(?!checks)|classes|programs|array|kernel|nooocl|cli|index'),
+    layer('compiler', 'core/(?!checks|token-map)|classes|programs|array|kernel|nooocl|cli|index'),
     layer('array', 'kernel|nooocl|cli'),
     layer('kernel', 'array|nooocl|cli'),
     layer('nooocl', 'compiler|array|kernel|cli'),

@@ -3,7 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { parseArgs } from 'node:util'
-import { defaultContext, scope } from 'opencl-napi'
+import { CLBuffer, CLContext, defaultContext, scope } from 'opencl-napi'
 import { DeviceArray } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { kernelRows, saxpy } from './kernel-rows.mjs'
@@ -14,6 +14,9 @@ import { measure, report, summary } from './timing.mjs'
 const { values: options } = parseArgs({ options: { out: { type: 'string' }, side: { type: 'string' } } })
 const context = defaultContext()
 const { device, queue } = context
+// A context that shows the same device without its doubles, as Apple's GPUs and most of Intel's are.
+const posed = new Proxy({}, { get: (_, key) => (key === 'doubleFpConfig' ? [] : Reflect.get(device, key)) })
+const withoutDoubles = Object.defineProperty(new CLContext(device), 'devices', { value: [posed] })
 const file = new URL('kernel-rows.cl', import.meta.url)
 const roundsDivision = device.singleFpConfig.includes('correctly-rounded-divide-sqrt')
 const exact = await context.buildProgram(
@@ -57,8 +60,8 @@ const BATCH = 5
 /** @type {(fn: import('./kernel-rows.mjs').Row['fn']) => Record<string, Launcher>} */
 const columnsOf = (fn) => ({
   'OpenCL C': exact.kernels[fn.name],
-  'no checks': createKernel(fn, { checks: false }),
-  checks: createKernel(fn),
+  'no checks': createKernel(fn, { precision: 'single', checks: false }),
+  checks: createKernel(fn, { precision: 'single' }),
   'OpenCL C, inexact': loose.kernels[fn.name],
 })
 
@@ -82,6 +85,28 @@ for (const [name, { label, fn, range, inputs, output }] of Object.entries(
       })
       rows[name][column] = { ...times, median: times.median / BATCH, p10: times.p10 / BATCH, p90: times.p90 / BATCH }
     }
+
+    // The default's doubles, and the same in software. Software is so slow that one launch is a sample.
+    const ofDoubles = []
+    for (const [column, home] of Object.entries({ default: context, 'software doubles': withoutDoubles })) {
+      const kernel = createKernel(fn, { context: home })
+      const own = await Promise.all(
+        [...given, output().buffer].map(async (it) =>
+          it instanceof CLBuffer ? home.createBuffer(await it.read()) : it,
+        ),
+      )
+      kernel.launch(range, ...own)
+      ofDoubles.push(Buffer.from((await /** @type {CLBuffer} */ (own.at(-1)).read()).buffer))
+      const samples = []
+      for (let turn = 0; turn < 5; turn++) {
+        const start = performance.now()
+        for (let count = 0; count < (home === context ? BATCH : 1); count++) kernel.launch(range, ...own)
+        await home.queue.finish()
+        samples.push((1000 * (performance.now() - start)) / (home === context ? BATCH : 1))
+      }
+      rows[name][column] = summary(samples)
+    }
+    assert.ok(ofDoubles[0].equals(ofDoubles[1]), `${name} differs with doubles in software`)
   })
 }
 

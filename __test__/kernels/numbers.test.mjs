@@ -76,6 +76,16 @@ test('a sum of many 32-bit elements is rounded past 2^53 as in JavaScript', asyn
   await agrees(fn, 1, [new Uint32Array(99).fill(0xfffffffd), new Float64Array(1)])
 })
 
+test('a 32-bit number keeps its sign in a variable of 64 bits', async () => {
+  const fn = (t, x, out) => {
+    let wide = x[t.x]
+    out[t.x] = (wide < 0) + 2 * (BigInt(wide) > 1n)
+    wide *= 4096
+    out[t.x + 2] = wide > 0
+  }
+  await agrees(fn, 2, [Int32Array.of(-2, 2), new Int32Array(4)])
+})
+
 test('an index whose parts are rounded and then cancel is the one that JavaScript has', async () => {
   const fn = (_, v, x, out) => {
     out[0] = x[v[0] * v[0] - v[1] * v[2]]

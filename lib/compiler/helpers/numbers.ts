@@ -84,6 +84,7 @@ const floatAddition = (space: string, T: string, Sum: string): string => {
 export const NUMBERS: readonly string[] = [
   ...FLOATS.flatMap((T) => onFloats(T)),
   ...INTEGERS.flatMap(onIntegers),
+  'long widen_int(int x) { return upsample(x >> 31, (uint)x); }',
   'int is_safe_long(long x) { return x > -(1L << 53) && x < 1L << 53; }',
   // As a double would have it: with 53 digits, and a tie going to the even one.
   `long round_as_double(long x) {

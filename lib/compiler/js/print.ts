@@ -3,7 +3,7 @@
 import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf, ULONG } from '../element-types'
 import { call, cast, type Expr, infix, load, nodesOf, select, text } from '../ir'
 import { renderInline, storeCode } from '../render'
-import { softened } from '../soft'
+import { adapted } from '../target'
 import { readOf } from './flow'
 import type { Identifiers } from './identifiers'
 import { TermLowering } from './lower'
@@ -78,7 +78,7 @@ export class Printer implements Places {
 
   code(expression: Expr): string {
     this.hasDoubles ||= nodesOf(expression).some(({ type }) => type === DOUBLE)
-    return renderInline(this.settings.hasDouble ? expression : softened(expression))
+    return renderInline(adapted([expression], this.settings)[0] as Expr)
   }
 
   /** The number by which the record names a check. */

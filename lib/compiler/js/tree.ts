@@ -4,7 +4,7 @@
 
 import type { ElementType } from '../element-types'
 import type { FunctionNode, Node } from '../parse-js'
-import type { Target } from './target'
+import type { Target } from '../target'
 import type { Type } from './types'
 
 export interface Settings extends Target {

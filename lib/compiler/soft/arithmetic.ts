@@ -70,7 +70,7 @@ const PARTS = [
 
 const CONVERSIONS = [
   'INLINE ulong soft_from_ulong(ulong x) { return soft_nearest(0, x, 0); }',
-  'INLINE ulong soft_from_long(long x) { return soft_nearest(x < 0, x < 0 ? 0 - (ulong)x : (ulong)x, 0); }',
+  'INLINE ulong soft_from_long(long x) { return soft_nearest((int)(x >> 63) & 1, ((ulong)x ^ (x >> 63)) - (x >> 63), 0); }',
   `INLINE ulong soft_from_float(float x) {
     const uint bits = as_uint(x);
     const int field = bits >> 23 & 255;

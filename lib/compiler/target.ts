@@ -1,6 +1,9 @@
-// What a translation needs to know about the devices that will run it.
+// What generated code needs to know about the devices that will run it.
 
-import type { CLDevice } from '../../../index'
+import type { CLDevice } from '../../index'
+import { INT, LONG } from './element-types'
+import { call, cast, type Expr, fold } from './ir'
+import { softened } from './soft'
 
 export interface Target {
   /** Without doubles of its own, a device gets them in software. */
@@ -11,6 +14,8 @@ export interface Target {
   readonly roundsDivision?: boolean
   /** Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all. */
   readonly limitsLoops?: boolean
+  /** Rusticl 22.3 loses the sign of an `int` that is cast to `long` and then compared with a constant. */
+  readonly losesWidenedSign?: boolean
 }
 
 /** For code that no device will run: the source that is only shown, and the check of a run on the host. */
@@ -19,6 +24,7 @@ export const USUAL_TARGET: Target = {
   flushesDenormals: false,
   roundsDivision: true,
   limitsLoops: false,
+  losesWidenedSign: false,
 }
 
 const known = new Map([[JSON.stringify(USUAL_TARGET), USUAL_TARGET]])
@@ -30,8 +36,24 @@ export function targetOf(devices: readonly CLDevice[]): Target {
     flushesDenormals: devices.some((device) => !device.singleFpConfig.includes('denorm')),
     roundsDivision: devices.every((device) => device.singleFpConfig.includes('correctly-rounded-divide-sqrt')),
     limitsLoops: devices.some((device) => device.name.startsWith('llvmpipe')),
+    losesWidenedSign: devices.some((device) => device.platform.name === 'rusticl'),
   }
   const key = JSON.stringify(target)
   if (!known.has(key)) known.set(key, target)
   return known.get(key) as Target
+}
+
+function widenedByHand(node: Expr, args: Expr[]): Expr {
+  const isWidening = node.op === 'cast' && node.type.bytes === 8 && node.type.kind !== 'float' && args[0]?.type === INT
+  return isWidening ? cast(call('widen_int', args, LONG), node.type) : { ...node, args }
+}
+
+/** The expressions in the form that the target computes rightly. Nodes that they share stay shared. */
+export function adapted(roots: readonly Expr[], { hasDouble, losesWidenedSign }: Target): Expr[] {
+  const soft = new Map<Expr, Expr>()
+  const widened = new Map<Expr, Expr>()
+  return roots.map((root) => {
+    const computable = hasDouble ? root : softened(root, soft)
+    return losesWidenedSign ? fold(computable, widenedByHand, widened) : computable
+  })
 }
