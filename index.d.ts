@@ -76,7 +76,7 @@ export declare class CLBuffer<T extends TypedArray = TypedArray> extends CLWrapp
 /** A sequence of commands for one device. */
 export declare class CLCommandQueue extends CLWrapper {
   protected constructor()
-  /** Waits for all commands enqueued so far. */
+  /** Waits for all commands enqueued so far. It rejects if one of them has failed and nothing has reported that yet. */
   finish(): Promise<void>
   /** The same as `finish`, but blocks the thread. */
   finishSync(): void

@@ -2,8 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { DeviceArray } from 'opencl-napi/array'
-import { context, counting, device, needs } from '../support/index.mjs'
+import { context } from '../support/index.mjs'
 import { kernelOf, pointedAt } from './support.mjs'
 
 function poke(t, at, x) {
@@ -131,55 +130,6 @@ test('a work-item that has failed still reaches the barriers of its group', asyn
   await assert.rejects(kernel.run({ global: 4, local: 4 }, Int32Array.of(5, 6, 7), out), /index 3 /)
   assert.deepEqual([...out], [5, 6, 7, 0])
 })
-
-test("after a launch, the queue's next waiting call rejects, whichever it is, and only that one", async () => {
-  const [kernel, x, other] = [kernelOf(poke), context.createBuffer(Int32Array, 4), context.createQueue()]
-  const [bad, good] = [9, 2].map((index) => context.createBuffer(Int32Array.of(index)))
-  const array = DeviceArray.from(context, counting(Int32Array, 3))
-  const waits = [
-    () => context.queue.finish(),
-    () => context.queue.finishSync(),
-    () => x.read(),
-    () => x.readSync(),
-    () => context.queue.marker().wait(),
-    () => array.sum(),
-    () => kernel.run(1, good, x),
-  ]
-  for (const wait of waits) {
-    for (const at of [good, bad, bad, good]) kernel.launch(1, at, x)
-    await other.finish()
-    await assert.rejects(async () => wait(), { name: 'RangeError', message: /poke: index 9 / })
-    await wait()
-  }
-  const brief = kernelOf(poke, { name: 'brief' })
-  brief.launch({ global: 1, queue: other }, bad, x)
-  brief.release()
-  await context.queue.finish()
-  await assert.rejects(other.finish(), /brief: index 9 /)
-})
-
-test('a launch behind a user event reports once it has run', async () => {
-  const [gate, x] = [context.createUserEvent(), context.createBuffer(Int32Array, 4)]
-  kernelOf(poke).launch({ global: 1, waitFor: [gate] }, context.createBuffer(Int32Array.of(9)), x)
-  const reading = x.read()
-  gate.complete()
-  await assert.rejects(reading, /index 9 /)
-})
-
-test(
-  'a queue that is out of order reports too',
-  needs(device.queueProperties.includes('out-of-order-exec-mode-enable'), 'such queues'),
-  async () => {
-    const queue = context.createQueue({ outOfOrder: true })
-    kernelOf(poke).launch(
-      { global: 1, queue },
-      context.createBuffer(Int32Array.of(9)),
-      context.createBuffer(Int32Array, 4),
-    )
-    await assert.rejects(queue.finish(), /index 9 /)
-    await queue.finish()
-  },
-)
 
 test('checks: false leaves them out, and so does a range that is known', () => {
   const x = new Int32Array(4)

@@ -113,18 +113,23 @@ test('finalizers release each handle exactly once', needsFaults, async () => {
 
 test('no events pile up behind 100,000 ignored launches', needsFaults, async () => {
   const launches = driver === 'oclgrind' ? 5000 : 100_000
-  const seen = await inChild(
-    async (cl, count) => {
-      const [books, context] = [require('./__test__/support/books.cjs'), new cl.CLContext()]
-      const { k } = (await context.buildProgram('kernel void k(global int *x, int n) { x[0] += n; }')).kernels
-      const buffer = context.createBuffer(Int32Array, 1)
-      await k.run(1, buffer, 0)
-      for (let i = 0; i < count; i++) k.launch(1, buffer, 1)
-      const { live, calls } = books.read()
-      return { live, setArgs: calls.clSetKernelArg, total: (await buffer.read())[0] }
-    },
-    { env: faultEnv(), input: launches },
-  )
-  assert.deepEqual([seen.total, seen.setArgs], [launches, 3])
-  assert.ok(seen.live < 110, `${seen.live} handles`)
+  const loop = async (cl, count) => {
+    const [books, context] = [require('./__test__/support/books.cjs'), new cl.CLContext()]
+    const { k } = (await context.buildProgram('kernel void k(global int *x, int n) { x[0] += n; }')).kernels
+    const buffer = context.createBuffer(Int32Array, 1)
+    await k.run(1, buffer, 0)
+    for (let i = 0; i < count; i++) k.launch(1, buffer, 1)
+    const { live, calls } = books.read()
+    const [total] = await buffer.read()
+    return { live, left: books.read().live, setArgs: calls.clSetKernelArg, total }
+  }
+  // On all drivers but NVIDIA's, a launch keeps an event until the device has run it.
+  for (const [quirks, most] of [
+    [['nvidia'], 110],
+    [[], 50_000],
+  ]) {
+    const seen = await inChild(loop, { env: faultEnv({ quirks }), input: launches })
+    assert.deepEqual([seen.total, seen.setArgs], [launches, 3])
+    assert.ok(seen.live < most && seen.left < 20, `${seen.live} handles, and then ${seen.left}`)
+  }
 })

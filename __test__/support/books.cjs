@@ -10,6 +10,8 @@ exports.read = () => order(0xf0000000)
 exports.strike = (nth) => order(0xf1000000 + nth)
 /** Reports the next commands that complete as failed. */
 exports.failEvents = (count) => order(0xf2000000 + count)
+/** Has the next launches, fills and copies fail as on AMD's driver, where only their own events show it. */
+exports.loseCommands = (count) => order(0xf4000000 + count)
 /** Sends the latest context a notification, from another thread. */
 exports.notify = () => order(0xf3000000)
 

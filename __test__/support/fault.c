@@ -63,7 +63,9 @@ static struct { const char *name; enum kind kind; int place; function real; long
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static word *live;
-static long live_count, live_room, bad_releases, countdown, failing_events;
+static long live_count, live_room, bad_releases, countdown, failing_events, commands_to_lose;
+/* The live events of the commands that were lost. */
+static word lost[64];
 static const char *only, *action, *failed = "", *quirks;
 static int status;
 static void (*notify)(const char *, const void *, size_t, void *);
@@ -107,6 +109,7 @@ static word obey(uint32_t code, char *out, size_t *size) {
   pthread_mutex_lock(&lock);
   if (code >> 24 == 0xF1) countdown = code & 0xFFFFFF, failed = "";
   if (code >> 24 == 0xF2) failing_events = code & 0xFFFFFF;
+  if (code >> 24 == 0xF4) commands_to_lose = code & 0xFFFFFF;
   char *end = out + sprintf(out, "{\"live\":%ld,\"badReleases\":%ld,\"failed\":\"%s\",\"calls\":{\"\":0", live_count,
                             bad_releases, failed);
   for (int id = 0; id < COUNT; id++) end += sprintf(end, ",\"%s\":%ld", table[id].name, table[id].calls);
@@ -115,11 +118,19 @@ static word obey(uint32_t code, char *out, size_t *size) {
   return 0;
 }
 
+/* Gives the place of `event` among the lost ones, or 0. With 0 for `event`, it gives a free place. */
+static word *find_lost(word event) {
+  for (size_t at = 0; at < sizeof lost / sizeof *lost; at++)
+    if (lost[at] == event) return &lost[at];
+  return 0;
+}
+
 static void add_quirks(int id, word *a) {
   uint32_t code = a[1];
   void *out = (void *)a[3];
   if (id == ID_clGetDeviceInfo && out && code == 0x1035 && strstr(quirks, "discrete")) *(uint32_t *)out = 0;
   if (id == ID_clGetDeviceInfo && out && code == 0x101F && strstr(quirks, "huge")) *(uint64_t *)out = (1ull << 60) + 1;
+  if (id == ID_clGetPlatformInfo && out && code == 0x0902 && strstr(quirks, "nvidia")) memcpy(out, "NVIDIA", 6);
 #ifdef ONLY_1_2
   int is_version = (id == ID_clGetDeviceInfo && code == 0x102F) || (id == ID_clGetPlatformInfo && code == 0x0901);
   if (out && is_version && !strstr(quirks, "newer-driver")) memcpy(out, "OpenCL 1.2", 10);
@@ -128,6 +139,7 @@ static void add_quirks(int id, word *a) {
     failing_events--;
     *(int32_t *)out = -5;
   }
+  if (id == ID_clGetEventInfo && code == 0x11D3 && *(int32_t *)out == 0 && find_lost(a[0])) *(int32_t *)out = -59;
 }
 
 static word call_driver(int id, word *a) {
@@ -140,6 +152,15 @@ static word call_driver(int id, word *a) {
 #else
 #define pass_on call_driver
 #endif
+
+/* As on AMD's driver: the command does nothing and its event fails, while later commands and markers succeed. */
+static word lose_command(int id, word *a) {
+  word *last = &a[table[id].place];
+  word result = pass_on(ID_clEnqueueMarkerWithWaitList, (word[14]){a[0], last[-2], last[-1], last[0]});
+  if ((int32_t)result == 0 && *last) *find_lost(0) = *(word *)*last;
+  commands_to_lose--;
+  return result;
+}
 
 static word forward(int id, word *a) {
   enum kind kind = table[id].kind;
@@ -162,7 +183,9 @@ static word forward(int id, word *a) {
   else if (is_struck && (kind == CREATE || kind == MAP)) return *(int32_t *)placed = status, 0;
   else if (is_struck) return kind == SVM_ALLOC ? 0 : (word)status;
 
-  word result = pass_on(id, a);
+  if (id == ID_clReleaseEvent && find_lost(a[0])) *find_lost(a[0]) = 0;
+  int can_be_lost = id == ID_clEnqueueNDRangeKernel || id == ID_clEnqueueFillBuffer || id == ID_clEnqueueCopyBuffer;
+  word result = can_be_lost && commands_to_lose > 0 ? lose_command(id, a) : pass_on(id, a);
   int is_ok = (int32_t)result == 0;
   if ((kind == CREATE || kind == MAP || kind == SVM_ALLOC) && result) note(result, 1);
   if (kind == ENQUEUE && is_ok && placed) note(*(word *)placed, 1);

@@ -41,7 +41,7 @@ function build(flags) {
  * - `call`, `nth`: strikes the nth call of that function, or of any. With `call` alone, the first.
  * - `action`: 'fail' (with `status`), 'keep-failing', 'sleep' (for `ms`) or 'crash'.
  * - `quirks`: any of 'discrete' (the device has memory of its own), 'huge' (2^60 + 1 bytes of it),
- *   'no-signatures' and 'no-callbacks'.
+ *   'nvidia' (the platform's name begins with that), 'no-signatures' and 'no-callbacks'.
  * - `only12`: it has the functions of OpenCL 1.2, and that version too unless there is the quirk 'newer-driver'.
  * - `apple`: it makes PoCL pose as Apple's driver; see apple.h. This is the default where the whole suite runs that way.
  */

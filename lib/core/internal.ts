@@ -21,7 +21,7 @@ export interface Internal {
   declareInfo(): Declaration[]
   /** A value's kind in words, for messages. */
   describe(value: unknown): string
-  /** Says that the kernel checks its own indices, and signs the record that is its last argument with `id`. Each of `messages` has the parts of a check's error that stand around the index and the length. */
+  /** Says that the kernel checks its own indices, and signs its record with `id`. The addon then supplies its last two arguments. Each of `messages` has the parts of a check's error that stand around the index and the length. */
   describeChecks(kernel: CLKernel, id: number, messages: readonly (readonly string[])[]): void
   /** Gives the driver a moment to end its work before the process exits. */
   drain(): void
@@ -29,8 +29,8 @@ export interface Internal {
   endCall(): void
   /** A new wrapper for the program that the context has kept under `key`. */
   findProgram(context: CLContext, key: string): CLProgram | undefined
-  /** The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish` itself must not, because another library may have enqueued more through the queue's handle. */
-  finishArrays(context: CLContext): Promise<void>
+  /** The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish` itself must not, because another library may have enqueued more through the queue's handle. With a `buffer`, it reports failures as a read of that buffer does. */
+  finishArrays(context: CLContext, buffer?: CLBuffer): Promise<void>
   /** Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are behind a user event count only with `includesHeld`. */
   followDefaultQueue(buffer: CLBuffer, includesHeld: boolean): void
   /** Has the context's new notifications delivered to JavaScript, for as long as the context lives. */
@@ -56,10 +56,14 @@ export interface Internal {
   readRawInfo(wrapper: object, code: number): Uint8Array
   /** Releases a wrapper with all that it owns, and gives those of them that JavaScript can still reach. */
   release(wrapper: object): object[]
+  /** Readies a new or used block for its next array, which starts with no failures. A released block is left alone. */
+  resetBlock(block: CLBuffer): void
   run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): Promise<void>
   runSync(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): void
   /** A timer that fake timers leave alone. It does not keep the process alive. */
   setAlarm(milliseconds: number, listener: () => void): void
+  /** While this is on, a read that reports a failed launch leaves that failure on the memory. Gives what it was. */
+  setKeepingFailures(isKeeping: boolean): boolean
   /** While this is on, a wait neither reports an earlier failure nor counts as hearing of its own. Gives what it was. */
   setQuiet(isQuiet: boolean): boolean
   signatures(program: CLProgram): SavedSignature[]

@@ -7,7 +7,6 @@ import { outsideScopes } from '../core/current-scope'
 import { isHostArray, prepareHostArrays } from './arguments'
 import { rangeOf } from './groups'
 import type { Range } from './range'
-import { recordOf } from './record'
 import type { Variant } from './variant'
 
 export interface Call {
@@ -30,12 +29,11 @@ function ownArguments({ variant, values }: Call): unknown[] {
   )
 }
 
-/** Adds the log and the record to `args`, where the kernel has them, and gives the log. */
-function addReporting({ variant, context, range }: Call, args: unknown[]): CLBuffer | undefined {
-  const { logs, checks } = variant.translation
+/** Adds a log to `args` if the kernel has one, and gives it. The addon adds the record of checks after that. */
+function addLog({ variant, context }: Call, args: unknown[]): CLBuffer | undefined {
+  const { logs } = variant.translation
   const log = logs.length > 0 ? outsideScopes(() => context.createBuffer(Uint8Array, LOG_BYTES)) : undefined
   if (log) args.push(log)
-  if (checks.length > 0) args.push(0, recordOf(context, range.given.queue))
   return log
 }
 
@@ -54,7 +52,7 @@ export function launch(call: Call): CLEvent | undefined {
   const args = ownArguments(call)
   const kernel = call.variant.kernelIn(call.context)
   const range = rangeOf(call)
-  const log = addReporting(call, args)
+  const log = addLog(call, args)
   if (!log) return kernel.launch(range, ...(args as KernelArgument[]))
   const event = kernel.launch({ ...range, event: true }, ...(args as KernelArgument[]))
   printLater(call, log, [event])
@@ -64,7 +62,7 @@ export function launch(call: Call): CLEvent | undefined {
 export function runSync(call: Call): void {
   const [args, { translation }] = [ownArguments(call), call.variant]
   prepareHostArrays(call.name, translation.parameters, args)
-  const [kernel, range, log] = [call.variant.kernelIn(call.context), rangeOf(call), addReporting(call, args)]
+  const [kernel, range, log] = [call.variant.kernelIn(call.context), rangeOf(call), addLog(call, args)]
   try {
     kernel.runSync(range, ...(args as KernelArgument[]))
   } finally {
@@ -79,7 +77,7 @@ export function runSync(call: Call): void {
 }
 
 async function runBuilt(call: Call, kernel: CLKernel, args: unknown[]): Promise<void> {
-  const [range, log] = [rangeOf(call), addReporting(call, args)]
+  const [range, log] = [rangeOf(call), addLog(call, args)]
   try {
     await kernel.run(range, ...(args as KernelArgument[]))
   } finally {

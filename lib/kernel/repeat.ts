@@ -1,6 +1,6 @@
 // A launch that is like the last one. Working out a signature and finding its variant would cost more than the launch.
 
-import type { CLContext, CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
+import type { CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
 import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/translate'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
@@ -9,7 +9,6 @@ import { type Facts, knownFacts } from './arguments'
 import type { Call } from './enqueue'
 import { choosesGroups } from './groups'
 import { type Range, readRange } from './range'
-import { recordOf } from './record'
 
 /** Where one of the caller's arguments goes among the kernel's own. */
 interface Move {
@@ -36,21 +35,19 @@ function isAlike(given: unknown, earlier: Type | Facts): boolean {
 export class Repeat {
   private constructor(
     private readonly name: string,
-    private readonly context: CLContext,
     private readonly kernel: CLKernel,
     private readonly local: Range['local'],
     private readonly sizeClasses: number,
     private readonly kinds: readonly (Type | Facts)[],
     private readonly moves: readonly Move[],
-    /** The kernel's own arguments, with gaps for the moves and, at the end, for the record of checks. */
+    /** The kernel's own arguments, with gaps for the moves. */
     private readonly template: readonly unknown[],
-    private readonly hasChecks: boolean,
   ) {}
 
   /** There is none unless all arguments are numbers or device memory, and any range can go to the driver as it is. */
   static of(call: Call, args: readonly unknown[]): Repeat | undefined {
     const { name, variant, context, range, values } = call
-    const { parameters, logs, checks } = variant.translation
+    const { parameters, logs } = variant.translation
     const kinds = args.map((arg) => (typeof arg === 'number' ? typeOfNumber(arg) : knownFacts(arg)))
     if (kinds.includes(undefined) || logs.length > 0 || range.isHuge || choosesGroups(call)) return undefined
     // An array's length and shape follow it among the values.
@@ -63,18 +60,15 @@ export class Repeat {
       if (origins[slot] !== -1) return undefined
       return encode ? encode(values[slot] as number) : values[slot]
     }) as unknown[]
-    if (checks.length > 0) template.push(0, undefined)
     const kernel = variant.kernelIn(context)
     return new Repeat(
       name,
-      context,
       kernel,
       range.local,
       range.sizeClasses,
       kinds as (Type | Facts)[],
       moves.filter(({ from }) => from >= 0),
       template,
-      checks.length > 0,
     )
   }
 
@@ -94,8 +88,6 @@ export class Repeat {
     const own = this.template.slice() as KernelArgument[]
     for (const { from, to, encode } of this.moves)
       own[to] = encode ? encode(args[from] as number) : (args[from] as KernelArgument)
-    if (this.hasChecks)
-      own[own.length - 1] = recordOf(this.context, typeof range === 'object' ? range.queue : undefined)
     return this.kernel.launch(range, ...own)
   }
 }

@@ -15,7 +15,9 @@ pub mod owned;
 pub mod platform;
 pub mod program;
 pub mod raw;
+pub mod status;
 pub mod threads;
+pub mod verdict;
 
 /// OpenCL's C types and constants.
 pub mod sys {

@@ -1,7 +1,6 @@
 //! What a command consists of, and whether it may go to the driver now.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use opencl3::command_queue::CommandQueue;
 
@@ -10,8 +9,9 @@ use super::hold::{Hold, Holds};
 use super::queue::Queue;
 use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
-use crate::cl::owned::{ContextHandle, EventHandle, KeepAlive, Owned};
+use crate::cl::owned::{EventHandle, KeepAlive, Owned};
 use crate::cl::sys::*;
+use crate::cl::verdict::probes::Probe;
 
 /// Where a command stands among the others: its queue, and the events that it waits for.
 #[derive(Clone)]
@@ -96,17 +96,18 @@ pub type Task<'a> = dyn FnMut(&Submit) -> Result<Option<Submitted>> + 'a;
 
 /// What a task needs for its `clEnqueue*` call. The events in `waits` stay alive for as long as this is borrowed.
 pub struct Submit<'a> {
+    /// The driver's queue that `owner` uses at present.
     pub queue: &'a CommandQueue,
     pub waits: &'a [cl_event],
     pub wants_event: bool,
     pub is_traced: bool,
-    pub(super) context: &'a Arc<ContextHandle>,
+    pub owner: &'a Queue,
 }
 
 impl Submit<'_> {
     /// Takes over the event of a command that was just enqueued.
     pub fn own(&self, event: opencl3::event::Event) -> Submitted {
-        Submitted { event: Some(Owned::new(event, self.context.clone())), ..Submitted::default() }
+        Submitted { event: Some(Owned::new(event, self.owner.context.clone())), ..Submitted::default() }
     }
 
     pub fn marker(&self) -> Result<Submitted> {
@@ -134,4 +135,5 @@ pub struct Submitted {
     pub borrowed: Vec<KeepAlive>,
     /// Runs once the command has succeeded.
     pub finish: Option<Finish>,
+    pub probe: Option<Probe>,
 }

@@ -1,7 +1,6 @@
 //! Events. An event may exist before its command has reached the driver, or without any command.
 
 use std::cell::{Cell, RefCell};
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -16,10 +15,12 @@ use super::watcher::{self, Watch};
 use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
 use crate::cl::owned::{ContextHandle, EventHandle, KeepAlive};
-use crate::cl::raw;
 use crate::cl::sys::*;
-use crate::cl::threads::background::{self, Busy, Signal};
+use crate::cl::threads::background::{Busy, Signal};
 use crate::cl::threads::callback::{self, Report, Token};
+use crate::cl::verdict::findings::Source;
+use crate::cl::verdict::origin::Origin;
+use crate::cl::{raw, status};
 
 pub type Events = SmallVec<[Rc<Event>; 2]>;
 /// The last step of a command, such as copying a read's data to where the caller wants it.
@@ -50,13 +51,20 @@ pub struct Event {
     pub queue: Option<Rc<Queue>>,
     pub kind: cl_command_type,
     pub(super) stage: RefCell<Stage>,
-    /// The driver's event, once the command has been submitted.
+    /// The driver's event, once the command has been submitted. If records of checks are read right after the command,
+    /// this is the event of that read, so that whatever follows the command also follows the read.
     pub(super) driver: OnceCell<Arc<EventHandle>>,
+    /// The command's own event, if `driver` is that of a read.
+    pub(super) displaced: OnceCell<Arc<EventHandle>>,
+    /// The origin of what the command writes, if it has a probe.
+    pub(super) origin: OnceCell<Rc<Origin>>,
     /// The position of its command among all that this thread has submitted.
     pub(super) sequence: Cell<u64>,
     pub(super) is_watched: Cell<bool>,
     /// Whether a caller will hear of its failure.
     pub(super) is_awaited: Cell<bool>,
+    /// Whether the driver gave it a failure as its status, which says nothing about the rest of the queue.
+    pub(super) has_failed_itself: Cell<bool>,
     pub(super) cause: Cell<Cause>,
     /// Its place among the failures of its queue.
     failure_position: u64,
@@ -74,12 +82,15 @@ impl Event {
     ) -> Rc<Self> {
         Rc::new(Self {
             context,
+            has_failed_itself: Cell::new(false),
             cause: Cell::default(),
             failure_position: queue.as_ref().map_or(0, |queue| queue.failures.position()),
             queue,
             kind,
             stage: RefCell::new(Stage::Held(hold)),
             driver: OnceCell::new(),
+            displaced: OnceCell::new(),
+            origin: OnceCell::new(),
             sequence: Cell::new(0),
             is_watched: Cell::new(false),
             is_awaited: Cell::new(false),
@@ -97,10 +108,14 @@ impl Event {
         Self::new(context, None, CL_COMMAND_USER, Hold::UserEvent)
     }
 
+    fn own_handle(&self) -> Option<&Arc<EventHandle>> {
+        self.displaced.get().or(self.driver.get())
+    }
+
     /// The handle that the user sees, which never changes. If the driver does not know the event yet, a completed
     /// user event stands in for it.
     pub fn handle(&self) -> Result<&Arc<EventHandle>> {
-        self.public_handle.get_or_try_init(|| match self.driver.get() {
+        self.public_handle.get_or_try_init(|| match self.own_handle() {
             Some(handle) => Ok(handle.clone()),
             None => raw::create_completed_event(&self.context).map(Arc::new),
         })
@@ -135,8 +150,14 @@ impl Event {
     pub(super) fn driver_status(&self) -> Result<cl_int> {
         let Some(handle) = self.driver.get() else { return Ok(CL_QUEUED) };
         let reported = self.pending.borrow().callback.as_ref().map_or(0, |(_, it)| it.load(Ordering::SeqCst));
-        let asked = watcher::status_of(handle)?;
-        Ok(if reported < 0 { reported } else { asked })
+        let asked = status::status_of(handle)?;
+        let last = if reported < 0 { reported } else { asked };
+        match self.displaced.get().map(|own| status::status_of(own)).transpose()? {
+            None => Ok(last),
+            Some(own) if own < CL_COMPLETE => Ok(own),
+            // The command counts as running until the read behind it has ended too.
+            Some(own) => Ok(last.min(own.max(CL_RUNNING))),
+        }
     }
 
     /// For a command that is complete. By the specification, only a wait and not a query of the status makes its
@@ -153,29 +174,14 @@ impl Event {
     /// The thread also holds `busy` until then.
     pub(super) fn abandon<'a>(events: impl IntoIterator<Item = &'a Self>, busy: Option<Busy>) {
         let take_over = |event: &Self| {
-            let queue = event.queue.as_ref().map(|queue| queue.handle.clone());
-            Some((
-                event.driver.get()?.clone(),
-                std::mem::take(&mut event.pending.borrow_mut().borrowed),
-                queue,
-            ))
+            let mut memory = std::mem::take(&mut event.pending.borrow_mut().borrowed);
+            memory.extend(event.queue.as_ref().map(|queue| queue.handle.clone() as KeepAlive));
+            Some((event.driver.get()?.clone(), memory))
         };
         let commands: Vec<_> = events.into_iter().filter_map(take_over).collect();
-        if commands.is_empty() && busy.is_none() {
-            return;
+        if !commands.is_empty() || busy.is_some() {
+            status::free_after(commands, busy);
         }
-        // If no thread can be started, leaking the memory is better than freeing it while the driver uses it.
-        let held = ManuallyDrop::new((commands, busy));
-        let _ = background::spawn(move || {
-            let (commands, _busy) = ManuallyDrop::into_inner(held);
-            for (event, memory, _queue) in commands {
-                let has_ended = call!(clWaitForEvents, event.wait()).is_ok()
-                    || watcher::status_of(&event).is_ok_and(|status| status <= CL_COMPLETE);
-                if !has_ended {
-                    std::mem::forget(memory);
-                }
-            }
-        });
     }
 
     /// Has `signal` raised when the event ends. Some drivers never call back, so the caller polls as well.
@@ -214,15 +220,33 @@ impl Event {
         let last_step = |finish: Finish| finish().inspect_err(|_| self.cause.set(Cause::LastStep));
         let outcome = outcome.and_then(|()| finish.map_or(Ok(()), last_step));
         drop(borrowed);
-        match (&outcome, &self.queue) {
-            (Err(_), Some(queue)) if self.is_awaited.get() => queue.failures.note_heard(self.cause.get()),
-            (Err(error), Some(queue)) => queue.failures.add(error.clone(), self.cause.get()),
-            _ => {}
+        if let (Err(error), Some(queue)) = (&outcome, &self.queue) {
+            self.note_failure(queue, error);
         }
         *self.stage.borrow_mut() = Stage::Ended(outcome.clone());
         for listener in listeners {
             listener(self, &outcome);
         }
+    }
+
+    /// Sees that exactly one of a waiting caller, the command's memory and its queue takes on the first report.
+    fn note_failure(&self, queue: &Queue, error: &Error) {
+        let origin = self.origin.get();
+        origin
+            .inspect(|it| it.fail(&queue.probes.ledger, error.clone(), Source::Driver, self.sequence.get()));
+        if self.is_awaited.get() {
+            queue.failures.note_heard(self.cause.get());
+        } else if self.has_failed_itself.get() && origin.is_some_and(|origin| origin.has_failed()) {
+            return;
+        } else {
+            queue.failures.add(error.clone(), self.cause.get());
+        }
+        self.note_origin_reported();
+    }
+
+    /// Keeps `finish` from reporting the command's failure a second time. A read of its memory still rejects.
+    fn note_origin_reported(&self) {
+        let _ = self.origin.get().map(|origin| origin.report_own());
     }
 
     /// How the event ended, if it has.
@@ -236,6 +260,7 @@ impl Event {
             && !self.is_awaited.replace(true)
         {
             queue.failures.note_heard(self.cause.get());
+            self.note_origin_reported();
         }
     }
 
@@ -255,7 +280,7 @@ impl Event {
     pub fn profile(&self) -> Result<[u64; 4]> {
         let is_timed = self.is_traced.get() || self.queue.as_ref().is_some_and(|queue| queue.is_profiling());
         let has_succeeded = matches!(*self.stage.borrow(), Stage::Ended(Ok(())));
-        let Some(handle) = self.driver.get().filter(|_| is_timed && has_succeeded) else {
+        let Some(handle) = self.own_handle().filter(|_| is_timed && has_succeeded) else {
             return Err(Error::driver("clGetEventProfilingInfo", CL_PROFILING_INFO_NOT_AVAILABLE));
         };
         Ok([

@@ -12,6 +12,8 @@ use super::event::{Event, Stage};
 use super::failures::Cause;
 use super::queue::Queue;
 use crate::cl::error::{Error, Result};
+use crate::cl::owned::EventHandle;
+use crate::cl::status;
 use crate::cl::sys::*;
 
 /// A queue that has commands in the driver.
@@ -97,17 +99,26 @@ impl InFlight {
         let (queue, waits) = (&order.queue, &*Self::wait_list(order)?);
         let (wants_event, is_traced) = (event.is_some(), event.is_some_and(|event| event.is_traced.get()));
         queue.switch_for(is_traced)?;
-        let context = &queue.context;
+        let owner = &**queue;
         let submitted =
-            queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, context }))?;
+            queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner }))?;
         let Some(submitted) = submitted else { return Ok(false) };
 
         self.submitted.set(self.submitted.get() + 1);
         queue.needs_flush.set(true);
         let active = self.activate(queue);
         active.unwatched.set(active.unwatched.get().saturating_add(1));
-        if let (Some(event), Some(handle)) = (event, submitted.event) {
-            event.driver.get_or_init(|| Arc::new(handle));
+        let handle = submitted.event.map(Arc::new);
+        if let Some(probe) = submitted.probe {
+            event.inspect(|event| drop(event.origin.set(probe.ticket.origin().clone())));
+            queue.probes.add(probe, self.submitted.get(), handle.clone());
+        }
+        let read = Self::read_records(queue, handle.as_deref(), wants_event);
+        if let (Some(event), Some(handle)) = (event, handle) {
+            if read.is_some() {
+                event.displaced.get_or_init(|| handle.clone());
+            }
+            event.driver.get_or_init(|| read.unwrap_or(handle));
             event.sequence.set(self.submitted.get());
             *event.stage.borrow_mut() = Stage::Submitted;
             let mut pending = event.pending.borrow_mut();
@@ -118,6 +129,26 @@ impl InFlight {
             }
         }
         Ok(true)
+    }
+
+    /// Reads the queue's unread records of checks behind the command that was just submitted, if anything could wait
+    /// for that command or no slot is left. On a queue that is out of order, each launch needs a read of its own.
+    fn read_records(
+        queue: &Queue,
+        command: Option<&EventHandle>,
+        has_event: bool,
+    ) -> Option<Arc<EventHandle>> {
+        let mut records = queue.probes.records.borrow_mut();
+        if queue.is_in_order() && !has_event && !records.is_page_full() {
+            return None;
+        }
+        let after = command.filter(|_| !queue.is_in_order());
+        queue.with_current(|current| records.read(current, &queue.context, after))
+    }
+
+    /// Learns the outcome of every launch, fill and copy that has ended.
+    pub(super) fn sweep_probes(&self) {
+        self.queues.borrow().iter().for_each(|active| active.queue.sweep_probes());
     }
 
     /// From now on the event's end is noticed without anyone asking for its status.
@@ -179,10 +210,16 @@ impl InFlight {
             match event.driver_status() {
                 Ok(status) if status > CL_COMPLETE => return status,
                 Ok(CL_COMPLETE) => {
+                    if let Some(queue) = event.queue.as_ref().filter(|queue| queue.is_in_order()) {
+                        queue.probes.note_complete(event.sequence.get());
+                    }
                     self.end_predecessors(event);
                     self.end(event, event.synchronize());
                 }
-                Ok(status) => self.end(event, Err(Error::driver("clWaitForEvents", status))),
+                Ok(status) => {
+                    event.has_failed_itself.set(true);
+                    self.end(event, Err(status::failure(status)));
+                }
                 Err(error) => self.give_up(event, error),
             }
         }

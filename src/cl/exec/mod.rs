@@ -3,12 +3,12 @@
 //! Drivers hang or abort behind a user event that is unset or has failed, each in its own way. So a driver never
 //! sees such an event: the commands behind it are held here, and handed over or failed once their turn comes.
 
-pub mod checks;
 pub mod command;
 pub mod event;
 pub mod failures;
 pub mod hold;
 pub mod in_flight;
+pub mod inquiry;
 pub mod queue;
 pub mod scheduler;
 pub mod trace;

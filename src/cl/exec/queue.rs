@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::checks::Unread;
 use super::failures::Failures;
 use super::hold::{Hold, Holds};
 use super::trace::Tracer;
@@ -15,6 +14,7 @@ use crate::cl::info::row::Capable;
 use crate::cl::owned::{ContextHandle, Owned, QueueHandle};
 use crate::cl::raw;
 use crate::cl::sys::*;
+use crate::cl::verdict::probes::Probes;
 
 #[derive(Default)]
 pub struct QueueOptions {
@@ -26,7 +26,11 @@ pub struct QueueOptions {
 }
 
 /// The faults of a queue's driver that its commands work around.
+#[allow(clippy::struct_excessive_bools, reason = "the faults are independent")]
 pub struct Quirks {
+    /// On AMD's driver, a command that fails after it was enqueued fails only its own event. So every command gets one,
+    /// except on NVIDIA's, where a failure also fails all later commands and an event adds 2 µs to a launch.
+    pub may_fail_alone: bool,
     /// Apple's driver is reported to read a fill's pattern only when the fill runs.
     pub reads_patterns_late: bool,
     /// NVIDIA's event callbacks come up to 20 ms late; see watcher.rs.
@@ -59,7 +63,7 @@ pub struct Queue {
     /// The holds that failures put on later commands, during one pass over the held commands.
     pub(super) failure_holds: Cell<Holds>,
     pub failures: Rc<Failures>,
-    pub unread: Unread,
+    pub probes: Probes,
 }
 
 pub fn create_handle(
@@ -103,6 +107,7 @@ impl Queue {
         Ok(Rc::new(Self {
             shares_host_memory: device.shares_host_memory()?,
             quirks: Quirks {
+                may_fail_alone: !device.is_nvidia()?,
                 reads_patterns_late: device.is_apple()?,
                 has_slow_callbacks: device.is_nvidia()?,
                 leaks_at_svm_fills: device.is_nvidia()?,
@@ -118,7 +123,7 @@ impl Queue {
             holds: Cell::default(),
             failure_holds: Cell::default(),
             failures: Rc::default(),
-            unread: Unread::default(),
+            probes: Probes::default(),
         }))
     }
 
@@ -140,6 +145,10 @@ impl Queue {
 
     pub fn is_on_device(&self) -> bool {
         self.properties & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    pub(super) fn sweep_probes(&self) {
+        self.probes.sweep(self.is_in_order());
     }
 
     pub(super) fn uses_twin(&self) -> bool {

@@ -50,6 +50,8 @@ pub struct Scheduler {
     pub(super) waiters: Rc<Cell<usize>>,
     /// Set while the library waits for its own purposes. The user does not hear of a failure from such a wait.
     pub is_quiet: Cell<bool>,
+    /// Set while lib/array/ reads memory from which a lazy array has yet to be computed. That array needs the marks too.
+    pub keeps_marks: Cell<bool>,
     /// How often the held commands have been gone through.
     passes: Cell<u64>,
     /// Set when the driver was still at work after `waiting::drain`.
@@ -79,6 +81,7 @@ impl Scheduler {
             held: RefCell::default(),
             waiters: Rc::default(),
             is_quiet: Cell::new(false),
+            keeps_marks: Cell::new(false),
             passes: Cell::new(0),
             left_busy: RefCell::default(),
             last_activity: Cell::new((Instant::now(), 0)),
@@ -169,12 +172,20 @@ impl Scheduler {
             // Each queue ends at least one command, however late it is.
             let ended = in_flight.ended.get();
             in_flight.end_finished(&active, |_| in_flight.ended.get() == ended || Instant::now() < deadline);
+            if in_flight.ended.get() != ended {
+                active.queue.sweep_probes();
+            }
         }
         if in_flight.has_changed.replace(false) && !self.held.borrow().is_empty() {
             self.retry_held(start + TIME_SLICE);
             in_flight.flush_all();
         }
-        in_flight.queues.borrow_mut().retain(|active| !active.is_idle());
+        in_flight.queues.borrow_mut().retain(|active| {
+            if active.is_idle() {
+                active.queue.sweep_probes();
+            }
+            !active.is_idle()
+        });
     }
 
     /// Submits, fails or holds again each held command, in the order of the calls.

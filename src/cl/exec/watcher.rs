@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::cl::driver::call;
-use crate::cl::error::Result;
 use crate::cl::owned::EventHandle;
+use crate::cl::status::status_of;
 use crate::cl::sys::*;
 use crate::cl::threads::background::{self, Signal};
 
@@ -28,10 +27,6 @@ pub struct Watch {
 
 static NEW: Mutex<Vec<Weak<Watch>>> = Mutex::new(Vec::new());
 static ARRIVAL: Condvar = Condvar::new();
-
-pub fn status_of(event: &EventHandle) -> Result<cl_int> {
-    call!(clGetEventInfo, event.command_execution_status()).map(|status| status.0)
-}
 
 pub fn watch(event: Arc<EventHandle>, signal: Arc<Signal>) -> Arc<Watch> {
     static START: Once = Once::new();

@@ -16,6 +16,7 @@ use crate::cl::error::{Error, Result};
 use crate::cl::exec::queue::{self, QueueOptions};
 use crate::cl::owned::{BufferHandle, Byte, ContextHandle, Owned, QueueHandle};
 use crate::cl::sys::*;
+use crate::cl::verdict::records::{Mirror, PAGE_BYTES};
 
 /// The size of the largest slot, and so of the pieces that a staged transfer is cut into.
 pub const PIECE: usize = 8 << 20;
@@ -99,6 +100,15 @@ impl Staging {
     }
 }
 
+/// A pool keeps its slots for ever, so a page of records knows by this wrapper whether it still has one.
+struct Lease(Arc<Staging>);
+
+impl Mirror for Lease {
+    fn span(&self) -> Span<'_> {
+        self.0.span()
+    }
+}
+
 /// A context's pinned memory. A slot is free when only the pool holds it.
 pub struct Pool {
     context: Arc<ContextHandle>,
@@ -157,6 +167,12 @@ impl Pool {
             Arc::new(Staging { address: pinned.address + index * class.size, size: class.size, owner })
         }));
         Ok(slots.last().cloned())
+    }
+
+    /// Memory into which a page of records is read. NVIDIA's driver blocks the caller for a read that is not pinned.
+    pub fn mirror(&self, is_discrete: bool) -> Result<Arc<dyn Mirror>> {
+        let slot = if is_discrete { self.take(PAGE_BYTES)? } else { None };
+        Ok(Arc::new(Lease(slot.map_or_else(|| Staging::on_heap(PAGE_BYTES), Ok)?)))
     }
 
     pub fn size(&self) -> usize {

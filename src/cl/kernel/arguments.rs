@@ -3,6 +3,7 @@
 use std::ptr::null_mut;
 use std::rc::Rc;
 
+use opencl3::memory::ClMem;
 use smallvec::SmallVec;
 
 use crate::cl::driver::call;
@@ -15,6 +16,7 @@ use crate::cl::owned::KernelHandle;
 use crate::cl::program::signature::{Parameter, ParameterKind};
 use crate::cl::raw;
 use crate::cl::sys::*;
+use crate::cl::verdict::records::Page;
 
 #[derive(Clone)]
 pub enum Argument {
@@ -62,6 +64,8 @@ pub(super) enum Binding {
     /// The id of shared virtual memory.
     Svm(u64),
     Local(usize),
+    /// The id of a page of records.
+    Page(u64),
 }
 
 impl Binding {
@@ -80,6 +84,20 @@ impl Binding {
             Argument::Local(size) => Self::Local(*size),
             Argument::Queue(_) => Self::Unknown,
         }
+    }
+
+    /// Gives the driver's kernel a page of records, unless it has that already.
+    ///
+    /// # Safety
+    /// The parameter takes a buffer.
+    pub unsafe fn update_page(&mut self, kernel: &KernelHandle, index: cl_uint, page: &Page) -> Result<()> {
+        if *self != Self::Page(page.id) {
+            *self = Self::Unknown;
+            // SAFETY: the caller's promise.
+            call!(clSetKernelArg, unsafe { kernel.set_arg(index, &page.buffer.get()) })?;
+            *self = Self::Page(page.id);
+        }
+        Ok(())
     }
 
     /// Gives the driver's kernel `argument`, unless it has that already.

@@ -13,19 +13,22 @@ use crate::cl::device::Device;
 use crate::cl::driver::call;
 use crate::cl::element::Bytes;
 use crate::cl::error::{About, Result, range_error, type_error};
-use crate::cl::exec::checks::Checks;
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
 use crate::cl::exec::event::Event;
+use crate::cl::exec::queue::Queue;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::info::decode::{Info, integer};
 use crate::cl::info::facts::Described;
 use crate::cl::info::{objects, row};
-use crate::cl::memory::object::Memory;
 use crate::cl::owned::{KeepAlive, KernelHandle};
 use crate::cl::program::built::Program;
-use crate::cl::program::signature::{self, Signature};
+use crate::cl::program::signature::{self, Parameter, Signature};
 use crate::cl::raw::{self, NdRange, Subject, SvmBlock};
 use crate::cl::sys::*;
+use crate::cl::verdict::marks::{Footprint, Usage};
+use crate::cl::verdict::origin::{Origin, Ticket};
+use crate::cl::verdict::probes::Probe;
+use crate::cl::verdict::records::{Checks, Record};
 
 /// What is known about a kernel on one device.
 pub struct OnDevice {
@@ -44,7 +47,7 @@ pub struct Kernel {
     /// How many launches have set all arguments. While this stays the same, so do the objects among them.
     pub bind_count: Cell<u64>,
     /// Set for a kernel that checks its own indices.
-    pub checks: OnceCell<Rc<Checks>>,
+    checks: OnceCell<Rc<Checks>>,
     bindings: RefCell<Vec<Binding>>,
     /// Whether the driver's kernel has a list of the shared virtual memory that it reaches through pointers.
     has_svm_list: Cell<bool>,
@@ -82,6 +85,44 @@ impl Kernel {
             svm_placeholder: OnceCell::new(),
             on_devices: RefCell::default(),
         }))
+    }
+
+    /// Says that the kernel checks its own indices. Its last two parameters, a slot's number and a page of records, then
+    /// get their arguments from the queue.
+    pub fn describe_checks(&self, checks: Checks) -> Result<()> {
+        if !matches!(self.signature.parameters.as_slice(), [.., _, page] if page.takes_buffers()) {
+            return Err(type_error!("a kernel with checks must end with a slot and a page of records"));
+        }
+        self.checks.set(Rc::new(checks)).map_err(|_| type_error!("the kernel's checks are known already"))
+    }
+
+    /// The parameters whose arguments come from the caller.
+    pub fn parameters(&self) -> &[Parameter] {
+        match (self.checks.get(), self.signature.parameters.as_slice()) {
+            (Some(_), [own @ .., _slot, _page]) => own,
+            (_, all) => all,
+        }
+    }
+
+    /// The memory that a launch with these arguments reads and writes.
+    pub fn footprint(&self, arguments: &[Argument]) -> Footprint {
+        let may_write = |it: &Parameter| it.is_written() && it.access != CL_KERNEL_ARG_ACCESS_READ_ONLY;
+        let access = |(index, argument): (usize, &Argument)| {
+            let Argument::Memory(memory) = argument else { return None };
+            let is_written =
+                memory.flags & CL_MEM_READ_ONLY == 0 && self.parameters().get(index).is_none_or(may_write);
+            let writing = if memory.is_array_block.get() { Usage::Amend } else { Usage::Update };
+            Some(memory.access(if is_written { writing } else { Usage::Read }))
+        };
+        arguments.iter().enumerate().filter_map(access).collect()
+    }
+
+    /// The origin of what a launch writes, and a ticket if the launch may fail with nothing else to show for it.
+    fn begin(&self, queue: &Queue, footprint: &Footprint) -> (Option<Rc<Origin>>, Option<Ticket>) {
+        let may_fail = queue.quirks.may_fail_alone || self.checks.get().is_some();
+        let origin = footprint.origin(may_fail);
+        let ticket = origin.as_ref().filter(|_| may_fail).map(Ticket::new);
+        (origin, ticket)
     }
 
     pub fn on_device(&self, device: &Arc<Device>) -> Result<Rc<OnDevice>> {
@@ -164,10 +205,6 @@ impl Kernel {
                 scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
             };
         }
-        if let (Some(checks), Some(Argument::Memory(record))) = (self.checks.get(), arguments.last()) {
-            order.queue.unread.set_record(Rc::<Memory>::downgrade(record));
-            order.queue.unread.add(checks);
-        }
         let mut borrowed: Vec<_> =
             self.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
         for argument in &arguments {
@@ -186,12 +223,16 @@ impl Kernel {
         }
         let signature = self.signature.clone();
         let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
-        scheduler.enqueue(&order, label, move |to| {
+        let footprint = self.footprint(&arguments);
+        let (origin, mut ticket) = self.begin(&order.queue, &footprint);
+        let event = scheduler.enqueue(&order, label, move |to| {
             self.bind_all(&arguments)?;
             // SAFETY: all arguments were just set, and this closure holds their objects.
-            let submitted = unsafe { self.submit(to, &range) }?;
+            let submitted = unsafe { self.submit(to, &range, ticket.take()) }?;
             Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
-        })
+        })?;
+        footprint.mark(origin.as_ref());
+        Ok(event)
     }
 
     /// Calls `work` with the driver's kernel that holds the arguments.
@@ -200,7 +241,7 @@ impl Kernel {
     }
 
     fn bind_all(&self, arguments: &[Argument]) -> Result<()> {
-        let Some((own, reached)) = arguments.split_at_checked(self.signature.parameters.len()) else {
+        let Some((own, reached)) = arguments.split_at_checked(self.parameters().len()) else {
             return Err(type_error!("{} lacks arguments", self.signature.name));
         };
         self.bind_count.set(self.bind_count.get() + 1);
@@ -240,14 +281,34 @@ impl Kernel {
         Ok(())
     }
 
+    /// Gives a kernel with checks the next record of `queue`.
+    fn bind_record(&self, queue: &Queue, checks: &Rc<Checks>) -> Result<Record> {
+        let new_mirror = || self.context.pool.mirror(!queue.shares_host_memory);
+        let record = queue.probes.records.borrow_mut().reserve(&queue.context, checks, new_mirror)?;
+        let index = self.parameters().len();
+        self.replace_value(index, Bytes::from_slice(&(record.slot as u32).to_ne_bytes()))?;
+        if let Some(binding) = self.bindings.borrow_mut().last_mut() {
+            // SAFETY: `describe_checks` found that the last parameter takes a buffer.
+            self.with_current(|kernel| unsafe {
+                binding.update_page(kernel, index as cl_uint + 1, record.page())
+            })?;
+        }
+        Ok(record)
+    }
+
     /// # Safety
-    /// The objects among the arguments that the driver's kernel holds are alive.
-    unsafe fn submit(&self, to: &Submit, range: &NdRange) -> Result<Submitted> {
+    /// The objects among the caller's arguments that the driver's kernel holds are alive.
+    unsafe fn submit(&self, to: &Submit, range: &NdRange, ticket: Option<Ticket>) -> Result<Submitted> {
+        let record = self.checks.get().map(|checks| self.bind_record(to.owner, checks)).transpose()?;
+        // On a queue that is out of order, the read of the record has to wait for the launch's event.
+        let wants_event =
+            to.wants_event || to.owner.quirks.may_fail_alone || (record.is_some() && !to.owner.is_in_order());
         let event = self.with_current(|kernel| {
-            // SAFETY: the caller's promise, and `Submit` keeps its events alive.
-            unsafe { raw::enqueue_kernel(to.queue, kernel, range, to.waits, to.wants_event) }
+            // SAFETY: the caller's promise. `record` keeps its page alive, and `Submit` its events.
+            unsafe { raw::enqueue_kernel(to.queue, kernel, range, to.waits, wants_event) }
         })?;
-        Ok(event.map_or_else(Submitted::default, |event| to.own(event)))
+        let probe = ticket.map(|ticket| Probe { ticket, record });
+        Ok(Submitted { probe, ..event.map_or_else(Submitted::default, |event| to.own(event)) })
     }
 
     /// Replaces one value among the arguments of the last launch.
@@ -255,17 +316,24 @@ impl Kernel {
         self.bind(index, &Argument::Value(bytes))
     }
 
-    /// Launches again with the arguments of the last launch. Nothing may be holding the queue back.
+    /// Launches again with the arguments of the last launch, whose memory is `footprint`. Nothing may be holding the
+    /// queue back.
     ///
     /// # Safety
     /// Each object among those arguments is still alive, is no sampler, and `needs_only_its_handle`.
-    pub unsafe fn launch_again(&self, scheduler: &Scheduler, order: &Order, range: &NdRange) -> Result<()> {
+    pub unsafe fn launch_again(
+        &self,
+        scheduler: &Scheduler,
+        order: &Order,
+        range: &NdRange,
+        footprint: &Footprint,
+    ) -> Result<()> {
         let label =
             Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
-        if let Some(checks) = self.checks.get() {
-            order.queue.unread.add(checks);
-        }
+        let (origin, mut ticket) = self.begin(&order.queue, footprint);
         // SAFETY: the caller's promise, which still holds when the task runs within this call.
-        scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range) }).map(drop)
+        scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range, ticket.take()) })?;
+        footprint.mark(origin.as_ref());
+        Ok(())
     }
 }

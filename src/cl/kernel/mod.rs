@@ -3,4 +3,3 @@
 pub mod arguments;
 pub mod launch;
 pub mod range;
-pub mod reports;

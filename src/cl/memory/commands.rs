@@ -17,6 +17,9 @@ use crate::cl::info::row::Capable;
 use crate::cl::owned::{BufferHandle, Byte, KeepAlive, Owned};
 use crate::cl::raw::SvmBlock;
 use crate::cl::sys::*;
+use crate::cl::verdict::marks::Footprint;
+use crate::cl::verdict::origin::Ticket;
+use crate::cl::verdict::probes::Probe;
 
 /// The event of a command, if it was tracked.
 type Enqueued = Result<Option<Rc<Event>>>;
@@ -27,6 +30,7 @@ fn enqueue(
     mut order: Order,
     mut label: Label,
     memories: &[&Memory],
+    footprint: &Footprint,
     pattern: Option<KeepAlive>,
     submit: impl Fn(&Submit) -> Result<opencl3::event::Event> + 'static,
 ) -> Enqueued {
@@ -41,10 +45,16 @@ fn enqueue(
     if !borrowed.is_empty() {
         label.track = Track::Watch;
     }
-    scheduler.enqueue(&order, label, move |to| {
+    let may_fail = order.queue.quirks.may_fail_alone;
+    let origin = footprint.origin(may_fail);
+    let mut probe =
+        origin.as_ref().filter(|_| may_fail).map(|it| Probe { ticket: Ticket::new(it), record: None });
+    let event = scheduler.enqueue(&order, label, move |to| {
         let submitted = to.own(submit(to)?);
-        Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
-    })
+        Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), probe: probe.take(), ..submitted }))
+    })?;
+    footprint.mark(origin.as_ref());
+    Ok(event)
 }
 
 /// Repeats `pattern` over a linear region.
@@ -63,23 +73,31 @@ pub fn fill(scheduler: &Scheduler, order: Order, track: Track, region: &Region, 
     let pattern: Arc<Vec<_>> = Arc::new(pattern.iter().copied().map(Byte::new).collect());
     let (label, borrowed) = (Label::new(kind, track, size), pattern.clone());
     let avoids_svm_fill = order.queue.quirks.leaks_at_svm_fills;
-    enqueue(scheduler, order, label, &[&region.memory], Some(borrowed), move |to| {
-        let fill_buffer = |buffer: &BufferHandle| {
-            // SAFETY: the region lies within the buffer.
-            call!(clEnqueueFillBuffer, unsafe {
-                to.queue.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, start, size, to.waits)
-            })
-        };
-        match &memory.storage {
-            Svm(block) if avoids_svm_fill => fill_buffer(&buffer_over(&memory, block)?),
-            // SAFETY: the region lies within the block, which `enqueue` keeps alive until the command ends.
-            Svm(block) => call!(clEnqueueSVMMemFill, unsafe {
-                to.queue.enqueue_svm_mem_fill(block.at(start), &pattern, size, to.waits)
-            }),
-            Buffer(buffer) => fill_buffer(buffer),
-            _ => Err(type_error!("only a buffer can be filled with a pattern")),
-        }
-    })
+    enqueue(
+        scheduler,
+        order,
+        label,
+        &[&region.memory],
+        &Footprint::from_iter([region.as_target()]),
+        Some(borrowed),
+        move |to| {
+            let fill_buffer = |buffer: &BufferHandle| {
+                // SAFETY: the region lies within the buffer.
+                call!(clEnqueueFillBuffer, unsafe {
+                    to.queue.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, start, size, to.waits)
+                })
+            };
+            match &memory.storage {
+                Svm(block) if avoids_svm_fill => fill_buffer(&buffer_over(&memory, block)?),
+                // SAFETY: the region lies within the block, which `enqueue` keeps alive until the command ends.
+                Svm(block) => call!(clEnqueueSVMMemFill, unsafe {
+                    to.queue.enqueue_svm_mem_fill(block.at(start), &pattern, size, to.waits)
+                }),
+                Buffer(buffer) => fill_buffer(buffer),
+                _ => Err(type_error!("only a buffer can be filled with a pattern")),
+            }
+        },
+    )
 }
 
 /// A buffer whose storage is `block`, the shared virtual memory of `memory`.
@@ -107,13 +125,21 @@ pub fn fill_image(
     let (image, color) = (image.clone(), Arc::new(u128::from_ne_bytes(color)));
     let (label, origin, extent) =
         (Label::new(CL_COMMAND_FILL_IMAGE, track, region.size()), region.origin, region.extent);
-    enqueue(scheduler, order, label, &[&region.memory], Some(color.clone()), move |to| {
-        let (color, origin, extent) = (Arc::as_ptr(&color).cast(), origin.as_ptr(), extent.as_ptr());
-        // SAFETY: the region lies within the image, and each pointer is to a value of the size that OpenCL reads.
-        call!(clEnqueueFillImage, unsafe {
-            to.queue.enqueue_fill_image(&mut image.as_target(), color, origin, extent, to.waits)
-        })
-    })
+    enqueue(
+        scheduler,
+        order,
+        label,
+        &[&region.memory],
+        &Footprint::from_iter([region.as_target()]),
+        Some(color.clone()),
+        move |to| {
+            let (color, origin, extent) = (Arc::as_ptr(&color).cast(), origin.as_ptr(), extent.as_ptr());
+            // SAFETY: the region lies within the image, and each pointer is to a value of the size that OpenCL reads.
+            call!(clEnqueueFillImage, unsafe {
+                to.queue.enqueue_fill_image(&mut image.as_target(), color, origin, extent, to.waits)
+            })
+        },
+    )
 }
 
 /// Copies between two regions of one size. Unless one is linear, they have the same extent too.
@@ -139,7 +165,8 @@ pub fn copy(scheduler: &Scheduler, order: Order, track: Track, from: &Region, to
         return Err(range_error!("the source and the target of a copy must not overlap"));
     }
     let (label, source, target) = (Label::new(kind, track, from.size()), from.clone(), to.clone());
-    enqueue(scheduler, order, label, &[&from.memory, &to.memory], None, move |submit| {
+    let footprint = Footprint::from_iter([from.as_source(), to.as_target()]);
+    enqueue(scheduler, order, label, &[&from.memory, &to.memory], &footprint, None, move |submit| {
         submit_copy(submit, &source, &target)
     })
 }
@@ -221,7 +248,8 @@ pub fn migrate(
     }
     let kind = if is_svm { CL_COMMAND_SVM_MIGRATE_MEM } else { CL_COMMAND_MIGRATE_MEM_OBJECTS };
     let (label, held) = (Label::new(kind, track, memories.iter().map(|it| it.size).sum()), memories.to_vec());
-    enqueue(scheduler, order, label, &memories.iter().map(Rc::as_ref).collect::<Vec<_>>(), None, move |to| {
+    let memories: Vec<_> = memories.iter().map(Rc::as_ref).collect();
+    enqueue(scheduler, order, label, &memories, &Footprint::default(), None, move |to| {
         if is_svm {
             let starts: Vec<_> = held.iter().filter_map(|it| Some(it.svm()?.at(0).cast_const())).collect();
             // SAFETY: each pointer is the start of a live block. With no sizes, whole blocks move.

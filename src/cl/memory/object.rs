@@ -1,6 +1,6 @@
 //! A memory object of any kind.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,6 +18,7 @@ use crate::cl::host::span::Direction;
 use crate::cl::owned::{BufferHandle, ImageHandle, KeepAlive, Owned};
 use crate::cl::raw::{AnyMemory, SvmBlock};
 use crate::cl::sys::*;
+use crate::cl::verdict::marks::{Access, Marks, Usage};
 
 /// The flags that say what kernels may do with memory.
 pub const ACCESS_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
@@ -50,6 +51,10 @@ pub enum Backing {
 pub struct Memory {
     /// Shared with all sub-buffers and images of the same allocation, and so counts them.
     pub parts: Rc<()>,
+    pub marks: Rc<Marks>,
+    /// Whether it is a block of lib/array/. A routine there may work in place, which repairs nothing, so a launch that
+    /// is given the block itself keeps all of its failures. The user gets only sub-buffers of it.
+    pub is_array_block: Cell<bool>,
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
@@ -69,9 +74,22 @@ impl Memory {
         backing: Backing,
     ) -> Rc<Self> {
         let (id, context, first_write) = (new_id(), context.clone(), RefCell::default());
-        let parts =
-            if let Backing::Within { parent, .. } = &backing { parent.parts.clone() } else { Rc::new(()) };
-        Rc::new(Self { parts, id, context, storage, size, flags, backing, first_write })
+        let (parts, marks) = match &backing {
+            Backing::Within { parent, .. } => (parent.parts.clone(), parent.marks.clone()),
+            Backing::Own { .. } => Default::default(),
+        };
+        Rc::new(Self {
+            parts,
+            marks,
+            is_array_block: Cell::new(false),
+            id,
+            context,
+            storage,
+            size,
+            flags,
+            backing,
+            first_write,
+        })
     }
 
     /// The `cl_mem`, or else the shared virtual memory, which has none.
@@ -106,6 +124,16 @@ impl Memory {
         let Backing::Within { parent, offset } = &self.backing else { return (self, 0) };
         let (root, start) = parent.root();
         (root, start + offset)
+    }
+
+    /// A use of all of its bytes. An image over a buffer counts as covering all of that buffer.
+    pub fn access(&self, usage: Usage) -> Access {
+        let start = self.root().1;
+        let size = match (&self.backing, &self.storage) {
+            (Backing::Within { parent, .. }, Storage::Image(..)) => parent.size,
+            _ => self.size,
+        };
+        Access { marks: self.marks.clone(), bytes: start..start + size, usage }
     }
 
     /// Whether a command on this memory has nothing to wait for and nothing to keep alive.

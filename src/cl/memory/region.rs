@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::object::{Backing, ByteRange, Memory};
 use crate::cl::error::{Result, range_error};
 use crate::cl::host::layout::Layout;
+use crate::cl::verdict::marks::{Access, Usage};
 
 /// Along a row, `origin` and `extent` count pixels in an image and bytes elsewhere.
 #[derive(Clone)]
@@ -94,6 +95,30 @@ impl Region {
         }
         let layout = Layout { start, row, slice };
         Box::new(Layout { start: layout.offset(self.origin), ..layout }.runs(self.extent))
+    }
+
+    /// A read of the bytes from its first to its last. How an image lies in memory is the driver's secret, so a part of
+    /// one stands for the whole.
+    pub fn as_source(&self) -> Access {
+        let whole = self.memory.access(Usage::Read);
+        let (row, slice) = self.pitches.unwrap_or_default();
+        let layout = Layout { start: whole.bytes.start, row, slice };
+        let layout = Layout { start: layout.offset(self.origin), ..layout };
+        match (self.size(), self.memory.shape()) {
+            (0, _) => Access { bytes: 0..0, ..whole },
+            (_, Some(_)) => whole,
+            (_, None) => Access { bytes: layout.start..layout.end(self.extent), ..whole },
+        }
+    }
+
+    /// A write of the same bytes. Where the region has gaps, it replaces only some of them.
+    pub fn as_target(&self) -> Access {
+        let access = self.as_source();
+        let has_gaps = match self.memory.shape() {
+            Some(shape) => shape.extent != self.extent,
+            None => access.bytes.len() != self.size(),
+        };
+        Access { usage: if has_gaps { Usage::Amend } else { Usage::Replace }, ..access }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

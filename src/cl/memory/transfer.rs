@@ -20,6 +20,7 @@ use crate::cl::host::span::Direction::{self, ToDevice, ToHost};
 use crate::cl::host::span::{ReadTarget, Span};
 use crate::cl::host::staging::{PIECE, Pool, Staging};
 use crate::cl::sys::*;
+use crate::cl::verdict::marks::Footprint;
 
 /// From this size, a device that shares host memory copies directly when it has nothing else to do.
 const DIRECT_FROM: usize = 256 << 10;
@@ -98,10 +99,14 @@ pub fn write(
     source: Span,
     layout: Layout,
 ) -> Result<Events> {
-    if let Some(events) = begin(scheduler, &mut order, region, ToDevice, source, layout)? {
-        return Ok(events);
-    }
-    write_copy(scheduler, &order, region, source, layout)
+    let events = match begin(scheduler, &mut order, region, ToDevice, source, layout)? {
+        Some(events) => events,
+        None => write_copy(scheduler, &order, region, source, layout)?,
+    };
+    // The write's own failure needs no mark, because the caller waits for it.
+    let footprint = Footprint::from_iter([region.as_target()]);
+    footprint.mark(footprint.origin(false).as_ref());
+    Ok(events)
 }
 
 /// Enqueues a write that has been checked. The data is taken out of `source` before this returns.
@@ -226,20 +231,6 @@ fn read_staged(
         let (submitted, last_step) = (submit_staged(to, &piece, ToHost, &staging)?, last_step.clone());
         Ok(Some(Submitted { finish: Some(Box::new(move || last_step(staging.span()))), ..submitted }))
     })
-}
-
-/// Enqueues the read of a few bytes that only `look` sees. Its error becomes the read's.
-pub fn inspect(
-    scheduler: &Scheduler,
-    mut order: Order,
-    region: &Region,
-    look: impl FnOnce(&[u8]) -> Result<()> + Clone + 'static,
-) -> Result<Events> {
-    region.memory.add_first_write_to(&mut order, scheduler);
-    let size = region.size();
-    let event =
-        read_staged(scheduler, &order, region.clone(), move |staged| look(&staged.part(0, size)?.to_vec()))?;
-    Ok(event.into_iter().collect())
 }
 
 /// Reads with blocking calls, made only once a marker has passed, so that each waits for nothing but its own copy.

@@ -49,7 +49,7 @@ impl CLEvent {
         if !js.scheduler.is_quiet.get() {
             event.report_earlier_failure()?;
         }
-        Pending::of_event(js, event)
+        Ok(Pending::of_event(js, Some(event)))
     }
 
     fn times(&self) -> Result<[u64; 4]> {

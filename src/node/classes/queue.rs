@@ -151,7 +151,7 @@ impl CLCommandQueue {
     fn start_finish<'js>(&self, env: &'js Env, wait: Wait) -> Result<Pending<'js>> {
         let (order, js) = (order(self.queue.get()?, &MarkerOptions::default())?, Js::of(env)?);
         check_awaited(&js.scheduler, &order, CL_COMMAND_MARKER, wait)?;
-        Pending::new(js, js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?.into_iter().collect())
+        Ok(Pending::of_event(js, js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?))
     }
 
     fn mark<'js>(
@@ -168,7 +168,7 @@ impl CLCommandQueue {
 
 #[napi]
 impl CLCommandQueue {
-    /// Waits for all commands enqueued so far.
+    /// Waits for all commands enqueued so far. It rejects if one of them has failed and nothing has reported that yet.
     #[napi(catch_unwind)]
     pub fn finish<'js>(&self, env: &'js Env) -> Result<PromiseRaw<'js, ()>> {
         self.start_finish(env, Wait::Promise)?.promise()

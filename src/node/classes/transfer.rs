@@ -7,12 +7,14 @@ use napi_derive::napi;
 use super::command::{Command, CommandOptions, Enqueued};
 use crate::cl::element::{Bytes, Number};
 use crate::cl::error::{About, Result, range_error, type_error};
+use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::host::layout::Layout;
 use crate::cl::host::span::Direction;
 use crate::cl::memory::driver_transfer::command_type;
 use crate::cl::memory::object::Storage;
 use crate::cl::memory::region::Region;
 use crate::cl::memory::{commands, transfer};
+use crate::cl::verdict::marks::Footprint;
 use crate::node::convert::arguments::argument;
 use crate::node::convert::host_data::HostData;
 use crate::node::convert::options::{Extends, Options};
@@ -130,7 +132,8 @@ pub fn read_region<'js>(
     }
     let order = command.awaited(&js.scheduler, command_type(&from, Direction::ToHost), wait)?;
     let events = transfer::read(&js.scheduler, order, &from, &data.read_target()?, layout)?;
-    Ok(Reading(Pending::new(js, events)?, data))
+    let inquiry = Inquiry::of_memory(&Footprint::from_iter([from.as_source()]));
+    Ok(Reading(Pending::new(js, events, inquiry), data))
 }
 
 /// Writes `data`, which lies as `layout` says, to `to`.
@@ -148,7 +151,7 @@ pub fn write_region<'js>(
     if span.len() < needed {
         return Err(range_error!("the data has {} bytes, but the write needs {needed}", span.len()));
     }
-    Pending::new(js, transfer::write(&js.scheduler, order, &to, span, layout)?)
+    Ok(Pending::new(js, transfer::write(&js.scheduler, order, &to, span, layout)?, Inquiry::default()))
 }
 
 /// A region, with the layout of host data that holds exactly that.

@@ -2,17 +2,22 @@
 
 use std::rc::Rc;
 
+use napi::Env;
 use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
 use crate::cl::context::Context;
 use crate::cl::error::Result;
 use crate::cl::exec::command::{Order, Track};
+use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::sys::CL_COMMAND_MARKER;
+use crate::cl::verdict::marks::{Footprint, Usage};
 use crate::node::classes::queue::check_awaited;
+use crate::node::convert::value::{Optional, Value};
 use crate::node::convert::wrapper::Receiver;
 use crate::node::resources::TypedMemory;
 use crate::node::runtime::promise::{Pending, Wait};
+use crate::node::runtime::state::Js;
 
 /// Whether a command on the default queue would wait for a user event, and so might never run.
 #[napi(catch_unwind, namespace = "internal")]
@@ -21,16 +26,39 @@ pub fn is_behind_user_event(context: Receiver<Context>) -> Result<bool> {
 }
 
 /// The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish`
-/// itself must not, because another library may have enqueued more through the queue's handle.
-#[napi(catch_unwind, namespace = "internal")]
-pub fn finish_arrays(context: Receiver<'_, Context>) -> Result<PromiseRaw<'_, ()>> {
+/// itself must not, because another library may have enqueued more through the queue's handle. With a `buffer`, it
+/// reports failures as a read of that buffer does.
+#[napi(catch_unwind, namespace = "internal", ts_args_type = "context: CLContext, buffer?: CLBuffer")]
+pub fn finish_arrays<'js>(
+    context: Receiver<'js, Context>,
+    buffer: Optional<Receiver<'js, TypedMemory>>,
+) -> Result<PromiseRaw<'js, ()>> {
     let (js, order) = (context.0.js, Order::on(context.0.default_queue()?));
     check_awaited(&js.scheduler, &order, CL_COMMAND_MARKER, Wait::Promise)?;
     let marker = match js.scheduler.in_flight.last_marker(&order.queue) {
         Some(marker) if order.is_clear() => Some(marker),
         _ => js.scheduler.mark(&order, CL_COMMAND_MARKER, Track::Watch)?,
     };
-    Pending::new(js, marker.into_iter().collect())?.promise()
+    let inquiry = match buffer.0 {
+        Some(buffer) => Inquiry::of_memory(&Footprint::from_iter([buffer.0.memory.access(Usage::Read)])),
+        None => Inquiry::of_event(marker.clone()),
+    };
+    Pending::new(js, marker.into_iter().collect(), inquiry).promise()
+}
+
+/// Readies a new or used block for its next array, which starts with no failures. A released block is left alone.
+#[napi(catch_unwind, namespace = "internal", ts_args_type = "block: CLBuffer")]
+pub fn reset_block(block: Value) {
+    if let Some(block) = block.slot().and_then(|slot| slot.get::<TypedMemory>()) {
+        block.memory.marks.clear();
+        block.memory.is_array_block.set(true);
+    }
+}
+
+/// While this is on, a read that reports a failed launch leaves that failure on the memory. Gives what it was.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn set_keeping_failures(env: &Env, is_keeping: bool) -> Result<bool> {
+    Ok(Js::of(env)?.scheduler.keeps_marks.replace(is_keeping))
 }
 
 /// Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are

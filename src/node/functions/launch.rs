@@ -1,18 +1,17 @@
 //! `launch` with any arguments, and `run`. lib/classes/kernel.ts has packed the range.
 
-use std::rc::Rc;
-
 use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
 use crate::cl::error::{About, Result, type_error};
-use crate::cl::exec::checks::Checks;
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::event::Events;
+use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::raw::NdRange;
 use crate::cl::sys::*;
+use crate::cl::verdict::records::Checks;
 use crate::node::classes::command::{Command, CommandOptions, Enqueued};
 use crate::node::convert::host_data::HostData;
 use crate::node::convert::options::Extends;
@@ -53,7 +52,7 @@ fn prepare<'js>(
             Ok(Argument::Null)
         }
     };
-    let mut arguments = match (given.len(), signature.parameters.len()) {
+    let mut arguments = match (given.len(), kernel.parameters().len()) {
         (0, _) => this.arguments(),
         (found, wanted) if found < wanted => Err(type_error!(
             "{} is missing: the kernel takes {wanted} arguments, got {found}",
@@ -93,16 +92,15 @@ pub fn launch<'js>(
     })
 }
 
-/// Says that the kernel checks its own indices, and signs the record that is its last argument with `id`. Each of
-/// `messages` has the parts of a check's error that stand around the index and the length.
+/// Says that the kernel checks its own indices, and signs its record with `id`. The addon then supplies its last two
+/// arguments. Each of `messages` has the parts of a check's error that stand around the index and the length.
 #[napi(
     catch_unwind,
     namespace = "internal",
     ts_args_type = "kernel: CLKernel, id: number, messages: readonly (readonly string[])[]"
 )]
 pub fn describe_checks<'js>(kernel: Receiver<'js, KernelState>, id: u32, messages: Value<'js>) -> Result<()> {
-    let checks = Rc::new(Checks { id, messages: messages.to()? });
-    kernel.0.kernel.checks.set(checks).map_err(|_| type_error!("the kernel's checks are known already"))
+    kernel.0.kernel.describe_checks(Checks { id, messages: messages.to()? })
 }
 
 fn start_run<'js>(
@@ -119,10 +117,11 @@ fn start_run<'js>(
     let arrays =
         HostArrays::upload(this, if range.is_empty() { Vec::new() } else { host_data }, &mut arguments)?;
     let queue = order.queue.clone();
-    let mut events: Events =
-        this.kernel.clone().launch(scheduler, order, Track::Watch, range, arguments)?.into_iter().collect();
+    let footprint = this.kernel.footprint(&arguments);
+    let ran = this.kernel.clone().launch(scheduler, order, Track::Watch, range, arguments)?;
+    let mut events: Events = ran.iter().cloned().collect();
     events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() })?);
-    Pending::new(this.js, events)
+    Ok(Pending::new(this.js, events, Inquiry::of_run(&footprint, ran)))
 }
 
 #[napi(catch_unwind, namespace = "internal")]

@@ -42,7 +42,7 @@ fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Re
         return Ok(false);
     }
     let pairs = last.packed.arguments.iter_mut().zip(&packed.arguments);
-    for (index, ((old, new), parameter)) in pairs.zip(&kernel.signature.parameters).enumerate() {
+    for (index, ((old, new), parameter)) in pairs.zip(kernel.parameters()).enumerate() {
         if old.kind.to_bits() != new.kind.to_bits() {
             return Ok(false);
         }
@@ -54,7 +54,7 @@ fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Re
     }
     // SAFETY: `can_repeat` held for the objects of the last launch. The counts show that the driver's kernel still
     // has those objects, and that no wrapper has been released since.
-    unsafe { kernel.launch_again(&js.scheduler, &order, &last.range) }.map(|()| true)
+    unsafe { kernel.launch_again(&js.scheduler, &order, &last.range, &last.footprint) }.map(|()| true)
 }
 
 fn can_repeat(argument: &Argument) -> bool {
@@ -74,7 +74,7 @@ fn unpack_arguments(js: Js, kernel: &Kernel, packed: &Packed) -> Option<Argument
         NULL if parameter.takes_buffers() => Some(Argument::Null),
         _ => None,
     };
-    let (parameters, count) = (&kernel.signature.parameters, packed.head.argument_count as usize);
+    let (parameters, count) = (kernel.parameters(), packed.head.argument_count as usize);
     let given = packed.arguments.get(..count).filter(|_| count == parameters.len())?;
     given.iter().zip(parameters).map(unpack).collect()
 }
@@ -114,9 +114,12 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
     let is_repeatable = !range.is_empty() && order.is_clear() && arguments.iter().all(can_repeat);
     // The launch binds the arguments once. If it also lets held launches go, their bindings make the counts differ.
     let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));
+    let footprint = is_repeatable.then(|| kernel.footprint(&arguments));
     kernel.clone().launch(&js.scheduler, order, Track::No, range, arguments)?;
-    let last = || Box::new(LastLaunch { packed: *packed, queue, range, counts: (releases, bindings + 1) });
-    state.last_launch.set(is_repeatable.then(last));
+    let last = |footprint| {
+        Box::new(LastLaunch { packed: *packed, queue, range, footprint, counts: (releases, bindings + 1) })
+    };
+    state.last_launch.set(footprint.map(last));
     Ok(true)
 }
 

@@ -14,6 +14,7 @@ use crate::cl::kernel::launch::Kernel;
 use crate::cl::owned::ContextHandle;
 use crate::cl::raw::{NdRange, Subject};
 use crate::cl::sys::cl_uint;
+use crate::cl::verdict::marks::Footprint;
 use crate::node::class::Class;
 use crate::node::convert::wrapper::{Wrapper, released_argument};
 use crate::node::resources::TypedMemory;
@@ -34,6 +35,7 @@ pub struct LastLaunch {
     pub packed: Packed,
     pub queue: Weak<Queue>,
     pub range: NdRange,
+    pub footprint: Footprint,
     /// The thread's `release_count` and the kernel's `bind_count` just after the launch. If either has changed
     /// since, the driver's kernel may hold other objects, or released ones.
     pub counts: (u64, u64),
@@ -63,7 +65,7 @@ impl KernelState {
             };
             argument.ok_or_else(|| type_error!("is missing: pass all arguments, or set it with setArg"))
         };
-        let pairs = kept.iter().zip(&signature.parameters).enumerate();
+        let pairs = kept.iter().zip(self.kernel.parameters()).enumerate();
         pairs
             .map(|(index, (kept, parameter))| {
                 convert(kept, parameter).about_with(|| signature.describe_argument(index))

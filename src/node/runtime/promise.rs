@@ -8,7 +8,6 @@ use std::time::Instant;
 
 use napi::bindgen_prelude::{Object, PromiseRaw, ToNapiValue, Unknown};
 use napi::{Env, JsValue, check_status, sys};
-use smallvec::smallvec;
 
 use super::channel::Poller;
 use super::event_loop;
@@ -16,8 +15,8 @@ use super::reference::Reference;
 use super::state::Js;
 use crate::cl::error::{Error, Result};
 use crate::cl::exec::event::{Event, Events};
+use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::exec::waiting;
-use crate::cl::kernel::reports;
 use crate::cl::threads::background::Job;
 use crate::cl::threads::callback::Token;
 
@@ -63,27 +62,23 @@ pub enum Wait {
 pub struct Pending<'js> {
     js: Js<'js>,
     events: Events,
+    inquiry: Inquiry,
 }
 
 impl<'js> Pending<'js> {
-    /// Commands that were just enqueued. The wait for them also reports the failed checks of earlier kernels.
-    pub fn new(js: Js<'js>, mut events: Events) -> Result<Self> {
-        if !js.scheduler.is_quiet.get() {
-            events.extend(reports::read_after(&js.scheduler, &events)?);
-        }
-        Ok(Self { js, events })
+    /// Once `events` have succeeded, `inquiry` decides the outcome.
+    pub fn new(js: Js<'js>, events: Events, inquiry: Inquiry) -> Self {
+        Self { js, events, inquiry: inquiry.in_mode_of(&js.scheduler) }
     }
 
-    /// A command that may have others behind it.
-    pub fn of_event(js: Js<'js>, event: Rc<Event>) -> Result<Self> {
-        // The record is read at the end of the queue, which a user event may hold up for ever.
-        let is_held = event.queue.as_ref().is_some_and(|queue| queue.is_behind_user_event());
-        let (can_read, events) = (!is_held && !event.has_failed(), smallvec![event]);
-        if can_read { Self::new(js, events) } else { Ok(Self { js, events }) }
+    /// A wait for one command, which reports what `Inquiry::of_event` asks about.
+    pub fn of_event(js: Js<'js>, event: Option<Rc<Event>>) -> Self {
+        Self::new(js, event.iter().cloned().collect(), Inquiry::of_event(event))
     }
 
     pub fn block(self) -> Result<()> {
-        waiting::block_on(&self.js.scheduler, &self.events)
+        waiting::block_on(&self.js.scheduler, &self.events)?;
+        self.inquiry.report(&self.js.scheduler)
     }
 
     pub fn promise(self) -> Result<PromiseRaw<'js, ()>> {
@@ -94,9 +89,13 @@ impl<'js> Pending<'js> {
     pub fn promise_of<T>(self, result: Option<Object>) -> Result<PromiseRaw<'js, T>> {
         let (js, result) = (self.js, result.map(Reference::strong).transpose()?);
         let (deferred, promise) = Deferred::new(js)?;
-        let settle = move |env: &Env, outcome: Result<()>| match result {
-            Some(result) => deferred.settle(env, outcome.and_then(|()| result.get(env))),
-            None => deferred.settle(env, outcome),
+        let inquiry = self.inquiry;
+        let settle = move |env: &Env, outcome: Result<()>| {
+            let outcome = outcome.and_then(|()| inquiry.report(&Js::of(env)?.scheduler));
+            match result {
+                Some(result) => deferred.settle(env, outcome.and_then(|()| result.get(env))),
+                None => deferred.settle(env, outcome),
+            }
         };
         let is_first = !js.scheduler.has_waiters();
         waiting::when_done(&js.scheduler, &self.events, js.channel.later(settle));
