@@ -9,7 +9,7 @@ import { root } from '../support/index.mjs'
 import { installApp, needsElectron, packApp } from './electron-app.mjs'
 import { run } from './support.mjs'
 
-const COMPUTED = '12,24,36 bounded'
+const COMPUTED = '12,24,36 12 bounded'
 const REFUSED = "systemInfo: in Electron, isolate works only in the main process's own thread"
 
 test('a packed app', needsElectron, async (t) => {
@@ -25,7 +25,7 @@ test('a packed app', needsElectron, async (t) => {
     )
   }
   await t.test('reloads a window with work pending, which then still computes', () => {
-    assert.equal(play('reload'), `pending pending pending ${COMPUTED}`)
+    assert.equal(play('reload'), 'pending pending pending 12,24,36 cannot show bounded')
   })
   await t.test('ignores ELECTRON_RUN_AS_NODE, which shows that the fuse is off', () => {
     assert.equal(play('isolateInWindow', { ELECTRON_RUN_AS_NODE: '1' }), REFUSED)

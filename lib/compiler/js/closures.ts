@@ -51,7 +51,7 @@ function readScopes(session: Session, exchange: Exchange, names: readonly string
   return new Map([...found.keys()].map((name, index) => [name, (exchange.values as unknown[])[index]]))
 }
 
-/** There is no answer on a runtime that cannot show a closure, such as Bun, Deno or Node with restricted permissions. */
+/** There is no answer on a runtime that cannot show a closure, such as Bun, Deno or an Electron window. */
 export function capturedBy(fn: AnyFunction, names: readonly string[]): Captured | undefined {
   // A test runner's sandbox has a global object of its own, which is not the one that the inspector sees.
   const mainGlobal: Record<symbol, unknown> = runInThisContext('globalThis')
