@@ -3,10 +3,8 @@ import { createRequire } from 'node:module'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { Bool, Complex64, Complex128, DeviceArray, Half } from 'opencl-napi/array'
-import { context, needs } from '../support/index.mjs'
+import { context } from '../support/index.mjs'
 import { contextWith, edges, FLOATS, from, isFloat, same, sample, stored, TYPES } from './support.mjs'
-
-const hasDouble = needs(FLOATS.includes(Float64Array), 'double')
 
 test('require gives the class that import does', () => {
   assert.deepEqual(
@@ -41,7 +39,13 @@ test('from takes the data as of the call', async () => {
 for (const Type of TYPES) {
   test(`arithmetic on the edge values of ${Type.name}`, async () => {
     const lift = isFloat(Type) ? Number : BigInt
-    const exact = isFloat(Type) ? {} : { div: (a, b) => (b ? a / b : 0n), fmod: (a, b) => (b ? a % b : 0n) }
+    const exact = isFloat(Type)
+      ? {}
+      : {
+          truncDiv: (a, b) => (b ? a / b : 0n),
+          floorDiv: (a, b) => (b ? (a - (((a % b) + b) % b)) / b : 0n),
+          fmod: (a, b) => (b ? a % b : 0n),
+        }
     const oracles = {
       add: (a, b) => a + b,
       sub: (a, b) => a - b,
@@ -91,7 +95,7 @@ test('astype stores values as a typed array does', async () => {
     await same(from(edges(Type)).astype(Target), stored(Target, edges(Type)), Type.name)
 })
 
-test('mixed types give the widest float, or else an integer type that holds both', hasDouble, async () => {
+test('mixed types give the widest float, or else an integer type that holds both', async () => {
   const rules = [
     [Int8Array, Uint8Array, Int16Array],
     [Uint8Array, Int32Array, Int32Array],
@@ -160,7 +164,7 @@ test('bad arguments name their cause', async () => {
     [() => x.add('1'), TypeError, /add needs a DeviceArray or a number, got a string/],
     [() => x.add(new Float32Array(3)), TypeError, /got a Float32Array/],
     [() => x.add(1n), TypeError, /add needs a number, got a bigint/],
-    [() => x.add(1e39), RangeError, /1e\+39 is too large for Float32Array/],
+    [() => from([1e39]), RangeError, /1e\+39 is too large for Float32Array/],
     [() => x.add(), TypeError, /add takes 1 argument, got 0/],
     [() => ints.mul(0.5), RangeError, /mul needs a whole number from 0 to 255 for Uint8Array elements, got 0.5/],
     [() => ints.add(256), RangeError, /got 256/],
@@ -183,20 +187,4 @@ test('bad arguments name their cause', async () => {
   for (const [act, { name }, message] of cases) assert.throws(act, { name, message })
   await assert.rejects(x.dot(2), /dot needs a DeviceArray, got a number/)
   await assert.rejects(x.dot(from(new Float32Array(2))), /dot needs arrays of one length/)
-})
-
-test('a device without double says so', async () => {
-  const own = contextWith({ hasDouble: false })
-  const [x, ints] = [DeviceArray.zeros(own, Float32Array, 1), DeviceArray.zeros(own, Int32Array, 1)]
-  const acts = [
-    () => DeviceArray.from(own, new Float64Array(1)),
-    () => DeviceArray.random(own, Float64Array, 1),
-    () => x.astype(Float64Array),
-    () => x.map('(double)x'),
-    () => ints.sqrt(),
-    () => ints.map('x * 0.5'),
-  ]
-  for (const act of acts)
-    assert.throws(act, { code: 'ERR_CL_UNSUPPORTED', message: /needs double precision, which .* lacks/ })
-  await same(x.map('x + 0.5'), Float32Array.of(0.5))
 })

@@ -170,6 +170,6 @@ test('mistakes, and text that tries to leave its place, are refused at the call'
   assert.throws(() => x.map('x * k', { k: '2' }), /map: k needs a DeviceArray or a number, got a string/)
   assert.throws(() => x.map('x * y', x), /variables need names/)
   assert.throws(() => x.scan('x + b', 0), /scan: bad expression: unknown name 'x' \(the variables are a, b\)/)
-  await assert.rejects(x.reduce('a + b'), /reduce: the identity needs a number, got undefined/)
+  await assert.rejects(x.reduce('a + b'), /reduce: the starting value needs a number, got undefined/)
   await assert.rejects(x.filter('x >'), /filter: bad expression/)
 })

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Complex64, DeviceArray, Half } from 'opencl-napi/array'
 import { CLContext } from '../../index.js'
-import { context, counting, device, needs } from '../support/index.mjs'
-import { FLOATS, from, SHAPES } from './support.mjs'
+import { context, counting, device } from '../support/index.mjs'
+import { from, SHAPES, same } from './support.mjs'
 
 for (const { name, context: own } of SHAPES.slice(0, 2)) {
   test(`map, filter, reduce and scan take functions: ${name}`, async () => {
@@ -60,14 +60,24 @@ test('the result is stored as its type stores it, and i is the flat index of a v
   assert.deepEqual(await x.reduce((a, b) => Math.max(a, b), 0, { axis: 1 }).toNested(), [3, 6])
 })
 
-test(
-  'with a Float64Array it is computed in double precision',
-  needs(FLOATS.includes(Float64Array), 'double'),
-  async () => {
-    const [data, fn] = [Float64Array.of(0.1, 1e200, -3), (x) => x * 0.7 + 1 / 3]
-    assert.deepEqual(await from(data).map(fn).toArray(), data.map(fn))
-  },
-)
+test('a function computes in double precision, unless its array is of floats or halves', async () => {
+  const doubles = Float64Array.of(0.1, 1e200, -3)
+  const linear = (x) => x * 0.7 + 1 / 3
+  await same(from(doubles).map(linear), doubles.map(linear))
+  const price = from(Int32Array.of(99999999))
+  const taxed = (x) => Math.round(x * 1.19)
+  await same(price.map(taxed), Int32Array.of(118999999))
+  await same(price.map(taxed, {}, { precision: 'single' }), Int32Array.of(Math.fround(1e8 * Math.fround(1.19))))
+  const large = from(Float32Array.of(2 ** 24))
+  const gap = (x) => x + 0.5 - x
+  await same(large.map(gap), Float32Array.of(0))
+  await same(large.map(gap, {}, { precision: 'double' }), Float32Array.of(0.5))
+  assert.equal((await large.filter(gap, {}, { precision: 'double' })).length, 1)
+  await same(
+    DeviceArray.generate(context, Float32Array, 2, (i) => i * 0.5 + 1e9 - 1e9),
+    Float32Array.of(0, 0.5),
+  )
+})
 
 test('generate calls a function at each position', async () => {
   const cube = DeviceArray.generate(context, Int16Array, [2, 3, 2], (i, j, k, { base }) => base * i + 10 * j + k, {
@@ -137,6 +147,7 @@ test('what a function cannot do here is refused', () => {
   assert.throws(() => x.map((it, i, v) => (v.x[i] = it), { x }), /cannot write to/)
   assert.throws(() => x.map((it) => it, x), /variables needs a plain object/)
   assert.throws(() => x.map((it) => it, undefined, { type: Complex64 }), /cannot give complex/)
-  assert.throws(() => x.scan((a, b) => [1, 2][a + b], 0), /cannot report an error/)
+  assert.throws(() => x.map((it) => it, {}, { precision: 'half' }), /precision needs 'single' or 'double', got half/)
+  assert.throws(() => x.map('x', {}, { precision: 'single' }), /precision goes only with a JavaScript function/)
   assert.throws(() => DeviceArray.generate(context, Int32Array, 3, 'i'), /needs a function/)
 })

@@ -39,7 +39,7 @@ test('each fused step is rounded as it would be alone', async () => {
     from(a).mul(from(b)).sub(0.1),
     a.map((v, i) => Math.fround(v * b[i]) - Math.fround(0.1)),
   )
-  await same(from(Uint8Array.of(200)).add(100).div(2), Uint8Array.of(22))
+  await same(from(Uint8Array.of(200)).add(100).truncDiv(2), Uint8Array.of(22))
 })
 
 const WRITES = {
@@ -126,7 +126,7 @@ test('so does a chain that never repeats itself, and that reads its values twice
   const steps = [
     [(x) => x.add(7), (v) => v + 7],
     [(x) => x.mul(5), (v) => Math.imul(v, 5)],
-    [(x) => x.sub(x.div(3)), (v) => v - Math.trunc(v / 3)],
+    [(x) => x.sub(x.truncDiv(3)), (v) => v - Math.trunc(v / 3)],
     [(x) => x.neg(), (v) => -v],
   ]
   let [x, expected] = [DeviceArray.from(own, ints(1, 2, 3)), ints(1, 2, 3)]

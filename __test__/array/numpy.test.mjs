@@ -6,46 +6,49 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
-import { DeviceArray } from 'opencl-napi/array'
+import { Bool, DeviceArray } from 'opencl-napi/array'
 import { scope } from '../../index.js'
 import { context, driver, temporaryFolder } from '../support/index.mjs'
-import { applyStep, chainOf, DTYPES, isInexact } from './chains.mjs'
+import { applyStep, chainOf, DTYPES, withOperands } from './chains.mjs'
 import { needsNumpy, python } from './python.mjs'
-import { FLOATS, isSimulated, SHAPES } from './support.mjs'
+import { isSimulated, SHAPES, same } from './support.mjs'
 
 // Nearly every step is a build, which takes PoCL a second.
 const COUNT = Number(process.env.CHAINS ?? (driver === 'pocl' || driver === 'apple' ? 4 : 16))
 const FIRST = Number(process.env.FIRST_CHAIN ?? 0)
 
+/** Saves the result of each step for the oracle to judge. A step that throws ends the chain, and the oracle judges that too. */
+async function runChain(own, chain, folder) {
+  const load = (seed) => DeviceArray.load(own, join(folder, `${seed}.npy`))
+  let fused = await load(chain.input.seed)
+  let stepwise = fused
+  for (const [index, given] of chain.steps.entries()) {
+    const step = await withOperands(given, load)
+    try {
+      fused = applyStep(fused, step)
+    } catch (error) {
+      chain.error = String(error)
+      break
+    }
+    stepwise = await applyStep(stepwise, step).ready()
+    await stepwise.save(join(folder, `${chain.input.seed}-${index}.npy`))
+  }
+  await same(fused, await stepwise.toArray(), `chain ${chain.seed}, fused`)
+}
+
 for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
   test(`random chains give what NumPy gives, fused or stored step by step: ${name}`, needsNumpy, async (t) => {
-    const [folder, first] = [temporaryFolder(t), FIRST + index * 100_000]
+    const folder = temporaryFolder(t)
+    const first = FIRST + index * 100_000
     const chains = Array.from({ length: COUNT }, (_, n) => chainOf(own, first + n, isSimulated ? 600 : 40_000))
-    const flags = FLOATS.includes(Float64Array) ? [] : ['--no-doubles']
-    execFileSync(python, [fileURLToPath(new URL('oracle.py', import.meta.url)), folder, ...flags], {
-      input: JSON.stringify(chains),
-    })
-    for (const [number, chain] of chains.entries()) {
-      const label = `chain ${first + number}: ${JSON.stringify(chain).slice(0, 600)}`
-      if (process.env.CHAINS) console.log(label)
-      await scope(async () => {
-        const [input, expected] = await Promise.all(
-          ['input', 'result'].map((part) => DeviceArray.load(own, join(folder, `${number}-${part}.npy`))),
-        )
-        const fused = chain.steps.reduce(applyStep, input)
-        let stepwise = input
-        for (const step of chain.steps) stepwise = await applyStep(stepwise, step).ready()
-        const [actual, stored, wanted] = await Promise.all([fused, stepwise, expected].map((it) => it.toArray()))
-        assert.deepEqual([fused.shape, actual], [expected.shape, stored], label)
-        const tolerance = isInexact(chain) ? ({ Half: 2e-3, Float32Array: 1e-5 }[fused.arrayType.name] ?? 1e-9) : 0
-        if (tolerance === 0) assert.equal(fused.arrayType, expected.arrayType, label)
-        const scale = tolerance && wanted.reduce((most, it) => Math.max(most, Math.abs(it)), 10)
-        const wrong = wanted.findIndex(
-          (it, at) => it !== actual[at] && !(tolerance && Math.abs(it - actual[at]) <= tolerance * scale),
-        )
-        assert.equal(wrong, -1, `${label}: [${wrong}] is ${actual[wrong]}, not ${wanted[wrong]}`)
-      })
+    const script = fileURLToPath(new URL('oracle.py', import.meta.url))
+    const oracle = (command) => execFileSync(python, [script, command, folder], { input: JSON.stringify(chains) })
+    oracle('draw')
+    for (const chain of chains) {
+      if (process.env.CHAINS) console.log(JSON.stringify(chain).slice(0, 600))
+      await scope(() => runChain(own, chain, folder))
     }
+    assert.equal(String(oracle('judge')), '')
   })
 }
 
@@ -54,20 +57,23 @@ test('NumPy loads our files, and we refuse those of its that a DeviceArray canno
   const shapes = [[], [0, 3], [6], [2, 3]]
   const cases = Object.keys(DTYPES).map((dtype, index) => [dtype, shapes[index % 4]])
   for (const [dtype, shape] of cases) {
-    const numbers = Array.from({ length: shape.reduce((a, b) => a * b, 1) }, (_, index) => index + 1)
+    const numbers = Array.from({ length: shape.reduce((a, b) => a * b, 1) }, (_, index) =>
+      dtype === 'b1' ? 1 : index + 1,
+    )
     await DeviceArray.from(context, numbers, { type: DTYPES[dtype], shape }).save(join(cwd, `é ${dtype}.npy`))
   }
   const script = `import json, sys, numpy as np
 for dtype, shape in json.load(sys.stdin):
     x = np.load(f"é {dtype}.npy")
-    assert x.dtype == np.dtype(dtype) and np.array_equal(x, 1 + np.arange(x.size).reshape(shape)), dtype
+    assert x.dtype == np.dtype(dtype) and np.array_equal(x, (1 + np.arange(x.size)).astype(dtype).reshape(shape)), dtype
 np.save("bool.npy", np.array([[True], [False]]))
 np.save("object.npy", np.array([{}]))
 np.save("text.npy", np.array(["a"]))
 np.save("records.npy", np.zeros(1, [("a", "f4")]))
 np.savez("archive.npz", [1])`
   execFileSync(python, ['-c', script], { cwd, input: JSON.stringify(cases) })
-  assert.deepEqual(await (await DeviceArray.load(context, readFileSync(join(cwd, 'bool.npy')))).toNested(), [[1], [0]])
+  const mask = await DeviceArray.load(context, readFileSync(join(cwd, 'bool.npy')))
+  assert.deepEqual([mask.arrayType, await mask.toNested()], [Bool, [[1], [0]]])
   for (const [file, message] of [
     ['object.npy', /Python objects/],
     ['text.npy', /"U1"|<U1/],

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { DeviceArray } from 'opencl-napi/array'
-import { context, needs } from '../support/index.mjs'
+import { DeviceArray, Half } from 'opencl-napi/array'
+import { context } from '../support/index.mjs'
 import { contextWith, FLOATS, from, isBig, isFloat, PRIME, SOME, same, sample, stored, TYPES } from './support.mjs'
 
 test('the sum of 1 to 1,000,003 as 64-bit integers, and of lengths 0 and 1', async () => {
@@ -14,8 +14,9 @@ for (const Type of TYPES) {
     const data = sample(Type, SOME)
     const x = from(data)
     let total = isFloat(Type) ? 0 : 0n
+    const Wide = Type.name.startsWith('Int') ? Int32Array : Uint32Array
     const sums = stored(
-      Type,
+      Type.BYTES_PER_ELEMENT < 4 ? Wide : Type,
       Array.from(data, (v) => (total += isFloat(Type) ? v : BigInt(v))),
     )
     assert.equal(await x.sum(), isBig(Type) ? Type.of(total)[0] : Number(total))
@@ -39,6 +40,45 @@ test('dot multiplies integers in 64 bits, and mixes types', async () => {
     await from(a).dot(from(b)),
     a.reduce((sum, v, i) => sum + v * b[i], 0),
   )
+})
+
+test('the products of a dot product are neither rounded nor made to overflow', async () => {
+  const halves = (...values) => DeviceArray.from(context, values, { type: Half })
+  assert.equal(await halves(300, 300).dot(halves(300, -300)), 0)
+  assert.equal(await halves(300, 300).dot(halves(300, -300), { axis: 0 }).at(), 0)
+  assert.equal(await from(Float32Array.of(1e30, 1e30)).dot(from(Float32Array.of(1e30, -1e30))), 0)
+  assert.equal(await from(Float32Array.of(4097, 4096)).dot(from(Float32Array.of(4097, -4098))), 1)
+})
+
+test('an awaited product or dot product of integers of up to 32 bits does not wrap', async () => {
+  const least = from(new Int32Array(8).fill(-(2 ** 31)))
+  assert.deepEqual([await least.dot(least), await least.prod()], [2 ** 65, 2 ** 248])
+  assert.equal(await from(new Int32Array(39).fill(-3)).prod(), Number((-3n) ** 39n))
+  assert.equal(await from(new Int32Array(500).fill(1000).with(499, 0)).prod(), 0)
+})
+
+test('no partial sum or product loses what the whole has', async () => {
+  const rows = DeviceArray.from(context, [
+    [2 ** 24, 1, 1],
+    [3e38, 3e38, -3e38],
+  ])
+  await same(rows.sum({ axis: 1 }), Float32Array.of(2 ** 24 + 2, 3e38))
+  assert.equal(await from(Float32Array.from({ length: 40_000 }, (_, i) => (i % 2 ? 2 : 0.5))).prod(), 1)
+  const large = DeviceArray.from(contextWith({ hasDouble: false }), new Float32Array(64).fill(2 ** 127))
+  assert.deepEqual([await large.sum(), await large.mean({ axis: 0 }).at()], [2 ** 133, 2 ** 127])
+})
+
+test('a quantile beside an infinity is that infinity', async () => {
+  const rows = [
+    [1, 2, Infinity, Infinity],
+    [-Infinity, -Infinity, 1, 2],
+    [-Infinity, -Infinity, Infinity, Infinity],
+    [-1e308, -1e308, 1e308, 1e308],
+  ]
+  const medians = [Infinity, -Infinity, NaN, 0]
+  const x = DeviceArray.from(context, rows, { type: Float64Array })
+  assert.deepEqual(await Promise.all(rows.map((row) => from(Float64Array.from(row)).median())), medians)
+  assert.deepEqual(await x.median({ axis: 1 }).toNested(), medians)
 })
 
 test('NaN, the infinities and -0 are reduced as Math and + do', async () => {
@@ -105,7 +145,7 @@ for (const [name, Type, own] of accuracies) {
   })
 }
 
-test('a float cumsum does not drift', needs(FLOATS.length > 1, 'double'), async () => {
+test('a float cumsum does not drift', async () => {
   const data = new Float32Array(PRIME).fill(0.1)
   const sums = await from(data).cumsum().toArray()
   assert.ok(sums.every((sum, i) => Math.abs(sum / ((i + 1) * data[0]) - 1) < 2 ** -23))

@@ -65,7 +65,7 @@ test('Half rounds every step to 16 bits, and Uint8ClampedArray stores as JavaScr
   const pixels = DeviceArray.fromImageData(context, { data, width: 1, height: 1 })
   assert.deepEqual(pixels.shape, [1, 1, 4])
   await same(
-    pixels.div(2).add(150).sub(152),
+    pixels.div(2).astype(Uint8ClampedArray).add(150).sub(152),
     data
       .map((v) => v / 2)
       .map((v) => v + 150)
@@ -127,7 +127,7 @@ test('counting and searching', async () => {
   await nested(x.bincount({ length: 4, weights: from([1, 2, 3, 4, 0.5]) }), [2, 4, 0, 4.5])
   await assert.rejects(x.bincount({ length: 3 }).toArray(), /bincount: index 3 at position 0 is out of range/)
   await nested(await x.nonzero(), [0, 2, 3, 4])
-  await nested(await grid().filter(from([1, 0, 1])), [1, 3, 4, 6])
+  await nested(await grid().filter(from([[1, 0, 1]])), [1, 3, 4, 6])
   const { values, counts } = await from([2, Number.NaN, -0, 2, 0, Number.NaN, 5]).unique()
   await nested(values, [-0, 2, 5, Number.NaN])
   await nested(counts, [2, 2, 1, 2])

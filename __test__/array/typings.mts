@@ -1,7 +1,7 @@
 // Compiled, never run: each line holds only if the typings say what the code does.
 
 import type { CLBuffer, CLContext, CLKernel } from 'opencl-napi'
-import { DeviceArray, Half, type HalfArray } from 'opencl-napi/array'
+import { Bool, type BoolArray, DeviceArray, Half, type HalfArray } from 'opencl-napi/array'
 
 type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false
 declare function is<Expected>(): <Found>(
@@ -40,7 +40,18 @@ is<HalfArray>()(await halves.add(bytes).sqrt().toArray())
 is<Float32Array>()(await halves.add(floats).toArray())
 is<BigUint64Array>()(await bytes.sum({ axis: 0 }).toArray())
 is<Float64Array>()(await bytes.std({ axis: 'all', ddof: 1 }).toArray())
-is<Uint8Array>()(await floats.gt(1).bitXor(1).toArray())
+const mask = floats.gt(1)
+is<BoolArray>()(await mask.bitXor(mask).bitNot().toArray())
+is<Int32Array>()(await mask.add(mask).toArray())
+is<Int32Array | Float32Array>()(await mask.sub(1).toArray())
+is<Int8Array>()(await mask.mul(bytes.astype(Int8Array)).toArray())
+is<Int32Array>()(await mask.cumsum().toArray())
+is<Uint32Array>()(await bytes.cumsum().toArray())
+is<Float32Array>()(await bytes.div(2).toArray())
+is<Uint8Array>()(await bytes.floorDiv(2).toArray())
+is<number>()(await bytes.reduce((a, b) => a + b, 0, { precision: 'single' }))
+is<Uint8Array<ArrayBuffer>>()(await mask.toArray({ into: new Uint8Array(3) }))
+export const masks: DeviceArray<Uint8Array>[] = [mask, bytes.astype(Bool), mask.any({ axis: 0 })]
 is<Int8Array>()(await floats.map('x', {}, { type: Int8Array }).toArray())
 is<Uint32Array>()(await floats.topK(1).indices.toArray())
 export const wrapped: DeviceArray<Float32Array>[] = [floats.buffer].map(DeviceArray.wrap)

@@ -13,7 +13,6 @@ import {
   type HostData,
   scope,
 } from '../../index'
-import type { ElementType } from '../compiler/element-types'
 import { bytesOf, checkOptions, mismatch, some, toPath } from '../core/checks'
 import { storeOf } from '../core/store'
 import { joinParts } from './complex'
@@ -22,13 +21,14 @@ import { copyOf, store, storedPart } from './graph/store'
 import { Value, withTemporaries } from './graph/value'
 import * as making from './making'
 import { readNpy } from './npy'
-import { type Monoid, monoidOf, refuseComplex, variablesOf, where } from './operations'
+import { refuseComplex, where } from './operations'
 import { previewOf } from './preview'
 import { concat } from './routines/arrange'
 import { Engine } from './runtime/engine'
 import { axesOf, axisOf, isSameShape, shapeOf, show } from './shape'
 import type {
   AxisOption,
+  Chosen,
   Complex,
   Complex64Array,
   ComplexOf,
@@ -38,6 +38,7 @@ import type {
   Nested,
   Pixels,
   PositionFunction,
+  PrecisionOption,
   Promoted,
   RandomOptions,
   ShapeLike,
@@ -72,6 +73,12 @@ export function takingComplex(members: Members): Members {
   return Object.fromEntries(Object.entries(members).map(([name, member]) => [name, { ...member, takesComplex: true }]))
 }
 
+/** JavaScript does not tell which operator was used, so the message has them all. */
+const NOT_A_NUMBER =
+  'A DeviceArray is not a number. Call a method in place of the operator: add, sub, mul, div, fmod, pow or neg for ' +
+  'arithmetic; gt, ge, lt, le, eq or ne to compare; bitAnd, bitOr, bitXor, bitNot, shiftLeft or shiftRight for bits. ' +
+  'For one element, await at(...)'
+
 type Use = 'read' | 'write' | 'keep'
 
 /** An array with a value that the running operation has made. */
@@ -80,7 +87,7 @@ export let arrayOf: <R extends Elements>(value: Value) => DeviceArray<R>
 let liveValue: (method: string, array: DeviceArray) => Value
 
 /** The value of another array, or else the argument as it is. */
-function operandOf(method: string, engine: Engine, given: unknown): unknown {
+export function operandOf(method: string, engine: Engine, given: unknown): unknown {
   if (!(given instanceof DeviceArray)) return given
   const value = liveValue(method, given)
   if (value.engine === engine) return value
@@ -88,40 +95,7 @@ function operandOf(method: string, engine: Engine, given: unknown): unknown {
 }
 
 /** The compiler for JavaScript functions, which only those who use one should wait for. */
-const scripts = (): typeof import('./functions') => require('./functions')
-
-/** `fn` of each element, with the arrays among `variables` as their values. */
-export function applyFunction(
-  method: string,
-  self: Value,
-  fn: unknown,
-  variables: unknown,
-  purpose: ElementType | 'test',
-): Value {
-  return scripts().applyToElements(
-    method,
-    self,
-    fn as never,
-    variables,
-    (given) => operandOf(method, self.engine, given),
-    purpose,
-  )
-}
-
-/** The operation of `reduce` or `scan`, from a function or a string. */
-export function combinerOf(method: string, self: Value, given: unknown, identity: unknown): Monoid {
-  return typeof given === 'function'
-    ? scripts().monoidOfFunction(method, self, given as never, identity)
-    : monoidOf(method, self, given, identity)
-}
-
-export function namedOperands(method: string, { engine }: Value, variables: unknown): [string, unknown][] {
-  return variablesOf(method, variables).map(([name, given]) => {
-    const operand = operandOf(method, engine, given)
-    refuseComplex(`${method}: ${name}`, operand)
-    return [name, operand]
-  })
-}
+export const scripts = (): typeof import('./functions') => require('./functions')
 
 function checkCount(method: string, { least = 0, most, hint }: Omit<Member, 'run'>, args: unknown[]): void {
   if (args.length >= least && (args.length <= most || args.slice(most).every((arg) => arg === undefined))) return
@@ -176,7 +150,7 @@ export class DeviceArray<T extends Elements = Elements> {
   readonly context: CLContext
   /** How many elements it has. */
   readonly length: number
-  /** Its element type: the constructor of a typed array, or `Half`, `Complex64` or `Complex128`. */
+  /** Its element type: the constructor of a typed array, or `Bool`, `Half`, `Complex64` or `Complex128`. */
   readonly arrayType: ArrayType<T>
   readonly #shape: readonly number[]
   #value: Value | undefined
@@ -222,7 +196,7 @@ export class DeviceArray<T extends Elements = Elements> {
 
   /** An array with one value in every element. */
   static full<C extends ArrayType>(
-    ...args: In<[type: C, shape: ShapeLike, value: number | bigint | Complex]>
+    ...args: In<[type: C, shape: ShapeLike, value: number | bigint | boolean | Complex]>
   ): DeviceArray<ArrayOf<C>> {
     return make('full', making.full, args)
   }
@@ -246,15 +220,23 @@ export class DeviceArray<T extends Elements = Elements> {
 
   /** The value of a JavaScript function at each position: `generate(Float32Array, [3, 4], (row, column) => row * column)`. */
   static generate<C extends ArrayType>(
-    ...args: In<[type: C, shape: ShapeLike, fn: PositionFunction, variables?: FunctionVariables]>
+    ...args: In<
+      [type: C, shape: ShapeLike, fn: PositionFunction, variables?: FunctionVariables, options?: PrecisionOption]
+    >
   ): DeviceArray<ArrayOf<C>> {
-    const maker = (engine: Engine, type: unknown, shape: unknown, fn: unknown, variables: unknown): Value => {
+    const maker = (
+      engine: Engine,
+      type: unknown,
+      shape: unknown,
+      fn: unknown,
+      variables: unknown,
+      options: unknown,
+    ) => {
       if (typeof fn !== 'function') throw mismatch('generate', 'a function after the shape', fn)
-      const [own, unwrap] = [
-        making.typeOf('generate', engine, type),
-        (given: unknown) => operandOf('generate', engine, given),
-      ]
-      return scripts().generate(engine, own, shapeOf('generate', shape), fn as never, variables, unwrap)
+      const { precision } = checkOptions('generate', options as PrecisionOption, ['precision'])
+      const unwrap = (given: unknown): unknown => operandOf('generate', engine, given)
+      const callback = { method: 'generate', fn: fn as never, variables, unwrap, precision }
+      return scripts().generate(callback, engine, making.typeOf('generate', engine, type), shapeOf('generate', shape))
     }
     return make('generate', maker, args)
   }
@@ -272,7 +254,7 @@ export class DeviceArray<T extends Elements = Elements> {
     return make('random', making.random, args)
   }
 
-  /** The array in a `.npy` file, or in the bytes of one. Booleans become a `Uint8Array`. */
+  /** The array in a `.npy` file, or in the bytes of one. */
   static async load<T extends Elements = Elements>(
     ...args: In<[source: FilePath | HostData]>
   ): Promise<DeviceArray<T>> {
@@ -317,13 +299,17 @@ export class DeviceArray<T extends Elements = Elements> {
   }
 
   /** The element of `a` where `mask` is not 0, and otherwise that of `b`. */
-  static where<A extends Elements, B extends Elements = A>(
+  static where<A extends Elements, B extends Elements = never>(
     mask: DeviceArray,
     a: DeviceArray<A>,
     b: Operand<B>,
-  ): DeviceArray<Promoted<A, B>>
+  ): DeviceArray<Chosen<A, B>>
   /** The element of `a` where `mask` is not 0, and otherwise that of `b`. */
-  static where<B extends Elements>(mask: DeviceArray, a: number | bigint, b: DeviceArray<B>): DeviceArray<B>
+  static where<B extends Elements>(
+    mask: DeviceArray,
+    a: number | bigint,
+    b: DeviceArray<B>,
+  ): DeviceArray<Chosen<B, never>>
   /** One of two numbers, as floats. */
   static where(mask: DeviceArray, a: number, b: number): DeviceArray<Float32Array>
   /** One of two integers, in 64 bits. */
@@ -440,6 +426,10 @@ export class DeviceArray<T extends Elements = Elements> {
     const { prototype } = this
     define(prototype, Symbol.for('opencl-napi.buffer'), function (this: DeviceArray, use: Use) {
       return this.#lend(use)
+    })
+    define(prototype, Symbol.toPrimitive, function (this: DeviceArray, hint: string) {
+      if (hint === 'string') return this.toString()
+      throw new TypeError(NOT_A_NUMBER)
     })
     define(prototype, inspect.custom, function (this: DeviceArray, depth: number) {
       if (!(#value in this)) return 'DeviceArray.prototype'

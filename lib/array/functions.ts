@@ -5,12 +5,13 @@
 
 import type { CLBuffer, KernelArgument } from '../../index'
 import {
+  BOOL,
+  computedAs,
   DOUBLE,
   type ElementType,
   FLOAT,
   INT,
   type Scalar,
-  scalarOf,
   storageOf,
   typeOfData,
   UINT,
@@ -23,18 +24,21 @@ import { NameTable } from '../compiler/js/names'
 import { digestOf, functionSource, reportingParameters } from '../compiler/js/sources'
 import { declarationOf, type Parameter, type Purpose, type Translation, translate } from '../compiler/js/translate'
 import { between, INT_MOST, type Type, USUAL_MOST } from '../compiler/js/types'
-import { type AnyFunction, type FunctionNode, refusal, textOf } from '../compiler/parse-js'
+import { type AnyFunction, type FunctionNode, type Node, refusal, scriptOf, textOf } from '../compiler/parse-js'
 import { renderInline, storeCode } from '../compiler/render'
 import { isRecord, mismatch } from '../core/checks'
 import { TokenMap } from '../core/token-map'
+import { type Accumulation, type Form, runningTypeOf, typeForForm } from './accumulation'
 import { compute, indices } from './graph/defer'
+import { LOOPING } from './graph/formula'
 import { derive, withMemory } from './graph/store'
 import { Value } from './graph/value'
-import { type Monoid, refuseComplex, uint } from './operations'
+import { refuseComplex, uint } from './operations'
 import { upload } from './routines/transfer'
 import type { Engine } from './runtime/engine'
 import { Fault, note } from './runtime/fault'
 import type { Block } from './runtime/pool'
+import { elementOf } from './scalars'
 import { type Shape, stridesOf } from './shape'
 
 interface Compiled extends Translation {
@@ -51,8 +55,15 @@ interface Parsed {
 /** An argument that differs for each element: the element itself, or a digit of its flat index. */
 type PerElement = 'element' | { stride?: number; size?: number }
 
-/** Gives the value of an array of the same context, and anything else as it is. */
-export type Unwrap = (given: unknown) => unknown
+/** A call of the user's, with their function and what came with it. */
+export interface Callback {
+  readonly method: string
+  readonly fn: AnyFunction
+  readonly variables?: unknown
+  /** Gives the value of an array of the same context, and anything else as it is. */
+  readonly unwrap: (given: unknown) => unknown
+  readonly precision: unknown
+}
 
 const MAX_PARSED = 256
 /** More parameters than this would leave a fused kernel too few of its own. */
@@ -68,14 +79,14 @@ function elementTypeOf(element: ElementType): Type {
   return elementTypes.get(element) as Type
 }
 
-function compile(
-  method: string,
-  engine: Engine,
-  fn: AnyFunction,
-  { tokens }: Signature,
-  purpose: Purpose,
-  isDouble: boolean,
-): Compiled {
+/** Whether a function computes in single precision. `isSingle` is the default. */
+function choosesSingle({ method, precision }: Callback, isSingle: boolean): boolean {
+  if (precision === undefined) return isSingle
+  if (precision === 'single' || precision === 'double') return precision === 'single'
+  throw new TypeError(`${method}: precision needs 'single' or 'double', got ${String(precision)}`)
+}
+
+function parsedOf({ method, fn }: Callback): Parsed {
   const key = `${method} ${textOf(fn)}`
   if (!parsed.has(key)) {
     const takesVariables = method !== 'reduce' && method !== 'scan'
@@ -88,17 +99,27 @@ function compile(
     if (parsed.size >= MAX_PARSED) parsed.clear()
     parsed.set(key, { names, node, variants: new TokenMap() })
   }
-  const { names, node, variants } = parsed.get(key) as Parsed
-  const real = isDouble || purpose === DOUBLE || tokens.includes(DOUBLE) ? DOUBLE : FLOAT
-  engine.checkDouble(method, real === DOUBLE)
-  const variant = [purpose, real, engine.hasDouble, ...tokens]
+  return parsed.get(key) as Parsed
+}
+
+function compile(
+  callback: Callback,
+  engine: Engine,
+  { tokens }: Signature,
+  purpose: Purpose,
+  isSingle: boolean,
+): Compiled {
+  const { method } = callback
+  const { names, node, variants } = parsedOf(callback)
+  const real = isSingle ? FLOAT : DOUBLE
+  const variant = [purpose, real, engine.target, engine.hasDouble, ...tokens]
   const known = variants.get(variant)
   if (known) return known
   const translation = translate(
     names,
     node,
     inputsOf(tokens),
-    { real, hasDouble: engine.hasDouble, checks: true },
+    { ...engine.target, real, hasDouble: engine.hasDouble, checks: true },
     purpose,
     ['a', 'b', 'n', 'run'],
   )
@@ -114,13 +135,7 @@ function compile(
   return variants.add(variant, { ...translation, name, definition })
 }
 
-function addVariables(
-  method: string,
-  engine: Engine,
-  variables: unknown,
-  unwrap: Unwrap,
-  first: [Type, PerElement][],
-): Signature {
+function addVariables({ method, variables, unwrap }: Callback, first: [Type, PerElement][]): Signature {
   if (variables !== undefined && (!isRecord(variables) || unwrap(variables) instanceof Value)) {
     throw mismatch(`${method}: variables`, 'a plain object, as in { table }', variables)
   }
@@ -132,7 +147,6 @@ function addVariables(
     if (value instanceof Value) return { element: value.type, length: value.length, shape: value.shape }
     if (!ArrayBuffer.isView(given)) return undefined
     const element = typeOfData(`${method}: a variable`, given)
-    engine.checkDouble(method, element === DOUBLE)
     return { element, length: given.byteLength / element.bytes }
   }
   const signature = new Signature(factsOf, () => `${method}: a variable`)
@@ -205,23 +219,38 @@ function inspectorsOf(method: string, { logs, checks }: Compiled) {
   return [logs.length > 0 && ((log: ArrayBuffer) => printLog(log, logs)), checks.length > 0 && raise] as const
 }
 
+/** Lends `work` the arguments for the function's `reportingParameters`. */
+function withReports(engine: Engine, method: string, compiled: Compiled, work: (args: KernelArgument[]) => void): void {
+  const [printer, checker] = inspectorsOf(method, compiled)
+  withReport(engine, LOG_BYTES, printer, (log) =>
+    withReport(engine, RECORD_BYTES, checker, (record) => work([...log, ...record.flatMap((page) => [0, page])])),
+  )
+}
+
+/** The call of a function within a kernel that has its `reportingParameters`. */
+function callOf(compiled: Compiled, args: readonly Expr[], type: ElementType): Expr {
+  const reporting = reportingParameters(compiled).map((it) => text(it.split(/[ *]/).at(-1) as string, UINT))
+  return { ...call(compiled.name, [...args, ...reporting], type), definition: compiled.definition }
+}
+
 function applied(
-  method: string,
+  callback: Callback,
   self: Value,
   hasElements: boolean,
-  fn: AnyFunction,
   first: [Type, PerElement][],
-  variables: unknown,
-  unwrap: Unwrap,
-  purpose: Purpose,
+  wanted: Purpose,
 ): Value {
+  const { method, unwrap } = callback
   const { engine, shape, length } = self
-  const signature = addVariables(method, engine, variables, unwrap, first)
-  const compiled = compile(method, engine, fn, signature, purpose, self.type === DOUBLE)
-  const [{ name, definition, parameters }, type] = [compiled, typeof purpose === 'object' ? purpose : UINT]
+  const type = typeof wanted === 'object' ? wanted : UINT
+  const purpose = wanted === BOOL ? 'test' : wanted
+  const signature = addVariables(callback, first)
+  const hasDoubles = type === DOUBLE || signature.arrays.some(({ element }) => element === DOUBLE)
+  const isSingle = choosesSingle(callback, computedAs(self.type) === FLOAT && !hasDoubles)
+  const compiled = compile(callback, engine, signature, purpose, isSingle)
+  const { name, definition, parameters } = compiled
   const { scalars, write } = argumentsOf(compiled, signature.values, first.length)
-  const callWith = (args: Expr[]): Expr =>
-    cast({ ...call(name, args, purpose === 'test' ? INT : type), definition }, type)
+  const callWith = (args: Expr[]): Expr => cast(callOf(compiled, args, purpose === 'test' ? INT : type), type)
   const [arrays, reporting] = [parameters.filter((it) => it.array), reportingParameters(compiled)]
   if (arrays.length + reporting.length === 0 && parameters.length <= MAX_FUSED_PARAMETERS) {
     // An index that is not used would keep the axes of a broadcast or a view from being joined.
@@ -245,9 +274,7 @@ function applied(
     index,
     scalars.map((it, number) => text(`scalar_${number}`, it.type)),
   )
-  const result = renderInline(
-    callWith([...args, ...reporting.map((it) => text(it.split(/[ *]/).at(-1) as string, UINT))]),
-  )
+  const result = renderInline(engine.lowered(callWith(args)))
   const kernel = `
     KERNEL apply(uint n, uint run, ${[`global ${storageOf(type)} *own_results`, ...own, ...reporting].join(', ')}) {
       EACH_INDEX(own_index) ${storeCode(type, 'own_results', 'own_index', result)};
@@ -256,24 +283,15 @@ function applied(
     const given = unwrap(signature.values[slot])
     return given instanceof Value ? given : upload(engine, element, given as Uint8Array)
   }
-  const [sources, [printer, checker]] = [
-    [...(hasElements ? [self] : []), ...arrays.map(sourceOf)],
-    inspectorsOf(method, compiled),
-  ]
+  const sources = [...(hasElements ? [self] : []), ...arrays.map(sourceOf)]
   return derive(self, type, shape, (out) =>
     withMemories(sources, (memories) =>
-      withReport(engine, LOG_BYTES, printer, (log) =>
-        withReport(engine, RECORD_BYTES, checker, (record) => {
-          const reports = [...log, ...record.flatMap((page) => [0, page])]
-          const all = [out, ...memories, ...scalars.map((it) => it.value), ...reports] as KernelArgument[]
-          engine.launchEach(
-            engine.program(kernel, () => `${definition}\n${kernel}`),
-            'apply',
-            length,
-            all,
-          )
-        }),
-      ),
+      withReports(engine, method, compiled, (reports) => {
+        const program = engine.program(kernel, () => `${definition}\n${kernel}`)
+        const all = [out, ...memories, ...scalars.map((it) => engine.argumentOf(it)), ...reports]
+        // Where loops are limited, a function that has one also has a check, and so comes this way.
+        engine.launchEach(program, 'apply', length, all, engine.limitsLoops ? engine.longestLoop : 1)
+      }),
     ),
   )
 }
@@ -281,58 +299,72 @@ function applied(
 const indexTypeOf = (count: number): Type => (count <= USUAL_MOST ? USUAL_INDEX : ANY_INDEX)
 
 /** `fn(x, i, variables)` of each element: for `map` as `purpose`, and for `filter` as 1 or 0. */
-export function applyToElements(
-  method: string,
-  self: Value,
-  fn: AnyFunction,
-  variables: unknown,
-  unwrap: Unwrap,
-  purpose: Purpose,
-): Value {
+export function applyToElements(callback: Callback, self: Value, purpose: Purpose): Value {
+  const { method } = callback
   if (typeof purpose === 'object' && purpose.part)
     throw new TypeError(`${method}: a function cannot give complex numbers; join two arrays with DeviceArray.complex`)
   const first: [Type, PerElement][] = [
     [elementTypeOf(self.type), 'element'],
     [indexTypeOf(self.length), {}],
   ]
-  return applied(method, self, true, fn, first, variables, unwrap, purpose)
+  return applied(callback, self, true, first, purpose)
 }
 
 /** `fn(i, j, ..., variables)` at each position. */
-export function generate(
-  engine: Engine,
-  type: ElementType,
-  shape: Shape,
-  fn: AnyFunction,
-  variables: unknown,
-  unwrap: Unwrap,
-): Value {
+export function generate(callback: Callback, engine: Engine, type: ElementType, shape: Shape): Value {
   if (type.part) throw new TypeError('generate makes no complex numbers; join two arrays with DeviceArray.complex')
   const strides = stridesOf(shape)
   const first = shape.map((size, axis): [Type, PerElement] => [
     indexTypeOf(size),
     { stride: axis === shape.length - 1 ? undefined : strides[axis], size: axis === 0 ? undefined : size },
   ])
-  return applied('generate', indices(engine, shape), false, fn, first, variables, unwrap, type)
+  return applied(callback, indices(engine, shape), false, first, type)
 }
 
-/** `fn(a, b)` as an associative operation. */
-export function monoidOfFunction(method: string, { engine, type }: Value, fn: AnyFunction, identity: unknown): Monoid {
-  const signature = new Signature(
-    () => undefined,
-    () => method,
-  )
-  for (const name of 'ab') signature.addType(elementTypeOf(type), name)
-  const { parameters, body, result, checks, logs } = compile(method, engine, fn, signature, type, type === DOUBLE)
-  if (checks[0])
-    throw refusal(
-      checks[0].node,
-      `the function of ${method} cannot report an error, and this could fail; write it without an index or a bigint's division`,
-    )
-  if (logs.length > 0) throw new TypeError(`the function of ${method} cannot log, since it is called in no fixed order`)
-  const head = parameters.map((it) => `const ${declarationOf(it)} = ${signature.values[it.slot]};\n`)
+/** The form of a function that is just one associative operation on its two parameters. */
+function formOf({ params, body }: FunctionNode): Form | undefined {
+  const [only, another] = body.type === 'BlockStatement' ? body.body : []
+  const result = only?.type === 'ReturnStatement' && !another ? only.argument : body
+  const namesOf = (nodes: readonly Node[]): string =>
+    String(nodes.map((node) => (node.type === 'Identifier' ? node.name : '?')).sort())
+  const own = namesOf(params)
+  if (params.length !== 2 || own.includes('?')) return undefined
+  if (result?.type === 'BinaryExpression' && /^[+*&|^]$/.test(result.operator)) {
+    return namesOf([result.left, result.right]) === own ? (result.operator as Form) : undefined
+  }
+  if (result?.type !== 'CallExpression' || namesOf(result.arguments) !== own) return undefined
+  const callee = scriptOf(result).text.slice(result.callee.start, result.callee.end)
+  return callee === 'Math.min' || callee === 'Math.max' ? callee : undefined
+}
+
+/** `fn(a, b)` as the operation of `reduce` or `scan`. */
+export function accumulationOf(
+  callback: Callback,
+  { engine, type }: Value,
+  given: unknown,
+  isAwaited: boolean,
+): Accumulation {
+  const { method } = callback
+  const place = `${method}: the starting value`
+  // A long sum in floats loses its later terms, so here a Float32Array gets doubles too.
+  const isSingle = choosesSingle(callback, false)
+  const running = runningTypeOf(type, isSingle)
+  const signature = addVariables(callback, [
+    [elementTypeOf(running), 'element'],
+    [elementTypeOf(running), 'element'],
+  ])
+  const compiled = compile(callback, engine, signature, running, isSingle)
+  const form = formOf(parsedOf(callback).node)
+  const formType = form && typeForForm(form, type, running, given, isAwaited)
+  if (form && formType) return { start: elementOf(place, formType, given), form }
+  const args = compiled.parameters.map((it) => cast(text(it.slot === 0 ? '(a)' : '(b)', running), it.type))
+  const source = `${compiled.definition}\n#define combine(a, b) ${renderInline(engine.lowered(callOf(compiled, args, running)))}`
+  const parameters = reportingParameters(compiled)
+  const lend = (work: (args: KernelArgument[]) => void): void => withReports(engine, method, compiled, work)
+  const hasOwnLoop = /\bfor \(/.test(compiled.body)
+  const reporting = parameters.length > 0 ? { parameters, lend } : undefined
   return {
-    body: `${head.join('')}${body}\nreturn ${result};`,
-    identity: scalarOf(`${method}: the identity`, type, identity),
+    start: elementOf(place, running, given),
+    step: { source, mayLoop: LOOPING.test(compiled.body), allowsGuesses: !hasOwnLoop && !reporting, reporting },
   }
 }

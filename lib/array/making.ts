@@ -3,6 +3,8 @@
 import { types } from 'node:util'
 import { CLBuffer, type TypedArray } from '../../index'
 import {
+  BOOL,
+  COMPLEX128,
   complexOf,
   DOUBLE,
   type ElementType,
@@ -10,13 +12,13 @@ import {
   INT,
   isComplexScalar,
   isInteger,
-  needsDouble,
   scalarOf,
   typeOfConstructor,
   typeOfData,
+  UCHAR,
 } from '../compiler/element-types'
 import { infix, select } from '../compiler/ir'
-import { arithmetic, call, convert } from '../compiler/operators'
+import { arithmetic, call, convert, integer } from '../compiler/operators'
 import { checkOptions, mismatch, whole } from '../core/checks'
 import { compute, indices, reshape, viewOf } from './graph/defer'
 import { Value } from './graph/value'
@@ -25,12 +27,13 @@ import { castTo, constant, uint } from './operations'
 import { random as draw } from './routines/random'
 import { upload, uploadNested } from './routines/transfer'
 import { Engine } from './runtime/engine'
+import { elementOf } from './scalars'
 import { axesOf, checkLimits, isList, MAX_AXES, shapeFor, shapeOf } from './shape'
 import type { FromOptions, Pixels, RandomOptions } from './types'
 import { transposed } from './view'
 
 function checkedType(method: string, engine: Engine, type: ElementType): ElementType {
-  engine.checkDouble(method, needsDouble(type))
+  engine.checkDouble(method, type === COMPLEX128)
   return type
 }
 
@@ -90,7 +93,7 @@ export function zeros(engine: Engine, type: unknown, shape: unknown): Value {
 }
 
 export function full(engine: Engine, type: unknown, shape: unknown, value: unknown): Value {
-  return constant(engine, shapeOf('full', shape), scalarOf('full: the value', typeOf('full', engine, type), value))
+  return constant(engine, shapeOf('full', shape), elementOf('full: the value', typeOf('full', engine, type), value))
 }
 
 export function range(engine: Engine, type: unknown, shape: unknown): Value {
@@ -101,7 +104,8 @@ export function range(engine: Engine, type: unknown, shape: unknown): Value {
 export function random(engine: Engine, type: unknown, shape: unknown, options?: unknown): Value {
   const own = typeOf('random', engine, type)
   if (own.part) throw new TypeError('random makes no complex numbers; join two arrays with DeviceArray.complex')
-  return draw(engine, own, shapeOf('random', shape), options as RandomOptions)
+  const drawn = draw(engine, own === BOOL ? UCHAR : own, shapeOf('random', shape), options as RandomOptions)
+  return own === BOOL ? compute('lowest bit', [drawn], ([byte]) => infix(byte, '&', integer(1), BOOL)) : drawn
 }
 
 export function eye(engine: Engine, type: unknown, size: unknown): Value {
@@ -116,7 +120,7 @@ export function eye(engine: Engine, type: unknown, size: unknown): Value {
 
 /** As NumPy's: the last is exact, and integers are rounded down. */
 export function linspace(engine: Engine, type: unknown, first: unknown, last: unknown, count: unknown): Value {
-  const [own, real] = [typeOf('linspace', engine, type), engine.hasDouble ? DOUBLE : FLOAT]
+  const own = typeOf('linspace', engine, type)
   const numbers = indices(engine, shapeOf('linspace', count))
   const [start, end] = [first, last].map((given) => {
     const number = typeof given === 'bigint' ? Number(given) : given
@@ -125,8 +129,9 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
     scalarOf('linspace', own, isInteger(own) ? Math.floor(number) : number)
     return number
   }) as [number, number]
+  if (!Number.isFinite(end - start)) throw new RangeError(`linspace: the range from ${start} to ${end} is too wide`)
   const steps = Math.max(numbers.length - 1, 1)
-  const scalars = [start, (end - start) / steps, end].map((value) => scalarOf('linspace', real, value))
+  const scalars = [start, (end - start) / steps, end].map((value) => ({ type: DOUBLE, value }))
   return compute(
     'linspace',
     [numbers, uint(steps), ...scalars],
@@ -134,9 +139,9 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
       const exact = select(
         infix(number, '==', final, INT),
         to,
-        arithmetic('+', arithmetic('*', number, step, real), from, real),
+        arithmetic('+', arithmetic('*', number, step, DOUBLE), from, DOUBLE),
       )
-      return convert(isInteger(own) ? call('floor', [exact], real) : exact, own)
+      return convert(isInteger(own) ? call('floor', [exact], DOUBLE) : exact, own)
     },
     `linspace ${own.array.name}`,
   )

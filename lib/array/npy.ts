@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { type FileHandle, open, realpath, rename, rm, writeFile } from 'node:fs/promises'
 import type { TypedArray } from '../../index'
-import { CLAMPED, COMPLEX64, COMPLEX128, ELEMENT_TYPES, type ElementType, HALF, UCHAR } from '../compiler/element-types'
+import { BOOL, COMPLEX64, COMPLEX128, ELEMENT_TYPES, type ElementType, HALF } from '../compiler/element-types'
 import { allocateFor } from './routines/transfer'
 import { checkLimits, lengthOf, type Shape } from './shape'
 
@@ -29,12 +29,9 @@ interface Source {
   read(into: Buffer, position: number): unknown
 }
 
-const codeOf = ({ kind, bytes }: ElementType): string =>
-  `${{ signed: 'i', unsigned: 'u', float: 'f', complex: 'c' }[kind]}${bytes}`
-const TYPES = new Map([...ELEMENT_TYPES, HALF, COMPLEX64, COMPLEX128].map((type) => [codeOf(type), type])).set(
-  'b1',
-  UCHAR,
-)
+const codeOf = (type: ElementType): string =>
+  `${type === BOOL ? 'b' : { signed: 'i', unsigned: 'u', float: 'f', complex: 'c' }[type.kind]}${type.bytes}`
+const TYPES = new Map([...ELEMENT_TYPES, BOOL, HALF, COMPLEX64, COMPLEX128].map((type) => [codeOf(type), type]))
 
 function piecesOf({ buffer, byteOffset, byteLength }: TypedArray): Buffer[] {
   const count = Math.ceil(byteLength / PIECE)
@@ -130,7 +127,7 @@ export async function readNpy(given: string | Buffer): Promise<NpyData> {
 
 /** The file appears by renaming, so a failure leaves an earlier one as it was. */
 export async function writeNpy(path: string, type: ElementType, shape: Shape, data: TypedArray): Promise<void> {
-  const description = `${type.bytes === 1 ? '|' : '<'}${codeOf(type === CLAMPED ? UCHAR : type)}`
+  const description = `${type.bytes === 1 ? '|' : '<'}${codeOf(type)}`
   const fields = `{'descr': '${description}', 'fortran_order': False, 'shape': (${shape.join(', ')}${shape.length === 1 ? ',' : ''}), }`
   const head = Buffer.alloc(Math.ceil((fields.length + 11) / ALIGNMENT) * ALIGNMENT, ' ')
   Buffer.concat([MAGIC, Buffer.of(1, 0)]).copy(head)

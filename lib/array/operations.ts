@@ -1,12 +1,16 @@
 // Gives each element-wise operation its type, by the rules for mixing arrays and scalars.
 
 import {
+  BOOL,
   type Complex,
   complexOf,
   computedAs,
   DOUBLE,
   type ElementType,
   FLOAT,
+  HALF,
+  holds,
+  INT,
   isComplexScalar,
   isInteger,
   LONG,
@@ -14,35 +18,28 @@ import {
   realOf,
   type Scalar,
   scalarOf,
-  UCHAR,
   UINT,
   ULONG,
 } from '../compiler/element-types'
 import { orderedType } from '../compiler/functions'
-import { cast, type Expr, text } from '../compiler/ir'
-import { arithmetic, choose, compare, convert, truth } from '../compiler/operators'
+import { cast, type Expr, select } from '../compiler/ir'
+import { arithmetic, choose, compare, compareExactly, convert, truth } from '../compiler/operators'
 import { integerType, parse } from '../compiler/parse-c'
-import { renderBody } from '../compiler/render'
 import { convertExactly } from '../compiler/whole'
 import { isRecord, mismatch } from '../core/checks'
 import { compute, indices } from './graph/defer'
-import { formulaOf, type Operands } from './graph/formula'
+import type { Operands } from './graph/formula'
 import { type Input, Value } from './graph/value'
 import type { Engine } from './runtime/engine'
+import { complexThresholdOf, elementOf, termOf, thresholdOf } from './scalars'
 import type { Shape } from './shape'
 
-/** Writes an operation on `operands`, whose promoted type is `type`. */
+/** Writes an operation on `operands` that is computed in `type`. */
 export type Write = (operands: Operands, type: ElementType) => Expr
-
-/** An associative operation. `body` is that of a function of `a` and `b`, which are computed in `type`. */
-export interface Monoid {
-  readonly body: string
-  readonly identity: Scalar
-}
 
 const MAX_VARIABLES = 32
 
-function checkedText(place: string, source: unknown): string {
+export function checkedText(place: string, source: unknown): string {
   if (typeof source === 'string') return source
   throw mismatch(place, 'a string or a function', source)
 }
@@ -55,42 +52,82 @@ export function refuseComplex(method: string, operand: unknown): void {
 
 export const uint = (value: number): Scalar => ({ type: UINT, value })
 
+/** The type of the arrays among `operands` together. Only beside `Bool` or as a complex number does a scalar count. */
 export function commonTypeOf(method: string, operands: readonly unknown[]): ElementType {
   const types: ElementType[] = []
   for (const operand of operands) if (operand instanceof Value) types.push(operand.type)
   const common = promote(method, types)
-  return operands.some(isComplexScalar) ? complexOf(common) : common
+  if (operands.some(isComplexScalar)) return complexOf(common)
+  if (common !== BOOL) return common
+  const numbers = operands.filter((operand) => typeof operand === 'number')
+  return numbers.length === 0 ? BOOL : numbers.every(Number.isInteger) ? INT : FLOAT
 }
 
-export function checkOperand(place: string, operand: unknown): asserts operand is Value | number | bigint | Complex {
+/** The type that arithmetic on elements of `type` gives. */
+export const numericOf = (type: ElementType): ElementType => (type === BOOL ? INT : type)
+
+/** A boolean is a scalar only beside `Bool` elements. */
+export function checkOperand(
+  place: string,
+  type: ElementType,
+  operand: unknown,
+): asserts operand is Value | number | bigint | boolean | Complex {
   if (operand instanceof Value || typeof operand === 'number' || typeof operand === 'bigint') return
-  if (isComplexScalar(operand)) return
+  if (isComplexScalar(operand) || (type === BOOL && typeof operand === 'boolean')) return
   throw mismatch(place, 'a DeviceArray or a number', operand)
 }
 
-/** A value as it is, or the user's scalar in `type`. */
+/** A value as it is, or the user's scalar as an element of `type`. */
 export function inputOf(place: string, type: ElementType, operand: unknown): Input {
-  checkOperand(place, operand)
-  return operand instanceof Value ? operand : scalarOf(place, type, operand)
+  checkOperand(place, type, operand)
+  return operand instanceof Value ? operand : elementOf(place, type, operand)
 }
 
-/** Beside integer arrays, a scalar has the type that it would have as a literal. */
-export function literalOf(place: string, type: ElementType, operand: unknown): Input {
-  checkOperand(place, operand)
-  if (operand instanceof Value || isComplexScalar(operand) || !isInteger(type)) return inputOf(place, type, operand)
-  const integer = integerType(operand, type.bytes >= 4 ? [type] : []) ?? integerType(operand)
+/** For an expression. Beside integer arrays, a scalar has the type that it would have as a literal. */
+function literalOf(place: string, type: ElementType, operand: unknown): Input {
+  checkOperand(place, INT, operand)
+  if (operand instanceof Value) return operand
+  if (!isInteger(type)) return scalarOf(place, type, operand)
+  const number = operand as number | bigint
+  const integer = integerType(number, type.bytes >= 4 ? [type] : []) ?? integerType(number)
   return scalarOf(place, integer ?? (typeof operand === 'bigint' ? LONG : realOf(type)), operand)
 }
 
-/** An operation on values and the user's scalars. With `isReal`, integers become floats. */
-export function apply(method: string, operands: readonly unknown[], write: Write, isReal = false): Value {
+/** An operand is never rounded to a narrow float before it is used: 70,000 times a `Half` of 0.5 is no infinity. */
+function workingTypeOf(type: ElementType, inputs: readonly Input[]): ElementType {
+  if (type.kind !== 'float') return type
+  for (const input of inputs) if (input.type.bytes >= 4 && input.type !== FLOAT) return DOUBLE
+  return computedAs(type)
+}
+
+/** How an operation's type follows from its operands': as it is, with `Bool` as a number, or with integers as floats. */
+export type Typing = 'same' | 'numeric' | 'real'
+
+/** An operation on values and the user's scalars. */
+export function apply(method: string, operands: readonly unknown[], write: Write, typing: Typing = 'numeric'): Value {
   const common = commonTypeOf(method, operands)
-  const type = isReal ? realOf(common) : common
-  return compute(
-    method,
-    operands.map((operand) => inputOf(method, type, operand)),
-    (terms) => write(terms, type),
-  )
+  const hasOnlyBools = operands.every((operand) => !(operand instanceof Value) || operand.type === BOOL)
+  const real = hasOnlyBools && !common.part ? FLOAT : realOf(common)
+  const type = typing === 'real' ? real : typing === 'numeric' ? numericOf(common) : common
+  const inputs = operands.map((operand): Input => {
+    checkOperand(method, type, operand)
+    if (operand instanceof Value) return operand
+    // A whole exponent stays an integer, so that the power of an integer is exact.
+    const staysWhole = typing === 'real' && isInteger(common) && !hasOnlyBools && holds(common, operand as number)
+    if (staysWhole) return scalarOf(method, common, operand)
+    return termOf(
+      method,
+      type,
+      typeof operand === 'bigint' && common.bytes === 8 && type !== common ? Number(operand) : operand,
+    )
+  })
+  const working = workingTypeOf(type, inputs)
+  if (working === type) return compute(method, inputs, (terms) => write(terms, type))
+  const rounding = (terms: Operands): Expr => {
+    const result = write(terms, working)
+    return result.type === working ? convert(result, type) : result
+  }
+  return compute(method, inputs, rounding, `${method} to ${type.array.name}`)
 }
 
 export function castTo(method: string, value: Value, type: ElementType): Value {
@@ -107,14 +144,24 @@ export function combine(a: Value, operator: string, b: Input): Value {
   return compute(operator, [a, b], ([left, right]) => arithmetic(operator, left, right, left.type))
 }
 
-/** 1 or 0 in a `Uint8Array`. */
+/** `self operator other`, by the true values of both. */
 export function comparison(method: string, operator: string, self: Value, other: unknown): Value {
-  const given = literalOf(method, isComplexScalar(other) ? complexOf(self.type) : self.type, other)
-  const write = ([a, b]: Operands): Expr => {
-    const type = a.type.part || b.type.part ? promote(method, [a.type, b.type]) : orderedType([a, b])
-    return cast(compare(operator, a, b, type), UCHAR)
+  checkOperand(method, self.type, other)
+  if (other instanceof Value) {
+    return compute(method, [self, other], ([a, b]) => {
+      const isComplex = a.type.part || b.type.part
+      const type = isComplex ? promote(method, [a.type, b.type]) : orderedType([a, b])
+      return cast(compareExactly(operator, a, b, type), BOOL)
+    })
   }
-  return compute(method, [self, given], write, `compare ${operator}`)
+  const scalars =
+    self.type.part || isComplexScalar(other)
+      ? complexThresholdOf(method, complexOf(self.type), operator, other)
+      : thresholdOf(computedAs(self.type), operator, typeof other === 'boolean' ? Number(other) : other)
+  return compute(method, [self, ...scalars], ([term, threshold, tie]) => {
+    const plain = cast(compare(operator, term, threshold, threshold.type), BOOL)
+    return select(compare('==', term, threshold, threshold.type), tie, plain)
+  })
 }
 
 export function constant(engine: Engine, shape: Shape, scalar: Scalar): Value {
@@ -145,11 +192,12 @@ export function flagsOf(value: Value): Value {
   return compute('flags', [value], ([term]) => cast(truth(term), UINT))
 }
 
-/** The terms of a dot product. Integers are multiplied in 64 bits. */
+/** The terms of a dot product. Those of narrow floats and of integers of up to 32 bits are exact. */
 export function products(self: Value, other: Value): Value {
-  return apply('dot', [self, other], ([a, b], type) =>
-    arithmetic('*', a, b, type.kind === 'signed' ? LONG : type.kind === 'unsigned' ? ULONG : type),
-  )
+  const { kind } = commonTypeOf('dot', [self, other])
+  const areHalves = self.type === HALF && other.type === HALF
+  const type = kind === 'signed' ? LONG : kind === 'unsigned' ? ULONG : areHalves ? FLOAT : DOUBLE
+  return compute('dot', [self, other], ([a, b]) => arithmetic('*', a, b, type))
 }
 
 /** The names and values of an expression's variables. */
@@ -181,12 +229,10 @@ export function express(
   const real = computedAs(target?.kind === 'float' && common !== DOUBLE ? target : realOf(common))
   const scalarOfVariable = (place: string, operand: unknown): Input => {
     const isFraction = typeof operand === 'number' && !Number.isInteger(operand)
-    const input = literalOf(place, common.kind === 'float' || isFraction ? real : common, operand)
-    self.engine.checkDouble(place, input.type === DOUBLE)
-    return input
+    return literalOf(place, common.kind === 'float' || isFraction ? real : common, operand)
   }
   const inputs = [self, ...variables.map(([name, operand]) => scalarOfVariable(`${method}: ${name}`, operand))]
-  const [names, type] = [['x', ...variables.map(([name]) => name)], target ?? common]
+  const [names, type] = [['x', ...variables.map(([name]) => name)], target ?? numericOf(common)]
   const write = (terms: Operands): Expr => {
     const term = parse(method, source, new Map(names.map((name, index) => [name, terms[index] as Expr])), real)
     return method === 'map' ? convertExactly(term, type) : cast(truth(term), UINT)
@@ -197,23 +243,4 @@ export function express(
     write,
     `${method} ${type.array.name} ${real.name} ${names} ${checkedText(`${method}: the expression`, source)}`,
   )
-}
-
-const pairOf = (type: ElementType): [Expr, Expr] => [text('a', type), text('b', type)]
-
-const additions = new Map<ElementType, Monoid>()
-
-export function addition(type: ElementType): Monoid {
-  if (!additions.has(type))
-    additions.set(type, { body: renderBody(arithmetic('+', ...pairOf(type), type)), identity: { type, value: 0 } })
-  return additions.get(type) as Monoid
-}
-
-/** The user's operation on `a` and `b`. */
-export function monoidOf(method: string, { engine, type }: Value, source: unknown, identity: unknown): Monoid {
-  const terms = new Map(pairOf(type).map((term) => [term.detail, term]))
-  const write = (): Expr => convertExactly(parse(method, source, terms, computedAs(realOf(type))), type)
-  const formula = formulaOf(`monoid ${checkedText(`${method}: the expression`, source)}`, [{ type }], write)
-  engine.checkDouble(method, formula.usesDouble)
-  return { body: renderBody(formula.expr), identity: scalarOf(`${method}: the identity`, type, identity) }
 }

@@ -50,15 +50,29 @@ type Narrow<U> = If<
 type Medium<U> = If<U, Uint32Array, If<U, Signed, BigInt64Array, Uint32Array>, If<U, Int32Array, Int32Array, Narrow<U>>>
 type Wide<U> = If<U, BigUint64Array, BigUint64Array, If<U, BigInt64Array, BigInt64Array, Medium<U>>>
 
-/** The type that an operation gives for an array of `T` and arrays of all the types in `Others`. */
+type Mixed<T, Others> = If<
+  Extract<T, Complexes> | Extract<Others, Complexes>,
+  Complexes,
+  If<T | Others, Float64Array, Complex128Array, Complex64Array>,
+  If<T | Others, Float64Array, Float64Array, Singles<T, Others>>
+>
+type Numbers<U> = Exclude<U, BoolArray>
+
+/** The type that holds an array of `T` and arrays of all the types in `Others`. */
 export type Promoted<T extends Elements, Others extends Elements> = T extends unknown
-  ? If<
-      Extract<T, Complexes> | Extract<Others, Complexes>,
-      Complexes,
-      If<T | Others, Float64Array, Complex128Array, Complex64Array>,
-      If<T | Others, Float64Array, Float64Array, Singles<T, Others>>
-    >
+  ? If<Numbers<T> | Numbers<Others>, Elements, Mixed<Numbers<T>, Numbers<Others>>, BoolArray>
   : never
+
+/** The same, where no other array means a scalar. With one, `Bool` gives integers, or floats for a fraction. */
+export type Chosen<T extends Elements, Others extends Elements> = [T, Others] extends [BoolArray, never]
+  ? Int32Array | Float32Array
+  : Promoted<T, Others>
+
+/** The type in which elements of `T` are numbers: `Bool` gives an `Int32Array`, and any other stays as it is. */
+export type NumericOf<T extends Elements> = T extends BoolArray ? Int32Array : T
+
+/** The type that arithmetic gives for an array of `T` with arrays of the types in `Others`, or else with a scalar. */
+export type Computed<T extends Elements, Others extends Elements> = NumericOf<Chosen<T, Others>>
 
 /** The type that a function such as `sqrt` gives for an array of `T`. */
 export type RealOf<T extends Elements> = T extends HalfArray | Complexes
@@ -73,6 +87,12 @@ export interface RandomOptions {
   seed?: number | bigint
   /** `'uniform'`, the default, is [0, 1) for floats and every value for integers. `'normal'` is the standard one. */
   distribution?: 'uniform' | 'normal'
+}
+
+/** The option of the methods that take a JavaScript function. */
+export interface PrecisionOption {
+  /** How fractions are computed. The default is `'single'` for a `Float32Array` or `Half` with no `Float64Array` beside it, and else `'double'`. */
+  precision?: 'single' | 'double'
 }
 
 /** The options of `cumsum` and `scan`. */
@@ -205,7 +225,7 @@ export type ElementFunction<T extends Elements, V, Result = number | bigint | bo
   variables: Indexed<V>,
 ) => Result
 
-/** An associative JavaScript function of two elements. */
+/** A JavaScript function of the result so far and the next element. */
 export type PairFunction<T extends Elements> = (a: ElementOf<T>, b: ElementOf<T>) => ElementOf<T>
 
 /** A JavaScript function of one number for each axis, and then of the variables. */

@@ -216,16 +216,27 @@ function complexScalarOf(place: string, type: ElementType, value: unknown): Scal
   return { type, value: [partOf(re), partOf(im)] }
 }
 
+/** The nearest value of a float type. */
+export function roundedTo(type: ElementType, value: number): number {
+  return type === HALF ? decodeHalf(encodeHalf(value)) : type === FLOAT ? Math.fround(value) : value
+}
+
+function boolScalarOf(place: string, value: unknown): Scalar {
+  if (typeof value !== 'number' && typeof value !== 'boolean') throw mismatch(place, 'a boolean or a number', value)
+  if (typeof value === 'boolean' || value === 0 || value === 1) return { type: BOOL, value: Number(value) }
+  throw new RangeError(`${place} needs 0 or 1 for Bool elements, got ${value}; astype converts the array`)
+}
+
 /** `value` as an element of `type`. A float is rounded, and nothing else is changed to make it fit. */
 export function scalarOf(place: string, type: ElementType, value: unknown): Scalar {
   if (type.part) return complexScalarOf(place, type, value)
+  if (type === BOOL) return boolScalarOf(place, value)
   const takesBigint = type === LONG || type === ULONG
   if (typeof value !== 'number' && !(takesBigint && typeof value === 'bigint')) {
     throw mismatch(place, takesBigint ? 'a bigint or a number' : 'a number', value)
   }
   if (type.kind === 'float') {
-    const rounded =
-      type === HALF ? decodeHalf(encodeHalf(value as number)) : type === FLOAT ? Math.fround(value as number) : value
+    const rounded = roundedTo(type, value as number)
     if (!Number.isFinite(value) || Number.isFinite(rounded)) return { type, value: rounded }
     throw new RangeError(`${place}: ${value} is too large for ${type.array.name} elements`)
   }

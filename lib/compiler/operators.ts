@@ -12,7 +12,7 @@ import {
   HALF,
   INT,
   isInteger,
-  LONG,
+  limitsOf,
   UINT,
   ULONG,
   unsignedOf,
@@ -22,6 +22,12 @@ import { cast, type Expr, infix, prefix, select, text } from './ir'
 
 export function integer(value: number, type: ElementType = INT): Expr {
   return cast(text(String(value), INT), type)
+}
+
+/** The literal of a number that the float `type` holds. */
+export function float(value: number, type: ElementType): Expr {
+  const finite = `${value.toExponential()}${type === DOUBLE ? '' : 'f'}`
+  return ir.number(Number.isFinite(value) ? finite : `${value < 0 ? '-' : ''}INFINITY`, value, type)
 }
 
 /** As a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. `Bool` is `truth`. */
@@ -53,17 +59,39 @@ export function call(name: string, operands: readonly Expr[], type: ElementType)
   return type === HALF ? convert(ir.call(name, args, FLOAT), HALF) : ir.call(name, args, type)
 }
 
-/** `a operator b` in `type`, for + - * / and %. */
+/** `a operator b` in `type`, for + - * / and %. The quotient of integers is truncated. */
 export function arithmetic(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
   const [left, right] = [convert(a, type), convert(b, type)]
   if (type.part) return complexArithmetic(operator, left, right)
   const isFloat = type.kind === 'float'
   if (operator === '%') return call(isFloat ? 'fmod' : `modulo_${type.name}`, [left, right], type)
   if (isFloat) return convert(infix(left, operator, right, computedAs(type)), type)
-  if (operator === '/') return call(type === CLAMPED ? 'ratio_uchar' : `divide_${type.name}`, [left, right], type)
+  if (operator === '/') return call(`divide_${type.name}`, [left, right], type)
   // Signed overflow is undefined in C, and narrow types would be promoted to a signed one.
   const wide = type === CLAMPED ? INT : type.bytes === 8 ? ULONG : UINT
   return convert(infix(cast(left, wide), operator, cast(right, wide)), type)
+}
+
+/** The quotient, rounded toward 0. Clamped bytes store that of a divisor of 0 as JavaScript does, as 255. */
+export function truncatedQuotient(a: Expr, b: Expr, type: ElementType): Expr {
+  const quotient = arithmetic('/', a, b, type)
+  if (type.kind === 'float') return call('trunc', [quotient], type)
+  if (type !== CLAMPED) return quotient
+  return select(infix(truth(a), '&', prefix('!', truth(b))), integer(255, type), quotient)
+}
+
+/** NumPy's `//`. Floats go by the exact remainder, so that `1 // 0.1` is 9. */
+export function flooredQuotient(a: Expr, b: Expr, type: ElementType): Expr {
+  if (type.kind === 'unsigned') return truncatedQuotient(a, b, type)
+  const rest = arithmetic('%', a, b, type)
+  const isBelow = infix(truth(rest), '&', infix(isNegative(rest), '!=', isNegative(b)))
+  const quotient = arithmetic('/', a, b, type)
+  if (type.kind === 'signed') return arithmetic('-', quotient, isBelow, type)
+  const nearlyWhole = arithmetic('-', arithmetic('/', arithmetic('-', a, rest, type), b, type), isBelow, type)
+  const floor = call('floor', [nearlyWhole], type)
+  const isShort = compare('>', arithmetic('-', nearlyWhole, floor, type), float(0.5, FLOAT), type)
+  const whole = call('copysign', [arithmetic('+', floor, isShort, type), quotient], type)
+  return select(truth(b), whole, quotient)
 }
 
 export function negate(operand: Expr): Expr {
@@ -102,6 +130,27 @@ export function compare(operator: string, a: Expr, b: Expr, type: ElementType): 
   return select(isNegative(signed), integer(Number(whenNegative)), plain)
 }
 
+/** Whether the float `type` has every value of an integer type. */
+const holdsAll = (type: ElementType, integers: ElementType): boolean => integers.bytes < computedAs(type).bytes
+
+/** 1 or 0, by the true values of two real operands of any types. `type` is the one in which C would compare them. */
+export function compareExactly(operator: string, a: Expr, b: Expr, type: ElementType): Expr {
+  const whole = [a, b].find((it) => isInteger(it.type))
+  if (type.kind !== 'float' || !whole || holdsAll(type, whole.type)) return compare(operator, a, b, type)
+  // Rounding keeps the order, so only an integer that rounds to the float needs a second look, as integers.
+  const real = whole === a ? b : a
+  const limit = float(Number(limitsOf(whole.type)[1] + 1n), FLOAT)
+  const whenBeyond = operator === '!=' || operator.startsWith(whole === a ? '<' : '>')
+  const tied = select(
+    compare('>=', real, limit, type),
+    integer(Number(whenBeyond)),
+    compare(operator, a, b, whole.type),
+  )
+  return select(compare('==', a, b, type), tied, compare(operator, a, b, type))
+}
+
+export const isNotANumber = (operand: Expr): Expr => infix(operand, '!=', operand, INT)
+
 export function choose(condition: Expr, yes: Expr, no: Expr, type: ElementType): Expr {
   return select(truth(condition), convert(yes, type), convert(no, type))
 }
@@ -113,8 +162,9 @@ export function bitwise(operator: string, a: Expr, b: Expr, type: ElementType): 
   return cast(infix(cast(a, own), operator, cast(b, own)), type)
 }
 
-/** As in NumPy, a count that is negative or at least the width shifts every bit out. */
+/** As in NumPy, a count that is negative or at least the width shifts every bit out. Clamped bytes shift left as in JavaScript. */
 export function shift(operator: '<<' | '>>', a: Expr, count: Expr, type: ElementType): Expr {
+  if (type === CLAMPED && operator === '<<') return convert(bitwise('<<', a, count, INT), CLAMPED)
   const isInRange = infix(cast(count, ULONG), '<', integer(8 * type.bytes, ULONG), INT)
   const keepsSign = operator === '>>' && type.kind === 'signed'
   const rest = keepsSign ? bitwise('>>', a, integer(8 * type.bytes - 1), type) : integer(0, type)
@@ -124,6 +174,14 @@ export function shift(operator: '<<' | '>>', a: Expr, count: Expr, type: Element
 /** OpenCL's `min` and `max` are undefined for NaN and the infinities, so floats get `fmin` and `fmax`. */
 export function extreme(name: 'min' | 'max', a: Expr, b: Expr, type: ElementType): Expr {
   return call(type.kind === 'float' ? `f${name}` : name, [a, b], type)
+}
+
+/** `Math.min` or `Math.max` of operands of one type: NaN spreads, and -0 is less than 0. */
+export function mathExtreme(name: 'min' | 'max', a: Expr, b: Expr): Expr {
+  if (a.type.kind !== 'float') return ir.call(name, [a, b], a.type)
+  const winsTie = truth(ir.call('signbit', [name === 'min' ? a : b], INT))
+  const wins = infix(infix(a, name === 'min' ? '<' : '>', b, INT), '|', infix(infix(a, '==', b, INT), '&', winsTie))
+  return select(infix(wins, '|', isNotANumber(a)), a, b)
 }
 
 export function clamp(operand: Expr, least: Expr, most: Expr, type: ElementType): Expr {
@@ -140,7 +198,7 @@ export function power(base: Expr, exponent: Expr, type: ElementType): Expr {
   if (base.type.kind === 'float' || exponent.type.kind === 'float' || type === HALF) return general
   const multiplied = ir.call(`raise_${type.name}`, [convert(base, type), cast(exponent, ULONG)], type)
   const isExact = infix(absolute(multiplied), '<=', text(type === DOUBLE ? '0x1p53f' : '0x1p24f', FLOAT), INT)
-  return select(infix(prefix('!', isNegative(cast(exponent, LONG))), '&', isExact), multiplied, general)
+  return select(infix(prefix('!', isNegative(exponent)), '&', isExact), multiplied, general)
 }
 
 /** An unsigned integer that sorts as `TypedArray.prototype.sort` does: -0 before 0, NaN last. */

@@ -1,9 +1,10 @@
 // Writes a plan as the functions by which a kernel gets elements. Index arithmetic is IR like any other.
 
-import { type ElementType, INT, storageOf, UINT } from '../../compiler/element-types'
+import { type ElementType, INT, LONG, storageOf, UINT } from '../../compiler/element-types'
 import * as ir from '../../compiler/ir'
 import { cast, type Expr, infix, text } from '../../compiler/ir'
 import { render, renderBody } from '../../compiler/render'
+import type { Engine } from '../runtime/engine'
 import type { Atom, Axis, Index, Plan, Step } from './plan'
 
 /** How a kernel names an element: by one number for each part, which counts through that part's axes. */
@@ -131,8 +132,10 @@ export function writeAccess(
   plan: Plan,
   { parts, blocked, prefix = '', total, hasAddress }: Arrangement,
   slots: readonly Slot[],
-  indexType: ElementType,
+  engine: Engine,
 ): { source: string; numbers: number[] } {
+  // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
+  const indexType = engine.isSerial ? LONG : INT
   const writer = new Writer(parts, indexType, prefix)
   const names = parts.map((_, part) => `a${part}`)
   const parameters = [
@@ -146,7 +149,7 @@ export function writeAccess(
     return `INLINE ${result} compute${name}(${own.join(', ')} ${prefix}PASSED) {\n${body}\n}
       #define ${name}(${passed}) compute${name}(${passed} ${prefix}ARGUMENTS)`
   }
-  const roots = plan.roots.map((root) => writer.exprOf(root, new Map()))
+  const roots = plan.roots.map((root) => engine.lowered(writer.exprOf(root, new Map())))
   const functions = roots.map((root, number) =>
     define(number === 0 ? 'AT' : 'SECOND_AT', root.type.name, renderBody(root)),
   )
@@ -169,7 +172,9 @@ export function writeAccess(
     if (axes.every((axis, index) => axis && (axis.extent % 4 === 0 || parts[blocked[index] as number]?.length === 1))) {
       const laneOf = (offsets: number[]): Lane =>
         new Map(axes.map((axis, index) => [(axis as Axis).atom, offsets[index] as number]))
-      const block = render(lanes.map((offsets) => writer.exprOf(plan.roots[0] as Step, laneOf(offsets))))
+      const block = render(
+        lanes.map((offsets) => engine.lowered(writer.exprOf(plan.roots[0] as Step, laneOf(offsets)))),
+      )
       body = `${block.statements}\n${block.names.map((name, lane) => `block[${lane}] = ${name};`).join(' ')}`
     } else {
       const moved = (offsets: number[]): string[] =>

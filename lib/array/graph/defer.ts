@@ -6,7 +6,7 @@ import type { Engine } from '../runtime/engine'
 import { broadcastShapes, isSameShape, lengthOf, type Shape } from '../shape'
 import { compose, stretched, type View, wholeView } from '../view'
 import { formulaOf, type Operands } from './formula'
-import { computeInto, hasKernel, store } from './store'
+import { computeInto, copySingly, hasKernel, store } from './store'
 import { type Input, inOrder, keepingOnly, type Operation, Value, withTemporaries } from './value'
 
 /** No argument weighs less than 1, so a kernel's arguments fit the 1,024 bytes that OpenCL promises. */
@@ -163,8 +163,14 @@ export function compute(
 ): Value {
   const { engine } = inputs.find(isValue) as Value
   const formula = formulaOf(name, inputs, write)
-  engine.checkDouble(method, formula.usesDouble)
+  engine.checkDouble(method, formula.usesComplex128)
   const aligned = broadcastAll(method, inputs)
   const { shape } = aligned.find(isValue) as Value
-  return defer(engine, formula.expr.type, shape, { kind: 'formula', formula, signature: formula, inputs: aligned })
+  const value = defer(engine, formula.expr.type, shape, {
+    kind: 'formula',
+    formula,
+    signature: formula,
+    inputs: aligned,
+  })
+  return formula.hasLoop && engine.limitsLoops ? copySingly(value) : value
 }

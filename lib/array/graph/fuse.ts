@@ -2,8 +2,8 @@
 
 import { createHash } from 'node:crypto'
 import type { CLBuffer, KernelArgument } from '../../../index'
-import { INT, LONG } from '../../compiler/element-types'
 import { TokenMap } from '../../core/token-map'
+import type { Engine } from '../runtime/engine'
 import { note } from '../runtime/fault'
 import type { Program, ProgramOptions } from '../runtime/programs'
 import { type Arrangement, writeAccess } from './access'
@@ -56,6 +56,7 @@ class Survey {
   readonly args: KernelArgument[] = []
   /** A kernel has so few operations that searching a list is quicker than making a map. */
   private readonly visited: Input[] = []
+  private readonly engine: Engine
 
   constructor(
     roots: readonly Value[],
@@ -63,7 +64,8 @@ class Survey {
     private readonly own: Value | undefined,
   ) {
     const { engine, type, shape } = roots[0] as Value
-    this.structure = [walk.name, engine.isSerial, type, shape.length]
+    this.engine = engine
+    this.structure = [walk.name, engine.isSerial, engine.hasDouble, type, shape.length]
     for (const size of shape) this.structure.push(size)
     for (const root of roots) this.visit(root)
     this.addOperation('roots', roots)
@@ -82,7 +84,7 @@ class Survey {
       }
       note(input.fault)
     } else {
-      this.addSource('scalar', input, input.value)
+      this.addSource('scalar', input, this.engine.argumentOf(input))
     }
     this.visited.push(input)
   }
@@ -108,8 +110,7 @@ function planAccess<A extends Arrangement>(roots: readonly Value[], walk: Walk<A
   const plan = planOf(roots, new Map(sources.map((source, slot) => [source, slot])), walk.boundaries ?? [])
   const slots = sources.map((source) => ({ type: source.type, isArray: source instanceof Value }))
   const arrangement = walk.arrange(plan)
-  // A CPU's compiler vectorizes a loop only if its indices are as wide as addresses.
-  const written = writeAccess(plan, arrangement, slots, engine.isSerial ? LONG : INT)
+  const written = writeAccess(plan, arrangement, slots, engine)
   const hash = createHash('sha256').update(type.array.name).update(written.source)
   return { ...written, arrangement, key: hash.digest('base64') }
 }

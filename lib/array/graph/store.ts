@@ -25,6 +25,10 @@ interface Layout extends Arrangement {
 }
 
 const KERNELS = {
+  singly: (type: ElementType): string => `
+    KERNEL elementwise(uint n, uint run, global ${storageOf(type)} *restrict out INPUTS) {
+      EACH_INDEX(i) ${storeCode(type, 'out', 'i', 'AT(i)')};
+    }`,
   // A work-item of a GPU computes four neighbours, so that its loads and stores are wide.
   fours: (type: ElementType): string => `
     KERNEL elementwise(uint n, uint run, global ${storageOf(type)} *restrict out INPUTS) {
@@ -181,6 +185,16 @@ export function derive(source: Value, type: ElementType, shape: Shape, fill: (ou
 /** A stored copy, in the same shape or another of the same length. */
 export function copyOf(value: Value, shape = value.shape): Value {
   return derive(value, value.type, shape, (out) => computeInto(out, value))
+}
+
+/** A stored copy, for which each element has had a work-item of its own, with all the turns of loops that one may take. */
+export function copySingly(value: Value): Value {
+  const { engine, type, shape, length } = value
+  return derive(value, type, shape, (out) => {
+    const fused = fuse([value], FLAT)
+    const program = fused.program('singly', () => KERNELS.singly(type))
+    engine.launchEach(program, 'elementwise', length, [out, ...fused.args], engine.longestLoop)
+  })
 }
 
 /** Lends `work` the elements in memory. A waiting value stays so: its array may be a temporary that nobody releases. */

@@ -31,7 +31,7 @@ export const COMPLEX: Members = takingComplex({
         name,
         [self],
         ([term], type) => call('atan2', type.part ? parts(term).reverse() : [integer(0), term], type.part ?? type),
-        true,
+        'real',
       ),
   },
 })

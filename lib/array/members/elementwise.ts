@@ -2,7 +2,7 @@
 
 import type { ArrayOf, ArrayType } from '../../../index'
 import { complexExp, eitherPart } from '../../compiler/complex'
-import { FLOAT, INT, typeOfConstructor, UCHAR } from '../../compiler/element-types'
+import { BOOL, FLOAT, INT, typeOfConstructor } from '../../compiler/element-types'
 import * as ir from '../../compiler/ir'
 import {
   absolute,
@@ -12,56 +12,81 @@ import {
   clamp,
   convert,
   extreme,
+  flooredQuotient,
+  isNotANumber,
   negate,
   power,
   shift,
   sign,
+  truncatedQuotient,
   truth,
 } from '../../compiler/operators'
 import { checkOptions } from '../../core/checks'
-import { applyFunction, type Member, type Members, namedOperands, type Operand, takingComplex } from '../device-array'
+import { type Member, type Members, type Operand, takingComplex } from '../device-array'
 import { compute } from '../graph/defer'
-import { apply, castTo, commonTypeOf, comparison, express, literalOf, type Write } from '../operations'
+import { Value } from '../graph/value'
+import {
+  apply,
+  castTo,
+  checkOperand,
+  commonTypeOf,
+  comparison,
+  express,
+  numericOf,
+  type Typing,
+  type Write,
+} from '../operations'
+import { boundOf, truthOf } from '../scalars'
 import type {
+  BoolArray,
+  Chosen,
   Complex,
   ComplexOf,
+  Computed,
   ElementFunction,
   Elements,
   FunctionVariables,
   Integers,
+  NumericOf,
   PartOf,
+  PrecisionOption,
   Promoted,
   RealOf,
 } from '../types'
+import { applyFunction, namedOperands, refusePrecision } from './callbacks'
 
 type TypesIn<V> = V extends { readonly arrayType: ArrayType<infer U extends Elements> } ? U : never
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
     /** The sums. Integers wrap. */
-    add<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    add<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The sums with a complex number. */
     add(other: Complex): DeviceArray<ComplexOf<T>>
     /** The differences. Integers wrap. */
-    sub<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    sub<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The differences with a complex number. */
     sub(other: Complex): DeviceArray<ComplexOf<T>>
     /** The products. Integers wrap. */
-    mul<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    mul<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The products with a complex number. */
     mul(other: Complex): DeviceArray<ComplexOf<T>>
-    /** The quotients. Those of integers are truncated, and 0 for a divisor of 0. */
-    div<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    /** The quotients. Integers give floats, of the type that `sqrt` gives. */
+    div<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
     /** The quotients with a complex number. */
     div(other: Complex): DeviceArray<ComplexOf<T>>
+    /** The quotients, rounded toward 0. For integers, a divisor of 0 gives 0. */
+    truncDiv<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
+    /** The quotients, rounded down, as NumPy's `//`. For integers, a divisor of 0 gives 0. */
+    floorDiv<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The remainders, with the sign of this array, as `%` gives them. */
-    fmod<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    fmod<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The lesser of each pair, or the one that is not NaN. */
-    fmin<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    fmin<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
     /** The greater of each pair, or the one that is not NaN. */
-    fmax<U extends Elements = T>(other: Operand<U>): DeviceArray<Promoted<T, U>>
-    /** Each element, brought into a range. NaN stays NaN. */
-    clamp<U extends Elements = T>(min: Operand<U>, max: Operand<U>): DeviceArray<Promoted<T, U>>
+    fmax<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
+    /** Each element, brought into a range. The result is NaN where the element or a bound is. */
+    clamp<U extends Elements = never>(min: Operand<U>, max: Operand<U>): DeviceArray<Computed<T, U>>
     /** Each element to a power. */
     pow<U extends Elements = T>(exponent: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
     /** The angle of each point, whose y is in this array. */
@@ -69,7 +94,7 @@ declare module '../device-array' {
     /** The length of each vector of two, without overflow in between. */
     hypot<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
     /** Each element, negated. */
-    neg(): DeviceArray<T>
+    neg(): DeviceArray<NumericOf<T>>
     /** The absolute value of each element. */
     abs(): DeviceArray<PartOf<T>>
     /** OpenCL's name for `abs`. */
@@ -137,47 +162,47 @@ declare module '../device-array' {
     /** The complementary error function of each element. */
     erfc(): DeviceArray<RealOf<T>>
     /** 1 where it is equal to `other`, and otherwise 0. */
-    eq(other: Operand | Complex): DeviceArray<Uint8Array>
+    eq(other: Operand | Complex): DeviceArray<BoolArray>
     /** 1 where it is not equal to `other`, and otherwise 0. */
-    ne(other: Operand | Complex): DeviceArray<Uint8Array>
+    ne(other: Operand | Complex): DeviceArray<BoolArray>
     /** 1 where it is less than `other`, and otherwise 0. */
-    lt(other: Operand): DeviceArray<Uint8Array>
+    lt(other: Operand): DeviceArray<BoolArray>
     /** 1 where it is at most `other`, and otherwise 0. */
-    le(other: Operand): DeviceArray<Uint8Array>
+    le(other: Operand): DeviceArray<BoolArray>
     /** 1 where it is greater than `other`, and otherwise 0. */
-    gt(other: Operand): DeviceArray<Uint8Array>
+    gt(other: Operand): DeviceArray<BoolArray>
     /** 1 where it is at least `other`, and otherwise 0. */
-    ge(other: Operand): DeviceArray<Uint8Array>
+    ge(other: Operand): DeviceArray<BoolArray>
     /** 1 where it is NaN, and otherwise 0. */
-    isNaN(): DeviceArray<Uint8Array>
+    isNaN(): DeviceArray<BoolArray>
     /** 1 where it is neither infinite nor NaN, and otherwise 0. */
-    isFinite(): DeviceArray<Uint8Array>
+    isFinite(): DeviceArray<BoolArray>
     /** 1 where neither is 0, and otherwise 0. */
-    and(other: Operand): DeviceArray<Uint8Array>
+    and(other: Operand): DeviceArray<BoolArray>
     /** 1 where at least one is not 0, and otherwise 0. */
-    or(other: Operand): DeviceArray<Uint8Array>
+    or(other: Operand): DeviceArray<BoolArray>
     /** 1 where it is 0, and otherwise 0. */
-    not(): DeviceArray<Uint8Array>
+    not(): DeviceArray<BoolArray>
     /** The bits that both integers have. */
-    bitAnd<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    bitAnd<U extends Integers = never>(other: Operand<U>): DeviceArray<Chosen<T, U>>
     /** The bits that either integer has. */
-    bitOr<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
+    bitOr<U extends Integers = never>(other: Operand<U>): DeviceArray<Chosen<T, U>>
     /** The bits that exactly one of the integers has. */
-    bitXor<U extends Integers = never>(other: Operand<U>): DeviceArray<Promoted<T, U>>
-    /** Each integer, shifted left. A count of its width or more gives 0. */
-    shiftLeft<U extends Integers = never>(count: Operand<U>): DeviceArray<Promoted<T, U>>
+    bitXor<U extends Integers = never>(other: Operand<U>): DeviceArray<Chosen<T, U>>
+    /** Each integer, shifted left. A count of its width or more gives 0, but a `Uint8ClampedArray` clamps what `<<` gives. */
+    shiftLeft<U extends Integers = never>(count: Operand<U>): DeviceArray<Computed<T, U>>
     /** Each integer, shifted right. A signed one keeps its sign. */
-    shiftRight<U extends Integers = never>(count: Operand<U>): DeviceArray<Promoted<T, U>>
-    /** Each integer with its bits inverted. */
+    shiftRight<U extends Integers = never>(count: Operand<U>): DeviceArray<Computed<T, U>>
+    /** Each integer with its bits inverted. For `Bool`, the same as `not()`. */
     bitNot(): DeviceArray<T>
-    /** Its elements, converted as a typed array of `type` would store them. */
+    /** Its elements, converted as a typed array of `type` would store them. `Bool` is 1 for all but 0. */
     astype<C extends ArrayType>(type: C): DeviceArray<ArrayOf<C>>
     /** An OpenCL C expression of each element `x`, and of `variables`: `map('sin(x) * k + y', { k: 2, y })`. */
     map<V extends Variables = Record<never, never>>(
       expression: string,
       variables?: V,
       options?: { type?: undefined },
-    ): DeviceArray<Promoted<T, TypesIn<V[keyof V]>>>
+    ): DeviceArray<Computed<T, TypesIn<V[keyof V]>>>
     /** The same, with the result converted to `type`. */
     map<C extends ArrayType>(
       expression: string,
@@ -188,28 +213,48 @@ declare module '../device-array' {
     map<V extends FunctionVariables>(
       fn: ElementFunction<T, V>,
       variables?: V,
-      options?: { type?: undefined },
-    ): DeviceArray<T>
+      options?: { type?: undefined } & PrecisionOption,
+    ): DeviceArray<NumericOf<T>>
     /** The same, with the result stored as `type`. */
     map<V extends FunctionVariables | undefined, C extends ArrayType>(
       fn: ElementFunction<T, V>,
       variables: V,
-      options: { type: C },
+      options: { type: C } & PrecisionOption,
     ): DeviceArray<ArrayOf<C>>
   }
 }
 
-/** A method with exactly `count` operands. With `isReal`, integers become floats first. */
-function method(count: number, write: Write, isReal = false): Member {
+/** A method with exactly `count` operands. */
+function method(count: number, write: Write, typing?: Typing): Member {
   return {
     least: count,
     most: count,
-    run: (name, ...operands) => apply(name, operands.slice(0, count + 1), write, isReal),
+    run: (name, ...operands) => apply(name, operands.slice(0, count + 1), write, typing),
   }
 }
 
-function onIntegers(count: number, write: Write): Member {
-  const { run, ...arity } = method(count, write)
+/** A method whose operands are bounds, which may lie beyond all that the array's type holds. */
+function bounding(sides: readonly ('lower' | 'upper')[], write: Write): Member {
+  return {
+    ...method(sides.length, write),
+    run(name, self, ...given) {
+      const type = commonTypeOf(name, [self, ...given])
+      const bounds = sides.map((side, index) => boundOf(type, side, given[index], name !== 'clamp'))
+      return apply(name, [self, ...bounds], write)
+    },
+  }
+}
+
+/** As in NumPy, a bound that is NaN spreads. */
+const clamping: Write = ([term, least, most], type) => {
+  const clamped = clamp(term, least, most, type)
+  if (type.kind !== 'float') return clamped
+  const isLost = ir.infix(isNotANumber(least), '|', isNotANumber(most))
+  return ir.select(isLost, arithmetic('+', least, most, type), clamped)
+}
+
+function onIntegers(count: number, write: Write, typing?: Typing): Member {
+  const { run, ...arity } = method(count, write, typing)
   return {
     ...arity,
     run(name, ...operands) {
@@ -221,20 +266,24 @@ function onIntegers(count: number, write: Write): Member {
 }
 
 function logical(operator: string): Member {
-  const write = ([a, b]: ir.Expr[]): ir.Expr =>
-    ir.cast(ir.infix(truth(a as ir.Expr), operator, truth(b as ir.Expr)), UCHAR)
   return {
     least: 1,
     most: 1,
-    run: (name, self, other) => compute(name, [self, literalOf(name, self.type, other)], write),
+    run(name, self, other) {
+      checkOperand(name, BOOL, other)
+      const inputs = [self, other instanceof Value ? other : truthOf(other as number | bigint | boolean)]
+      return compute(name, inputs, ([a, b]) => ir.cast(ir.infix(truth(a), operator, truth(b)), BOOL))
+    },
   }
 }
 
-const infix = (operator: string): Member => method(1, ([a, b], type) => arithmetic(operator, a, b, type))
-const bits = (operator: string): Member => onIntegers(1, ([a, b], type) => bitwise(operator, a, b, type))
-const real = (name: string, count = 0): Member => method(count, (terms, type) => call(name, terms, type), true)
+const infix = (operator: string, typing?: Typing): Member =>
+  method(1, ([a, b], type) => arithmetic(operator, a, b, type), typing)
+const bits = (operator: string): Member => onIntegers(1, ([a, b], type) => bitwise(operator, a, b, type), 'same')
+const real = (name: string, count = 0): Member => method(count, (terms, type) => call(name, terms, type), 'real')
 const rounding = (name: string): Member =>
-  method(0, ([term], type) => (type.kind === 'float' ? call(name, [term], type) : term))
+  method(0, ([term], type) => (type.kind === 'float' ? call(name, [term], type) : term), 'same')
+const negation = (term: ir.Expr): ir.Expr => ir.cast(ir.prefix('!', truth(term)), BOOL)
 const comparing = (operator: string): Member => ({
   least: 1,
   most: 1,
@@ -244,7 +293,7 @@ const comparing = (operator: string): Member => ({
 /** Every integer is finite as a float too. */
 const test = (name: string, term: ir.Expr): ir.Expr =>
   truth(ir.call(name, [term.type.kind === 'float' ? term : convert(term, FLOAT)], INT))
-const isNotANumber = (term: ir.Expr): ir.Expr => (term.type.part ? eitherPart(term, isNotANumber) : test('isnan', term))
+const hasNaN = (term: ir.Expr): ir.Expr => (term.type.part ? eitherPart(term, hasNaN) : test('isnan', term))
 const isNotFinite = (term: ir.Expr): ir.Expr =>
   term.type.part ? eitherPart(term, isNotFinite) : ir.prefix('!', test('isfinite', term))
 
@@ -255,27 +304,29 @@ const ALSO_COMPLEX = takingComplex({
   add: infix('+'),
   sub: infix('-'),
   mul: infix('*'),
-  div: infix('/'),
-  neg: method(0, ([term]) => negate(term)),
+  div: infix('/', 'real'),
+  neg: method(0, ([term], type) => negate(term.type === BOOL ? convert(term, type) : term)),
   abs: method(0, ([term]) => absolute(term)),
-  exp: method(0, ([term], type) => (type.part ? complexExp(term) : call('exp', [term], type)), true),
+  exp: method(0, ([term], type) => (type.part ? complexExp(term) : call('exp', [term], type)), 'real'),
   eq: comparing('=='),
   ne: comparing('!='),
-  isNaN: method(0, ([term]) => ir.cast(isNotANumber(term), UCHAR)),
-  isFinite: method(0, ([term]) => ir.cast(ir.prefix('!', isNotFinite(term)), UCHAR)),
+  isNaN: method(0, ([term]) => ir.cast(hasNaN(term), BOOL)),
+  isFinite: method(0, ([term]) => ir.cast(ir.prefix('!', isNotFinite(term)), BOOL)),
   astype: { most: 1, run: (name, self, type) => castTo(name, self, typeOfConstructor(name, type)) },
 })
 
 export const ELEMENTWISE: Members = {
   ...ALSO_COMPLEX,
+  truncDiv: method(1, ([a, b], type) => truncatedQuotient(a, b, type)),
+  floorDiv: method(1, ([a, b], type) => flooredQuotient(a, b, type)),
   fmod: infix('%'),
-  fmin: method(1, ([a, b], type) => extreme('min', a, b, type)),
-  fmax: method(1, ([a, b], type) => extreme('max', a, b, type)),
-  clamp: method(2, ([term, least, most], type) => clamp(term, least, most, type)),
+  fmin: bounding(['upper'], ([a, b], type) => extreme('min', a, b, type)),
+  fmax: bounding(['lower'], ([a, b], type) => extreme('max', a, b, type)),
+  clamp: bounding(['lower', 'upper'], clamping),
   fabs: method(0, ([term]) => absolute(term)),
   sign: method(0, ([term]) => sign(term)),
   ...each('floor ceil trunc round rint', rounding),
-  pow: method(1, ([base, exponent], type) => power(base, exponent, type), true),
+  pow: method(1, ([base, exponent], type) => power(base, exponent, type), 'real'),
   ...each('atan2 hypot', (name) => real(name, 1)),
   ...each(
     `sqrt rsqrt cbrt exp2 exp10 expm1 log log2 log10 log1p erf erfc
@@ -288,19 +339,24 @@ export const ELEMENTWISE: Members = {
   ge: comparing('>='),
   and: logical('&'),
   or: logical('|'),
-  not: method(0, ([term]) => ir.cast(ir.prefix('!', truth(term)), UCHAR)),
+  not: method(0, ([term]) => negation(term)),
   bitAnd: bits('&'),
   bitOr: bits('|'),
   bitXor: bits('^'),
-  bitNot: onIntegers(0, ([term]) => ir.prefix('~', term)),
+  bitNot: onIntegers(0, ([term], type) => (type === BOOL ? negation(term) : ir.prefix('~', term)), 'same'),
   shiftLeft: onIntegers(1, ([term, count], type) => shift('<<', term, count, type)),
   shiftRight: onIntegers(1, ([term, count], type) => shift('>>', term, count, type)),
   map: {
     most: 3,
     run(name, self, expression, variables, options) {
-      const { type } = checkOptions(name, options as { type?: unknown }, ['type'])
+      const { type, precision } = checkOptions(name, options as { type?: unknown } & PrecisionOption, [
+        'type',
+        'precision',
+      ])
       const target = type === undefined ? undefined : typeOfConstructor('map: the type', type)
-      if (typeof expression === 'function') return applyFunction(name, self, expression, variables, target ?? self.type)
+      if (typeof expression === 'function')
+        return applyFunction(name, self, expression, variables, target ?? numericOf(self.type), precision)
+      refusePrecision(name, precision)
       return express('map', self, expression, namedOperands(name, self, variables), target)
     },
   },

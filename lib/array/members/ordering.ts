@@ -1,31 +1,34 @@
 // The methods that scan, sort, search, count, and move elements by index.
 
-import { DOUBLE, FLOAT, HALF, type scalarOf, typeOfData } from '../../compiler/element-types'
-import { checkOptions, flag, whole } from '../../core/checks'
 import {
-  applyFunction,
-  arrayOf,
-  combinerOf,
-  type DeviceArray,
-  type Member,
-  type Members,
-  namedOperands,
-  type Operand,
-} from '../device-array'
+  computedAs,
+  DOUBLE,
+  type ElementType,
+  FLOAT,
+  HALF,
+  holds,
+  isInteger,
+  LONG,
+  roundedTo,
+  summedAs,
+  typeOfData,
+  ULONG,
+} from '../../compiler/element-types'
+import { checkOptions, flag, whole } from '../../core/checks'
+import { bodyOf, type Form, scanned } from '../accumulation'
+import { arrayOf, type DeviceArray, type Member, type Members, type Operand } from '../device-array'
 import { broadcast, flatten, indices, reshape } from '../graph/defer'
 import { Value } from '../graph/value'
-import { addition, castTo, constant, elementsOf, express, flagsOf, literalOf, type Monoid } from '../operations'
+import { castTo, checkOperand, constant, elementsOf, express, flagsOf, numericOf } from '../operations'
 import { gather, positionsOf } from '../routines/gather'
 import { bincount, histogram } from '../routines/histogram'
 import { alongRows, argSortRows, searchSorted, sortRows, topOfRows } from '../routines/order'
-import { extremum, widened } from '../routines/reducers'
-import { scan } from '../routines/scan'
-import { scanAxis } from '../routines/scan-axis'
+import { widened } from '../routines/reducers'
 import { scatter } from '../routines/scatter'
 import { filter, unique } from '../routines/select'
 import { argSort, sort } from '../routines/sort'
 import { upload, uploadNested } from '../routines/transfer'
-import { axisOf, checkLimits, show } from '../shape'
+import { axisOf, checkLimits, isSameShape, lengthOf, MAX_AXES, type Shape, show } from '../shape'
 import type {
   AxisOption,
   ElementFunction,
@@ -33,19 +36,27 @@ import type {
   FunctionVariables,
   HistogramOptions,
   Integers,
+  NumericOf,
   PairFunction,
+  PrecisionOption,
   ScanOptions,
+  SummedAs,
   TotalOf,
 } from '../types'
+import { accumulationOf, applyFunction, namedOperands, refusePrecision } from './callbacks'
 
 type Indices<U extends Integers> = DeviceArray<U> | Integers | readonly number[]
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
-    /** The running sums, in its own type. Integers wrap. */
-    cumsum(options?: ScanOptions): DeviceArray<T>
-    /** The running results of an associative function or expression of `a` and `b`: `scan('max(a, b)', -Infinity)`. */
-    scan(expression: string | PairFunction<T>, identity: number | bigint, options?: ScanOptions): DeviceArray<T>
+    /** The running sums. `Bool` and integers of 8 and 16 bits give 32, and those wrap. */
+    cumsum(options?: ScanOptions): DeviceArray<SummedAs<T>>
+    /** The running results, from `start` on, of a function or expression of `a` and `b`: `scan('max(a, b)', -Infinity)`. */
+    scan(
+      expression: string | PairFunction<T>,
+      start: number | bigint,
+      options?: ScanOptions & PrecisionOption,
+    ): DeviceArray<NumericOf<T>>
     /** Its elements in the order of `TypedArray.prototype.sort`: -0 before 0, and NaN last. */
     toSorted(options?: AxisOption): DeviceArray<T>
     /** The indices that would sort it. Equal elements keep their order. */
@@ -61,13 +72,23 @@ declare module '../device-array' {
     scatter<U extends Integers>(
       indices: Indices<U>,
       values: Operand,
-      options?: { combine?: 'add' | 'min' | 'max' },
+      options?: { combine?: 'min' | 'max' },
     ): DeviceArray<T>
+    /** The same, where `values` may be added. `Bool` then gives an `Int32Array`. */
+    scatter<U extends Integers>(
+      indices: Indices<U>,
+      values: Operand,
+      options: { combine?: 'add' | 'min' | 'max' },
+    ): DeviceArray<NumericOf<T>>
     /** The elements `x` for which an expression is true, in their order: `filter('x > k', { k })`. */
     filter(expression: string, variables?: Variables): Promise<DeviceArray<T>>
     /** The elements for which a JavaScript function is true: `filter((x, i, { k }) => x > k, { k })`. */
-    filter<V extends FunctionVariables>(fn: ElementFunction<T, V, unknown>, variables?: V): Promise<DeviceArray<T>>
-    /** The elements for which `mask` is not 0, in their order. */
+    filter<V extends FunctionVariables>(
+      fn: ElementFunction<T, V, unknown>,
+      variables?: V,
+      options?: PrecisionOption,
+    ): Promise<DeviceArray<T>>
+    /** The elements for which `mask` is not 0, in their order. A mask of fewer axes selects along the leading ones. */
     filter(mask: DeviceArray): Promise<DeviceArray<T>>
     /** The flat indices of the elements that are not 0. */
     nonzero(): Promise<DeviceArray<Uint32Array>>
@@ -93,16 +114,6 @@ function optionsOf<O>(name: string, self: Value, given: unknown, ...others: stri
   return { ...options, axis: options.axis === undefined ? undefined : axisOf(name, options.axis, self.shape.length) }
 }
 
-function scanning(name: string, self: Value, input: Value, monoid: Monoid, given: unknown): Value {
-  const { axis, exclusive } = optionsOf<ScanOptions>(name, self, given, 'exclusive')
-  const isExclusive = flag(`${name}: exclusive`, exclusive, false)
-  self.wasComputed = true
-  if (axis !== undefined && self.shape[axis] !== self.length)
-    return scanAxis(input, axis, monoid, isExclusive, self.type)
-  const flat = scan(input, monoid, isExclusive, self.type)
-  return axis === undefined ? flat : reshape(flat, self.shape)
-}
-
 function sorting(flat: (value: Value) => Value, byRow: (rows: Value) => Value): Member {
   return {
     most: 1,
@@ -116,29 +127,59 @@ function sorting(flat: (value: Value) => Value, byRow: (rows: Value) => Value): 
   }
 }
 
-/** `values` at the user's `indices` into `target`. */
-function scattered(name: string, target: Value, indices: unknown, values: unknown, body: string): Value {
+/** `values` at the user's `indices` into `target`, combined by `form` with what is there, in the type `wide`. */
+function scattered(
+  name: string,
+  target: Value,
+  indices: unknown,
+  values: unknown,
+  form?: Form,
+  wide = target.type,
+): Value {
+  const { engine, type } = target
   const { positions } = positionsOf(name, target, indices, target.length)
-  return scatter(
-    target,
-    positions,
-    broadcast(name, elementsOf(name, target.engine, target.type, values), positions.shape),
-    body,
-  )
+  const terms = broadcast(name, elementsOf(name, engine, wide, values), positions.shape)
+  const body = form ? bodyOf(engine, form, wide) : 'return b'
+  return castTo(name, scatter(castTo(name, target, wide), positions, terms, body), type)
 }
 
-/** Numbers from the host are compared as they are, so those beside integers may be fractions or out of range. */
+/** Numbers from the host are compared as they are, so they get the array's type only if that holds them all. */
 function wantedOf(name: string, { engine, type }: Value, given: unknown): Value {
   if (given instanceof Value) return given
   if (ArrayBuffer.isView(given)) return upload(engine, typeOfData(name, given), given as Elements)
-  if (!Array.isArray(given)) return constant(engine, [], literalOf(name, type, given) as ReturnType<typeof scalarOf>)
-  try {
-    return uploadNested(name, engine, type.array === Uint8ClampedArray ? FLOAT : type, given)
-  } catch (error) {
-    if (!(error instanceof RangeError) || !engine.hasDouble) throw error
-    return uploadNested(name, engine, DOUBLE, given)
-  }
+  if (!Array.isArray(given)) checkOperand(name, type, given)
+  const items: unknown[] = [given].flat(MAX_AXES)
+  const holdsAll = (candidate: ElementType): boolean =>
+    items.every((item) =>
+      isInteger(candidate)
+        ? holds(candidate, item as number | bigint) && (typeof item !== 'bigint' || candidate.bytes === 8)
+        : typeof item === 'number' && Object.is(roundedTo(candidate, item), item),
+    )
+  return uploadNested(name, engine, [computedAs(type), DOUBLE, LONG, ULONG].find(holdsAll) ?? DOUBLE, given)
 }
+
+/** As NumPy's `x[mask]`, for a mask of fewer axes. */
+function filterLeading(self: Value, mask: Value): Promise<DeviceArray> {
+  const { engine, type, shape } = self
+  const rest = shape.slice(mask.shape.length)
+  if (!isSameShape(mask.shape, shape.slice(0, mask.shape.length))) {
+    const reason = `a mask of the shape ${show(mask.shape)} does not match the leading axes of ${show(shape)}`
+    throw new RangeError(`filter: ${reason}; to select elements, use mask.broadcastTo(x.shape)`)
+  }
+  const shapeFor = (count: number): Shape => checkLimits('filter', [count, ...rest])
+  if (lengthOf(rest) === 0) {
+    const empty = (kept: Value): Value => constant(engine, shapeFor(kept.length), { type, value: 0 })
+    return filter(mask, flagsOf(mask), (kept) => arrayOf(empty(kept)))
+  }
+  const flags = flagsOf(broadcast('filter', reshape(mask, [...mask.shape, ...rest.map(() => 1)]), shape))
+  return filter(self, flags, (kept) => arrayOf(reshape(kept, shapeFor(kept.length / lengthOf(rest)))))
+}
+
+const SCATTER_FORMS = new Map<unknown, Form>([
+  ['add', '+'],
+  ['min', 'Math.min'],
+  ['max', 'Math.max'],
+])
 
 const always = (): boolean => true
 
@@ -146,14 +187,25 @@ export const ORDERING: Members = {
   cumsum: {
     most: 1,
     run(name, self, options) {
-      const wide = self.type.kind !== 'float' ? self.type : self.engine.hasDouble ? DOUBLE : FLOAT
-      return scanning(name, self, castTo(name, self, wide), addition(wide), options)
+      const { axis, exclusive } = optionsOf<ScanOptions>(name, self, options, 'exclusive')
+      const type = summedAs(self.type)
+      const start = { type: type.kind === 'float' ? DOUBLE : type, value: 0 }
+      return scanned(self, axis, flag('cumsum: exclusive', exclusive, false), type, { start, form: '+' })
     },
   },
   scan: {
     most: 3,
-    run: (name, self, expression, identity, options) =>
-      scanning(name, self, self, combinerOf(name, self, expression, identity), options),
+    run(name, self, expression, start, options) {
+      const { axis, exclusive, precision } = optionsOf<ScanOptions & PrecisionOption>(
+        name,
+        self,
+        options,
+        'exclusive',
+        'precision',
+      )
+      const how = accumulationOf(name, self, [expression, start], precision)
+      return scanned(self, axis, flag('scan: exclusive', exclusive, false), numericOf(self.type), how)
+    },
   },
   toSorted: sorting(sort, sortRows),
   argSort: sorting(argSort, argSortRows),
@@ -181,24 +233,28 @@ export const ORDERING: Members = {
     most: 3,
     run(name, self, indices, values, options) {
       const { combine } = checkOptions(name, options as { combine?: unknown }, ['combine'])
-      if (combine === 'min' || combine === 'max')
-        return scattered(name, self, indices, values, extremum(self, combine).code[2])
-      if (combine === 'add' || combine === undefined)
-        return scattered(name, self, indices, values, combine ? addition(self.type).body : 'return b')
-      throw new TypeError(`scatter: combine needs 'add', 'min' or 'max', got ${String(combine)}`)
+      const form = SCATTER_FORMS.get(combine)
+      if (combine !== undefined && !form)
+        throw new TypeError(`scatter: combine needs 'add', 'min' or 'max', got ${String(combine)}`)
+      if (form !== '+') return scattered(name, self, indices, values, form)
+      const target = castTo(name, self, numericOf(self.type))
+      return scattered(name, target, indices, values, form, self.type === HALF ? FLOAT : target.type)
     },
   },
   filter: {
-    most: 2,
+    most: 3,
     isAwaited: always,
-    run(name, self, test, variables) {
+    run(name, self, test, variables, options) {
+      const { precision } = checkOptions(name, options as PrecisionOption, ['precision'])
+      if (typeof test !== 'function') refusePrecision(name, precision)
       if (test instanceof Value && variables !== undefined)
         throw new TypeError('filter takes no variables beside a mask')
+      if (test instanceof Value && test.shape.length < self.shape.length) return filterLeading(self, test)
       const flags =
         test instanceof Value
           ? flagsOf(broadcast(name, test, self.shape))
           : typeof test === 'function'
-            ? applyFunction(name, self, test, variables, 'test')
+            ? applyFunction(name, self, test, variables, 'test', precision)
             : express('filter', self, test, namedOperands(name, self, variables))
       if (flags.length !== self.length)
         throw new RangeError(
@@ -235,9 +291,8 @@ export const ORDERING: Members = {
       const [[, weights]] = namedOperands(name, self, { weights: given.weights }) as [[string, unknown]]
       if (!(weights instanceof Value)) throw new TypeError('bincount: weights needs a DeviceArray')
       const type = weights.type.kind === 'float' ? weights.type : widened(weights.type)
-      const wide = type === HALF ? FLOAT : type
-      const zeros = constant(self.engine, [length], { type: wide, value: 0 })
-      return castTo(name, scattered(name, zeros, self, weights, addition(wide).body), type)
+      const zeros = constant(self.engine, [length], { type, value: 0 })
+      return scattered(name, zeros, self, weights, '+', type.kind === 'float' ? DOUBLE : type)
     },
   },
   histogram: { most: 1, run: (_, self, options) => histogram(self, options as HistogramOptions) },

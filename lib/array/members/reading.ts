@@ -9,15 +9,15 @@ import { writeNpy } from '../npy'
 import { allocateFor, download, downloadInto, elementsIn, nest } from '../routines/transfer'
 import { checked } from '../runtime/fault'
 import { show } from '../shape'
-import type { ElementOf, Elements, HalfArray, Nested, PartOf } from '../types'
+import type { BoolArray, ElementOf, Elements, HalfArray, Nested, PartOf } from '../types'
 import { picked, positionOf } from '../view'
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
     /** Its elements in row-major order, in `into`. That has its type; for `Half`, it may be a `Float16Array` too. */
-    toArray<D extends T extends HalfArray ? Float32Array | ArrayBufferView : PartOf<T>>(options: {
-      into: D
-    }): Promise<D>
+    toArray<
+      D extends T extends HalfArray ? Float32Array | ArrayBufferView : T extends BoolArray ? Uint8Array : PartOf<T>,
+    >(options: { into: D }): Promise<D>
     /** Its elements in row-major order, in a new typed array. `Half` gives a `Float32Array`, and a complex type two numbers for each element. */
     toArray(options?: { into?: undefined }): Promise<T>
     /** Its elements in arrays within arrays, one level for each axis. */

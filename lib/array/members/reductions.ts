@@ -1,34 +1,37 @@
 // The reductions. With no `axis` each is awaited and gives a scalar; with one it gives an array at once.
 
-import { DOUBLE, type ElementType, FLOAT } from '../../compiler/element-types'
+import { BOOL, DOUBLE, type ElementType } from '../../compiler/element-types'
 import { arithmetic, call, convert } from '../../compiler/operators'
 import { checkOptions, flag, mismatch } from '../../core/checks'
+import { folded } from '../accumulation'
 import { imaginaryPart, joinParts, realPart } from '../complex'
-import { combinerOf, type Member, type Members } from '../device-array'
+import type { Member, Members } from '../device-array'
 import { compute, flatten, reshape } from '../graph/defer'
-import { faultOf, Value } from '../graph/value'
-import { castTo, commonTypeOf, constant, products } from '../operations'
-import { alongRows, aroundQuantile, quantileOfRows } from '../routines/order'
+import { Value } from '../graph/value'
+import { castTo, commonTypeOf, numericOf, products } from '../operations'
+import { alongRows, aroundQuantile, between, quantileOfRows } from '../routines/order'
 import { reduce } from '../routines/reduce'
-import { reduceAxes, withAxesTogether } from '../routines/reduce-axes'
+import { reduceAxes } from '../routines/reduce-axes'
 import * as reducers from '../routines/reducers'
-import { fold } from '../routines/scan'
-import { foldAxes } from '../routines/scan-axis'
 import { downloadOne } from '../routines/transfer'
 import { axesOf, distinctAxes, lengthOf, type Shape, show } from '../shape'
 import type {
+  BoolArray,
   Complex,
   Complex64Array,
   Complex128Array,
   ElementOf,
   Elements,
   MeanOf,
+  NumericOf,
   PairFunction,
+  PrecisionOption,
   Promoted,
   ReduceOptions,
   SpreadOption,
   TotalOf,
 } from '../types'
+import { accumulationOf } from './callbacks'
 
 declare module '../device-array' {
   interface DeviceArray<T extends Elements> {
@@ -36,7 +39,7 @@ declare module '../device-array' {
     sum(): Promise<ElementOf<T>>
     /** The sums along an axis. */
     sum(options: ReduceOptions): DeviceArray<TotalOf<T>>
-    /** The product of its elements. Integers are multiplied in 64 bits. */
+    /** The product of its elements. Only 64-bit integers wrap. */
     prod(): Promise<ElementOf<T>>
     /** The products along an axis. */
     prod(options: ReduceOptions): DeviceArray<TotalOf<T>>
@@ -63,11 +66,11 @@ declare module '../device-array' {
     /** Whether any element is not 0. */
     any(): Promise<boolean>
     /** 1 where any element along an axis is not 0, and otherwise 0. */
-    any(options: ReduceOptions): DeviceArray<Uint8Array>
+    any(options: ReduceOptions): DeviceArray<BoolArray>
     /** Whether no element is 0. */
     all(): Promise<boolean>
     /** 1 where no element along an axis is 0, and otherwise 0. */
-    all(options: ReduceOptions): DeviceArray<Uint8Array>
+    all(options: ReduceOptions): DeviceArray<BoolArray>
     /** The variances along an axis. */
     variance(options: ReduceOptions & SpreadOption): DeviceArray<MeanOf<T>>
     /** The mean of the squared distances from the mean. */
@@ -84,14 +87,22 @@ declare module '../device-array' {
     median(): Promise<number>
     /** The medians along an axis. */
     median(options: ReduceOptions): DeviceArray<MeanOf<T>>
-    /** The sum of its products with `other`, which has the same length. Integers are multiplied in 64 bits. */
+    /** The sum of its products with `other`, which has the same length. Only 64-bit integers wrap. */
     dot<U extends Elements>(other: DeviceArray<U>): Promise<ElementOf<Promoted<T, U>>>
     /** The sums along an axis of its products with `other`, which is broadcast. */
     dot<U extends Elements>(other: DeviceArray<U>, options: ReduceOptions): DeviceArray<TotalOf<Promoted<T, U>>>
-    /** Its elements, combined in order by an associative function or expression of `a` and `b`: `reduce((a, b) => a ^ b, 0)`. */
-    reduce(expression: string | PairFunction<T>, identity: number | bigint): Promise<ElementOf<T>>
-    /** The same along an axis. */
-    reduce(expression: string | PairFunction<T>, identity: number | bigint, options: ReduceOptions): DeviceArray<T>
+    /** The lines along an axis, each combined in order from `start` on. */
+    reduce(
+      expression: string | PairFunction<T>,
+      start: number | bigint,
+      options: ReduceOptions & PrecisionOption,
+    ): DeviceArray<NumericOf<T>>
+    /** Its elements, combined in order from `start` on by a function or expression of `a` and `b`: `reduce((a, b) => a ^ b, 0)`. */
+    reduce(
+      expression: string | PairFunction<T>,
+      start: number | bigint,
+      options?: PrecisionOption,
+    ): Promise<ElementOf<T>>
   }
 }
 
@@ -105,7 +116,7 @@ interface Along {
   count: number
 }
 
-type Options = Partial<ReduceOptions & SpreadOption>
+type Options = Partial<ReduceOptions & SpreadOption & PrecisionOption>
 
 interface Reduction {
   /** How many arguments come before the options. */
@@ -115,7 +126,7 @@ interface Reduction {
   moreOptions?: string[]
   /** What is reduced, if that is not the array itself. */
   prepare?(self: Value, operands: unknown[], isFlat: boolean): Value
-  along(what: Along, operands: unknown[], options: Options): Value
+  along(what: Along, operands: unknown[], options: Options, self: Value): Value
   whole(what: Along, operands: unknown[], options: Options, self: Value): Promise<unknown>
 }
 
@@ -148,18 +159,13 @@ function reduction({ operands: count = 0, moreOptions = [], needsElements, prepa
         const reason = isFlat ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
         throw new RangeError(`${name} needs at least one element, but ${reason}`)
       }
-      return isFlat ? whole(what, args, options, self) : along(what, args, options)
+      return isFlat ? whole(what, args, options, self) : along(what, args, options, self)
     },
   }
 }
 
 const by = ({ value, axes, shape }: Along, reducer: reducers.Reducer): Value => reduceAxes(value, axes, shape, reducer)
-const realFor = ({ engine }: Value): ElementType => (engine.hasDouble ? DOUBLE : FLOAT)
-
-function meanType(name: string, { engine, type }: Value): ElementType {
-  engine.checkDouble(name, type.kind !== 'float')
-  return type.kind === 'float' ? type : DOUBLE
-}
+const meanType = ({ type }: Value): ElementType => (type.kind === 'float' ? type : DOUBLE)
 
 /** A `bigint` only for an array of 64-bit integers. */
 function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<number | bigint> {
@@ -176,6 +182,10 @@ function extreme(make: (value: Value) => reducers.HostReducer<unknown>): Member 
 
 function truthOf(reducer: reducers.Reducer): Member {
   return reduction({
+    prepare(self) {
+      self.wasComputed = true
+      return castTo('truth', self, BOOL)
+    },
     along: (what) => by(what, reducer),
     whole: async (what) => (await downloadOne(by(what, reducer))) === 1,
   })
@@ -186,23 +196,23 @@ function spreadOf(name: 'variance' | 'std', what: Along, { ddof = 0 }: Options, 
   if (typeof ddof !== 'number') throw mismatch(`${name}: ddof`, 'a number', ddof)
   if (!(ddof >= 0 && Number.isFinite(ddof)))
     throw new RangeError(`${name}: ddof needs a finite number from 0 on, got ${ddof}`)
-  const [{ axes, count }, real] = [what, realFor(what.value)]
-  const value = castTo(name, what.value, real)
-  const centre = reduceAxes(value, axes, collapsed(value.shape, axes), reducers.mean(value, count))
+  const { value, axes, count } = what
+  const centre = reduceAxes(value, axes, collapsed(value.shape, axes), reducers.mean(value, count, DOUBLE))
   const squares = compute('squared distance', [value, centre], ([a, b]) => {
-    const distance = arithmetic('-', a, b, real)
-    return arithmetic('*', distance, distance, real)
+    const distance = arithmetic('-', a, b, DOUBLE)
+    return arithmetic('*', distance, distance, DOUBLE)
   })
+  const source = value.type.kind === 'float' ? value.type : DOUBLE
   const inputs = [
-    by({ ...what, value: squares }, reducers.sum(squares, count)),
-    { type: real, value: Math.max(count - ddof, 0) },
+    by({ ...what, value: squares }, reducers.sum(squares, { source })),
+    { type: DOUBLE, value: Math.max(count - ddof, 0) },
   ]
   return compute(
     name,
     inputs,
     ([total, divisor]) => {
-      const variance = arithmetic('/', total, divisor, real)
-      return convert(name === 'std' ? call('sqrt', [variance], real) : variance, type)
+      const variance = arithmetic('/', total, divisor, DOUBLE)
+      return convert(name === 'std' ? call('sqrt', [variance], DOUBLE) : variance, type)
     },
     `${name} ${type.array.name}`,
   )
@@ -211,8 +221,8 @@ function spreadOf(name: 'variance' | 'std', what: Along, { ddof = 0 }: Options, 
 function spread(name: 'variance' | 'std'): Member {
   return reduction({
     moreOptions: ['ddof'],
-    along: (what, _, options) => spreadOf(name, what, options, meanType(name, what.value)),
-    whole: (what, _, options) => downloadOne(spreadOf(name, what, options, realFor(what.value))),
+    along: (what, _, options) => spreadOf(name, what, options, meanType(what.value)),
+    whole: (what, _, options) => downloadOne(spreadOf(name, what, options, DOUBLE)),
   })
 }
 
@@ -222,33 +232,42 @@ function shareOf(given: unknown): number {
   throw new RangeError(`quantile needs a number from 0 to 1, got ${given}`)
 }
 
-function quantile(name: string, fixed?: number): Member {
+function quantile(fixed?: number): Member {
   return reduction({
     operands: fixed === undefined ? 1 : 0,
     needsElements: true,
     along({ value, axes, shape }, [given]) {
-      const [q, type] = [fixed ?? shareOf(given), meanType(name, value)]
+      const [q, type] = [fixed ?? shareOf(given), meanType(value)]
       return reshape(alongRows(value, axes, (rows) => [quantileOfRows(rows, q, type)])[0] as Value, shape)
     },
     async whole({ value }, [given]) {
-      const [below, above, last, fraction] = aroundQuantile(reshape(value, [1, value.length]), fixed ?? shareOf(given))
-      const [low = 0, high = 0, greatest] = (await Promise.all([below, above, last].map(downloadOne))).map(Number)
-      if (Number.isNaN(greatest)) return Number.NaN
-      return low === high ? low : fraction < 0.5 ? low + (high - low) * fraction : high + (low - high) * (1 - fraction)
+      const [near, far, last, share] = aroundQuantile(reshape(value, [1, value.length]), fixed ?? shareOf(given))
+      const [from = 0, to = 0, greatest] = (await Promise.all([near, far, last].map(downloadOne))).map(Number)
+      return Number.isNaN(greatest) ? Number.NaN : between(from, to, share)
     },
   })
 }
 
-function folded(
-  { value: source, axes, shape, count }: Along,
-  [expression, identity]: unknown[],
-  isFlat: boolean,
-): Value {
-  const monoid = combinerOf('reduce', source, expression, identity)
-  if (source.length === 0 || count === 0)
-    return Object.assign(constant(source.engine, shape, monoid.identity), { fault: faultOf(source) })
-  const total = isFlat ? fold(source, monoid) : foldAxes(...withAxesTogether(source, axes), monoid)
-  return reshape(castTo('reduce', total, source.type), shape)
+/** An estimate of a product of integers that is below this shows that the product fits in 64 bits. */
+const EXACT_PRODUCT = 0.999 * 2 ** 63
+
+/** Only 64-bit integers wrap. */
+async function productOf(what: Along): Promise<number | bigint> {
+  const { value } = what
+  const inFloats = (): Promise<number | bigint> => downloadOne(by(what, reducers.floatProduct(value, DOUBLE)))
+  if (value.type.kind === 'float') return inFloats()
+  const wrapped = downloadOne(by(what, reducers.integerProduct(value)))
+  if (value.type.bytes === 8) return wrapped
+  const [exact, estimate] = (await Promise.all([wrapped, inFloats()])).map(Number) as [number, number]
+  return Math.abs(estimate) < EXACT_PRODUCT ? exact : estimate
+}
+
+/** A sum of products is as precise as that of elements of the operands' type. */
+function dotSum({ value, count }: Along, operands: readonly Value[], isAwaited: boolean) {
+  const type = commonTypeOf('dot', operands)
+  if (type.kind === 'float') return reducers.sum(value, { count, result: type, source: type })
+  const widest = Math.max(...operands.map((operand) => operand.type.bytes))
+  return reducers.sum(value, { isUnbounded: isAwaited && widest === 4 })
 }
 
 /** A linear reduction, which takes a complex array's real and imaginary parts one after the other. */
@@ -269,29 +288,24 @@ function alsoOfParts({ along, whole }: Reduction): Member {
   return { ...member, takesComplex: true }
 }
 
-const summing: Reduction = {
-  along: (what) => by(what, reducers.sum(what.value, what.count)),
-  whole: ({ value }) => totalOf(reduce(value, reducers.sum(value)), value.type),
-}
-
 export const REDUCTIONS: Members = {
-  sum: alsoOfParts(summing),
+  sum: alsoOfParts({
+    along: (what) => by(what, reducers.sum(what.value, { count: what.count })),
+    whole: ({ value }) => totalOf(reduce(value, reducers.sum(value)), value.type),
+  }),
   prod: reduction({
-    along: (what) => by(what, reducers.product(what.value)),
-    whole(what) {
-      const [{ type }, reducer] = [what.value, reducers.product(what.value)]
-      return totalOf(
-        downloadOne(by(what, type.kind === 'float' ? { ...reducer, result: [reducer.type, 'a'] } : reducer)),
-        type,
+    along(what) {
+      const { value } = what
+      return by(
+        what,
+        value.type.kind === 'float' ? reducers.floatProduct(value, value.type) : reducers.integerProduct(value),
       )
     },
+    whole: productOf,
   }),
   mean: alsoOfParts({
-    along: (what) => meanType('mean', what.value) && by(what, reducers.mean(what.value, what.count)),
-    async whole({ value, count }) {
-      const isWide = value.type.kind !== 'float' && value.type.bytes === 8
-      return Number(await reduce(value, isWide ? reducers.exactSum(value.type) : reducers.sum(value))) / count
-    },
+    along: (what) => by(what, reducers.mean(what.value, what.count, meanType(what.value))),
+    whole: async ({ value, count }) => Number(await reduce(value, reducers.sum(value, { isUnbounded: true }))) / count,
   }),
   min: extreme((value) => reducers.extremum(value, 'min')),
   max: extreme((value) => reducers.extremum(value, 'max')),
@@ -301,8 +315,8 @@ export const REDUCTIONS: Members = {
   all: truthOf(reducers.ALL),
   variance: spread('variance'),
   std: spread('std'),
-  quantile: quantile('quantile'),
-  median: quantile('median', 0.5),
+  quantile: quantile(),
+  median: quantile(0.5),
   dot: reduction({
     operands: 1,
     prepare(self, [other], isFlat) {
@@ -314,13 +328,20 @@ export const REDUCTIONS: Members = {
       self.wasComputed = other.wasComputed = true
       return terms
     },
-    along: summing.along,
-    whole: ({ value }, [other], _, self) =>
-      totalOf(reduce(value, reducers.sum(value)), commonTypeOf('dot', [self, other])),
+    along: (what, [other], _, self) => by(what, dotSum(what, [self, other as Value], false)),
+    whole: (what, [other], _, self) =>
+      totalOf(reduce(what.value, dotSum(what, [self, other as Value], true)), commonTypeOf('dot', [self, other])),
   }),
   reduce: reduction({
     operands: 2,
-    along: (what, operands) => folded(what, operands, false),
-    whole: (what, operands) => downloadOne(folded(what, operands, true)),
+    moreOptions: ['precision'],
+    along({ value, axes, shape }, operands, { precision }) {
+      const totals = folded(value, axes, shape, accumulationOf('reduce', value, operands, precision))
+      return castTo('reduce', totals, numericOf(value.type))
+    },
+    whole({ value }, operands, { precision }) {
+      const total = folded(value, undefined, [], accumulationOf('reduce', value, operands, precision, true))
+      return totalOf(downloadOne(total), value.type)
+    },
   }),
 }

@@ -36,7 +36,7 @@ declare module '../device-array' {
     /** Its elements moved along an axis, with those that leave one end coming in at the other. */
     roll(shift: number | readonly number[], options?: { axis?: number | readonly number[] }): DeviceArray<T>
     /** A copy in which the part that `pick(...selectors)` gives is replaced by `values`. */
-    with(selectors: number | readonly Selector[], values: Operand | Complex): DeviceArray<T>
+    with(selectors: number | readonly Selector[], values: Operand | Complex | boolean): DeviceArray<T>
   }
 }
 

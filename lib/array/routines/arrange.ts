@@ -1,12 +1,13 @@
 // Arrays that are made of parts of others: joined, padded, rolled, or with one part replaced.
 
-import { type ElementType, INT, promote, type Scalar, scalarOf, UINT, ULONG } from '../../compiler/element-types'
+import { type ElementType, INT, promote, type Scalar, UINT, ULONG } from '../../compiler/element-types'
 import { cast, infix, select } from '../../compiler/ir'
 import { clamp, integer } from '../../compiler/operators'
 import { broadcast, compute, indices, reshape, take, viewOf } from '../graph/defer'
 import { computeAt, computeInto, derive } from '../graph/store'
 import { faultOf, type Value, withTemporaries } from '../graph/value'
 import { castTo, constant, uint } from '../operations'
+import { elementOf } from '../scalars'
 import { checkLimits, isSameShape, show } from '../shape'
 import { narrowed, type View } from '../view'
 
@@ -33,7 +34,7 @@ export function boundaryOf(
   if (value !== undefined && mode !== 'constant') {
     throw new TypeError(`${method}: value goes with the ${option} 'constant', not '${mode}'`)
   }
-  return { mode, fill: scalarOf(`${method}: value`, type, value === undefined ? 0 : value) }
+  return { mode, fill: elementOf(`${method}: value`, type, value === undefined ? 0 : value) }
 }
 
 export function concat(method: string, parts: readonly Value[], axis: number): Value {

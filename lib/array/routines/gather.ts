@@ -1,6 +1,6 @@
 // Checks indices, and picks elements by them.
 
-import { type ElementType, INT, isInteger, scalarOf, UINT, ULONG } from '../../compiler/element-types'
+import { BOOL, type ElementType, INT, isInteger, scalarOf, UINT, ULONG } from '../../compiler/element-types'
 import { cast, type Expr, infix, select } from '../../compiler/ir'
 import { integer } from '../../compiler/operators'
 import { mismatch } from '../../core/checks'
@@ -106,5 +106,6 @@ export function gather(value: Value, given: unknown, first: number, end: number,
     })
   }
   const taken = take(value, positions, first, end)
-  return isValid ? where(reshape(isValid, [...positions.shape, ...after.map(() => 1)]), taken, 0) : taken
+  const zero = value.type === BOOL ? false : 0
+  return isValid ? where(reshape(isValid, [...positions.shape, ...after.map(() => 1)]), taken, zero) : taken
 }

@@ -1,18 +1,9 @@
 // Sorting along an axis, and what is read from an order: the best elements, quantiles, and places to insert at.
 
-import {
-  DOUBLE,
-  ELEMENT_TYPES,
-  type ElementType,
-  FLOAT,
-  INT,
-  promote,
-  storageOf,
-  UINT,
-  ULONG,
-} from '../../compiler/element-types'
-import { cast, type Expr, infix, prefix, select, text } from '../../compiler/ir'
-import { arithmetic, convert, integer, sortKey } from '../../compiler/operators'
+import { DOUBLE, ELEMENT_TYPES, type ElementType, INT, storageOf, UINT, ULONG } from '../../compiler/element-types'
+import { orderedType } from '../../compiler/functions'
+import { call, cast, type Expr, infix, prefix, select, text } from '../../compiler/ir'
+import { compareExactly, convert, float, integer, isNotANumber, sortKey } from '../../compiler/operators'
 import { loadCode, renderBody } from '../../compiler/render'
 import { compute, flatten, indices, reshape, take, viewOf } from '../graph/defer'
 import { FLAT, fuse } from '../graph/fuse'
@@ -154,27 +145,42 @@ export function topOfRows(rows: Value, k: number, isLargest: boolean): Value[] {
   return [takeInRows(rows, columns), columns]
 }
 
-/** The two elements of each sorted row that its quantile `q` lies between, its last, and how far between it lies. */
-export function aroundQuantile(rows: Value, q: number): [below: Value, above: Value, last: Value, fraction: number] {
+/**
+ * The two elements of each sorted row that its quantile `q` lies between, its last, and how far between it lies. NumPy
+ * goes from the nearer of the two, and so does this.
+ */
+export function aroundQuantile(rows: Value, q: number): [near: Value, far: Value, last: Value, share: number] {
   const [sorted, [, width]] = [sortRows(rows), sidesOf(rows)]
   const place = q * (width - 1)
   const column = (index: number): Value => viewOf(sorted, narrowed(sorted.shape, 1, index, 1))
-  return [column(Math.floor(place)), column(Math.ceil(place)), column(width - 1), place - Math.floor(place)]
+  const near = Math.round(place)
+  const far = near > place ? Math.floor(place) : Math.ceil(place)
+  return [column(near), column(far), column(width - 1), Math.abs(place - near)]
 }
 
-/** As NumPy's default does, it goes from the nearer end. A row with a NaN, which sorts last, gives NaN. */
+/** The point at `share` of the way from `near` to `far`. `betweenTerms` is the same on the device. */
+export function between(near: number, far: number, share: number): number {
+  if (near === far) return near
+  return Number.isFinite(far - near) ? near + (far - near) * share : near * (1 - share) + far * share
+}
+
+/** Weighing both ends is less accurate, but is right beside an infinity and where the distance overflows. */
+function betweenTerms(near: Expr, far: Expr, share: Expr): Expr {
+  const distance = infix(far, '-', near)
+  const stepped = infix(near, '+', infix(distance, '*', share))
+  const weighed = infix(infix(near, '*', infix(float(1, DOUBLE), '-', share)), '+', infix(far, '*', share))
+  return select(infix(near, '==', far, INT), near, select(call('isfinite', [distance], INT), stepped, weighed))
+}
+
+/** A row with a NaN, which sorts last, gives NaN. */
 export function quantileOfRows(rows: Value, q: number, type: ElementType): Value {
-  const [below, above, last, fraction] = aroundQuantile(rows, q)
-  const real = rows.engine.hasDouble ? DOUBLE : FLOAT
-  const [near, far, share] = fraction < 0.5 ? [below, above, fraction] : [above, below, 1 - fraction]
+  const [near, far, last, share] = aroundQuantile(rows, q)
   const write = (terms: Expr[]): Expr => {
-    const [from, to, greatest, part] = terms.map((term) => convert(term, real)) as [Expr, Expr, Expr, Expr]
-    const between = arithmetic('+', from, arithmetic('*', arithmetic('-', to, from, real), part, real), real)
-    const result = select(infix(from, '==', to, INT), from, between)
-    return convert(select(infix(greatest, '!=', greatest, INT), greatest, result), type)
+    const [from, to, greatest, part] = terms.map((term) => convert(term, DOUBLE)) as [Expr, Expr, Expr, Expr]
+    return convert(select(isNotANumber(greatest), greatest, betweenTerms(from, to, part)), type)
   }
   return copyOf(
-    compute('quantile', [near, far, last, { type: real, value: share }], write, `quantile ${type.array.name}`),
+    compute('quantile', [near, far, last, { type: DOUBLE, value: share }], write, `quantile ${type.array.name}`),
   )
 }
 
@@ -185,27 +191,32 @@ export function equalityKey(term: Expr): Expr {
   )
 }
 
+/** Whether an element belongs before `wanted`, by their true values. NaN comes last. */
+function goesBefore(element: Expr, wanted: Expr, isRight: boolean): Expr {
+  const isBefore = compareExactly(isRight ? '<=' : '<', element, wanted, orderedType([element, wanted]))
+  const isBeforeNaN = isRight ? integer(1) : prefix('!', isNotANumber(element))
+  return select(isNotANumber(wanted), isBeforeNaN, isBefore)
+}
+
 /** For each of `wanted`, how many elements of `sorted` are less, or with `isRight` not greater. */
 export function searchSorted(sorted: Value, wanted: Value, isRight: boolean): Value {
   const { engine, type } = sorted
-  const common = promote('searchSorted', [type, wanted.type])
-  const keyOf = (term: Expr): Expr => equalityKey(convert(term, common))
-  const keys = compute('searchSorted', [wanted], ([term]) => keyOf(term), `search key ${common.array.name}`)
-  return derive(keys, UINT, wanted.shape, (out) => {
-    const fused = fuse([keys], FLAT)
+  return derive(wanted, UINT, wanted.shape, (out) => {
+    const fused = fuse([wanted], FLAT)
     const program = fused.program(
-      `search ${type.array.name} ${common.array.name}`,
+      `search ${type.array.name} ${isRight}`,
       () => `
-      INLINE T keyOf(${type.name} x) { ${renderBody(keyOf(text('x', type)))} }
-      KERNEL search(uint n, uint run, uint length, uint isRight, global const ${storageOf(type)} *restrict sorted,
+      INLINE int goesBefore(${type.name} x, T wanted) {
+        ${renderBody(engine.lowered(goesBefore(text('x', type), text('wanted', wanted.type), isRight)))}
+      }
+      KERNEL search(uint n, uint run, uint length, global const ${storageOf(type)} *restrict sorted,
                     global uint *restrict out INPUTS) {
         EACH_INDEX(i) {
           const T wanted = AT(i);
           uint low = 0, high = length;
           while (low < high) {
             const uint middle = low + (high - low) / 2;
-            const T key = keyOf(${loadCode(type, 'sorted', 'middle')});
-            if (key < wanted || (isRight && key == wanted)) low = middle + 1;
+            if (goesBefore(${loadCode(type, 'sorted', 'middle')}, wanted)) low = middle + 1;
             else high = middle;
           }
           out[i] = low;
@@ -213,13 +224,7 @@ export function searchSorted(sorted: Value, wanted: Value, isRight: boolean): Va
       }`,
     )
     withMemory(flatten(sorted), (memory) => {
-      engine.launchEach(
-        program,
-        'search',
-        wanted.length,
-        [sorted.length, Number(isRight), memory, out, ...fused.args],
-        32,
-      )
+      engine.launchEach(program, 'search', wanted.length, [sorted.length, memory, out, ...fused.args], 32)
     })
   })
 }

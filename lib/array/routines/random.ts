@@ -3,6 +3,9 @@
 
 import { randomBytes } from 'node:crypto'
 import { DOUBLE, type ElementType, HALF, holds, ULONG } from '../../compiler/element-types'
+import { call, cast, type Expr, infix, text } from '../../compiler/ir'
+import { float } from '../../compiler/operators'
+import { render } from '../../compiler/render'
 import { checkOptions } from '../../core/checks'
 import { Value } from '../graph/value'
 import type { Engine } from '../runtime/engine'
@@ -24,24 +27,29 @@ export const PHILOX = `
   }`
 
 const UNIFORM_FLOATS = 'const float4 u = convert_float4(bits >> 8) * 0x1p-24f;'
-const UNIFORM_DOUBLES = 'const double2 u = convert_double2(upsample(bits.yw, bits.xz) >> 11) * 0x1p-53;'
 
 /** How 128 `bits` become `out[i]`. Normal values are by Box and Muller, where 1 - u is never 0. */
 const CONVERSIONS = {
-  bits: ['uint4', 'out[i] = bits;'],
-  'uniform float': ['float4', `${UNIFORM_FLOATS} out[i] = u;`],
-  'uniform double': ['double2', `${UNIFORM_DOUBLES} out[i] = u;`],
-  'normal float': [
-    'float4',
-    `${UNIFORM_FLOATS}
+  bits: 'out[i] = bits;',
+  uniform: `${UNIFORM_FLOATS} out[i] = u;`,
+  normal: `${UNIFORM_FLOATS}
     const float2 radius = sqrt(-2 * log(1 - u.xz)), x = radius * cospi(2 * u.yw), y = radius * sinpi(2 * u.yw);
     out[i] = (float4)(x.s0, y.s0, x.s1, y.s1);`,
-  ],
-  'normal double': [
-    'double2',
-    `${UNIFORM_DOUBLES} out[i] = sqrt(-2 * log(1 - u.x)) * (double2)(cospi(2 * u.y), sinpi(2 * u.y));`,
-  ],
-} as const
+}
+
+/** The same for doubles, by way of the IR, since they may be in software. There, no function takes half turns. */
+function conversionToDoubles(engine: Engine, isNormal: boolean): string {
+  const times = (factor: number, term: Expr): Expr => infix(float(factor, DOUBLE), '*', term)
+  const [first, second] = ['upsample(bits.y, bits.x) >> 11', 'upsample(bits.w, bits.z) >> 11'].map((code) =>
+    times(2 ** -53, cast(text(code, ULONG), DOUBLE)),
+  ) as [Expr, Expr]
+  const radius = call('sqrt', [times(-2, call('log', [infix(float(1, DOUBLE), '-', first)], DOUBLE))], DOUBLE)
+  const along = (name: string): Expr =>
+    engine.hasDouble ? call(`${name}pi`, [times(2, second)], DOUBLE) : call(name, [times(2 * Math.PI, second)], DOUBLE)
+  const pair = isNormal ? ['cos', 'sin'].map((name) => infix(radius, '*', along(name))) : [first, second]
+  const { statements, names } = render(pair.map((expr) => engine.lowered(expr)))
+  return `${statements}\nout[i] = (double2)(${names.join(', ')});`
+}
 
 export function random(engine: Engine, type: ElementType, shape: Shape, options?: RandomOptions): Value {
   const given = checkOptions('random', options, ['seed', 'distribution'])
@@ -61,15 +69,15 @@ export function random(engine: Engine, type: ElementType, shape: Shape, options?
   if (distribution === 'normal' && type.kind !== 'float') {
     throw new TypeError(`random: the normal distribution needs Float32Array or Float64Array, got ${type.array.name}`)
   }
-  const kind = type.kind === 'float' ? (`${distribution} ${type === DOUBLE ? 'double' : 'float'}` as const) : 'bits'
-  const [vector, statements] = CONVERSIONS[kind]
+  const kind = type.kind === 'float' ? distribution : 'bits'
+  const vector = type === DOUBLE ? 'double2' : kind === 'bits' ? 'uint4' : 'float4'
   const program = engine.program(
-    `random ${kind}`,
+    `random ${kind} ${vector}`,
     () => `${PHILOX}
     KERNEL generate(uint n, uint run, ulong seed, global ${vector} *restrict out) {
       EACH_INDEX(i) {
         const uint4 bits = philox((uint4)((uint)i, 0, 0, 0), (uint2)((uint)seed, (uint)(seed >> 32)));
-        ${statements}
+        ${type === DOUBLE ? conversionToDoubles(engine, kind === 'normal') : CONVERSIONS[kind]}
       }
     }`,
   )

@@ -16,12 +16,14 @@ import type { Program } from '../runtime/programs'
 import { axesOf, lengthOf, type Shape } from '../shape'
 import { transposed } from '../view'
 import { LONGEST_RUN } from './reduce'
-import { accumulatorBytes, accumulatorSource, keyOf, liftSource, type Reducer, SHORT_SUM } from './reducers'
+import { accumulatorBytes, accumulatorSource, keyOf, liftSource, type Reducer } from './reducers'
 
 const GROUPS_PER_UNIT = 8
 /** A line is shared among work-items only so far that each still has about this many steps. */
 const LEAST_STEPS = 8
 const LARGE_TEAM = 64
+/** A line of up to so many elements is never shared. */
+const SHORT_LINE = 32
 /** The neighbouring lines that a work-item of a CPU goes along together. */
 const SERIAL_COLUMNS = 512
 
@@ -34,7 +36,7 @@ interface Division {
   step: number
   /** Whether several work-items share a line, or on a CPU several accumulators. */
   isShared: boolean
-  /** The pieces that each line is cut into, each of `run` elements, for a second pass to combine. */
+  /** The pieces that each line is cut into, each of `run` elements, for another pass to combine. */
   pieces: number
   run: number
   /** On a GPU, the work-items of a group that share a line. On a CPU, the units of work of a work-item. */
@@ -115,7 +117,7 @@ const SERIAL = `
     }
   }`
 
-/** The second pass reads the accumulators of the first. */
+/** A later pass reads the accumulators of the one before. */
 const PARTIALS = `
   #define T A
   #define INPUTS , global const A *restrict partials
@@ -132,7 +134,7 @@ function divideForGroups(engine: Engine, [outer, length, inner]: Sizes, isFirst:
   const room = GROUP / Math.min(2 ** Math.ceil(Math.log2(inner / columns)), isFirst ? 32 : 8)
   const most = floorToPower(length / (step * (isFirst ? LEAST_STEPS : 2)))
   // A large team loads nothing while it combines its totals, so its members take twice the steps.
-  const team = length <= SHORT_SUM ? 1 : Math.min(isFirst && most > LARGE_TEAM ? most / 2 : most, room)
+  const team = length <= SHORT_LINE ? 1 : Math.min(isFirst && most > LARGE_TEAM ? most / 2 : most, room)
   const groupsOfLines = Math.ceil((outer * inner * team) / (columns * GROUP))
   const wanted = Math.min(
     (engine.computeUnits * GROUPS_PER_UNIT) / groupsOfLines,
@@ -146,10 +148,11 @@ function divideForGroups(engine: Engine, [outer, length, inner]: Sizes, isFirst:
 function divideForCores(engine: Engine, [outer, length, inner]: Sizes, isFirst: boolean): Division {
   const columns = inner > 1 ? SERIAL_COLUMNS : 1
   const [width, budget] = [Math.min(inner, columns), engine.runLength(outer * length * inner)]
-  const run = Math.max(isFirst ? Math.min(Math.max(Math.floor(budget / width), 2), LONGEST_RUN, length) : length, 1)
+  const rows = Math.max(Math.floor((isFirst ? budget : engine.longestLoop) / width), 2)
+  const run = Math.max(Math.min(rows, isFirst ? LONGEST_RUN : Infinity, length), 1)
   const [pieces, team] = [Math.max(Math.ceil(length / run), 1), Math.max(Math.floor(budget / (run * width)), 1)]
   const groups = Math.ceil((outer * Math.ceil(inner / columns)) / team) * pieces
-  return { columns, step: 1, isShared: length > 2 * SHORT_SUM, pieces, run, team, groups }
+  return { columns, step: 1, isShared: length > 2 * SHORT_LINE, pieces, run, team, groups }
 }
 
 function sourceOf(engine: Engine, reducer: Reducer, { columns, step, isShared }: Division, access: string): string {
@@ -193,14 +196,23 @@ function reduceInto(out: Block, value: Value, first: number, end: number, reduce
   const [outer, count, inner] = sizes
   const nameOf = ({ columns, step, isShared }: Division): string =>
     `axes ${keyOf(reducer)} ${reducer.result[0].array.name} ${reducer.result[1]} ${columns} ${step} ${isShared}`
-  const pass = (program: Program, own: Sizes, division: Division, args: readonly KernelArgument[]): void => {
+  const pass = (program: Program, own: Sizes, division: Division, inputs: readonly KernelArgument[]): void => {
     const { groups, pieces, run, team } = division
-    engine.launch(program, 'reduceAxes', groups, [...own, pieces, run, team, count, ...args])
+    const launch = (target: Block): void =>
+      engine.launch(program, 'reduceAxes', groups, [...own, pieces, run, team, count, target, ...inputs])
+    if (pieces === 1) {
+      launch(out)
+      return
+    }
+    engine.pool.borrow(outer * pieces * inner * accumulatorBytes(reducer), (partials) => {
+      launch(partials)
+      finish(pieces, partials)
+    })
   }
   const finish = (pieces: number, partials: Block | null): void => {
     const division = divide(engine, [outer, pieces, inner], false)
     const program = engine.program(nameOf(division), () => sourceOf(engine, reducer, division, PARTIALS))
-    pass(program, [outer, pieces, inner], division, [out, partials])
+    pass(program, [outer, pieces, inner], division, [partials])
   }
   if (count === 0) {
     finish(0, null)
@@ -209,14 +221,7 @@ function reduceInto(out: Block, value: Value, first: number, end: number, reduce
   const division = divide(engine, sizes, true)
   const fused = fuse([value], lineWalk(first, end, division.columns === 4 ? [2] : division.step === 4 ? [1] : []))
   const program = fused.program(nameOf(division), () => sourceOf(engine, reducer, division, liftSource(reducer)))
-  if (division.pieces === 1) {
-    pass(program, sizes, division, [out, ...fused.args])
-    return
-  }
-  engine.pool.borrow(outer * division.pieces * inner * accumulatorBytes(reducer), (partials) => {
-    pass(program, sizes, division, [partials, ...fused.args])
-    finish(division.pieces, partials)
-  })
+  pass(program, sizes, division, fused.args)
 }
 
 /** `shape` is that of the result. */

@@ -7,14 +7,14 @@ import { storeCode } from '../../compiler/render'
 import { fuse } from '../graph/fuse'
 import { derive } from '../graph/store'
 import type { Value } from '../graph/value'
-import type { Monoid } from '../operations'
 import type { Block } from '../runtime/pool'
 import type { Shape } from '../shape'
 import { lineWalk, sizesOf } from './reduce-axes'
+import { convertedCode, type Monoid } from './scan'
 
 const SEGMENT = 64
 
-const source = ({ body }: Monoid, type: ElementType): string => `
+const source = (value: Value, { body }: Monoid, type: ElementType): string => `
   INLINE T combine(T a, T b) { ${body} }
   #define EACH_SEGMENT EACH_INDEX(item) { \\
     const uint column = (uint)item % inner, segment = (uint)item / inner % segments, row = (uint)item / inner / segments; \\
@@ -34,7 +34,7 @@ const source = ({ body }: Monoid, type: ElementType): string => `
       T before = segment > 0 ? starts[item - inner] : identity;
       for (uint i = first; i < last; i++) {
         const T after = combine(before, AT(row, i, column));
-        ${storeCode(type, 'out', '((size_t)row * length + i) * inner + column', 'isExclusive ? before : after')};
+        ${storeCode(type, 'out', '((size_t)row * length + i) * inner + column', convertedCode(value, 'isExclusive ? before : after', type))};
         before = after;
       }
     }
@@ -45,9 +45,9 @@ function passesOf(value: Value, first: number, end: number, monoid: Monoid, type
   const { engine } = value
   const [outer, length, inner] = sizesOf(value, first, end)
   const [segments, fused] = [Math.ceil(length / SEGMENT), fuse([value], lineWalk(first, end))]
-  const program = fused.program(`segments ${type.array.name} ${monoid.body}`, () => source(monoid, type))
+  const program = fused.program(`segments ${type.array.name} ${monoid.body}`, () => source(value, monoid, type))
   const launch = (name: string, ...args: (CLBuffer | number | null)[]): void => {
-    const all = [length, inner, segments, monoid.identity.value, ...args, ...fused.args]
+    const all = [length, inner, segments, engine.argumentOf(monoid.identity), ...args, ...fused.args]
     engine.launchEach(program, name, outer * segments * inner, all, Math.max(Math.min(length, SEGMENT), 2))
   }
   value.wasComputed = true

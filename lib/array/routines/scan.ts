@@ -4,12 +4,13 @@
 // another, and the order of the operations is fixed by the length alone.
 
 import type { CLBuffer, KernelArgument } from '../../../index'
-import { computedAs, type ElementType, storageOf, UINT } from '../../compiler/element-types'
-import { store4Code, storeCode } from '../../compiler/render'
+import { computedAs, type ElementType, type Scalar, storageOf, UINT } from '../../compiler/element-types'
+import { text } from '../../compiler/ir'
+import { convert } from '../../compiler/operators'
+import { renderInline, store4Code, storeCode } from '../../compiler/render'
 import { FLAT, FLAT_IN_FOURS, fuse } from '../graph/fuse'
 import { derive, store } from '../graph/store'
 import { type Value, withTemporaries } from '../graph/value'
-import type { Monoid } from '../operations'
 import { GROUP } from '../runtime/engine'
 
 /** One group goes through so few tiles by itself sooner than three kernels could be launched for them. */
@@ -25,6 +26,12 @@ interface Sink {
   readonly args: readonly KernelArgument[]
   readonly emit: string
   emit4?(): string
+}
+
+/** An associative operation. `body` is that of a function of `a` and `b`, which have the type of `identity`. */
+export interface Monoid {
+  readonly body: string
+  readonly identity: Scalar
 }
 
 export const COUNTING: Monoid = { body: 'return a + b;', identity: { type: UINT, value: 0 } }
@@ -137,14 +144,21 @@ const grouped = (sink: Sink, isAlone: boolean): string => `
   #endif
   }`
 
-function into(out: CLBuffer | null, type: ElementType, isExclusive: boolean): Sink {
-  const four = (values: string): string => store4Code(type, 'out', '4 * q', values)
+/** OpenCL C that converts `code`, which has the type of `value`, for storing as `type`. */
+export function convertedCode({ engine, type: from }: Value, code: string, type: ElementType): string {
+  return from === type ? code : renderInline(engine.lowered(convert(text(`(${code})`, from), type)))
+}
+
+function into(out: CLBuffer | null, value: Value, type: ElementType, isExclusive: boolean): Sink {
+  const stored = (code: string): string => convertedCode(value, code, type)
   return {
     key: type.array.name,
     parameters: `global ${storageOf(type)} *restrict out, uint isExclusive`,
     args: [out, Number(isExclusive)],
-    emit: `${storeCode(type, 'out', 'i', 'isExclusive ? before : after')};`,
-    emit4: () => `if (isExclusive) ${four('s')}; else ${four('s + 1')};`,
+    emit: `${storeCode(type, 'out', 'i', stored('isExclusive ? before : after'))};`,
+    emit4: () => `${type.name} own[4];
+      UNROLLED for (uint k = 0; k < 4; k++) own[k] = ${stored('isExclusive ? s[k] : s[k + 1]')};
+      ${store4Code(type, 'out', '4 * q', 'own')};`,
   }
 }
 
@@ -162,7 +176,7 @@ function plan(value: Value, monoid: Monoid, sink: Sink) {
   )
   const run = engine.isSerial ? engine.runLength(length) : TILE
   const tiles = Math.ceil(length / run)
-  const head = [length, run, monoid.identity.value]
+  const head = [length, run, engine.argumentOf(monoid.identity)]
   value.wasComputed = true
   return {
     needsTotals: tiles > 1 && !isAlone,
@@ -182,11 +196,11 @@ export function scanTo(value: Value, monoid: Monoid, sink: Sink): void {
 
 /** The scan of a value as a flat array, computed in its own type and stored as `type`. */
 export function scan(value: Value, monoid: Monoid, isExclusive: boolean, type = value.type): Value {
-  return derive(value, type, [value.length], (out) => scanTo(value, monoid, into(out, type, isExclusive)))
+  return derive(value, type, [value.length], (out) => scanTo(value, monoid, into(out, value, type, isExclusive)))
 }
 
 /** The one total of a value that is not empty. It keeps the elements in order, so the operation need not commute. */
 export function fold(value: Value, monoid: Monoid): Value {
-  const totals = plan(value, monoid, into(null, value.type, false)).totals()
+  const totals = plan(value, monoid, into(null, value, value.type, false)).totals()
   return totals.length > 1 ? fold(totals, monoid) : totals
 }

@@ -4,6 +4,9 @@
 // span has it before that tile. `scatter` gets the scan of the counts as `starts[span][digit]`, and moves one tile.
 
 import { type ElementType, HALF, unsignedOf } from '../../compiler/element-types'
+import { call, text } from '../../compiler/ir'
+import { sortKey } from '../../compiler/operators'
+import { renderInline } from '../../compiler/render'
 import type { Engine } from '../runtime/engine'
 import { SCAN_GROUP } from './scan'
 
@@ -204,6 +207,8 @@ const HALF_KEY = '(((key) & 0x7fff) > 0x7c00 ? 0xffff : (key) ^ ((key) >> 15 ? 0
 
 export function sortSource(engine: Engine, type: ElementType, hasIndices: boolean): string {
   const K = unsignedOf(type).name
+  const element = call(`as_${type.name}`, [text('key', unsignedOf(type))], type)
+  const sortKeyCode = renderInline(engine.lowered(sortKey(element)))
   // Keys move as bits, so that every NaN arrives as it was. Those past the end are the greatest, and so stay last.
   return `
     #define K ${K}
@@ -211,7 +216,7 @@ export function sortSource(engine: Engine, type: ElementType, hasIndices: boolea
     #define KEYS ((global const K *)input)
     #define LAST_KEY (K)((K)ULONG_MAX >> ${type.kind === 'unsigned' ? 0 : 1})
     #define DIGITS ${DIGITS}
-    #define DIGIT(key) ((uint)(${type === HALF ? HALF_KEY : `key_${type.name}(as_${type.name}(key))`} >> shift) % DIGITS)
+    #define DIGIT(key) ((uint)(${type === HALF ? HALF_KEY : sortKeyCode} >> shift) % DIGITS)
     #define HAS_INDICES ${Number(hasIndices)}
     #define INDEX(i) (shift == 0 ? (uint)(i) : indices[i])
     #define EACH ${keysPerItem(engine, type, hasIndices)}

@@ -10,6 +10,10 @@ import {
   type KernelArgument,
   type TypedArray,
 } from '../../../index'
+import { DOUBLE, type Scalar } from '../../compiler/element-types'
+import type { Expr } from '../../compiler/ir'
+import { bitsOf, softened } from '../../compiler/soft'
+import { type Target, targetOf } from '../../compiler/target'
 import { guarded, internal, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
 import { rejecting } from '../../core/errors'
@@ -46,6 +50,7 @@ export class Engine {
   readonly tables = new Tables()
   /** Whether a work-item loops over a long run of its own, as suits a CPU. That needs no groups either. */
   isSerial: boolean
+  /** Without them, doubles are computed in software. */
   hasDouble: boolean
   /** Whether kernels may use PTX to synchronise the 32 work-items of a warp alone. */
   hasWarps: boolean
@@ -54,6 +59,8 @@ export class Engine {
   /** Whether a work-item may have large private arrays. On a GPU, each of its many thousand threads would get them. */
   readonly hasLargeStack: boolean
   readonly hasFma: boolean
+  /** What the translation of a JavaScript function needs to know. */
+  readonly target: Target
   readonly localBytes: number
   readonly computeUnits: number
   /** The most elements that one work-item may loop over. */
@@ -73,9 +80,10 @@ export class Engine {
     const lacksGroups = device.maxWorkGroupSize < GROUP || device.localMemSize < LOCAL_BYTES
     this.isSerial = lacksGroups || (device.type === 'cpu' && device.localMemType !== 'local')
     this.hasDouble = device.doubleFpConfig.length > 0
+    this.target = targetOf([device])
     this.hasWarps = /NVIDIA/.test(device.platform.name) && (device.computeCapabilityMajorNv ?? 0) >= 7
     this.computeUnits = device.maxComputeUnits
-    this.longestLoop = device.name.startsWith('llvmpipe') ? LLVMPIPE_RUN : Infinity
+    this.longestLoop = this.target.limitsLoops ? LLVMPIPE_RUN : Infinity
     this.hasTensorCores = this.hasWarps && (device.computeCapabilityMajorNv ?? 0) >= 8
     this.hasLargeStack = device.type === 'cpu' && this.longestLoop === Infinity
     this.hasFma = device.singleFpConfig.includes('fma')
@@ -95,6 +103,17 @@ export class Engine {
     if (this.store.isReleased) throw new CLError(`${method}: the array's CLContext is released`, 'ERR_CL_RELEASED')
   }
 
+  /** The expression as this device can compute it. Every expression that may have doubles is rendered by way of this. */
+  lowered(expr: Expr): Expr {
+    return this.hasDouble ? expr : softened(expr)
+  }
+
+  /** A double in software travels as its bits. */
+  argumentOf({ type, value }: Scalar): KernelArgument {
+    return type === DOUBLE && !this.hasDouble ? bitsOf(Number(value)) : value
+  }
+
+  /** Refuses work that doubles in software cannot do. */
   checkDouble(method: string, isNeeded: boolean): void {
     if (this.hasDouble || !isNeeded) return
     const reason = `${method} needs double precision, which ${this.context.device.name} lacks`
@@ -104,6 +123,11 @@ export class Engine {
   /** How many elements each work-item of a serial device takes. */
   runLength(length: number): number {
     return Math.min(Math.max(LEAST_RUN, roundUp(length / (this.computeUnits * RUNS_PER_CORE), 64)), this.longestLoop)
+  }
+
+  /** Whether the device ends long loops, so that an operation with a loop needs a work-item for each element. */
+  get limitsLoops(): boolean {
+    return this.longestLoop !== Infinity
   }
 
   hasProgram(key: string): boolean {
