@@ -98,7 +98,7 @@ for (const [name, { label, fn, range, inputs, output }] of Object.entries(
       kernel.launch(range, ...own)
       ofDoubles.push(Buffer.from((await /** @type {CLBuffer} */ (own.at(-1)).read()).buffer))
       const samples = []
-      for (let turn = 0; turn < 5; turn++) {
+      for (const end = performance.now() + 2000; samples.length < 7 && performance.now() < end; ) {
         const start = performance.now()
         for (let count = 0; count < (home === context ? BATCH : 1); count++) kernel.launch(range, ...own)
         await home.queue.finish()
