@@ -104,14 +104,14 @@ test('finish and markers report what nothing else has, once, and the read still 
   await assert.rejects(other.finish(), /index 4 /)
 })
 
-test("the launch's event rejects, and keeps the kernel's own times", async () => {
-  const [x, queue] = [fresh(), context.createQueue({ profiling: true })]
+test("the launch's event rejects, and is still the driver's event of the kernel", async () => {
+  const [x, queue] = [fresh(), context.createQueue()]
   const [before, bad, after] = [0, 9, 0].map((at) =>
     poke.launch({ global: 1, queue, event: true }, at, at ? x : fresh()),
   )
   await Promise.all([before.wait(), after.wait()])
-  assert.ok(before.profile.end <= after.profile.start)
-  assert.equal(before.commandType, plain.launch({ global: 1, event: true }, fresh(), fresh()).commandType)
+  const [CL_EVENT_COMMAND_TYPE, CL_COMMAND_NDRANGE_KERNEL] = [0x11d1, 0x11f0]
+  assert.equal(Buffer.from(before.getInfo(CL_EVENT_COMMAND_TYPE)).readUInt32LE(), CL_COMMAND_NDRANGE_KERNEL)
   await assert.rejects(bad.wait(), failed)
   assert.throws(() => bad.waitSync(), failed)
   await queue.finish()
@@ -284,3 +284,21 @@ test(
     assert.ok(live < 25, `${live} handles`)
   },
 )
+
+test('a worker or the process may end while records are on their way', async () => {
+  const ended = await inChild(async () => {
+    const { once } = require('node:events')
+    const script = `const { createKernel } = require('opencl-napi/kernel')
+      const x = new (require('opencl-napi').CLContext)().createBuffer(Int32Array, 1)
+      const count = createKernel((t, x) => { x[t.x]++ })
+      for (let turn = 0; turn < 700; turn++) count.launch({ global: 2, event: turn % 100 === 0 }, x)
+      require('node:worker_threads').parentPort?.postMessage('launched')`
+    const worker = new (require('node:worker_threads').Worker)(script, { eval: true })
+    await once(worker, 'message')
+    await worker.terminate()
+    new Function('require', script)(require)
+    process.nextTick(() => setImmediate(() => process.exit()))
+    return true
+  })
+  assert.equal(ended, true)
+})

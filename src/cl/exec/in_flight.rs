@@ -143,7 +143,7 @@ impl InFlight {
             return None;
         }
         let after = command.filter(|_| !queue.is_in_order());
-        queue.with_current(|current| records.read(current, &queue.context, after))
+        queue.with_current(|current| records.read(current, after))
     }
 
     /// Learns the outcome of every launch, fill and copy that has ended.

@@ -156,7 +156,7 @@ impl Queue {
     }
 
     /// Calls `work` with the driver's queue that took the last command.
-    pub(super) fn with_current<T>(&self, work: impl FnOnce(&QueueHandle) -> T) -> T {
+    pub(super) fn with_current<T>(&self, work: impl FnOnce(&Arc<QueueHandle>) -> T) -> T {
         work(self.profiling_twin.borrow().as_ref().unwrap_or(&self.handle))
     }
 

@@ -8,13 +8,12 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use opencl3::command_queue::CommandQueue;
 use opencl3::memory::Buffer;
 
 use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
 use crate::cl::host::span::Span;
-use crate::cl::owned::{BufferHandle, ContextHandle, EventHandle, KeepAlive, Owned};
+use crate::cl::owned::{BufferHandle, ContextHandle, EventHandle, KeepAlive, Owned, QueueHandle};
 use crate::cl::raw::{self, AnyMemory};
 use crate::cl::status;
 use crate::cl::sys::*;
@@ -215,8 +214,7 @@ impl Records {
     /// their launches count as failed. `after` is the event of the last launch, for a queue that is out of order.
     pub fn read(
         &mut self,
-        queue: &CommandQueue,
-        context: &Arc<ContextHandle>,
+        queue: &Arc<QueueHandle>,
         after: Option<&EventHandle>,
     ) -> Option<Arc<EventHandle>> {
         let batch = self.unread.take().filter(|batch| batch.end.get() > batch.start)?;
@@ -237,7 +235,8 @@ impl Records {
                     waits.as_slice(),
                 )
             }?;
-            Ok(Arc::new(Owned::new(event, context.clone())))
+            // Another thread may have to wait for the event, which needs its queue.
+            Ok(Arc::new(Owned::new(event, queue.clone())))
         };
         batch.read.get_or_init(enqueue).clone().ok()
     }
