@@ -80,7 +80,8 @@ for (const inner of ['', 't.barrier();']) {
   test(`loops nested 20 deep translate ${inner}`, async () => {
     const heads = Array.from(
       { length: 20 },
-      (_, k) => `for (let i${k} = 0; i${k} < ${k % 8 ? 'n' : 2}; i${k}++) { sum += x[i${k}];`,
+      (_, k) =>
+        `for (let i${k} = 0; i${k} < ${k % 8 ? 'n' : 2}; i${k}++) { let u${k}; sum += x[i${k}]; ${k > 0 ? `u${k - 1} = 1` : ''};`,
     )
     const fn = kernelFrom(`let sum = 0; ${heads.join('\n')} ${inner} sum++ ${'}'.repeat(20)} out[t.x] = sum`)
     const args = [1, 0, Int32Array.of(3, 5), new Int32Array(1)]

@@ -15,6 +15,10 @@ const KERNELS = {
   'sets the limits of nested loops': `const n = (dt[t.x] * 4 - 1) >>> 0; let sum = 0
     for (let i = 0; i < n; i++) for (let j = 0; j < n; j++) sum = Math.imul(sum, 3) + j | 0
     out[t.x & 3] = sum`,
+  'keeps a counted loop from its break':
+    'let k = 0; for (; k < barrier * 1e15; k++) if (!(dt[k] < 5)) break; out[t.x & 3] = k',
+  'keeps a counter from its step':
+    'let i = 0, k = 0; while (i < 2) switch (dt[k++]) { case 0: case 0.25: break; default: i++ } out[0] = k',
   'sets the limit of a loop before a barrier': `${STEPS}; ${LOOP}; t.barrier(); out[t.x & 3] = sum`,
   'steers a loop that only a return ends, before a barrier': `${STEPS}
     const count = () => { for (let k = 0; ; k++) if (k >= steps) return k }

@@ -21,6 +21,23 @@ test("a helper's outer names are those of its own closure", async () => {
   assert.deepEqual([...out], [12, 42, -Infinity])
 })
 
+test('a function in a list has its closure as it was at createKernel, and a redefined built-in is not taken for it', async () => {
+  let K = 1
+  const steps = [(x) => x + K]
+  const kernel = kernelOf(
+    (_, out) => {
+      out[0] = steps[0](0) + K
+    },
+    { uses: () => [steps, K] },
+  )
+  K = 100
+  const out = new Int32Array(1)
+  await kernel.run(1, out)
+  assert.equal(out[0], 2)
+  const hidden = new Function('isNaN', 'return (t, x) => { x[0] = isNaN(5) }')(() => true)
+  assert.throws(() => kernelOf(hidden), /isNaN is defined outside the function/)
+})
+
 test('where closures cannot be seen, a name that two functions use is refused', async () => {
   const message = await inChild(async () => {
     const { createKernel } = require('opencl-napi/kernel')

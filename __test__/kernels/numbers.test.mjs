@@ -156,3 +156,44 @@ test('a loop that llvmpipe would cut short is an error there, and runs to its en
   const long = agrees(fn, 1, [Int32Array.of(70_000, 0)])
   await (driver === 'rusticl' ? assert.rejects(long, { name: 'RangeError', message: /65,535 turns/ }) : long)
 })
+
+test('a sum has its true range where a jump can skip the step of the counter', async () => {
+  const fn = (_, x, out) => {
+    let [i, sum, waited] = [0, 0, 0]
+    while (i < 2) {
+      sum += x[0] * 1000
+      switch (waited) {
+        case 99:
+          waited = 0
+          i++
+          break
+        default:
+          waited++
+      }
+    }
+    out[0] = sum
+  }
+  await agrees(fn, 1, [Uint16Array.of(65535), new Float64Array(1)])
+})
+
+test('a square past 2^53 is rounded, and a mask wider than 64 bits makes a huge bigint exact again', async () => {
+  const fn = (_, x, big, out) => {
+    out[0] = x[0] ** 2 % 1000
+    big[0] = ((big[0] ** big[1]) & (2n ** 100n - 1n)) % 1000003n
+  }
+  await agrees(fn, 1, [Int32Array.of(2000000001), BigUint64Array.of(3n, 200n), new Float64Array(1)])
+})
+
+test('a table of doubles may be larger than constant memory, and one of zeros is checked too', async () => {
+  const SINES = Array.from({ length: 10_000 }, (_, index) => Math.sin(index))
+  const ZEROS = new Uint8Array(4)
+  const fn = (t, out) => {
+    out[t.x] = SINES[t.x * 2499] + ZEROS[t.x]
+  }
+  for (const [, options] of DEVICES.slice(0, 2))
+    await agrees(fn, 4, [new Float64Array(4)], { ...options, uses: () => [SINES, ZEROS] })
+  await assert.rejects(
+    kernelOf(fn, { uses: () => [SINES, ZEROS] }).run(5, new Float64Array(5)),
+    /out of range for ZEROS/,
+  )
+})

@@ -54,7 +54,7 @@ for (const [body, place, reason] of [
   ['x[0] = x.shape[0]', 'x.shape', /no DeviceArray/],
   ['x[t.x > 1] = 0', 'x[', /must be a number/],
   ['const a = new Float32Array(n)', 'new', /must be a constant/],
-  ['const a = new Float32Array(5000); a[n] = 1', 'new', /16384 bytes/],
+  ['const a = new Float32Array(9000); a[n] = 1', 'new', /32768 bytes/],
   ['const a = [1, 2]; a[2] = 3', 'a[2]', /cannot grow/],
   ['let a = [1, 2]; const b = a; b[0] = 5; x[0] = a[0]; a = [3, 4]', 'b[0]', /cannot be changed in place/],
   [

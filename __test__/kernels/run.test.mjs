@@ -206,7 +206,7 @@ test('atomic operations lose nothing, on integers and floats, in global and shar
 test('the largest private arrays work in a range of any size', async () => {
   const out = new Int32Array(1024)
   await kernelOf((t, out) => {
-    const own = new Int32Array(4096)
+    const own = new Int32Array(8192)
     own[t.x] = t.x
     t.barrier()
     out[t.x] = own[t.x] + own[t.x + 1]

@@ -23,10 +23,11 @@ const storeChanges = guarded('run', internal.storeChanges)
 /** A `Buffer`'s own `slice` makes no copy. */
 const copyOf = (array: TypedArray): TypedArray => Uint8Array.prototype.slice.call(array)
 
-function ownArguments({ variant, values }: Call): unknown[] {
-  return variant.translation.parameters.map(({ slot, encode }) =>
-    encode ? encode(values[slot] as number) : values[slot],
-  )
+function ownArguments({ variant, context, values }: Call): unknown[] {
+  return variant.translation.parameters.map(({ slot, encode, table }) => {
+    if (table) return variant.bufferOf(table, context)
+    return encode ? encode(values[slot] as number) : values[slot]
+  })
 }
 
 /** Adds a log to `args` if the kernel has one, and gives it. The addon adds the record of checks after that. */

@@ -56,7 +56,8 @@ export class Repeat {
       ...(kind && 'element' in kind ? [-1, ...(kind.shape ?? []).map(() => -1)] : []),
     ])
     const moves = parameters.map(({ slot, encode }, to) => ({ from: origins[slot] as number, to, encode }))
-    const template = parameters.map(({ slot, encode }) => {
+    const template = parameters.map(({ slot, encode, table }) => {
+      if (table) return variant.bufferOf(table, context)
       if (origins[slot] !== -1) return undefined
       return encode ? encode(values[slot] as number) : values[slot]
     }) as unknown[]

@@ -1,6 +1,6 @@
 // A kernel for one combination of argument types, and its program in each context.
 
-import { type CLContext, type CLDevice, CLError, type CLKernel, type CLProgram } from '../../index'
+import { type CLBuffer, type CLContext, type CLDevice, CLError, type CLKernel, type CLProgram } from '../../index'
 import { flagsFor } from '../compiler/flags'
 import { messageOf } from '../compiler/js/messages'
 import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
@@ -49,6 +49,7 @@ export class Variant {
   readonly source: string
   private readonly messages: string[][]
   private readonly id: number
+  private readonly tables = new WeakMap<CLContext, Map<Float64Array, CLBuffer>>()
   private readonly builds = new WeakMap<CLContext, Build>()
 
   constructor(
@@ -99,6 +100,18 @@ export class Variant {
     }
     checkLive(this.name, this.programs)
     return build.kernel as CLKernel
+  }
+
+  /** The buffer of a table among the parameters. It lasts as long as this variant and the context do. */
+  bufferOf(table: Float64Array, context: CLContext): CLBuffer {
+    const buffers = this.tables.get(context) ?? new Map<Float64Array, CLBuffer>()
+    this.tables.set(context, buffers)
+    if (!buffers.has(table))
+      buffers.set(
+        table,
+        outsideScopes(() => context.createBuffer(table)),
+      )
+    return buffers.get(table) as CLBuffer
   }
 
   isBuilt(context: CLContext): boolean {

@@ -35,7 +35,11 @@ export const BIGINTS: readonly string[] = [
   }`,
   // For two that fit.
   'int big_compare(ulong4 a, ulong4 b) { return a.y != b.y ? (int)(a.y - b.y) : (a.x > b.x) - (a.x < b.x); }',
-  bitwise('and', '&'),
+  // A mask that is exact and not negative removes the bits that the other operand has lost.
+  `ulong4 big_and(ulong4 a, ulong4 b) {
+    const int isMasked = (!a.w && !big_is_negative(a)) || (!b.w && !big_is_negative(b));
+    return (ulong4)(a.x & b.x, a.y & b.y, a.z & b.z, isMasked ? 0 : a.w | b.w);
+  }`,
   bitwise('or', '|'),
   bitwise('xor', '^'),
   `ulong4 big_add(ulong4 a, ulong4 b) {

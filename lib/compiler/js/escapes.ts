@@ -28,8 +28,8 @@ function someValueOf(type: Type): Term {
 }
 
 /**
- * Jumps from where `inside` holds to a label where `after` does. The code behind the label has left out checks because
- * of what it knows there, so that knowledge is widened, and a variable that has no number yet is given one.
+ * The statements that jump out of a loop to `label`. The code behind the label has left out checks because of the types
+ * in `after`, so those are widened to include the types `inside` the loop, and a variable with no number yet gets one.
  */
 function leave(label: Label, inside: State, after: State): Statement[] {
   const statements: Statement[] = []
@@ -44,28 +44,33 @@ function leave(label: Label, inside: State, after: State): Statement[] {
   return [...statements, { kind: 'jump', label }]
 }
 
-/** A label behind a loop that only `return`, or a jump out of an outer statement, ends. */
-function otherExitOf(loop: Loop): Label | undefined {
-  const statements = allStatements([loop])
-  const inner = new Set(
-    statements.flatMap((it) => (it.kind === 'loop' ? [it.next, it.exit] : it.kind === 'label' ? [it.label] : [])),
-  )
-  return statements.flatMap((it) => (it.kind === 'jump' && !inner.has(it.label) ? [it.label] : []))[0]
+/** The labels outside a loop's turns to which its statements jump: by `break`, `return`, or `continue` of an outer loop. */
+function exitsOf(loop: Loop): Label[] {
+  const statements = allStatements([...loop.head, ...loop.body, ...loop.update])
+  const inner = new Set([loop.next])
+  for (const statement of statements) {
+    if (statement.kind === 'loop') inner.add(statement.next).add(statement.exit)
+    if (statement.kind === 'label') inner.add(statement.label)
+  }
+  return statements.flatMap((it) => (it.kind === 'jump' && !inner.has(it.label) ? [it.label] : []))
 }
 
 /** Writes a loop, in whose body `inside` holds, with the way out that it needs. The flow's state is the one behind it. */
 export function emitWithEscape(walker: Walker, loop: Loop, inside: State | undefined): void {
   const { flow } = walker
-  if (!inside || walker.checkCount === 0 || endsAnyway(loop)) flow.emit(loop)
+  const exits = exitsOf(loop).filter((label) => label !== walker.stopped)
+  // A loop that has a `break` may count towards a limit that it was never meant to reach.
+  const isOnlyCounted = exits.length === 0
+  if (!inside || walker.checkCount === 0 || (isOnlyCounted && endsAnyway(loop))) flow.emit(loop)
   else if (!walker.hasBarriers) {
     const stop = ifFailed([{ kind: 'jump', label: walker.stopped }])
-    if (loop.hasFixedEnd) flow.emit(stop)
+    if (isOnlyCounted && loop.hasFixedEnd) flow.emit(stop)
     else loop.body.unshift(stop)
     flow.emit(loop)
   } else {
     // The work-item has to meet its group at each later barrier, so it leaves only the loop. uniformity.ts puts this
     // in, unless the group has to stay together in the loop.
-    const label = flow.state ? loop.exit : otherExitOf(loop)
+    const label = flow.state ? loop.exit : exits[0]
     const after = new Map(flow.state ?? label?.state)
     flow.emit(label ? { ...loop, escape: ifFailed(leave(label, inside, after)) } : loop)
     if (flow.state) flow.state = after

@@ -53,7 +53,7 @@ export function widenState(start: State, end: Reached): Variable[] {
   return changed
 }
 
-/** The part of `type` for which `operator other` can hold. Beyond 2^53, a step of 1 changes nothing, which is safe. */
+/** The part of `type` for which `operator other` can hold. Beyond 2^53, `limit - 1` is `limit`, which only leaves the range wider. */
 function narrowed<T extends Whole | Big>(type: T, operator: string, other: T): T {
   const one = (type.kind === 'bigint' ? 1n : 1) as number
   let [least, most] = [type.least as number, type.most as number]
@@ -91,7 +91,7 @@ function assuming(state: Reached, term: Term, operator: string, other: Type, exc
   if (!variable) return assumingOfParts(state, term, operator, other)
   const type = state?.get(variable) ?? baseTypeOf(variable)
   if (!state || !isType(type) || type.kind === 'real' || type.kind !== other.kind) return state
-  // The constant NaN has a range only as a formality.
+  // The type of the constant NaN has the range [0, 0], which must not be taken for its value.
   if (Number.isNaN(type.constant)) return excludesNaN ? undefined : state
   if (!excludesNaN && other.kind === 'whole' && other.mayBeNaN) return state
   const range = narrowed(type, operator, other)

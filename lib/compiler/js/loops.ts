@@ -58,8 +58,10 @@ function counterOf({ test, body, update, next }: Parts, perTurn: ReadonlyMap<Var
       op === (isRising ? '+' : '-') && args[0]?.variable === counter && isWithin((args[1] as Term).type, 1, Infinity)
     )
   }
-  // A `continue` could skip a step in the body.
-  return update.some(isStep) || (!next.state && body.some(isStep)) ? counter : undefined
+  // A jump to a later label could skip the step, and so could a `continue` if the step is in the body.
+  const alwaysSteps = (block: readonly Statement[]): boolean =>
+    block.findLastIndex(isStep) > block.findLastIndex(({ kind }) => kind === 'label')
+  return alwaysSteps(update) || (!next.state && alwaysSteps(body)) ? counter : undefined
 }
 
 function turnsOf(test: Term, first: Holding | undefined): number {
@@ -91,7 +93,7 @@ function drifted(first: Holding | undefined, drift: Drift | undefined): Whole | 
   return isWithin(type, -LARGEST_LONG, LARGEST_LONG) ? type : undefined
 }
 
-/** A sum is bounded anew so often before it is taken to feed on itself. */
+/** If a sum outgrows this many bounds in a row, its summands depend on the sum itself, and it has no bound. */
 const MOST_BOUNDS = 3
 
 /** The state at the start of a loop's turns, which grows until it holds for all of them. */
@@ -108,9 +110,11 @@ export class LoopStart {
   ) {
     this.state = new Map(entry)
     for (const [variable, holding] of entry) {
-      if (!variable.key || !isType(holding)) continue
-      const sum = drifted(holding, walker.drifts.get(this.keyOf(variable)))
+      if (!variable.key) continue
       const earlier = walker.settled.get(this.keyOf(variable))
+      if (!isType(holding) && earlier === 'unknown') this.state.set(variable, earlier)
+      if (!isType(holding) || earlier === 'unknown') continue
+      const sum = drifted(holding, walker.drifts.get(this.keyOf(variable)))
       if (sum) this.bounded.set(variable, 0)
       if (sum ?? earlier) this.state.set(variable, sum ?? join(holding, earlier as Whole) ?? holding)
     }
@@ -143,7 +147,7 @@ export class LoopStart {
         state.set(variable, sum)
         bounded.set(variable, (count ?? 0) + 1)
         walker.drifts.set(this.keyOf(variable), drifts.get(variable) as Drift)
-      } else if (variable.key && isType(wider)) {
+      } else if (variable.key && (isType(wider) || wider === 'unknown')) {
         walker.drifts.delete(this.keyOf(variable))
         walker.settled.set(this.keyOf(variable), wider)
       }

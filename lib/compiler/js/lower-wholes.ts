@@ -14,7 +14,7 @@ const ON_BITS = ['&', '|', '^', '<<', '>>', '>>>', 'imul']
 const ROUNDINGS = ['floor', 'ceil', 'trunc', 'round']
 /** Their results have no digits but their operands'. */
 const KEEP_VALUE = ['min', 'max', 'abs', 'negate', 'sign']
-/** Thousands of summands of this size cannot bring a sum that has passed 2^53 back to the length of an array. */
+/** An index past 2^53 stays out of range when summands up to this size are added, even thousands of them. */
 const SMALL_SUMMAND = 2 ** 40
 
 const rangeOf = (...terms: Term[]): Whole => terms.map((term) => term.type as Whole).reduce(joinWholes)
@@ -49,9 +49,14 @@ function quotient(lowering: Lowering, term: Term): Expr {
   return rounding(term.op.split(' ')[0] as string, infix(lowering.as(a, DOUBLE), '/', lowering.as(b, DOUBLE)))
 }
 
+/** A `long` has more digits than a double, so a result past 2^53 is rounded. */
+function asInJavaScript({ type }: Term, result: Expr): Expr {
+  return result.type === LONG && !isSafe(type) ? call('round_as_double', [result], LONG) : result
+}
+
 function power(lowering: Lowering, term: Term, type: ElementType): Expr {
   const [base, exponent] = term.args as Pair
-  if (knownValue(exponent) === 2) return helper('square', [lowering.as(base, type)])
+  if (knownValue(exponent) === 2) return asInJavaScript(term, helper('square', [lowering.as(base, type)]))
   if (type === DOUBLE) return helper('power', [lowering.as(base, type), lowering.as(exponent, type)])
   return helper('whole_power', [lowering.as(base, type), lowering.as(exponent, INT)])
 }
@@ -73,8 +78,7 @@ export function whole(lowering: Lowering, term: Term): Expr {
   if (op === 'negate') return prefix('-', left)
   if (op === '%' || (op === 'abs' && isFloating(type))) return call(op === '%' ? 'fmod' : 'fabs', operands, type)
   if (keepsValue) return helper(op, operands)
-  const result = infix(left, op, right)
-  return type === LONG && !isSafe(term.type) ? call('round_as_double', [result], LONG) : result
+  return asInJavaScript(term, infix(left, op, right))
 }
 
 export function compareWholes(lowering: Lowering, op: string, a: Term, b: Term): Expr {

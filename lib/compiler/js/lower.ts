@@ -76,7 +76,7 @@ export class TermLowering implements Lowering {
     if (type.kind === 'bigint') return exactBigint(this, term)
     if (type.kind === 'real') return real(this, term, wanted)
     const result = whole(this, term)
-    // Rounding a double gives one anyway, so a narrower range would not spare it.
+    // `Math.floor` of a fraction is left out, since it takes a double whatever the ranges are.
     this.hasWholeDoubles ||= result.type === DOUBLE && a.type.kind === 'whole'
     return result
   }

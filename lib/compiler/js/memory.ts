@@ -55,6 +55,7 @@ export function load({ flow }: Walker, access: Access): Term {
     memory.type.kind === 'bigint' ? 0n : memory.type.kind === 'whole' && memory.type.isBoolean ? false : 0,
   )
   const element = { ...make('load', check ? (join(memory.type, zero) as Type) : memory.type, index), access }
+  if (check && knownValue(element) !== undefined) flow.emit({ kind: 'check', index, length: access.length, check })
   return check ? flow.keep(element, `${memory.name}.item`) : element
 }
 

@@ -295,10 +295,11 @@ export class NameTable implements Names {
       this.outer.set(path[end - 1]?.[0] as Node, { path: names.slice(0, end), value })
       if (typeof value === 'function' && !isNative(value as AnyFunction))
         this.load(value as AnyFunction, names[end - 1] as string)
+      else if (typeof value === 'object') this.outerNames.captureAll(value)
       return
     }
     if (name === 'arguments') throw refusal(root, 'a function has no arguments object on a device; name its parameters')
-    if (!isBuiltin(name) && !hasAdvice(name))
+    if ((!isBuiltin(name) && !hasAdvice(name)) || this.outerNames.hides(name, owner))
       throw refusal(root, `${name} is defined outside the function; ${this.advice(name)}`)
     builtinNamed(name, root)
     if (second) builtinNamed(`${name}.${second[1]}`, root)

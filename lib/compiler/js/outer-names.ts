@@ -3,9 +3,12 @@
 // A name means what it means in the function's own closure, which for a helper from another place may be another
 // variable than the one that `uses` sees.
 
+import { isRecord } from '../../core/checks'
 import { type AnyFunction, type Node, refusal, scriptOf } from '../parse-js'
 import { type Captured, capturedBy } from './closures'
 import { type Listed, listed, listedName, type Uses } from './outer'
+
+const OFTEN_REDEFINED = ['isNaN', 'isFinite']
 
 export class OuterNames {
   private readonly closures = new Map<AnyFunction, Captured | undefined>()
@@ -27,18 +30,32 @@ export class OuterNames {
     const closure = this.closureOf(owner)
     if (!closure) this.refuseShared(name, node)
     const [first = '', ...keys] = path
+    const isGlobal = closure !== undefined && !closure.has(first) && first in globalThis
     // A function that was made from text has no closure, and `uses` gives it its names.
-    if (!closure?.has(first)) return given.value
-    const own = keys.reduce((object, key) => (object as Record<string, unknown> | undefined)?.[key], closure.get(first))
+    if (!closure?.has(first) && !isGlobal) return given.value
+    const root: unknown = isGlobal ? Reflect.get(globalThis, first) : closure?.get(first)
+    const own = keys.reduce((object, key) => (object as Record<string, unknown> | undefined)?.[key], root)
     if (Object.is(own, given.original)) return given.value
     if (!this.others.has(own) || own === 0) this.others.set(own, listed(name, own))
     return this.others.get(own)?.value
   }
 
+  /** Whether `owner` has a function of its own under the name of a built-in one. */
+  hides(name: string, owner: AnyFunction): boolean {
+    const closure = OFTEN_REDEFINED.includes(name) ? this.closureOf(owner) : undefined
+    return closure?.has(name) === true && closure.get(name) !== Reflect.get(globalThis, name)
+  }
+
+  /** Reads the closures of the functions in a list or an object now, although they are compiled only when called. */
+  captureAll(value: unknown): void {
+    if (typeof value === 'function') this.closureOf(value as AnyFunction)
+    else if (Array.isArray(value) || isRecord(value)) for (const item of Object.values(value)) this.captureAll(item)
+  }
+
   private closureOf(owner: AnyFunction): Captured | undefined {
     if (!this.closures.has(owner)) {
       const names = [...this.uses.keys()].flatMap((name) => name.split('.'))
-      this.closures.set(owner, capturedBy(owner, [...new Set([...names, 'exports'])]))
+      this.closures.set(owner, capturedBy(owner, [...new Set([...names, 'exports', ...OFTEN_REDEFINED])]))
     }
     return this.closures.get(owner)
   }

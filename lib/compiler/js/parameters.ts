@@ -3,7 +3,7 @@
 import { DOUBLE, type ElementType, FLOAT, storageOf } from '../element-types'
 import { bitsOf } from '../soft'
 import type { Printer } from './print'
-import type { Settings } from './tree'
+import type { Memory, Settings } from './tree'
 
 /** A value of the signature that the function uses. */
 export interface Parameter {
@@ -15,6 +15,8 @@ export interface Parameter {
   readonly array?: { readonly isWritten: boolean }
   /** Turns a number into the kernel's argument, if that is not the number itself. */
   readonly encode?: (value: number) => number | bigint
+  /** For a large table of `uses`, which has no position among the values: its numbers. */
+  readonly table?: Float64Array
   /** For an array that the body gets through a second pointer: what the parameter itself points to. */
   readonly givenAs?: string
 }
@@ -45,6 +47,7 @@ export function parametersOf(
   { slots, memories, written }: Printer,
   { hasDouble }: Settings,
   isKernel: boolean,
+  tables: readonly Memory[],
 ): Parameter[] {
   const isSoft = (type: ElementType): boolean => type === DOUBLE && !hasDouble
   const numbers = slots.all().flatMap((slot): Parameter[] => {
@@ -52,7 +55,7 @@ export function parametersOf(
     const encode = slot.type === FLOAT ? Math.fround : isSoft(slot.type) ? bitsOf : undefined
     return typeof from === 'number' ? [{ slot: from, name: slots.nameOf(slot), type: slot.type, encode }] : []
   })
-  const given = [...memories].filter(([{ space }]) => space === 'global')
+  const given = [...memories].filter(([memory]) => memory.space === 'global' || tables.includes(memory))
   // C's compilers assume that arrays of different types never overlap, but two views of one buffer do.
   const types = new Set(given.map(([{ element }]) => storageOf(element)))
   const mayOverlap = types.size > 1 && given.some(([memory]) => written.has(memory))
@@ -60,7 +63,8 @@ export function parametersOf(
     const type = memory.element
     // A launch would refuse a Float64Array for a pointer to the integers that stand for doubles.
     const givenAs = isKernel && isSoft(type) ? 'void' : mayOverlap ? storageOf(type) : undefined
-    return { slot: memory.slot as number, name, type, array: { isWritten: written.has(memory) }, givenAs }
+    const table = memory.data && Float64Array.from(memory.data, Number)
+    return { slot: memory.slot ?? -1, name, type, array: { isWritten: written.has(memory) }, givenAs, table }
   })
   return [...numbers, ...arrays].sort((a, b) => a.slot - b.slot)
 }

@@ -141,7 +141,7 @@ export const OF_BITS: Readonly<Record<string, (a: Type, b: Type) => Whole>> = {
   imul: (a, b) => asInt32(product(asInt32(a), asInt32(b))),
 }
 
-/** For a result that grows with its operands. One without a limit leaves only its sign known. */
+/** For a sum or a product. If an operand has no limit, then neither has the result, and at most its sign is known. */
 function atBigCorners(a: Big, b: Big, apply: (a: bigint, b: bigint) => bigint): Big {
   const corners = [apply(a.least, b.least), apply(a.least, b.most), apply(a.most, b.least), apply(a.most, b.most)]
   if (!isUnlimited(a) && !isUnlimited(b)) return bigBetween(least(...corners), most(...corners))

@@ -51,7 +51,7 @@ const FOLDS: Readonly<Record<string, (a: number, b: number) => Constant>> = {
   max: Math.max,
 }
 export const COMPARISONS = ['<', '<=', '>', '>=', '==', '!=']
-/** A bigint constant is shifted or raised when it is compiled only by so much. */
+/** The largest shift or exponent with which a bigint constant is computed at compile time. */
 const MOST_FOLDED_BITS = 1024n
 
 export function make(op: string, type: Type, ...args: Term[]): Term {

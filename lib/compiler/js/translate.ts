@@ -57,7 +57,7 @@ export interface Translation {
 export type Purpose = 'effect' | 'test' | ElementType
 
 /** A CPU's threads have the private arrays of a whole group on their stacks. */
-const MAX_PRIVATE_BYTES = 16 * 1024
+const MAX_PRIVATE_BYTES = 32 * 1024
 /** OpenCL promises 64 KiB of constants, and a compiler adds some of its own. */
 const MAX_CONSTANT_BYTES = 60 * 1024
 
@@ -103,7 +103,9 @@ function walk(
 /** Whether the function's result is anything but `undefined` on any way through it. */
 function givesValue(names: Names, node: FunctionNode, inputs: readonly Binding[], settings: Settings): boolean {
   try {
-    return !isUndefined(walk(names, node, inputs, settings, 'value')[1])
+    const [, value] = walk(names, node, inputs, settings, 'value')
+    // `mode === 'on' && store()` gives false for the arguments that turn it off.
+    return !isUndefined(value) && !(value.kind === 'term' && knownValue(value) === false)
   } catch {
     // The function has been translated for its effects, so only a result that is sometimes missing can be refused now.
     return true
@@ -136,6 +138,7 @@ function checkSizes(
   node: FunctionNode,
   statements: readonly Statement[],
   memories: readonly Memory[],
+  tables: readonly Memory[],
   count: number,
 ): void {
   if (bytesIn(memories, 'private') > MAX_PRIVATE_BYTES) {
@@ -145,7 +148,12 @@ function checkSizes(
       `a work-item's own arrays may have ${MAX_PRIVATE_BYTES} bytes in all; pass a larger one as an argument`,
     )
   }
-  if (bytesIn(memories, 'constant') > MAX_CONSTANT_BYTES) {
+  if (
+    bytesIn(
+      memories.filter((it) => !tables.includes(it)),
+      'constant',
+    ) > MAX_CONSTANT_BYTES
+  ) {
     throw refusal(
       node,
       `the constant arrays of a kernel may have ${MAX_CONSTANT_BYTES} bytes in all; pass a large one as an argument`,
@@ -159,14 +167,14 @@ function checkSizes(
 }
 
 /** What comes before the body: the ids, the constant tables, and the shared memory, which the group clears together. */
-function prologueOf(printer: Printer, purpose: Purpose): string[] {
+function prologueOf(printer: Printer, purpose: Purpose, tables: readonly Memory[]): string[] {
   const lines = printer.slots.all().flatMap((slot) => {
     const from = slot.variable.input?.from
     return typeof from === 'string' ? [`const ${slot.type.name} ${printer.slots.nameOf(slot)} = ${from};`] : []
   })
   for (const [memory, name] of printer.memories) {
     const { space, element, data } = memory
-    if (space === 'global') continue
+    if (space === 'global' || tables.includes(memory)) continue
     const declaration = `${storageOf(element)} ${name}[${Math.max(lengthOf(memory), 1)}]`
     if (space === 'local') {
       lines.push(
@@ -229,14 +237,17 @@ export function translate(
       ? lowering.stored(resultOf(value, purpose, node), purpose)
       : lowering.as(truth(value as Term), INT)
   const body = printer.print(() => (purpose === 'effect' ? '' : `${RESULT} = ${printer.code(result())};`))
-  const ownLines = prologueOf(printer, purpose)
-  const parameters = parametersOf(printer, settings, purpose === 'effect')
+  const memories = [...printer.memories.keys()]
+  // Tables of doubles that constant memory has no room for are passed as buffers.
+  const isCrowded = purpose === 'effect' && bytesIn(memories, 'constant') > MAX_CONSTANT_BYTES
+  const tables = memories.filter(({ data, element }) => isCrowded && data && element === DOUBLE)
+  const ownLines = prologueOf(printer, purpose, tables)
+  const parameters = parametersOf(printer, settings, purpose === 'effect', tables)
   const prologue = [...aliasesOf(parameters), ...ownLines].map((line) => `  ${line}\n`).join('')
   // PoCL aborts on a jump out of a loop with barriers, unless the ways meet again at a barrier.
   const reunion = printer.sharesFailures ? '\n  barrier(CLK_LOCAL_MEM_FENCE);' : ''
   const epilogue = reunion + (settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : '')
-  const memories = [...printer.memories.keys()]
-  checkSizes(node, statements, memories, parameters.length)
+  checkSizes(node, statements, memories, tables, parameters.length)
   // A driver for CPUs saves the variables of all work-items at a barrier, and may put one into any loop.
   const savesVariables = statements.some(({ kind }) => kind === 'barrier' || kind === 'loop')
   const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0

@@ -47,7 +47,7 @@ export const LARGEST_LONG = 2 ** 63 - 1024
 export const BIG_LIMIT = 2n ** 186n
 /** Sizes and ids are usually no larger, and then the sum of two of them still fits in 32 bits. */
 export const USUAL_MOST = 2 ** 30
-/** A counter would need 10^13 of its largest steps to get from its largest start to its limit. */
+/** A counter is assumed to stay below its limit, since getting there takes 10^13 steps and no work-item runs so long. */
 export const [COUNTER_START, COUNTER_STEP, COUNTER_LIMIT] = [2 ** 50, 256, 2 ** 52]
 
 // Math.min and Math.max take no bigints.
@@ -172,7 +172,8 @@ export function isSameWhole(a: Whole, b: Whole): boolean {
 
 /**
  * The type of a variable at the start of a loop, given that it was `old` there and is `next` after one more turn. A range
- * that has grown jumps to the next of a few limits, so that repeating this soon ends. It then gives `old` itself.
+ * that has grown jumps to the next of a few limits, so that repeating this soon ends. If nothing has grown, the
+ * result is `old` itself.
  */
 export function widen(old: Type, next: Type): Type | undefined {
   const both = join(old, next)

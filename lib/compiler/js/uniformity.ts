@@ -35,8 +35,8 @@ class Check {
   private readonly atStarts = new Map<Loop, Set<Variable>>()
 
   /**
-   * `end` is the label to which the kernel's own `return` jumps. With `deciders`, all that comes from memory is taken
-   * to differ, and their votes to keep the group together.
+   * `end` is the label to which the kernel's own `return` jumps. If `deciders` are given, the check looks for the votes
+   * that are needed: it assumes that every value from memory differs, and that a decider's vote keeps the group together.
    */
   constructor(
     private readonly end: Label | undefined,

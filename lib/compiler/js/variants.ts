@@ -5,7 +5,7 @@ import { inputsOf, type Signature } from './inputs'
 import type { Translation } from './translate'
 import type { Binding } from './tree'
 
-/** More than so many are made only by arguments whose fields or strings differ in every call. */
+/** Only arguments whose fields or strings differ in every call make more variants than this. */
 const MAX_VARIANTS = 256
 
 /** The variants for arguments that differ only in their strings. */

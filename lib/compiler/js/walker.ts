@@ -59,7 +59,7 @@ export interface Walker {
   /** How many calls have been inlined. */
   callCount: number
   /** For each loop and variable, the type that an earlier visit settled on. Nested loops would else take exponential time. */
-  readonly settled: Map<string, Type>
+  readonly settled: Map<string, Type | 'unknown'>
   /** The same for the sums that are bounded by the number of turns: how far they move. */
   readonly drifts: Map<string, Drift>
   /** The constant arrays so far, by their data. */

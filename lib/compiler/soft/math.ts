@@ -40,9 +40,9 @@ function exponentials(): string[] {
   const ln2Rest = ln2 % (UNIT >> 48n)
   return [
     series('wide_expm1_series', 16, (power) => UNIT / factorial(power + 1n)),
-    'INLINE wide_number wide_small_expm1(wide_number x) { return wide_multiply(x, wide_expm1_series(x)); }',
+    'CALLED wide_number wide_small_expm1(wide_number x) { return wide_multiply(x, wide_expm1_series(x)); }',
     // Every result has overflowed or vanished by 4,096.
-    `INLINE wide_number wide_limit(wide_number x) {
+    `CALLED wide_number wide_limit(wide_number x) {
       return wide_of(x.isNegative, wide_is_below(x, 12) ? x.digits : 1UL << 63, min(x.exponent, -51));
     }`,
     `CALLED wide_number wide_exp(wide_number given) {
@@ -99,7 +99,7 @@ function logarithms(): string[] {
       const wide_number rest = wide_small_log1p(wide_plus(wide_scale(x, -wide_octave(x)), -1));
       return wide_plus(wide_multiply(rest, ${wideLiteral(over(UNIT, ln2))}), wide_octave(x));
     }`,
-    `INLINE wide_number wide_log(wide_number x) { return wide_multiply(wide_log2(x), ${wideLiteral(ln2)}); }`,
+    `CALLED wide_number wide_log(wide_number x) { return wide_multiply(wide_log2(x), ${wideLiteral(ln2)}); }`,
     `CALLED wide_number wide_log1p(wide_number x) {
       if (wide_is_below(x, -2)) return wide_small_log1p(x);
       return wide_log(wide_plus(x, 1));
@@ -247,7 +247,7 @@ function errorFunctions(): string[] {
   })
   return [
     series('wide_erf_series', 14, (power) => UNIT / (factorial(power) * (2n * power + 1n))),
-    `INLINE wide_number wide_small_erf(wide_number x) {
+    `CALLED wide_number wide_small_erf(wide_number x) {
       const wide_number sum = wide_erf_series(wide_negate(wide_multiply(x, x)));
       return wide_multiply(wide_multiply(x, sum), ${wideLiteral(over(2n * UNIT, squareRoot(pi())))});
     }`,

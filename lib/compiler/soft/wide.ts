@@ -1,11 +1,12 @@
 // Numbers with 64 bits of digits and any exponent, in which math.ts computes before it rounds to a double.
 //
+// No function that gives such a number is forced inline, since Oclgrind cannot run what that leaves of a struct.
 // Results are cut, not rounded, and there are no special values: an infinity is a number far above every double.
 
 import { hexOf } from './arithmetic'
 import { FRACTION_BITS } from './constants'
 
-/** A positive constant of constants.ts, as an expression. With `bits`, the digits after so many are left out. */
+/** A positive constant of constants.ts, as an expression. Only its first `bits` digits are kept. */
 export function wideLiteral(value: bigint, bits = 64): string {
   const excess = BigInt(value.toString(2).length - bits)
   return `wide_of(0, ${hexOf(value >> excess)}, ${excess - FRACTION_BITS})`
@@ -33,18 +34,18 @@ export function series(name: string, count: number, coefficient: (power: bigint)
 export const WIDE: readonly string[] = [
   // The size is digits * 2^exponent. The highest bit of the digits is 1, and 0 has an exponent below all others.
   'typedef struct { ulong digits; int exponent; int isNegative; } wide_number;',
-  `INLINE wide_number wide_of(int isNegative, ulong digits, int exponent) {
+  `CALLED wide_number wide_of(int isNegative, ulong digits, int exponent) {
     wide_number x;
     x.digits = digits << clz(digits);
     x.exponent = digits == 0 ? -100000 : exponent - (int)clz(digits);
     x.isNegative = isNegative;
     return x;
   }`,
-  'INLINE wide_number wide_whole(int x) { return wide_of(x < 0, (ulong)max(x, -x), 0); }',
-  `INLINE wide_number wide_from(ulong x) {
+  'CALLED wide_number wide_whole(int x) { return wide_of(x < 0, (ulong)max(x, -x), 0); }',
+  `CALLED wide_number wide_from(ulong x) {
     return wide_of(soft_signbit(x), soft_digits(x), soft_isfinite(x) ? soft_exponent(x) : 5000);
   }`,
-  'INLINE wide_number wide_size(ulong x) { return wide_from(soft_fabs(x)); }',
+  'CALLED wide_number wide_size(ulong x) { return wide_from(soft_fabs(x)); }',
   'INLINE ulong wide_to_double(wide_number x) { return soft_nearest(x.isNegative, x.digits, x.exponent); }',
   // The size times 2^bits, which must be below 2^64.
   'INLINE ulong wide_fixed(wide_number x, int bits) { return x.exponent + bits <= -64 ? 0 : x.digits >> -(x.exponent + bits); }',
@@ -57,8 +58,8 @@ export const WIDE: readonly string[] = [
     const int size = (int)(wide_fixed(x, 1) + 1) >> 1;
     return x.isNegative ? -size : size;
   }`,
-  'INLINE wide_number wide_negate(wide_number x) { x.isNegative = !x.isNegative; return x; }',
-  'INLINE wide_number wide_scale(wide_number x, int exponent) { x.exponent += exponent; return x; }',
+  'CALLED wide_number wide_negate(wide_number x) { x.isNegative = !x.isNegative; return x; }',
+  'CALLED wide_number wide_scale(wide_number x, int exponent) { x.exponent += exponent; return x; }',
   `CALLED wide_number wide_add(wide_number a, wide_number b) {
     const int exponent = max(a.exponent, b.exponent);
     const ulong left = wide_fixed(a, -exponent);
@@ -67,7 +68,7 @@ export const WIDE: readonly string[] = [
     const int carry = left + right < left;
     return wide_of(a.isNegative, (left + right) >> carry | (ulong)carry << 63, exponent + carry);
   }`,
-  'INLINE wide_number wide_plus(wide_number a, int b) { return wide_add(a, wide_whole(b)); }',
+  'CALLED wide_number wide_plus(wide_number a, int b) { return wide_add(a, wide_whole(b)); }',
   `CALLED wide_number wide_multiply(wide_number a, wide_number b) {
     const ulong high = mul_hi(a.digits, b.digits);
     const int room = high >> 63 == 0;
