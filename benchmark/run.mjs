@@ -1,7 +1,8 @@
 // npm run bench: us beside plain C, PyOpenCL and nodencl on the default device. The programs take turns, each
 // sample comes from a new process after a warm-up, and each program checks its results.
 //   --samples N   how many of each (7)        --out FILE   also save them as JSON
-//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear and kernel
+//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel and sweep
+//   --seed N      draws the sweep's shapes (1)
 
 import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
@@ -31,10 +32,12 @@ const { values } = parseArgs({
     samples: { type: 'string', default: '7' },
     out: { type: 'string' },
     offline: { type: 'boolean', default: false },
-    only: { type: 'string', default: 'core,scaling,array,linear,kernel' },
+    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep' },
+    seed: { type: 'string', default: '1' },
   },
 })
-const [device, python] = [selectDevice(), findPython(!values.offline)]
+const device = selectDevice()
+const python = /core|array|linear/.test(values.only) ? findPython(!values.offline) : undefined
 const here = (/** @type {string} */ name) => join(root, 'benchmark', name)
 const short = (/** @type {number} */ value) => Number(value.toPrecision(3))
 
@@ -90,7 +93,9 @@ const rounded = (/** @type {string} */ _key, /** @type {unknown} */ value) =>
   typeof value === 'number' ? short(value) : value
 for (const [name, figures] of Object.entries(scaling ?? {})) console.log(name, JSON.stringify(figures, rounded))
 if (values.out) writeFileSync(values.out, `${JSON.stringify({ hardware, rows, scaling }, rounded, 1)}\n`)
-for (const part of ['array', 'linear', 'kernel'].filter((name) => values.only.includes(name))) {
-  const words = python && part !== 'kernel' ? ['--python', python] : []
+const withPyOpenCL = python ? ['--python', python] : []
+/** The parts that are programs of their own, and their arguments. */
+const PARTS = { array: withPyOpenCL, linear: withPyOpenCL, kernel: [], sweep: ['--seed', values.seed] }
+for (const [part, words] of Object.entries(PARTS).filter(([name]) => values.only.includes(name))) {
   execFileSync(process.execPath, [here(`${part}.mjs`), ...words], { stdio: 'inherit' })
 }

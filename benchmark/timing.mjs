@@ -8,6 +8,7 @@ import { DeviceArray } from 'opencl-napi/array'
 
 /** @typedef {{ median: number, p10: number, p90: number, samples: number }} Summary Microseconds. */
 /** @typedef {Record<string, { label: string } & Record<string, any>>} Rows Each row has a `Summary` for each column. */
+/** @typedef {{ warmUp: number, seconds: number, least: number }} Sampling */
 
 /** An operation warms up for so many seconds, and is then timed for so many, and at least three times. */
 const SAMPLING = { warmUp: 0.3, seconds: 0.5, least: 3 }
@@ -41,10 +42,11 @@ async function repeat(operation, seconds, least) {
 /**
  * @param {() => unknown} operation
  * @param {() => unknown} warmUp
+ * @param {Sampling} sampling
  */
-export async function measure(operation, warmUp = operation) {
-  await repeat(warmUp, SAMPLING.warmUp, 1)
-  return summary(await repeat(operation, SAMPLING.seconds, SAMPLING.least))
+export async function measure(operation, warmUp = operation, sampling = SAMPLING) {
+  await repeat(warmUp, sampling.warmUp, 1)
+  return summary(await repeat(operation, sampling.seconds, sampling.least))
 }
 
 /**
@@ -58,28 +60,65 @@ export async function complete(result) {
 }
 
 /**
+ * Runs a Python script, and gives what it reports for each library: a `version` and figures, or why it is `absent`.
+ * @param {string} python
+ * @param {string} script
+ * @param {object} settings
+ * @returns {Record<string, any>}
+ */
+export function askPython(python, script, settings) {
+  const words = ['-B', fileURLToPath(new URL(script, import.meta.url)), JSON.stringify({ ...SAMPLING, ...settings })]
+  const { error, status, stdout, stderr } = spawnSync(python, words, { encoding: 'utf8', maxBuffer: 2 ** 28 })
+  if (status === 0) return JSON.parse(stdout.trim().split('\n').at(-1) ?? '')
+  const reason = error?.message ?? /ModuleNotFoundError: (.*)/.exec(stderr)?.[1]
+  if (!reason) throw new Error(`${script} failed:\n${stderr}`)
+  return { Python: { absent: reason } }
+}
+
+/**
+ * Each library's version, or why it is absent.
+ * @param {Record<string, any>} libraries What `askPython` gave.
+ * @returns {Record<string, string>}
+ */
+export function versionsOf(libraries) {
+  return Object.fromEntries(
+    Object.entries(libraries).map(([library, { version, absent }]) => [library, version ?? `absent: ${absent}`]),
+  )
+}
+
+/**
  * Adds to `rows` the columns that a Python script measures, and gives each library's version or why it is absent.
  * @param {Rows} rows
  * @param {string} python
  * @param {string} script
  * @param {object} settings
- * @returns {Record<string, string>}
  */
 export function addPythonColumns(rows, python, script, settings) {
-  const words = ['-B', fileURLToPath(new URL(script, import.meta.url)), JSON.stringify({ ...settings, ...SAMPLING })]
-  const { error, status, stdout, stderr } = spawnSync(python, words, { encoding: 'utf8', maxBuffer: 2 ** 28 })
-  if (status !== 0) {
-    const reason = error?.message ?? /ModuleNotFoundError: (.*)/.exec(stderr)?.[1]
-    if (!reason) throw new Error(`${script} failed:\n${stderr}`)
-    return { Python: `absent: ${reason}` }
-  }
-  const libraries = Object.entries(JSON.parse(stdout))
-  for (const [library, { samples = {} }] of libraries) {
+  const libraries = askPython(python, script, settings)
+  for (const [library, { samples = {} }] of Object.entries(libraries)) {
     for (const name in samples) rows[name][library] = summary(samples[name])
   }
-  return Object.fromEntries(
-    libraries.map(([library, { version, absent }]) => [library, version ?? `absent: ${absent}`]),
-  )
+  return versionsOf(libraries)
+}
+
+/** @param {number} microseconds */
+export function figure(microseconds) {
+  return (microseconds < 100 ? microseconds : Math.round(microseconds)).toLocaleString('en-US')
+}
+
+/**
+ * Prints the versions of what was measured and, if there is a path, saves them with the results as JSON.
+ * @param {import('opencl-napi').CLDevice} device
+ * @param {{ unit: string, rows: object } & Record<string, unknown>} results
+ * @param {Record<string, string>} libraries
+ * @param {string | undefined} path
+ */
+export function conclude(device, { unit, ...results }, libraries, path) {
+  const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}`, ...libraries }
+  const names = Object.entries(versions).map((entry) => entry.join(' '))
+  console.log(`\n${names.join('; ')}`)
+  const saved = { device: device.name, host: cpus()[0]?.model, unit, versions, ...results }
+  if (path) writeFileSync(path, `${JSON.stringify(saved, null, 2)}\n`)
 }
 
 /**
@@ -91,22 +130,11 @@ export function addPythonColumns(rows, python, script, settings) {
  */
 export function report(device, rows, libraries, path) {
   const columns = [...new Set(Object.values(rows).flatMap(Object.keys))].filter((key) => key !== 'label')
-  const figure = (/** @type {number} */ value) => (value < 100 ? value : Math.round(value)).toLocaleString('en-US')
   const cell = (/** @type {Summary} */ it) =>
     it ? `${figure(it.median)} (${figure(it.p10)} to ${figure(it.p90)})` : ''
-  const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}`, ...libraries }
   console.log(`\n${device.name}. Microseconds: median (10th to 90th percentile).\n`)
   console.log(`| | ${columns.join(' | ')} |\n|---|${'---:|'.repeat(columns.length)}`)
   for (const row of Object.values(rows))
     console.log(`| ${row.label} | ${columns.map((it) => cell(row[it])).join(' | ')} |`)
-  console.log(
-    `\n${Object.entries(versions)
-      .map((entry) => entry.join(' '))
-      .join('; ')}`,
-  )
-  if (path)
-    writeFileSync(
-      path,
-      `${JSON.stringify({ device: device.name, host: cpus()[0]?.model, unit: 'us', versions, rows }, null, 2)}\n`,
-    )
+  conclude(device, { unit: 'us', rows }, libraries, path)
 }

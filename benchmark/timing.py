@@ -27,6 +27,29 @@ def import_cupy():
     return cupy
 
 
+def import_torch():
+    """PyTorch, set to compute in full float32, and its name for the device that we run on."""
+    import torch
+
+    if settings["isCpu"]:
+        return torch, "cpu"
+    if not torch.cuda.is_available() or torch.cuda.get_device_name(0) != settings["device"]:
+        raise LookupError(f"it does not run on {settings['device']}")
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
+    return torch, "cuda"
+
+
+def describe(error):
+    """An exception in one short line, for a cell of a table."""
+    return f"{type(error).__name__}: {error}".splitlines()[0][:160]
+
+
+def finite(values):
+    """A flat list for JSON, which has no NaN or infinity: None stands for them."""
+    return [value if np.isfinite(value) else None for value in np.asarray(values, np.float64).ravel().tolist()]
+
+
 def repeat(operation, finish, seconds, least):
     samples = []
     deadline = time.perf_counter() + seconds
