@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { DeviceArray } from 'opencl-napi/array'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { context, device, driver, inChild, needs, svmCapabilities } from '../support/index.mjs'
 import { kernelOf } from './support.mjs'
@@ -194,6 +195,52 @@ test('an image takes on the failure of what is copied to it', needs(device.image
   image.fill([1, 1, 1, 1])
   await image.read()
   await assert.rejects(context.queue.finish(), failed)
+})
+
+const spoiledArray = () => spoiled(DeviceArray.zeros(context, Int32Array, 4))
+
+test('a DeviceArray rejects once, in a read or in ready, and other arrays succeed', async () => {
+  for (const read of [(x) => x.toArray(), (x) => x.ready()]) {
+    const x = spoiledArray()
+    await read(DeviceArray.from(context, Int32Array.of(1, 2)).add(1))
+    await assert.rejects(read(x), failed)
+    await read(x)
+  }
+  await context.queue.finish()
+})
+
+test('what is computed from a DeviceArray rejects, however late it is evaluated', async () => {
+  const derivations = [
+    (x) => x.add(1),
+    (x) => x.cumsum(),
+    (x) => x.astype(Float32Array).fft(),
+    (x) => x.gather([0, 1]),
+    (x) => x.slice(1, 3),
+    (x) => x.map((element) => element + 1),
+    (x) => x.reshape([2, 2]).matmul(x.reshape([2, 2])),
+  ]
+  for (const derive of derivations) {
+    const x = spoiledArray()
+    const before = derive(x)
+    await assert.rejects(x.sum(), failed)
+    const after = derive(x)
+    await assert.rejects(x.toArray(), failed)
+    for (const derived of [before, after]) await assert.rejects(derived.toArray(), failed, String(derive))
+  }
+})
+
+test('the memory of a released DeviceArray carries no failure to the next', async () => {
+  const good = DeviceArray.from(context, Int32Array.of(1, 2, 3, 4))
+  // The first turn waits for a build, and the second does not.
+  for (const turn of [0, 1]) {
+    const x = spoiledArray()
+    x.mul(3).bitXor(21).cumsum().release()
+    x.cumsum().buffer.release()
+    x.release()
+    const all = await Promise.all([1, 2, 3].map(() => good.mul(5).bitXor(0).cumsum().toArray()))
+    assert.deepEqual(all.map(String), Array(3).fill('5,15,30,50'), `turn ${turn}`)
+    await assert.rejects(context.queue.finish(), failed)
+  }
 })
 
 const STEPS = driver === 'oclgrind' ? 300 : 3000

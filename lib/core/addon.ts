@@ -42,6 +42,17 @@ export function guarded<F extends AnyFunction>(name: string, native: F, prefix =
   return Object.defineProperty(call, 'name', { value: name }) as F
 }
 
+/** Starts a read that reports a failed launch as usual, but with `keeps` leaves that failure on the memory. */
+export function keepingFailures<T>(keeps: boolean, start: () => T): T {
+  if (!keeps) return start()
+  const wasKeeping = internal.setKeepingFailures(true)
+  try {
+    return start()
+  } finally {
+    internal.setKeepingFailures(wasKeeping)
+  }
+}
+
 /**
  * Starts a wait whose promise the user never gets. It leaves every failure for the user's own next wait to report,
  * where an ordinary wait would use that report up.

@@ -62,8 +62,8 @@ export const READING: Members = takingComplex({
       // A reshaped array is in memory if its source is, and storing it would only copy that.
       const part = storedPart(self)
       await checked(() => {
-        store(part?.source.length === self.length && !self.fault ? part.source : self, true)
-        return self.engine.finish()
+        const stored = part?.source.length === self.length && !self.fault ? part.source : self
+        return self.engine.finish(store(stored, true), stored.isShared)
       })
       return this
     },

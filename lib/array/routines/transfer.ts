@@ -14,7 +14,7 @@ import {
 import { encodeHalf } from '../../compiler/half'
 import { mismatch } from '../../core/checks'
 import { allocate } from '../../core/runtime'
-import { withMemory } from '../graph/store'
+import { storedPart, withMemory } from '../graph/store'
 import { faultOf, Value } from '../graph/value'
 import { castTo } from '../operations'
 import type { Engine } from '../runtime/engine'
@@ -68,7 +68,9 @@ export function uploadNested(method: string, engine: Engine, type: ElementType, 
 /** Reads the elements' bytes into `into`. */
 export function downloadInto<D extends TypedArray>(value: Value, into: D): Promise<D> {
   return checked(() => {
-    if (value.length > 0) return withMemory(value, (memory) => value.engine.read(memory, value.bytes, into))
+    const isShared = storedPart(value)?.source.isShared
+    if (value.length > 0)
+      return withMemory(value, (memory) => value.engine.read(memory, value.bytes, into, false, isShared))
     note(faultOf(value))
     return Promise.resolve(into)
   })

@@ -14,7 +14,7 @@ import { DOUBLE, type Scalar } from '../../compiler/element-types'
 import type { Expr } from '../../compiler/ir'
 import { bitsOf, softened } from '../../compiler/soft'
 import { type Target, targetOf } from '../../compiler/target'
-import { guarded, internal, quietly } from '../../core/addon'
+import { guarded, internal, keepingFailures, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
 import { rejecting } from '../../core/errors'
 import { tryAwaitedLaunch } from '../../core/launch'
@@ -186,17 +186,20 @@ export class Engine {
     return this.pool.produce(data.byteLength, write, true)
   }
 
-  /** Reads the first `bytes`. `isQuiet` is for a read whose promise is not the user's; see `quietly`. */
-  read<D extends HostData>(source: CLBuffer, bytes: number, into: D, isQuiet = false): Promise<D> {
+  /**
+   * Reads the first `bytes`. `isQuiet` is for a read whose promise is not the user's; see `quietly`. `isShared` says that
+   * views or lazy arrays depend on the memory, so that a failed launch must stay with it for their reads.
+   */
+  read<D extends HostData>(source: CLBuffer, bytes: number, into: D, isQuiet = false, isShared = false): Promise<D> {
     return this.submit(undefined, [source], ([from]) => {
       const start = (): Promise<D> => from.read({ length: bytes / widthOf(from), into })
-      return isQuiet ? quietly(start) : start()
+      return isQuiet ? quietly(start) : keepingFailures(isShared, start)
     })
   }
 
-  /** Waits until all commands so far have run. */
-  finish(): Promise<void> {
-    return this.submit(undefined, [], () => finishArrays(this.context))
+  /** Waits until all commands so far have run, and reports the failed launches that a read of `memory` would. */
+  finish(memory: CLBuffer, isShared: boolean): Promise<void> {
+    return this.submit(undefined, [], () => keepingFailures(isShared, () => finishArrays(this.context, memory)))
   }
 
   isBehindUserEvent(): boolean {

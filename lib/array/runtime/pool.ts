@@ -1,6 +1,7 @@
 // Keeps released device memory for reuse, by size class.
 
 import { type CLBuffer, type CLContext, CLError, scope } from '../../../index'
+import { internal } from '../../core/addon'
 import { storeOf } from '../../core/store'
 import type { Backlog } from './backlog'
 import type { Tables } from './tables'
@@ -77,6 +78,8 @@ export class Pool {
       this.discard(block)
       return
     }
+    // A launch that failed on the block's last array says nothing about its next.
+    this.backlog.after(() => internal.resetBlock(block))
     this.free.push({ block, size: block.size, lastStep: this.backlog.added })
     this.bytes += block.size
     while (this.bytes > this.cap || this.free.length > MAX_BLOCKS) this.discard(this.remove(0))
@@ -122,7 +125,9 @@ export class Pool {
     // The backlog keeps its memory from being collected, so a loop that never yields has to stop for the builds.
     if (this.bytesAhead > this.cap) this.backlog.drain(true)
     this.bytesAhead = this.backlog.isEmpty ? 0 : this.bytesAhead + size
-    return scope.escape(this.context.createBuffer(size, { zero: false }))
+    const block = scope.escape(this.context.createBuffer(size, { zero: false }))
+    internal.resetBlock(block)
+    return block
   }
 
   private remove(index: number): Block {
