@@ -1,7 +1,7 @@
 // npm run bench: us beside plain C, PyOpenCL and nodencl on the default device. The programs take turns, each
 // sample comes from a new process after a warm-up, and each program checks its results.
 //   --samples N   how many of each (7)        --out FILE   also save them as JSON
-//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel and sweep
+//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel, sweep, programs
 //   --seed N      draws the sweep's shapes (1)
 
 import { execFileSync } from 'node:child_process'
@@ -32,7 +32,7 @@ const { values } = parseArgs({
     samples: { type: 'string', default: '7' },
     out: { type: 'string' },
     offline: { type: 'boolean', default: false },
-    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep' },
+    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep,programs' },
     seed: { type: 'string', default: '1' },
   },
 })
@@ -95,7 +95,7 @@ for (const [name, figures] of Object.entries(scaling ?? {})) console.log(name, J
 if (values.out) writeFileSync(values.out, `${JSON.stringify({ hardware, rows, scaling }, rounded, 1)}\n`)
 const withPyOpenCL = python ? ['--python', python] : []
 /** The parts that are programs of their own, and their arguments. */
-const PARTS = { array: withPyOpenCL, linear: withPyOpenCL, kernel: [], sweep: ['--seed', values.seed] }
+const PARTS = { array: withPyOpenCL, linear: withPyOpenCL, kernel: [], sweep: ['--seed', values.seed], programs: [] }
 for (const [part, words] of Object.entries(PARTS).filter(([name]) => values.only.includes(name))) {
   execFileSync(process.execPath, [here(`${part}.mjs`), ...words], { stdio: 'inherit' })
 }
