@@ -103,23 +103,24 @@ function workingTypeOf(type: ElementType, inputs: readonly Input[]): ElementType
 /** How an operation's type follows from its operands': as it is, with `Bool` as a number, or with integers as floats. */
 export type Typing = 'same' | 'numeric' | 'real'
 
+/** A scalar for an operation that makes floats, of the type `real`, out of elements of `integers`. */
+function termBesideIntegers(method: string, integers: ElementType, real: ElementType, given: unknown): Scalar {
+  // A whole exponent stays an integer, so that the power of an integer is exact.
+  if (integers !== BOOL && holds(integers, given as number)) return scalarOf(method, integers, given)
+  return termOf(method, real, typeof given === 'bigint' && integers.bytes === 8 ? Number(given) : given)
+}
+
 /** An operation on values and the user's scalars. */
 export function apply(method: string, operands: readonly unknown[], write: Write, typing: Typing = 'numeric'): Value {
-  const common = commonTypeOf(method, operands)
-  const hasOnlyBools = operands.every((operand) => !(operand instanceof Value) || operand.type === BOOL)
-  const real = hasOnlyBools && !common.part ? FLOAT : realOf(common)
-  const type = typing === 'real' ? real : typing === 'numeric' ? numericOf(common) : common
+  // No scalar changes the type in which `Bool` elements are real numbers.
+  const isOfBools = typing === 'real' && (operands[0] as Value).type === BOOL && typeof operands[1] === 'number'
+  const common = isOfBools ? BOOL : commonTypeOf(method, operands)
+  const type = typing === 'real' ? realOf(common) : typing === 'numeric' ? numericOf(common) : common
   const inputs = operands.map((operand): Input => {
-    checkOperand(method, type, operand)
     if (operand instanceof Value) return operand
-    // A whole exponent stays an integer, so that the power of an integer is exact.
-    const staysWhole = typing === 'real' && isInteger(common) && !hasOnlyBools && holds(common, operand as number)
-    if (staysWhole) return scalarOf(method, common, operand)
-    return termOf(
-      method,
-      type,
-      typeof operand === 'bigint' && common.bytes === 8 && type !== common ? Number(operand) : operand,
-    )
+    checkOperand(method, type, operand)
+    const isBesideIntegers = typing === 'real' && type !== common
+    return isBesideIntegers ? termBesideIntegers(method, common, type, operand) : termOf(method, type, operand)
   })
   const working = workingTypeOf(type, inputs)
   if (working === type) return compute(method, inputs, (terms) => write(terms, type))

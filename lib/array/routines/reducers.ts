@@ -39,11 +39,12 @@ export interface HostReducer<R> extends Reducer {
 }
 
 /** A reducer in the IR, with an expression for each lane of the accumulator. */
-interface Recipe {
+interface Recipe<R = unknown> {
   readonly identity: readonly Expr[]
   readonly lift: readonly Expr[]
   readonly combine: readonly Expr[]
   readonly result: Expr
+  readonly finish?: (partials: ArrayBuffer) => R
 }
 
 /** Up to so many floats are added sooner as doubles in software than their pairs could be turned into a double. */
@@ -64,11 +65,11 @@ export const keyOf = ({ type, code }: Reducer): string => `${type.name} ${code[0
 const written = new TokenMap<Reducer>()
 
 /** `tokens` must decide the recipe, which is rendered only once. */
-function reducerOf(engine: Engine, tokens: readonly unknown[], make: () => Recipe): Reducer {
+function reducerOf<R>(engine: Engine, tokens: readonly unknown[], make: () => Recipe<R>): HostReducer<R> {
   const key = [engine.hasDouble, ...tokens]
   const known = written.get(key)
-  if (known) return known
-  const { identity, lift, combine, result } = make()
+  if (known) return known as HostReducer<R>
+  const { identity, lift, combine, result, finish } = make()
   const inline = (...exprs: Expr[]): string => exprs.map((expr) => renderInline(engine.lowered(expr))).join(', ')
   const { statements, names } = render(combine.map((expr) => engine.lowered(expr)))
   return written.add(key, {
@@ -76,6 +77,7 @@ function reducerOf(engine: Engine, tokens: readonly unknown[], make: () => Recip
     lanes: combine.length,
     code: [inline(...identity), `(A)(${inline(...lift)})`, `${statements}\nreturn (A)(${names.join(', ')})`],
     result: [result.type, inline(result)],
+    finish: finish as HostReducer<R>['finish'],
   })
 }
 
@@ -236,12 +238,12 @@ export function sum(value: Value, options: SumOptions = {}): HostReducer<number 
   const { type, engine } = value
   const { result = type.kind === 'float' ? type : widened(type), isMean = false } = options
   const summation = summationOf(value, options)
-  const reducer = reducerOf(engine, [summation, type, result, isMean], () => {
+  return reducerOf(engine, [summation, type, result, isMean], () => {
     const recipe = summation.recipe(type)
     const mean = infix(cast(recipe.result, DOUBLE), '/', cast(text('count', UINT), DOUBLE))
-    return { ...recipe, result: convert(isMean ? mean : recipe.result, result) }
+    const finish = (partials: ArrayBuffer): number | bigint => summation.finish(partials, type)
+    return { ...recipe, result: convert(isMean ? mean : recipe.result, result), finish }
   })
-  return { ...reducer, finish: (partials) => summation.finish(partials, type) }
 }
 
 export function mean(value: Value, count: number, result: ElementType): Reducer {
@@ -290,39 +292,40 @@ export function integerProduct({ type }: Value): Reducer {
 export const ANY: Reducer = { type: UINT, code: ['0', 'v != 0', 'return a | b'], result: [BOOL, 'a'] }
 export const ALL: Reducer = { type: UINT, code: ['1', 'v != 0', 'return a & b'], result: [BOOL, 'a'] }
 
+function bestOf(partials: ArrayBuffer, type: ElementType, isMin: boolean): number {
+  const all = new (type.array as unknown as Float64ArrayConstructor)(partials)
+  let best = all[0] as number
+  for (let index = 1; index < all.length; index++) {
+    const next = all[index] as number
+    if (type.kind === 'float') best = isMin ? Math.min(best, next) : Math.max(best, next)
+    else if (next < best === isMin) best = next
+  }
+  return best
+}
+
 /** `Math.min` or `Math.max` of all elements, of which there is at least one. */
-export function extremum(value: Value, name: 'min' | 'max'): HostReducer<number | bigint> {
-  const type = computedAs(value.type)
+export function extremum({ engine, type: own }: Value, name: 'min' | 'max'): HostReducer<number | bigint> {
+  const type = computedAs(own)
   const isMin = name === 'min'
-  const reducer = reducerOf(value.engine, [name, value.type], () => {
+  return reducerOf(engine, [name, own], () => {
     const limit = (): Expr => text(`${BigInt.asUintN(64, limitsOf(type)[isMin ? 1 : 0])}UL`, ULONG)
     return {
       identity: [type.kind === 'float' ? float(isMin ? Infinity : -Infinity, type) : limit()],
       lift: [text('v', type)],
       combine: [mathExtreme(name, text('a', type), text('b', type))],
-      result: text('a', value.type),
+      result: text('a', own),
+      finish: (partials) => bestOf(partials, type, isMin),
     }
   })
-  return {
-    ...reducer,
-    finish(partials) {
-      const all = new (type.array as unknown as Float64ArrayConstructor)(partials)
-      let best = all[0] as number
-      for (let index = 1; index < all.length; index++) {
-        const next = all[index] as number
-        if (type.kind === 'float') best = isMin ? Math.min(best, next) : Math.max(best, next)
-        else if (next < best === isMin) best = next
-      }
-      return best
-    },
-  }
 }
 
 /** The first index of what `extremum` gives. It is that of the least pair of a sort key and an index. */
 export function argExtremum(value: Value, name: 'argMin' | 'argMax'): HostReducer<number> {
   const type = computedAs(value.type)
   const isPair = type.bytes === 8
-  const reducer = reducerOf(value.engine, [name, type], () => {
+  return reducerOf(value.engine, [name, type], () => {
+    const finish = (partials: ArrayBuffer): number =>
+      indexOfLeast(new Uint32Array(partials), isPair ? [1, 0, 3, 2] : [1, 0])
     const element = text('v', type)
     const index = cast(text('i', UINT), ULONG)
     const rising = cast(sortKey(element), ULONG)
@@ -332,12 +335,11 @@ export function argExtremum(value: Value, name: 'argMin' | 'argMax'): HostReduce
     if (isPair) {
       const isFirst = text('a.x < b.x || (a.x == b.x && a.y < b.y)', INT)
       const combine = ['x', 'y'].map((lane) => select(isFirst, text(`a.${lane}`, ULONG), text(`b.${lane}`, ULONG)))
-      return { identity, lift: [key, index], combine, result: text('a.y', UINT) }
+      return { identity, lift: [key, index], combine, result: text('a.y', UINT), finish }
     }
     const lift = [infix(infix(key, '<<', integer(32)), '|', index)]
-    return { identity, lift, combine: [text('min(a, b)', ULONG)], result: text('a', UINT) }
+    return { identity, lift, combine: [text('min(a, b)', ULONG)], result: text('a', UINT), finish }
   })
-  return { ...reducer, finish: (partials) => indexOfLeast(new Uint32Array(partials), isPair ? [1, 0, 3, 2] : [1, 0]) }
 }
 
 /** `order` lists the words of a record from the most significant on. The last is its index. */
