@@ -67,7 +67,7 @@ test('float expressions take whole literals, and stay in float', () =>
     { k: 2 },
   ))
 
-test('beside integers, a scalar has the type of its literal', needs(FLOATS.length > 1, 'double'), async () => {
+test('beside integers, a scalar has the type of its literal', async () => {
   await table(
     Uint8Array,
     7,
@@ -82,7 +82,7 @@ test('beside integers, a scalar has the type of its literal', needs(FLOATS.lengt
   await same(from(BigUint64Array.of(3n)).map('x * k', { k: 2n ** 62n }), BigUint64Array.of(3n * 2n ** 62n))
 })
 
-test('float functions keep the digits of integers', needs(FLOATS.length > 1, 'double'), async () => {
+test('float functions keep the digits of integers', async () => {
   const big = 2n ** 60n + 1n
   await table(
     BigInt64Array,

@@ -8,7 +8,7 @@ import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
 import { Bool, DeviceArray } from 'opencl-napi/array'
 import { scope } from '../../index.js'
-import { context, driver, temporaryFolder } from '../support/index.mjs'
+import { context, device, driver, temporaryFolder } from '../support/index.mjs'
 import { applyStep, chainOf, DTYPES, withOperands } from './chains.mjs'
 import { needsNumpy, python } from './python.mjs'
 import { isSimulated, SHAPES, same } from './support.mjs'
@@ -36,7 +36,10 @@ async function runChain(own, chain, folder) {
   await same(fused, await stepwise.toArray(), `chain ${chain.seed}, fused`)
 }
 
-for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
+// Mesa's llvmpipe cannot run the sort for GPUs, which it never gets.
+const SHAPE_COUNT = device.name.startsWith('llvmpipe') ? 1 : 2
+
+for (const [index, { name, context: own }] of SHAPES.slice(0, SHAPE_COUNT).entries()) {
   test(`random chains give what NumPy gives, fused or stored step by step: ${name}`, needsNumpy, async (t) => {
     const folder = temporaryFolder(t)
     const first = FIRST + index * 100_000

@@ -51,7 +51,7 @@ const bodies = new TokenMap<string>()
 
 /** The body of a function of `a` and `b` in OpenCL C. */
 export function bodyOf(engine: Engine, form: Form, type: ElementType): string {
-  const key = [engine.hasDouble, form, type]
+  const key = [engine.target, engine.hasDouble, form, type]
   return (
     bodies.get(key) ?? bodies.add(key, renderBody(engine.lowered(combined(form, text('a', type), text('b', type)))))
   )

@@ -65,7 +65,7 @@ class Survey {
   ) {
     const { engine, type, shape } = roots[0] as Value
     this.engine = engine
-    this.structure = [walk.name, engine.isSerial, engine.hasDouble, type, shape.length]
+    this.structure = [walk.name, engine.isSerial, engine.target, engine.hasDouble, type, shape.length]
     for (const size of shape) this.structure.push(size)
     for (const root of roots) this.visit(root)
     this.addOperation('roots', roots)

@@ -66,7 +66,7 @@ const written = new TokenMap<Reducer>()
 
 /** `tokens` must decide the recipe, which is rendered only once. */
 function reducerOf<R>(engine: Engine, tokens: readonly unknown[], make: () => Recipe<R>): HostReducer<R> {
-  const key = [engine.hasDouble, ...tokens]
+  const key = [engine.target, engine.hasDouble, ...tokens]
   const known = written.get(key)
   if (known) return known as HostReducer<R>
   const { identity, lift, combine, result, finish } = make()

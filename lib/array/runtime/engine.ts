@@ -12,8 +12,8 @@ import {
 } from '../../../index'
 import { DOUBLE, type Scalar } from '../../compiler/element-types'
 import type { Expr } from '../../compiler/ir'
-import { bitsOf, softened } from '../../compiler/soft'
-import { type Target, targetOf } from '../../compiler/target'
+import { bitsOf } from '../../compiler/soft'
+import { adapted, type Target, targetOf } from '../../compiler/target'
 import { guarded, internal, keepingFailures, quietly } from '../../core/addon'
 import { mismatch } from '../../core/checks'
 import { rejecting } from '../../core/errors'
@@ -59,7 +59,7 @@ export class Engine {
   /** Whether a work-item may have large private arrays. On a GPU, each of its many thousand threads would get them. */
   readonly hasLargeStack: boolean
   readonly hasFma: boolean
-  /** What the translation of a JavaScript function needs to know. */
+  /** What generated code needs to know about the device. */
   readonly target: Target
   readonly localBytes: number
   readonly computeUnits: number
@@ -105,7 +105,7 @@ export class Engine {
 
   /** The expression as this device can compute it. Every expression that may have doubles is rendered by way of this. */
   lowered(expr: Expr): Expr {
-    return this.hasDouble ? expr : softened(expr)
+    return adapted([expr], { ...this.target, hasDouble: this.hasDouble })[0] as Expr
   }
 
   /** A double in software travels as its bits. */
