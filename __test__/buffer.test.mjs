@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CLContext } from '../index.js'
-import { context, counting, device, needsDestructors } from './support/index.mjs'
+import { context, counting, device, driver, inChild, needsDestructors } from './support/index.mjs'
 
 const TYPES = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array]
 const alignment = device.memBaseAddrAlign / 8
@@ -183,4 +183,31 @@ test('onDestroy is called after the release and the last command', needsDestruct
   gate.complete()
   const alive = setInterval(() => context.queue.finishSync(), 20)
   await gone.finally(() => clearInterval(alive))
+})
+
+// NVIDIA's driver crashes on this, unless their handles are released together and in order.
+test('sub-buffers that overlap, and that kernels have used, may be released in any order', async () => {
+  const work = (cl, rounds) => {
+    const context = new cl.CLContext()
+    const { count } = context.buildProgramSync('kernel void count(global int *x) { x[0]++; }').kernels
+    const cell = Math.max(context.device.memBaseAddrAlign / 32, 1)
+    const whole = context.createBuffer(Int32Array, 12 * cell)
+    let seed = 1
+    const below = (limit) => {
+      seed = (seed * 48271) % 0x7fffffff
+      return seed % limit
+    }
+    const live = []
+    for (let round = 0; round < rounds; round++) {
+      for (let turn = 0; turn < 20; turn++) {
+        const cells = 1 + below(12)
+        live.push(whole.subBuffer(below(13 - cells) * cell, cells * cell))
+      }
+      for (let turn = 0; turn < 30; turn++) count.launch(1, live[below(live.length)])
+      for (const kept = below(3); live.length > kept; ) live.splice(below(live.length), 1)[0].release()
+    }
+    return whole.readSync().reduce((sum, it) => sum + it)
+  }
+  const rounds = driver === 'nvidia' ? 300 : 10
+  assert.equal(await inChild(work, { input: rounds }), 30 * rounds)
 })

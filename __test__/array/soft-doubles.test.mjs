@@ -3,8 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Complex128, DeviceArray } from 'opencl-napi/array'
-import { needs } from '../support/index.mjs'
-import { contextWith, edges, isSimulated, same, stored } from './support.mjs'
+import { contextWith, edges, same, stored } from './support.mjs'
 
 const own = contextWith({ hasDouble: false })
 const from = (data, options) => DeviceArray.from(own, data, options)
@@ -22,7 +21,7 @@ test('element-wise work gives the bits that JavaScript gives', async () => {
   await same(x.astype(Int32Array), stored(Int32Array, data))
 })
 
-test('integers become doubles', needs(!isSimulated, 'the absolute value that its optimizer makes'), async () => {
+test('integers become doubles', async () => {
   await same(from(Int32Array.of(7, -1)).div(2), Float64Array.of(3.5, -0.5))
 })
 

@@ -258,7 +258,7 @@ for (const [title, quirks] of [
 
 test(
   "a command that fails only its own event, as on AMD's driver, fails the read of what it wrote",
-  needsFaults,
+  driver === 'nvidia' ? { skip: "a failure on NVIDIA's driver fails all later commands" } : needsFaults,
   async () => {
     const live = await inChild(
       async (cl) => {

@@ -17,17 +17,18 @@ import {
   UINT,
 } from '../compiler/element-types'
 import { call, cast, type Expr, infix, load, text } from '../compiler/ir'
-import { type ArrayFacts, inputsOf, Signature } from '../compiler/js/inputs'
+import { type ArrayFacts, Signature } from '../compiler/js/inputs'
 import { typeOfElement } from '../compiler/js/memory'
 import { errorIn, LOG_BYTES, messageOf, printLog, RECORD_BYTES } from '../compiler/js/messages'
 import { NameTable } from '../compiler/js/names'
+import { declarationOf, type Parameter } from '../compiler/js/parameters'
 import { digestOf, functionSource, reportingParameters } from '../compiler/js/sources'
-import { declarationOf, type Parameter, type Purpose, type Translation, translate } from '../compiler/js/translate'
+import { type Purpose, type Translation, translate } from '../compiler/js/translate'
 import { between, INT_MOST, type Type, USUAL_MOST } from '../compiler/js/types'
+import { Variants } from '../compiler/js/variants'
 import { type AnyFunction, type FunctionNode, type Node, refusal, scriptOf, textOf } from '../compiler/parse-js'
 import { renderInline, storeCode } from '../compiler/render'
 import { isRecord, mismatch } from '../core/checks'
-import { TokenMap } from '../core/token-map'
 import { type Accumulation, type Form, runningTypeOf, typeForForm } from './accumulation'
 import { compute, indices } from './graph/defer'
 import { LOOPING } from './graph/formula'
@@ -49,7 +50,7 @@ interface Compiled extends Translation {
 interface Parsed {
   readonly names: NameTable
   readonly node: FunctionNode
-  readonly variants: TokenMap<Compiled>
+  readonly variants: Variants<Compiled>
 }
 
 /** An argument that differs for each element: the element itself, or a digit of its flat index. */
@@ -97,42 +98,43 @@ function parsedOf({ method, fn }: Callback): Parsed {
     )
     const node = names.load(fn, `the function of ${method}`)
     if (parsed.size >= MAX_PARSED) parsed.clear()
-    parsed.set(key, { names, node, variants: new TokenMap() })
+    parsed.set(key, { names, node, variants: new Variants() })
   }
   return parsed.get(key) as Parsed
+}
+
+function compiledFrom(method: string, node: FunctionNode, translation: Translation, purpose: Purpose): Compiled {
+  const written = translation.parameters.find(({ array }) => array?.isWritten)
+  if (written) {
+    const reason = `the function of ${method} cannot write to ${written.name}, since arrays are values`
+    throw refusal(node, `${reason}; use createKernel`)
+  }
+  const result = typeof purpose === 'object' ? purpose.name : 'int'
+  const name = `script_${digestOf(functionSource(result, translation, 0))}`
+  const definition = `#ifndef HAS_${name}\n#define HAS_${name}\n${functionSource(`INLINE ${result} ${name}`, translation, 0)}#endif`
+  return { ...translation, name, definition }
 }
 
 function compile(
   callback: Callback,
   engine: Engine,
-  { tokens }: Signature,
+  signature: Signature,
   purpose: Purpose,
   isSingle: boolean,
 ): Compiled {
-  const { method } = callback
   const { names, node, variants } = parsedOf(callback)
   const real = isSingle ? FLOAT : DOUBLE
-  const variant = [purpose, real, engine.target, engine.hasDouble, ...tokens]
-  const known = variants.get(variant)
+  const count = signature.tokens.length
+  signature.tokens.push(purpose, real, engine.target, engine.hasDouble)
+  const known = variants.find(signature)
   if (known) return known
-  const translation = translate(
-    names,
-    node,
-    inputsOf(tokens),
-    { ...engine.target, real, hasDouble: engine.hasDouble, checks: true },
-    purpose,
-    ['a', 'b', 'n', 'run'],
+  const settings = { ...engine.target, real, hasDouble: engine.hasDouble, checks: true }
+  return variants.add(
+    signature,
+    count,
+    (inputs) => translate(names, node, inputs, settings, purpose, ['a', 'b', 'n', 'run']),
+    (translation) => compiledFrom(callback.method, node, translation, purpose),
   )
-  const result = typeof purpose === 'object' ? purpose.name : 'int'
-  const name = `script_${digestOf(functionSource(result, translation, 0))}`
-  const definition = `#ifndef HAS_${name}\n#define HAS_${name}\n${functionSource(`INLINE ${result} ${name}`, translation, 0)}#endif`
-  const written = translation.parameters.find(({ array }) => array?.isWritten)
-  if (written)
-    throw refusal(
-      node,
-      `the function of ${method} cannot write to ${written.name}, since arrays are values; use createKernel`,
-    )
-  return variants.add(variant, { ...translation, name, definition })
 }
 
 function addVariables({ method, variables, unwrap }: Callback, first: [Type, PerElement][]): Signature {

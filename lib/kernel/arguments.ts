@@ -4,7 +4,7 @@ import { types } from 'node:util'
 import { type BufferLike, CLBuffer, type CLContext, CLSvmBuffer, type TypedArray } from '../../index'
 import { HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
 import type { ArrayFacts } from '../compiler/js/inputs'
-import type { Parameter } from '../compiler/js/translate'
+import type { Parameter } from '../compiler/js/parameters'
 
 export const TO_BUFFER = Symbol.for('opencl-napi.buffer')
 

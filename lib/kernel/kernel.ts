@@ -148,7 +148,7 @@ export class ScriptKernel {
       )
     if (args.length > most)
       throw new TypeError(`${this.name} takes ${most} arguments after the range, got ${args.length}`)
-    const signature = new Signature(factsOf, this.#placeOf, true)
+    const signature = new Signature(factsOf, this.#placeOf)
     for (let position = 0; position < args.length; position++) signature.add(args[position], position)
     return signature
   }

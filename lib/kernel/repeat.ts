@@ -2,7 +2,7 @@
 
 import type { CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
 import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
-import type { Parameter } from '../compiler/js/translate'
+import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
 import { LAUNCH_KEYS } from '../core/launch'
 import { type Facts, knownFacts } from './arguments'

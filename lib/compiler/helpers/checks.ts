@@ -3,7 +3,7 @@
 /** The words of a log that hold its entries. Its first word counts those that were asked for. */
 export const LOG_WORDS = 2 ** 17
 
-/** Each says whether an index is in range, and notes the first that is not. src/cl/kernel/reports.rs reads the record. */
+/** Each says whether an index is in range, and notes the first that is not. src/cl/verdict/records.rs reads the record. */
 export const CHECKS: readonly string[] = [
   `int note_check(long *failure, int isInRange, int check, long index, long length) {
     if (!isInRange && !failure[0]) failure[0] = check, failure[1] = index, failure[2] = length;

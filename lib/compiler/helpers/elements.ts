@@ -50,12 +50,6 @@ const HELPERS: Record<string, (T: string, type: ElementType) => string> = {
     ${kind === 'signed' ? `if (b == -1) return (${T})(0 - (u${T})a);` : ''}
     return b == 0 ? 0 : a / b;
   }`,
-  // As a Uint8ClampedArray stores the quotient: halves go to the even neighbour, and infinity becomes 255.
-  ratio: (T) => `${T} ratio_${T}(${T} a, ${T} b) {
-    if (b == 0) return a == 0 ? 0 : 255;
-    const int whole = a / b, twice = 2 * (a % b);
-    return whole + (twice > b || (twice == b && whole % 2 == 1));
-  }`,
   modulo: (T, { kind }) => `${T} modulo_${T}(${T} a, ${T} b) {
     return b == 0 ${kind === 'signed' ? '|| b == -1' : ''} ? 0 : a % b;
   }`,

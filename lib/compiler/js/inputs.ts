@@ -91,7 +91,6 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
       placeOf: (position: number) => string,
     ) => Facts | undefined,
     private readonly placeOf: (position: number) => string,
-    private readonly setsStringsAside = false,
   ) {}
 
   addType(type: Type, value?: unknown): void {
@@ -108,7 +107,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
         throw new RangeError(`${this.placeOf(position)} has a bigint of more than 64 bits: ${value}`)
       this.addType(value < 0n ? NEGATIVE_BIGINT : value <= LONG_MOST ? SMALL_BIGINT : UINT64, value)
     } else if (typeof value === 'function' || typeof value === 'symbol') throw this.refusal(value, position)
-    else if (typeof value === 'string' && this.setsStringsAside) {
+    else if (typeof value === 'string') {
       this.tokens.push(STRING)
       this.strings.push(value)
     } else this.tokens.push(LITERAL, value)
@@ -155,8 +154,8 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
 /** The values that the tokens stand for. `stringAt` is called only for the strings that are looked at. */
 export function inputsOf(
   tokens: readonly unknown[],
-  stringAt: (position: number) => string = String,
-  isNarrow = false,
+  stringAt: (position: number) => string,
+  isNarrow: boolean,
 ): Binding[] {
   let position = 0
   let slot = 0

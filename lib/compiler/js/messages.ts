@@ -22,7 +22,7 @@ export function errorOf(parts: readonly string[], index: unknown, length: unknow
   return new RangeError(parts.length === 1 ? parts[0] : `${parts[0]}${index}${parts[1]}${length}${parts[2]}`)
 }
 
-/** The error in a record, if it has one. For `launch` and `run`, src/cl/kernel/reports.rs does the same. */
+/** The error in a record, if it has one. For `launch` and `run`, src/cl/verdict/records.rs does the same. */
 export function errorIn(record: ArrayBuffer, messages: readonly (readonly string[])[]): RangeError | undefined {
   const [[check = 0], [, whole, length]] = [new Uint32Array(record), new BigInt64Array(record)]
   const index = [whole, new Float32Array(record)[2], new Float64Array(record)[1]][check % 4]

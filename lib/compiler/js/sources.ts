@@ -5,7 +5,8 @@ import { HELPER_MACROS, helpersOf } from '../helpers/registry'
 import { withoutDoubles } from '../soft'
 import { inAscii } from './identifiers'
 import { RECORD_BYTES } from './messages'
-import { declarationOf, type Translation } from './translate'
+import { declarationOf } from './parameters'
+import type { Translation } from './translate'
 
 const FLAT_IDS = `#define FLAT_LOCAL_ID ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
 #define FLAT_GROUP_SIZE (get_local_size(0) * get_local_size(1) * get_local_size(2))`

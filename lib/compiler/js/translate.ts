@@ -29,8 +29,6 @@ import { checkGroupWork } from './uniformity'
 import { describe, isUndefined, read } from './values'
 import type { Call, Names, Usage, Walker } from './walker'
 
-export { declarationOf, type Parameter } from './parameters'
-
 export interface Translation {
   readonly settings: Settings
   readonly parameters: readonly Parameter[]

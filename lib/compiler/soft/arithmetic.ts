@@ -70,7 +70,8 @@ const PARTS = [
 
 const CONVERSIONS = [
   'INLINE ulong soft_from_ulong(ulong x) { return soft_nearest(0, x, 0); }',
-  'INLINE ulong soft_from_long(long x) { return soft_nearest((int)(x >> 63) & 1, ((ulong)x ^ (x >> 63)) - (x >> 63), 0); }',
+  // Rusticl 22.3 gets `x < 0` wrong for a widened int, and Oclgrind cannot run the usual forms of an absolute value.
+  'INLINE ulong soft_from_long(long x) { return soft_nearest((int)((ulong)x >> 63), min((ulong)x, 0 - (ulong)x), 0); }',
   `INLINE ulong soft_from_float(float x) {
     const uint bits = as_uint(x);
     const int field = bits >> 23 & 255;

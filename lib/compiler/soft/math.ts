@@ -219,9 +219,10 @@ function angles(): string[] {
     // The angle of a point whose coordinates have these sizes, and which may be left of the origin.
     `CALLED wide_number wide_angle(wide_number rise, wide_number run, int isLeft) {
       const int isSteep = rise.digits != 0 && wide_is_smaller(run, rise);
-      const wide_number given = rise;
-      if (isSteep) rise = run, run = given;
-      wide_number angle = wide_small_angle(wide_divide(rise, run));
+      wide_number slope;
+      if (isSteep) slope = wide_divide(run, rise);
+      else slope = wide_divide(rise, run);
+      wide_number angle = wide_small_angle(slope);
       angle.isNegative = isSteep != isLeft;
       return wide_add(angle, wide_multiply(wide_whole(isSteep ? 1 : 2 * isLeft), ${wideLiteral(halfPi)}));
     }`,

@@ -58,8 +58,9 @@ export const WIDE: readonly string[] = [
     const int size = (int)(wide_fixed(x, 1) + 1) >> 1;
     return x.isNegative ? -size : size;
   }`,
-  'CALLED wide_number wide_negate(wide_number x) { x.isNegative = !x.isNegative; return x; }',
-  'CALLED wide_number wide_scale(wide_number x, int exponent) { x.exponent += exponent; return x; }',
+  // Rusticl 22.3 does not copy a struct that is passed by value, so no function changes such a parameter.
+  'CALLED wide_number wide_negate(wide_number x) { return (wide_number){x.digits, x.exponent, !x.isNegative}; }',
+  'CALLED wide_number wide_scale(wide_number x, int exponent) { return (wide_number){x.digits, x.exponent + exponent, x.isNegative}; }',
   `CALLED wide_number wide_add(wide_number a, wide_number b) {
     const int exponent = max(a.exponent, b.exponent);
     const ulong left = wide_fixed(a, -exponent);

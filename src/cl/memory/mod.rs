@@ -8,4 +8,5 @@ pub mod image;
 pub mod object;
 pub mod region;
 pub mod sampler;
+pub mod siblings;
 pub mod transfer;

@@ -1,13 +1,14 @@
 //! A memory object of any kind.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use opencl3::memory::Pipe;
 
 use super::format::Shape;
+use super::siblings::Siblings;
 use crate::cl::context::Context;
 use crate::cl::error::{Error, Result, range_error};
 use crate::cl::exec::command::Order;
@@ -58,6 +59,10 @@ pub struct Memory {
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
+    /// For a sub-buffer on NVIDIA's driver. This comes after `storage`, so that it has the last hold on each handle.
+    pub(super) siblings: OnceCell<Rc<Siblings>>,
+    /// For the parent of such sub-buffers.
+    pub(super) children: RefCell<Weak<Siblings>>,
     pub size: usize,
     pub flags: cl_mem_flags,
     pub backing: Backing,
@@ -85,6 +90,8 @@ impl Memory {
             id,
             context,
             storage,
+            siblings: OnceCell::new(),
+            children: RefCell::default(),
             size,
             flags,
             backing,

@@ -18,7 +18,7 @@ use crate::cl::raw::{self, AnyMemory};
 use crate::cl::status;
 use crate::cl::sys::*;
 
-/// As `report_failure` in lib/compiler/js/helpers.ts writes it: the check, the kernel's id, the index and the length.
+/// As `report_failure` in lib/compiler/helpers/checks.ts writes it: the check, the kernel's id, the index and the length.
 const RECORD_BYTES: usize = 24;
 const SLOTS: usize = 512;
 /// With this many pages, a loop whose device keeps up with it needs no new ones.
