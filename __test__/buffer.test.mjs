@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CLContext } from '../index.js'
-import { context, counting, device, driver, inChild, needsDestructors } from './support/index.mjs'
+import { context, counting, device, needsDestructors } from './support/index.mjs'
 
 const TYPES = [Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array]
 const alignment = device.memBaseAddrAlign / 8
@@ -185,29 +185,18 @@ test('onDestroy is called after the release and the last command', needsDestruct
   await gone.finally(() => clearInterval(alive))
 })
 
-// NVIDIA's driver crashes on this, unless their handles are released together and in order.
-test('sub-buffers that overlap, and that kernels have used, may be released in any order', async () => {
-  const work = (cl, rounds) => {
-    const context = new cl.CLContext()
-    const { count } = context.buildProgramSync('kernel void count(global int *x) { x[0]++; }').kernels
-    const cell = Math.max(context.device.memBaseAddrAlign / 32, 1)
-    const whole = context.createBuffer(Int32Array, 12 * cell)
-    let seed = 1
-    const below = (limit) => {
-      seed = (seed * 48271) % 0x7fffffff
-      return seed % limit
-    }
-    const live = []
-    for (let round = 0; round < rounds; round++) {
-      for (let turn = 0; turn < 20; turn++) {
-        const cells = 1 + below(12)
-        live.push(whole.subBuffer(below(13 - cells) * cell, cells * cell))
-      }
-      for (let turn = 0; turn < 30; turn++) count.launch(1, live[below(live.length)])
-      for (const kept = below(3); live.length > kept; ) live.splice(below(live.length), 1)[0].release()
-    }
-    return whole.readSync().reduce((sum, it) => sum + it)
+// NVIDIA's driver loses those writes, unless the whole buffer is moved to the device first.
+test('what a kernel wrote through a sub-buffer outlasts it, in a buffer that nothing else has used', async () => {
+  const { count } = context.buildProgramSync('kernel void count(global int *x) { x[0]++; }').kernels
+  const cell = Math.max(alignment / 4, 1)
+  const whole = context.createBuffer(Int32Array, 12 * cell)
+  const expected = new Int32Array(12 * cell)
+  for (let turn = 0; turn < 30; turn++) {
+    const first = (7 * turn) % 12
+    const part = whole.subBuffer(first * cell, (1 + ((5 * turn) % (12 - first))) * cell)
+    count.launch(1, part)
+    part.release()
+    expected[first * cell]++
   }
-  const rounds = driver === 'nvidia' ? 300 : 10
-  assert.equal(await inChild(work, { input: rounds }), 30 * rounds)
+  assert.deepEqual(await whole.read(), expected)
 })

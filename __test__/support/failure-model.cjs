@@ -27,7 +27,9 @@ exports.play = async (seed, steps) => {
     buffer: context.createBuffer(Int32Array, PARTS * cell),
     cells: Array(PARTS).fill({ failures: [] }),
   }))
-  const partOf = (root, count = 1 + random(PARTS)) => {
+  // NVIDIA's driver crashes when sub-buffers that overlap in part are released; docs/reliability.md lists that.
+  const longest = /^NVIDIA/.test(context.device.name) ? 1 : PARTS
+  const partOf = (root, count = 1 + random(longest)) => {
     const start = random(PARTS - count + 1)
     const range = { offset: start * cell, length: count * cell }
     return { ...root, start, count, range, view: root.buffer.subBuffer(range.offset, range.length) }

@@ -12,7 +12,7 @@ use crate::cl::driver::{self, call};
 use crate::cl::error::{Result, range_error};
 use crate::cl::info::row::Capable;
 use crate::cl::owned::{ContextHandle, Owned, QueueHandle};
-use crate::cl::raw;
+use crate::cl::raw::{self, AnyMemory};
 use crate::cl::sys::*;
 use crate::cl::verdict::probes::Probes;
 
@@ -37,6 +37,9 @@ pub struct Quirks {
     pub has_slow_callbacks: bool,
     /// After a `clEnqueueSVMMemFill`, NVIDIA's driver never frees the context, which holds half a gigabyte on an H200.
     pub leaks_at_svm_fills: bool,
+    /// NVIDIA's driver loses what a kernel wrote through a sub-buffer when that is released, if the whole buffer has never
+    /// been on the device.
+    pub loses_parts: bool,
 }
 
 /// What the queues of one context have in common.
@@ -111,6 +114,7 @@ impl Queue {
                 reads_patterns_late: device.is_apple()?,
                 has_slow_callbacks: device.is_nvidia()?,
                 leaks_at_svm_fills: device.is_nvidia()?,
+                loses_parts: device.is_nvidia()?,
             },
             handle: create_handle(&context, &device, options)?,
             context,
@@ -184,6 +188,24 @@ impl Queue {
             new.enqueue_barrier_with_wait_list(&[marker.get()])
         })?);
         *self.profiling_twin.borrow_mut() = twin;
+        Ok(())
+    }
+
+    /// Moves all of a buffer to the device ahead of the commands that follow. No caller waits for this.
+    pub fn bring_to_device(&self, memory: AnyMemory) -> Result<()> {
+        let twin = self.profiling_twin.borrow();
+        let queue = twin.as_ref().unwrap_or(&self.handle);
+        let own = |event| Owned::new(event, self.context.clone());
+        // SAFETY: the list is one live handle.
+        let moved = own(call!(clEnqueueMigrateMemObjects, unsafe {
+            queue.enqueue_migrate_mem_object(1, &memory.get(), 0, &[])
+        })?);
+        if !self.is_in_order() {
+            // SAFETY: the event is alive.
+            own(call!(clEnqueueBarrierWithWaitList, unsafe {
+                queue.enqueue_barrier_with_wait_list(&[moved.get()])
+            })?);
+        }
         Ok(())
     }
 

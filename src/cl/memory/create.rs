@@ -132,27 +132,10 @@ pub fn sub_buffer(whole: &Rc<Memory>, range: ByteRange, access: Option<cl_mem_fl
         return Err(type_error!("only a buffer has sub-buffers"));
     };
     let flags = access.unwrap_or(whole.flags & ACCESS_FLAGS) | (whole.flags & HOST_ACCESS_FLAGS);
-    let create = || {
-        // SAFETY: the range lies within the parent.
-        let buffer =
-            call!(clCreateSubBuffer, unsafe { handle.create_sub_buffer(flags, offset, range.length) })?;
-        Ok(Arc::new(Owned::new(buffer, handle.clone())))
-    };
-    let is_nvidia = whole.context.devices.first().map_or(Ok(false), |device| device.is_nvidia())?;
-    let siblings = is_nvidia.then(|| parent.children.borrow().upgrade().unwrap_or_default());
-    let buffer = match &siblings {
-        Some(siblings) => {
-            parent.children.replace(Rc::downgrade(siblings));
-            siblings.handle_for((offset, range.length, flags), create)?
-        }
-        None => create()?,
-    };
-    let backing = Backing::Within { parent, offset };
-    let memory = Memory::new(&whole.context, Storage::Buffer(buffer), range.length, flags, backing);
-    if let Some(siblings) = siblings {
-        memory.siblings.get_or_init(|| siblings);
-    }
-    Ok(memory)
+    // SAFETY: the range lies within the parent.
+    let buffer = call!(clCreateSubBuffer, unsafe { handle.create_sub_buffer(flags, offset, range.length) })?;
+    let storage = Storage::Buffer(Arc::new(Owned::new(buffer, handle.clone())));
+    Ok(Memory::new(&whole.context, storage, range.length, flags, Backing::Within { parent, offset }))
 }
 
 pub fn svm(

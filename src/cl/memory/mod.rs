@@ -8,5 +8,4 @@ pub mod image;
 pub mod object;
 pub mod region;
 pub mod sampler;
-pub mod siblings;
 pub mod transfer;

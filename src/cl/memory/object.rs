@@ -1,18 +1,18 @@
 //! A memory object of any kind.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::{Rc, Weak};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use opencl3::memory::Pipe;
 
 use super::format::Shape;
-use super::siblings::Siblings;
 use crate::cl::context::Context;
 use crate::cl::error::{Error, Result, range_error};
 use crate::cl::exec::command::Order;
 use crate::cl::exec::event::Event;
+use crate::cl::exec::queue::Queue;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::budget::Charge;
 use crate::cl::host::span::Direction;
@@ -59,13 +59,11 @@ pub struct Memory {
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
-    /// For a sub-buffer on NVIDIA's driver. This comes after `storage`, so that it has the last hold on each handle.
-    pub(super) siblings: OnceCell<Rc<Siblings>>,
-    /// For the parent of such sub-buffers.
-    pub(super) children: RefCell<Weak<Siblings>>,
     pub size: usize,
     pub flags: cl_mem_flags,
     pub backing: Backing,
+    /// Whether a command on one of its parts has seen to it that all of it is on the device.
+    is_on_device: Cell<bool>,
     /// The command that writes the first contents, until it has succeeded.
     pub(super) first_write: RefCell<Option<Rc<Event>>>,
 }
@@ -90,11 +88,10 @@ impl Memory {
             id,
             context,
             storage,
-            siblings: OnceCell::new(),
-            children: RefCell::default(),
             size,
             flags,
             backing,
+            is_on_device: Cell::new(false),
             first_write,
         })
     }
@@ -145,12 +142,28 @@ impl Memory {
 
     /// Whether a command on this memory has nothing to wait for and nothing to keep alive.
     pub fn needs_only_its_handle(&self) -> bool {
-        self.svm().is_none() && [self, self.root().0].iter().all(|it| it.first_write.borrow().is_none())
+        let root = self.root().0;
+        let is_placed = !self.has_parent() || root.is_on_device.get();
+        self.svm().is_none() && is_placed && [self, root].iter().all(|it| it.first_write.borrow().is_none())
+    }
+
+    /// Works around the quirk `loses_parts`, before the first command on a part of this memory.
+    fn place_for(&self, queue: &Queue) {
+        if self.is_on_device.get() {
+            return;
+        }
+        // First contents that are still being written bring it there themselves.
+        let needs_move = queue.quirks.loses_parts && self.first_write.borrow().is_none();
+        // A failure is a lack of memory, which the command that follows reports.
+        self.is_on_device.set(!needs_move || self.handle().is_ok_and(|it| queue.bring_to_device(it).is_ok()));
     }
 
     /// Makes a command on this memory wait for the first contents, if they are still being written.
     pub fn add_first_write_to(&self, order: &mut Order, scheduler: &Scheduler) {
         let root = self.has_parent().then(|| self.root().0);
+        if let Some(root) = root {
+            root.place_for(&order.queue);
+        }
         for Self { first_write, .. } in [self].into_iter().chain(root) {
             let Some(event) = first_write.borrow().clone() else { continue };
             let status = scheduler.in_flight.poll(&event);
