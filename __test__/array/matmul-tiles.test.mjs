@@ -63,5 +63,6 @@ test(
   async () => {
     await checkTiles(context, 'half', { type: Half })
     await checkTiles(context, 'tf32', { options: { precision: 'tf32' } })
+    if (engine.hasDoubleTensorCores) await checkTiles(context, 'double', { type: Float64Array })
   },
 )

@@ -14,6 +14,7 @@ import { axesOf, lengthOf } from '../shape'
 import { narrowed, transposed } from '../view'
 import { lineWalk } from './reduce-axes'
 import { argSort, sort } from './sort'
+import { fitsOneGroup, sortInGroups } from './sort-rows'
 
 /** Up to this length, counting the lesser elements of a row is quicker than the passes of a radix sort. */
 const LONGEST_RANKED = 128
@@ -98,6 +99,8 @@ export function argSortRows(rows: Value): Value {
         )
       })
     }
+    if (fitsOneGroup(engine, rows.type, width))
+      return derive(rows, UINT, shape, (out) => sortInGroups(rows, width, null, out))
     // The sort is stable, so sorting by element and then by row leaves each row in order.
     const byElement = argSort(rows)
     const byRow = argSort(castTo('sort', combine(byElement, '/', uint(width)), narrowestFor(count)))
@@ -112,7 +115,11 @@ function takeInRows(rows: Value, columns: Value): Value {
 }
 
 export function sortRows(rows: Value): Value {
-  return sidesOf(rows)[0] === 1 ? reshape(sort(rows), rows.shape) : takeInRows(rows, argSortRows(rows))
+  const { engine, type, shape } = rows
+  const [count, width] = sidesOf(rows)
+  if (count === 1) return reshape(sort(rows), shape)
+  if (width <= LONGEST_RANKED || !fitsOneGroup(engine, type, width)) return takeInRows(rows, argSortRows(rows))
+  return derive(rows, type, shape, (out) => sortInGroups(rows, width, out, null))
 }
 
 const firstColumns = (rows: Value, count: number): Value => viewOf(rows, narrowed(rows.shape, 1, 0, count))

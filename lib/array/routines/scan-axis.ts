@@ -11,6 +11,7 @@ import type { Block } from '../runtime/pool'
 import type { Shape } from '../shape'
 import { lineWalk, sizesOf } from './reduce-axes'
 import { convertedCode, type Monoid } from './scan'
+import { SHORTEST_TEAM_ROW, scanRows } from './scan-rows'
 
 const SEGMENT = 64
 
@@ -62,6 +63,9 @@ function passesOf(value: Value, first: number, end: number, monoid: Monoid, type
 
 /** The scan of each line, computed in the value's own type and stored as `type`. */
 export function scanAxis(value: Value, axis: number, monoid: Monoid, isExclusive: boolean, type = value.type): Value {
+  const [, length, inner] = sizesOf(value, axis, axis + 1)
+  if (!value.engine.isSerial && inner === 1 && length >= SHORTEST_TEAM_ROW)
+    return scanRows(value, axis, monoid, isExclusive, type, (totals) => scanAxis(totals, 1, monoid, false))
   return derive(value, type, value.shape, (out) => {
     const passes = passesOf(value, axis, axis + 1, monoid, type)
     const starts = passes.segments > 1 ? scanAxis(passes.totals(), 1, monoid, false) : undefined

@@ -100,12 +100,44 @@ const WARPS = `
     return through - own;
   }`
 
+/**
+ * Puts a tile in order by one digit. It takes each work-item's `keys`, and leaves them in `ordered`, their new places in
+ * `ranks`, and the first place of the digit `me` in `place`. A barrier must follow.
+ */
+export const RANK_TILE = `
+    #pragma unroll
+    for (uint k = 0; k < DIGITS; k += 32) ours[k + member] = 0;
+    CLEAR_HOLDERS(words + me / 32 * DIGITS + member)
+
+    uint ranks[EACH];
+    EACH_KEY(k) {
+      const uint digit = DIGIT(keys[k]), peers = peersOf(digit, member, words + me / 32 * DIGITS);
+      TEAM_BARRIER;
+      ranks[k] = ours[digit] + popcount(peers & ((1u << member) - 1));
+      TEAM_BARRIER;
+      if (peers >> member == 1) ours[digit] = ranks[k] + 1;
+    }
+    BARRIER;
+
+    uint before[TEAMS], total = 0;
+    #pragma unroll
+    for (uint team = 0; team < TEAMS; team++) {
+      before[team] = total;
+      total += counted[team * DIGITS + me];
+    }
+    const uint place = sumBefore(total, me, slots);
+    #pragma unroll
+    for (uint team = 0; team < TEAMS; team++) counted[team * DIGITS + me] = place + before[team];
+    BARRIER;
+
+    EACH_KEY(k) {
+      ranks[k] += ours[DIGIT(keys[k])];
+      ordered[ranks[k]] = keys[k];
+    }`
+
 // A group has a work-item for each digit. Teams of 32 rank their part of the tile, 32 keys at a time. The tile is then
 // put in order in local memory, so that neighbours write to neighbouring places.
 const GROUPED = `
-  #define TILE (EACH * GROUP)
-  #define EACH_KEY(k) _Pragma("unroll") for (uint k = 0; k < EACH; k++)
-
   ${COUNT} {
     local uint counted[DIGITS];
     const uint me = get_local_id(0), firstTile = get_group_id(0) * span;
@@ -155,36 +187,8 @@ const GROUPED = `
     } else {
       EACH_KEY(k) keys[k] = first + 32 * k < n ? KEYS[first + 32 * k] : LAST_KEY;
     }
-    #pragma unroll
-    for (uint k = 0; k < DIGITS; k += 32) ours[k + member] = 0;
-    CLEAR_HOLDERS(words + me / 32 * DIGITS + member)
-
-    uint ranks[EACH];
-    EACH_KEY(k) {
-      const uint digit = DIGIT(keys[k]), peers = peersOf(digit, member, words + me / 32 * DIGITS);
-      TEAM_BARRIER;
-      ranks[k] = ours[digit] + popcount(peers & ((1u << member) - 1));
-      TEAM_BARRIER;
-      if (peers >> member == 1) ours[digit] = ranks[k] + 1;
-    }
-    BARRIER;
-
-    uint before[TEAMS], total = 0;
-    #pragma unroll
-    for (uint team = 0; team < TEAMS; team++) {
-      before[team] = total;
-      total += counted[team * DIGITS + me];
-    }
-    const uint place = sumBefore(total, me, slots);
+    ${RANK_TILE}
     moves[me] = start - place;
-    #pragma unroll
-    for (uint team = 0; team < TEAMS; team++) counted[team * DIGITS + me] = place + before[team];
-    BARRIER;
-
-    EACH_KEY(k) {
-      ranks[k] += ours[DIGIT(keys[k])];
-      ordered[ranks[k]] = keys[k];
-    }
     BARRIER;
     uint places[EACH];
     EACH_KEY(k) {
@@ -205,7 +209,8 @@ const GROUPED = `
 /** What the helper `key_float` does, for the bits of a 16-bit float. */
 const HALF_KEY = '(((key) & 0x7fff) > 0x7c00 ? 0xffff : (key) ^ ((key) >> 15 ? 0xffff : 0x8000))'
 
-export function sortSource(engine: Engine, type: ElementType, hasIndices: boolean): string {
+/** The macros and functions that the kernels of a sort expect. */
+export function definitionsOf(engine: Engine, type: ElementType, hasIndices: boolean, keysOfItem: number): string {
   const K = unsignedOf(type).name
   const element = call(`as_${type.name}`, [text('key', unsignedOf(type))], type)
   const sortKeyCode = renderInline(engine.lowered(sortKey(element)))
@@ -218,8 +223,15 @@ export function sortSource(engine: Engine, type: ElementType, hasIndices: boolea
     #define DIGITS ${DIGITS}
     #define DIGIT(key) ((uint)(${type === HALF ? HALF_KEY : sortKeyCode} >> shift) % DIGITS)
     #define HAS_INDICES ${Number(hasIndices)}
-    #define INDEX(i) (shift == 0 ? (uint)(i) : indices[i])
-    #define EACH ${keysPerItem(engine, type, hasIndices)}
+    #define INDEX(i) (indices ? indices[i] : (uint)(i))
+    #define EACH ${keysOfItem}
+    #define TILE (EACH * GROUP)
+    #define EACH_KEY(k) _Pragma("unroll") for (uint k = 0; k < EACH; k++)
     #define TEAMS (GROUP / 32)
-    ${engine.isSerial ? SERIAL : (engine.hasWarps ? WARPS : PORTABLE_TEAMS) + GROUPED}`
+    ${engine.isSerial ? '' : engine.hasWarps ? WARPS : PORTABLE_TEAMS}`
+}
+
+export function sortSource(engine: Engine, type: ElementType, hasIndices: boolean): string {
+  const definitions = definitionsOf(engine, type, hasIndices, keysPerItem(engine, type, hasIndices))
+  return definitions + (engine.isSerial ? SERIAL : GROUPED)
 }

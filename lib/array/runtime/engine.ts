@@ -56,6 +56,8 @@ export class Engine {
   hasWarps: boolean
   /** Whether kernels may use the PTX for tensor cores and for copies that bypass registers. */
   hasTensorCores: boolean
+  /** Whether the tensor cores multiply doubles quickly. Hopper's do, and those of consumer cards do not. */
+  readonly hasDoubleTensorCores: boolean
   /** Whether a work-item may have large private arrays. On a GPU, each of its many thousand threads would get them. */
   readonly hasLargeStack: boolean
   readonly hasFma: boolean
@@ -85,6 +87,7 @@ export class Engine {
     this.computeUnits = device.maxComputeUnits
     this.longestLoop = this.target.limitsLoops ? LLVMPIPE_RUN : Infinity
     this.hasTensorCores = this.hasWarps && (device.computeCapabilityMajorNv ?? 0) >= 8
+    this.hasDoubleTensorCores = this.hasWarps && device.computeCapabilityMajorNv === 9
     this.hasLargeStack = device.type === 'cpu' && this.longestLoop === Infinity
     this.hasFma = device.singleFpConfig.includes('fma')
     this.localBytes = device.localMemSize

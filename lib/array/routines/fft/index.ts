@@ -6,7 +6,7 @@ import { COMPLEX128, complexOf, type ElementType, INT, realOf, UINT } from '../.
 import { cast, infix, pair, parts, prefix, select } from '../../../compiler/ir'
 import { integer } from '../../../compiler/operators'
 import { conjugateOf, realPart } from '../../complex'
-import { compute, indices, reshape, take, viewOf } from '../../graph/defer'
+import { compute, indices, take, viewOf } from '../../graph/defer'
 import { copyOf } from '../../graph/store'
 import { keepingOnly, tableOf, type Value } from '../../graph/value'
 import { castTo, combine, uint } from '../../operations'
@@ -15,8 +15,12 @@ import { around, checkLimits, show } from '../../shape'
 import { narrowed } from '../../view'
 import { boundaryOf, pad } from '../arrange'
 import { fastLength, passesOf, smallFactors } from './factors'
+import { alongAxis, packPairs, unpackSpectrum } from './halved'
 import { runPass } from './pass'
 import { uploadRoots } from './roots'
+
+/** A shorter real transform gains nothing from being done at half its length. */
+const SHORTEST_HALVED = 256
 
 /** Applies `step` for each item in turn, and frees each result as soon as the next one has been made from it. */
 function inTurn<Item>(value: Value, items: readonly Item[], step: (value: Value, item: Item) => Value): Value {
@@ -36,13 +40,6 @@ export function resized(method: string, value: Value, axis: number, length: numb
     boundaryOf(method, 'mode', type),
   )
 }
-
-/** A flat value in the shape in which it broadcasts along `axis` of `other`. */
-const alongAxis = (flat: Value, other: Value, axis: number): Value =>
-  reshape(
-    flat,
-    other.shape.slice(axis).map((_, it) => (it === 0 ? flat.length : 1)),
-  )
 
 /** exp(-πi · k² / length) at each `k` below `length` and, in a table of a larger `size`, at `size - k` too. */
 function chirpOf(engine: Engine, type: ElementType, length: number, size: number): Value {
@@ -103,12 +100,11 @@ export function transform(method: string, value: Value, axes: readonly number[],
 /** The transform of a real array, without the half along the last of `axes` that mirrors the other. */
 export function realTransform(method: string, value: Value, axes: readonly number[]): Value {
   const last = axes.at(-1) as number
-  const half = resized(
-    method,
-    transform(method, value, [last], false),
-    last,
-    Math.floor((value.shape[last] as number) / 2) + 1,
-  )
+  const length = value.shape[last] as number
+  const isHalved = length % 2 === 0 && length >= SHORTEST_HALVED && value.length > 0
+  const half = isHalved
+    ? unpackSpectrum(transformAxis(method, packPairs(method, value, last), last, false), last)
+    : resized(method, transform(method, value, [last], false), last, Math.floor(length / 2) + 1)
   return transform(method, half, axes.slice(0, -1), false)
 }
 

@@ -1,6 +1,6 @@
 // A matrix product by tiles. It waits, so that the element-wise work that follows can run in its kernel.
 
-import { type ElementType, HALF } from '../../../compiler/element-types'
+import { DOUBLE, type ElementType, HALF } from '../../../compiler/element-types'
 import { convert } from '../../../compiler/operators'
 import type { Arrangement } from '../../graph/access'
 import { defer } from '../../graph/defer'
@@ -14,7 +14,7 @@ import { sumOfTotals, totalSource, totalTypeOf } from '../sums-of-products'
 import { commonSource, cpuSource, portableSource, type Reading, type Variant } from './kernels'
 import { aligned, isAlongDepth } from './operand'
 import { tensorSource } from './tensor-cores'
-import { chooseTile, groupSizeOf, type Sizes, type Tile, tileCount } from './tiles'
+import { chooseTile, groupSizeOf, type Sizes, type TensorType, type Tile, tileCount } from './tiles'
 
 const SOURCES = { portable: portableSource, tensor: tensorSource, cpu: cpuSource }
 
@@ -99,6 +99,16 @@ function waiting(a: Value, b: Value, type: ElementType, shape: Shape, division: 
   })
 }
 
+/** The smallest tile for tensor cores has this side, and doubles have narrower tiles without them. */
+const TENSOR_SIDE = 64
+
+function tensorTypeOf({ engine, type }: Value, { rows, columns }: Sizes, allowsTf32: boolean): TensorType | undefined {
+  if (!engine.hasTensorCores) return undefined
+  if (type === DOUBLE)
+    return engine.hasDoubleTensorCores && Math.min(rows, columns) > TENSOR_SIDE / 2 ? 'double' : undefined
+  return type === HALF ? 'half' : allowsTf32 ? 'tf32' : undefined
+}
+
 /**
  * The factors have one type and the same batch axes, and are as operand.ts says. `shape` is that of the result, whose
  * axes from `rowAxis` up to the last are the rows of `a`.
@@ -107,8 +117,7 @@ export function tiledProduct(a: Value, b: Value, shape: Shape, rowAxis: number, 
   const { engine, type } = a
   const [rows, depth] = a.shape.slice(-2) as [number, number]
   const sizes = { count: lengthOf(a.shape.slice(0, -2)), rows, columns: shape.at(-1) as number, depth }
-  const tensor = type === HALF ? 'half' : allowsTf32 ? 'tf32' : undefined
-  const { tile, run } = chooseTile(engine, totalTypeOf(type), sizes, engine.hasTensorCores ? tensor : undefined)
+  const { tile, run } = chooseTile(engine, totalTypeOf(type), sizes, tensorTypeOf(a, sizes, allowsTf32))
   if (run >= depth) return waiting(a, b, type, shape, { sizes, tile, run, rowAxis })
   const pieces = waiting(a, b, totalTypeOf(type), [Math.ceil(depth / run), ...shape], {
     sizes,

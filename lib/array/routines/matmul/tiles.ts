@@ -20,6 +20,9 @@ export interface Tile {
   readonly efficiency: number
 }
 
+/** What tensor cores multiply. */
+export type TensorType = 'half' | 'tf32' | 'double'
+
 export interface Sizes {
   readonly count: number
   readonly rows: number
@@ -68,6 +71,10 @@ export const TILES = {
     [128, 128, 16, 64, 64, 1],
     [64, 64, 16, 32, 32, 0.61],
   ]),
+  double: table('tensor', [
+    [128, 64, 8, 64, 32, 1],
+    [64, 64, 8, 32, 32, 0.85],
+  ]),
   /** Six rows of one 64-byte vector fill AVX2's registers, and a tile's copies fit a core's second-level cache. */
   cpu: table('cpu', [[96, 128, 128, 6, 0, 1]]),
 }
@@ -83,7 +90,7 @@ export function tileCount(tile: Tile, { count, rows, columns }: Sizes): number {
   return count * Math.ceil(rows / tile.rows) * Math.ceil(columns / tile.columns)
 }
 
-function tilesFor(engine: Engine, total: ElementType, tensor: 'half' | 'tf32' | undefined): Tile[] {
+function tilesFor(engine: Engine, total: ElementType, tensor: TensorType | undefined): Tile[] {
   if (engine.isSerial) return TILES.cpu
   if (tensor) return TILES[tensor]
   const [usual, large] = total.bytes === 8 ? [TILES.wide, TILES.largeWide] : [TILES.narrow, TILES.largeNarrow]
@@ -98,7 +105,7 @@ export function chooseTile(
   engine: Engine,
   total: ElementType,
   sizes: Sizes,
-  tensor?: 'half' | 'tf32',
+  tensor?: TensorType,
 ): { tile: Tile; run: number } {
   const { computeUnits, isSerial } = engine
   const tiles = tilesFor(engine, total, tensor)
