@@ -52,7 +52,7 @@ function kill(child: Child): void {
     try {
       process.kill(child.pid, 'SIGKILL')
     } catch {
-      // It has ended by itself.
+      // The child has ended by itself.
     }
   }
 }

@@ -8,7 +8,7 @@ import { compute } from './graph/defer'
 import type { Value } from './graph/value'
 import { combine, commonTypeOf, inputOf, refuseComplex } from './operations'
 
-/** Of two real operands, at least one of which is a value. */
+/** The complex array with these two real parts, at least one of which is a value. */
 export function joinParts(re: unknown, im: unknown): Value {
   for (const operand of [re, im]) refuseComplex('complex', operand)
   const type = complexOf(commonTypeOf('complex', [re, im]))

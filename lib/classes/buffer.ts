@@ -5,7 +5,7 @@ import { map } from '../core/mapping'
 import type { Half } from './half'
 
 class CLBuffer<T extends api.TypedArray> {
-  /** Its contents, to read or change in place until `unmap()`. */
+  /** The buffer's contents, to read or change in place until `unmap()`. */
   map(this: api.CLBuffer, options?: api.MapOptions): Promise<api.Mapping<T>> {
     return map(this, options, ['offset', 'length'])
   }
@@ -20,7 +20,7 @@ export const buffer: Half<api.CLBuffer> = {
 }
 
 class CLSvmBuffer<T extends api.TypedArray> {
-  /** Its contents, to read or change in place until `unmap()`. */
+  /** The buffer's contents, to read or change in place until `unmap()`. */
   map(this: api.CLSvmBuffer, options?: api.MapOptions): Promise<api.Mapping<T>> {
     return map(this, options, ['offset', 'length'])
   }

@@ -5,7 +5,7 @@ import { map } from '../core/mapping'
 import type { Half } from './half'
 
 class CLImage<T extends api.TypedArray> {
-  /** Its pixels, packed, to read or change in place until `unmap()`. */
+  /** The image's pixels, packed, to read or change in place until `unmap()`. */
   map(this: api.CLImage, options?: api.ImagePartOptions & api.MapAccess): Promise<api.Mapping<T>> {
     return map(this, options, ['origin', 'region'])
   }

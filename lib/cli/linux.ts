@@ -67,7 +67,7 @@ function vendorsPath(): string {
   return process.env.OCL_ICD_VENDORS || process.env.OPENCL_VENDOR_PATH || SYSTEM_VENDORS
 }
 
-/** As ocl-icd reads its setting: a folder of .icd files, one such file, or a library. */
+/** The drivers that a setting names, as ocl-icd reads it: a folder of .icd files, one such file, or a library. */
 function registrations(): Registration[] {
   const path = vendorsPath()
   const named = (file: string): Registration => ({ place: file, library: read(file) })

@@ -28,7 +28,7 @@ export function linesOf(file: string): string[] {
     const bytes = readFileSync(file)
     return wideEncodingOf(bytes) ? [] : normalize(bytes.toString()).split('\n')
   } catch {
-    // It is larger than any source.
+    // The file is larger than any source.
     return []
   }
 }

@@ -92,7 +92,7 @@ export const BOOL = row(Bool, 'uchar', 'unsigned')
 export const COMPLEX64 = row(Complex64, 'float2', 'complex', FLOAT)
 export const COMPLEX128 = row(Complex128, 'double2', 'complex', DOUBLE)
 
-/** Those that are scalar types of OpenCL C. */
+/** The element types that are scalar types of OpenCL C. */
 export const ELEMENT_TYPES: readonly ElementType[] = [
   row(Int8Array, 'char', 'signed'),
   UCHAR,

@@ -30,7 +30,7 @@ export function float(value: number, type: ElementType): Expr {
   return ir.number(Number.isFinite(value) ? finite : `${value < 0 ? '-' : ''}INFINITY`, value, type)
 }
 
-/** As a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. `Bool` is `truth`. */
+/** The value as a typed array stores it: floats are truncated, integers wrap, and NaN and the infinities become 0. `Bool` is `truth`. */
 export function convert(operand: Expr, type: ElementType): Expr {
   const from = operand.type
   if (from === type) return operand
@@ -162,7 +162,7 @@ export function bitwise(operator: string, a: Expr, b: Expr, type: ElementType): 
   return cast(infix(cast(a, own), operator, cast(b, own)), type)
 }
 
-/** As in NumPy, a count that is negative or at least the width shifts every bit out. Clamped bytes shift left as in JavaScript. */
+/** A count that is negative or at least the width shifts every bit out, as in NumPy. Clamped bytes shift left as in JavaScript. */
 export function shift(operator: '<<' | '>>', a: Expr, count: Expr, type: ElementType): Expr {
   if (type === CLAMPED && operator === '<<') return convert(bitwise('<<', a, count, INT), CLAMPED)
   const isInRange = infix(cast(count, ULONG), '<', integer(8 * type.bytes, ULONG), INT)

@@ -11,7 +11,7 @@ export type AnyFunction = (...args: never[]) => unknown
 export interface Script {
   /** What messages call it. */
   readonly name: string
-  /** Its text, inside what made that a whole program. */
+  /** The function's text, inside the wrapper that makes it a whole program. */
   readonly text: string
   /** Where its own text begins and ends. */
   readonly start: number

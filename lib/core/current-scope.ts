@@ -7,7 +7,7 @@ export interface Scope {
   id: number
   parent: Scope | undefined
   isOpen: boolean
-  /** Its members that are no wrappers. The addon knows the wrappers, without keeping them alive. */
+  /** The scope's members that are not wrappers. The addon knows the wrappers, without keeping them alive. */
   otherMembers: Set<api.Releasable>
 }
 

@@ -6,7 +6,7 @@ import { storeOf } from './store'
 
 export interface Row {
   name: string
-  /** Its position among the rows of its class. */
+  /** The row's position among the rows of its class. */
   index: number
   isLive: boolean
 }

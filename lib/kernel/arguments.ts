@@ -29,7 +29,7 @@ export interface Facts extends ArrayFacts {
   readonly context?: CLContext
 }
 
-/** Those of a buffer or a `DeviceArray` never change, and asking the addon for them would double the cost of a launch. */
+/** The facts of a buffer or a `DeviceArray` never change, and asking the addon for them would double the cost of a launch. */
 const known = new WeakMap<object, Facts>()
 
 export const knownFacts = (value: unknown): Facts | undefined => known.get(value as object)

@@ -207,7 +207,7 @@ export class ScriptKernel {
     }
   }
 
-  /** It is translated all the same, so that a kernel that works here also works on a device. */
+  /** The function is translated all the same, so that a kernel that works here also works on a device. */
   #onHost(range: Range, args: readonly unknown[], signature: Signature, target: Target): void {
     const { translation } = this.#variantOf(signature, target, range)
     const call = { name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }

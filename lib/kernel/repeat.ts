@@ -31,7 +31,7 @@ function isAlike(given: unknown, earlier: Type | Facts): boolean {
   )
 }
 
-/** It holds none of the caller's buffers, so that those can be collected. */
+/** A repeat holds none of the caller's buffers, so that those can be collected. */
 export class Repeat {
   private constructor(
     private readonly name: string,

@@ -28,9 +28,9 @@ export interface Dimensions {
 export interface WorkItem extends Dimensions {
   /** The size of the range. */
   readonly size: Dimensions
-  /** Its position in its group. */
+  /** The work-item's position in its group. */
   readonly local: Dimensions
-  /** Its group's position among the groups. */
+  /** The group's position among the groups. */
   readonly group: Dimensions
   /** The size of a group. */
   readonly groupSize: Dimensions

@@ -18,7 +18,7 @@ import { CLWrapper, number, type OrHandle, resolve, share, text, withInfo } from
 
 function ofPlatform(wrapper: CLPlatform, type: number, properties: readonly number[]): ContextResource {
   if (!Array.isArray(properties)) throw misuse('properties', 'an array of keys and values', properties)
-  // That key only matters to sharing with graphics APIs, so without sharing it needs no action.
+  // This key only matters to sharing with graphics APIs, so without sharing it needs no action.
   const isKnown = (item: number, index: number): boolean => index % 2 > 0 || item === defs.CL_CONTEXT_INTEROP_USER_SYNC
   if (properties.length % 2 > 0 || !properties.every(isKnown)) {
     throw new CLError(defs.CL_INVALID_PROPERTY, 'the only key is CL_CONTEXT_INTEROP_USER_SYNC, and it needs a value')
@@ -43,7 +43,7 @@ function open(target: unknown, second: unknown, properties?: readonly number[] |
 const PROPERTIES = {
   /** How many devices it has. */
   numDevices: number('uint', defs.CL_CONTEXT_NUM_DEVICES),
-  /** Its keys and values with their final 0; `null` if it was made from devices. */
+  /** The context's keys and values with their final 0; `null` if it was made from devices. */
   contextProperties: (it: CLWrapper): number[] | null => it._getArrayInfo('size_t', defs.CL_CONTEXT_PROPERTIES),
 }
 
@@ -103,7 +103,7 @@ function openProgram(context: CLContext, input: unknown, given?: Devices): Progr
 const PROGRAM_PROPERTIES = {
   /** How many devices it is for. */
   numDevices: number('uint', defs.CL_PROGRAM_NUM_DEVICES),
-  /** Its source, trimmed; empty for binaries. */
+  /** The program's source, trimmed; empty for binaries. */
   sourceCode: (it: CLWrapper): string => it._getStringInfo(defs.CL_PROGRAM_SOURCE),
 }
 
@@ -218,7 +218,7 @@ export class CLKernel extends withInfo(CLWrapper, 'clGetKernelInfo', KERNEL_PROP
     return this.#limit(device, defs.CL_KERNEL_WORK_GROUP_SIZE)
   }
 
-  /** Its `reqd_work_group_size`, or three zeros. */
+  /** The kernel's `reqd_work_group_size`, or three zeros. */
   getCompileWorkGroupSize(device: OrHandle<CLDevice>): number[] {
     const from = this.cl.imports.clGetKernelWorkGroupInfo
     return this._getArrayInfo2('size_t', from, device, defs.CL_KERNEL_COMPILE_WORK_GROUP_SIZE) ?? []

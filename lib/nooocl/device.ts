@@ -17,13 +17,13 @@ const TYPE_BITS: Record<core.DeviceType, number> = {
 const PROPERTIES = {
   /** The vendor's id. */
   vendorID: number('uint', defs.CL_DEVICE_VENDOR_ID),
-  /** Its cores, or a GPU's multiprocessors. */
+  /** The device's cores, or a GPU's multiprocessors. */
   maxComputeUnits: number('uint', defs.CL_DEVICE_MAX_COMPUTE_UNITS),
   /** The most dimensions of a range. */
   maxWorkItemDimensions: number('uint', defs.CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS),
   /** The most work-items in a group. */
   maxWorkgroupSize: number('size_t', defs.CL_DEVICE_MAX_WORK_GROUP_SIZE),
-  /** Its highest clock rate, in MHz. */
+  /** The device's highest clock rate, in MHz. */
   maxClockFrequency: number('uint', defs.CL_DEVICE_MAX_CLOCK_FREQUENCY),
   /** The width of a pointer. */
   addressBits: number('uint', defs.CL_DEVICE_ADDRESS_BITS),
@@ -61,9 +61,9 @@ const PROPERTIES = {
   globalMemCacheType: number('uint', defs.CL_DEVICE_GLOBAL_MEM_CACHE_TYPE),
   /** A line of its cache, in bytes. */
   globalMemCacheLineSize: number('uint', defs.CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE),
-  /** Its cache, in bytes. */
+  /** The device's cache, in bytes. */
   globalMemCacheSize: number('ulong', defs.CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
-  /** Its memory, in bytes. */
+  /** The device's memory, in bytes. */
   globalMemSize: number('ulong', defs.CL_DEVICE_GLOBAL_MEM_SIZE),
   /** The largest `constant` buffer, in bytes. */
   maxConstBufferSize: number('ulong', defs.CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
@@ -77,29 +77,29 @@ const PROPERTIES = {
   errorCorrectionSupport: number('uint', defs.CL_DEVICE_ERROR_CORRECTION_SUPPORT),
   /** 1 if it shares the host's memory. */
   hostUnifiedMemory: number('uint', defs.CL_DEVICE_HOST_UNIFIED_MEMORY),
-  /** Its timer's step, in nanoseconds. */
+  /** The device's timer's step, in nanoseconds. */
   profilingTimerResolution: number('size_t', defs.CL_DEVICE_PROFILING_TIMER_RESOLUTION),
   /** 1 if it is little-endian. */
   littleEndian: number('uint', defs.CL_DEVICE_ENDIAN_LITTLE),
   /** 1 if it can build from source. */
   compilerAvailable: number('uint', defs.CL_DEVICE_COMPILER_AVAILABLE),
-  /** Its `CL_EXEC_*` bits. */
+  /** The device's `CL_EXEC_*` bits. */
   deviceExecCapabilities: number('ulong', defs.CL_DEVICE_EXECUTION_CAPABILITIES),
   /** The `CL_QUEUE_*` bits that its queues may have. */
   commandQueueProperties: number('ulong', defs.CL_DEVICE_QUEUE_PROPERTIES),
-  /** Its name. */
+  /** The device's name. */
   name: text(defs.CL_DEVICE_NAME),
   /** Who made it. */
   vendor: text(defs.CL_DEVICE_VENDOR),
   /** `FULL_PROFILE` or `EMBEDDED_PROFILE`. */
   profile: text(defs.CL_DEVICE_PROFILE),
-  /** Its extensions, with spaces between. */
+  /** The device's extensions, with spaces between. */
   extensions: text(defs.CL_DEVICE_EXTENSIONS),
-  /** Its OpenCL version, as text. */
+  /** The device's OpenCL version, as text. */
   clVersion: text(defs.CL_DEVICE_VERSION),
-  /** Its OpenCL C version, as text. */
+  /** The device's OpenCL C version, as text. */
   clCVersion: text(defs.CL_DEVICE_OPENCL_C_VERSION),
-  /** Its driver's version, as text. */
+  /** The device's driver's version, as text. */
   driverVersion: text(defs.CL_DRIVER_VERSION),
   /** 1 if it can take commands now. */
   available: number('uint', defs.CL_DEVICE_AVAILABLE, { live: true }),
@@ -162,15 +162,15 @@ export function devicesOfType(platform: core.CLPlatform, mask: number): core.CLD
 }
 
 const PLATFORM_PROPERTIES = {
-  /** Its name. */
+  /** The platform's name. */
   name: text(defs.CL_PLATFORM_NAME),
   /** Who made it. */
   vendor: text(defs.CL_PLATFORM_VENDOR),
   /** `FULL_PROFILE` or `EMBEDDED_PROFILE`. */
   profile: text(defs.CL_PLATFORM_PROFILE),
-  /** Its extensions, with spaces between. */
+  /** The platform's extensions, with spaces between. */
   extensions: text(defs.CL_PLATFORM_EXTENSIONS),
-  /** Its OpenCL version, as text. */
+  /** The platform's OpenCL version, as text. */
   clVersion: text(defs.CL_PLATFORM_VERSION),
 }
 
@@ -181,29 +181,29 @@ export class CLPlatform extends withInfo(CLWrapper, 'clGetPlatformInfo', PLATFOR
     super(cl, handle, null)
   }
 
-  /** Its devices of the `CL_DEVICE_TYPE_*` bits in `mask`, without those that are older than the host. */
+  /** The platform's devices of the `CL_DEVICE_TYPE_*` bits in `mask`, without those that are older than the host. */
   getDevices(mask: number): CLDevice[] {
     return devicesOfType(resolve(this, PlatformResource, 'platform').native, mask)
       .filter((device) => languageVersion(device) >= this.version)
       .map((device) => wrapDevice(this.cl, device, this))
   }
 
-  /** Its devices of any type. */
+  /** The platform's devices of any type. */
   allDevices(): CLDevice[] {
     return this.getDevices(defs.CL_DEVICE_TYPE_ALL)
   }
 
-  /** Its CPUs. */
+  /** The platform's CPUs. */
   cpuDevices(): CLDevice[] {
     return this.getDevices(defs.CL_DEVICE_TYPE_CPU)
   }
 
-  /** Its GPUs. */
+  /** The platform's GPUs. */
   gpuDevices(): CLDevice[] {
     return this.getDevices(defs.CL_DEVICE_TYPE_GPU)
   }
 
-  /** Its accelerators. */
+  /** The platform's accelerators. */
   accelDevices(): CLDevice[] {
     return this.getDevices(defs.CL_DEVICE_TYPE_ACCELERATOR)
   }

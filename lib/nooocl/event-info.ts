@@ -21,7 +21,7 @@ const TIMES = {
 export class CLProfilingInfo extends withInfo(CLWrapper, 'clGetEventProfilingInfo', TIMES) {}
 
 const PROPERTIES = {
-  /** Its `CL_COMMAND_*` type. */
+  /** The command's `CL_COMMAND_*` type. */
   commandType: number('uint', defs.CL_EVENT_COMMAND_TYPE),
   /** From `CL_QUEUED` down to `CL_COMPLETE`, or negative after a failure. */
   commandExecutionStatus: number('int', defs.CL_EVENT_COMMAND_EXECUTION_STATUS, { live: true }),

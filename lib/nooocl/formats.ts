@@ -39,7 +39,7 @@ export function formatOf(format: ImageFormatFields): core.ImageFormat {
   }
 }
 
-/** Those that `cl.defs` has names for. */
+/** The formats that `cl.defs` has names for. */
 export function supportedFormats(context: core.CLContext, flags: number, type: number): ImageFormatFields[] {
   const options = { access: accessOf(flags), type: IMAGE_TYPES.nameOf(type) }
   return attempt(() => context.getImageFormats(options)).flatMap(({ order, dataType }) => {

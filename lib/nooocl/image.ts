@@ -46,7 +46,7 @@ function open(context: CLContext, { flags, format, sizes, pointer, pitches }: De
 const ofImage = (code: number): ((image: CLWrapper) => number) => number('size_t', code, { from: 'clGetImageInfo' })
 
 const PROPERTIES = {
-  /** Its channel order and data type. */
+  /** The image's channel order and data type. */
   format: (it: CLWrapper): ImageFormat =>
     it._getInfoWith(it.cl.imports.clGetImageInfo, ImageFormat, defs.CL_IMAGE_FORMAT),
   /** The size of a pixel, in bytes. */
@@ -55,11 +55,11 @@ const PROPERTIES = {
   rowPitch: ofImage(defs.CL_IMAGE_ROW_PITCH),
   /** The bytes from one slice to the next. */
   slicePitch: ofImage(defs.CL_IMAGE_SLICE_PITCH),
-  /** Its width, in pixels. */
+  /** The image's width, in pixels. */
   width: ofImage(defs.CL_IMAGE_WIDTH),
-  /** Its height, in pixels. */
+  /** The image's height, in pixels. */
   height: ofImage(defs.CL_IMAGE_HEIGHT),
-  /** Its depth, in pixels; 0 for a 2D image. */
+  /** The image's depth, in pixels; 0 for a 2D image. */
   depth: ofImage(defs.CL_IMAGE_DEPTH),
   /** Throws `CL_INVALID_GL_OBJECT`, as OpenCL does for an image that is no texture. */
   textureTarget: (): number => notShared(),
@@ -131,9 +131,9 @@ const FILTERS = new Names<core.FilterMode>('filter mode', 'CL_FILTER_', defs.CL_
 const SAMPLER_PROPERTIES = {
   /** 1 if coordinates run from 0 to 1. */
   normalizedCoords: number('uint', defs.CL_SAMPLER_NORMALIZED_COORDS),
-  /** Its `CL_ADDRESS_*` mode. */
+  /** The sampler's `CL_ADDRESS_*` mode. */
   addressingMode: number('uint', defs.CL_SAMPLER_ADDRESSING_MODE),
-  /** Its `CL_FILTER_*` mode. */
+  /** The sampler's `CL_FILTER_*` mode. */
   filterMode: number('uint', defs.CL_SAMPLER_FILTER_MODE),
 }
 

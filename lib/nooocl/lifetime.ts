@@ -10,7 +10,7 @@ interface Layer {
   members: Set<Lifetime>
 }
 
-/** It never refers to its wrapper, so that it can outlive it. */
+/** This never refers to its wrapper, so that it can outlive it. */
 export class Lifetime {
   #free: (() => void) | undefined
   #layer: Layer | undefined

@@ -21,9 +21,9 @@ export function notShared(): never {
 }
 
 const PROPERTIES = {
-  /** Its size, in bytes. */
+  /** The size, in bytes. */
   size: number('size_t', defs.CL_MEM_SIZE),
-  /** Its `CL_MEM_*` flags. */
+  /** The `CL_MEM_*` flags. */
   memFlags: number('ulong', defs.CL_MEM_FLAGS),
   /** How many mappings of it are open. */
   mapCount: number('uint', defs.CL_MEM_MAP_COUNT, { live: true }),

@@ -61,7 +61,7 @@ function open(first: unknown, second: unknown, outOfOrder: unknown, profiling: u
 }
 
 const PROPERTIES = {
-  /** Its `CL_QUEUE_*` bits. */
+  /** The queue's `CL_QUEUE_*` bits. */
   properties: number('ulong', defs.CL_QUEUE_PROPERTIES),
 }
 
@@ -449,7 +449,7 @@ export class CLEvent extends EventInfo {
     return new CLContext(this.cl, resolve(this, EventResource, 'event').context.handle)
   }
 
-  /** Its command's times. */
+  /** The command's times. */
   get profilingInfo(): CLProfilingInfo {
     return this._cached('profilingInfo', () => new CLProfilingInfo(this.cl, this.handle, null))
   }

@@ -4,7 +4,7 @@ import { misuse } from './errors'
 
 /** A type object as `ref`, `ref-struct` and `ref-array` make them. */
 export interface ValueType<T = unknown> {
-  /** Its size, in bytes. */
+  /** The size, in bytes. */
   readonly size: number
   /** Reads a value. */
   get(buffer: Buffer, offset: number): T
@@ -109,7 +109,7 @@ export interface ImageFormatFields {
 
 /** `cl_image_format`. The class is also its own type object. */
 export class ImageFormat implements ImageFormatFields {
-  /** Its size in C, in bytes. */
+  /** The size in C, in bytes. */
   static readonly size = 8
   /** Such as `CL_RGBA`. */
   imageChannelOrder: number

@@ -29,7 +29,7 @@ export interface Outline {
 
 /** The lines that continuations and comments join into one. */
 interface LogicalLine {
-  /** Its text, with a space for each comment. */
+  /** The directive's text, with a space for each comment. */
   code: string
   /** Where the next one starts. */
   end: number

@@ -37,7 +37,7 @@ export function load(key: string): Buffer | undefined {
       utimesSync(path, new Date(), new Date())
       return bytes
     } catch {
-      // It may be in the next folder.
+      // The entry may be in the next folder.
     }
   }
   return undefined

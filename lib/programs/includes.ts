@@ -236,7 +236,7 @@ class Expansion {
     return answerUses(condition, (header, isNext) => {
       const isFound = this.inputs.finder.has(header, inclusion, isNext)
       if (isFound || header.isQuoted) return isFound
-      // It may be one of the compiler's own headers.
+      // The file may be one of the compiler's own headers.
       this.isComplete = false
       return undefined
     })
@@ -266,7 +266,7 @@ class Expansion {
     } else if (found) {
       this.writeHeader(found, place)
     } else {
-      // It may be one of the compiler's own headers.
+      // The file may be one of the compiler's own headers.
       this.isComplete = false
       this.emit(`#include <${header.name}>\n`)
     }

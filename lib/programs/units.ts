@@ -15,7 +15,7 @@ const REPLACED_BYTE = /\uFFFD/
 export interface Unit extends Outline {
   /** The same for each spelling of a file's path. */
   id: string
-  /** As diagnostics show it. */
+  /** The name as diagnostics show it. */
   name: string
   text: string
   /** The absolute path of a file. */

@@ -5,7 +5,7 @@ import { type Expr, input, nodesOf } from '../../compiler/ir'
 import { TokenMap } from '../../core/token-map'
 
 export interface Formula {
-  /** Its `input` nodes are the operands. */
+  /** The expression, whose `input` nodes are the operands. */
   readonly expr: Expr
   readonly callCount: number
   readonly hasLoop: boolean

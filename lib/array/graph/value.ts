@@ -44,7 +44,7 @@ export class Value {
   operation: Operation | undefined
   /** Where it is stored, in row-major order. */
   memory: CLBuffer | undefined
-  /** Its own. While it waits, those of its inputs count too. */
+  /** The failure of the command that computed this value. A pending value also fails if any of its inputs does. */
   fault: Fault | undefined
   /** Whether the user may write its memory at any time or, while it waits, the memory of one of its inputs. */
   isExposed = false
@@ -62,10 +62,10 @@ export class Value {
   followsRoutine = false
   private holders = 1
   private isBorrowed = false
-  /** Its memory as the user has had it. */
+  /** The typed buffer handed out by `DeviceArray.buffer`. That buffer is released with this value. */
   private lent: CLBuffer | undefined
 
-  /** It is released when the running operation ends, unless something holds it by then. */
+  /** A new value is released when the running operation ends, unless something holds it by then. */
   constructor(
     readonly engine: Engine,
     readonly type: ElementType,
@@ -133,7 +133,7 @@ export class Value {
     this.engine.exposed.add(this.memory as CLBuffer)
   }
 
-  /** Its stored memory with its own type and length. That buffer ends with it, while the block goes to the pool. */
+  /** The stored memory with the value's type and length. That buffer ends with the value, while the block goes to the pool. */
   lend(): CLBuffer {
     const Stored = hostArrayOf(this.type)
     const typed = (): CLBuffer => scope.escape((this.memory as Block).as(Stored))

@@ -86,7 +86,7 @@ export const NUMBERS: readonly string[] = [
   ...INTEGERS.flatMap(onIntegers),
   'long widen_int(int x) { return upsample(x >> 31, (uint)x); }',
   'int is_safe_long(long x) { return x > -(1L << 53) && x < 1L << 53; }',
-  // As a double would have it: with 53 digits, and a tie going to the even one.
+  // The number as a double would have it: with 53 digits, and a tie going to the even one.
   `long round_as_double(long x) {
     if ((ulong)x + (1UL << 53) <= 1UL << 54) return x;
     const int excess = 11 - (int)clz((ulong)(x < 0 ? -x : x));

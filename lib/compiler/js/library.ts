@@ -31,7 +31,7 @@ interface Site {
 }
 type Builtin = (site: Site, ...args: Value[]) => Value
 
-/** Those that OpenCL has under the same name. */
+/** The functions of `Math` that OpenCL has under the same name. */
 export const SAME_IN_OPENCL =
   'sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ')
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'compareExchange', 'load', 'store']

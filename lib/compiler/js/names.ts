@@ -289,7 +289,7 @@ export class NameTable implements Names {
       if (!this.outerNames.has(names.slice(0, length), owner)) continue
       let value = this.outerNames.valueOf(names.slice(0, length), owner, root)
       let end = length
-      // Of an object that has many functions, only those that are named need to be fit for a device.
+      // An object may have many functions, and only those that are named need to be fit for a device.
       while (end < names.length && isRecord(value) && Object.hasOwn(value, names[end] as string))
         value = value[names[end++] as string]
       this.outer.set(path[end - 1]?.[0] as Node, { path: names.slice(0, end), value })

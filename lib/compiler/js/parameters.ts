@@ -7,7 +7,7 @@ import type { Memory, Settings } from './tree'
 
 /** A value of the signature that the function uses. */
 export interface Parameter {
-  /** Its position among the signature's values. */
+  /** The position among the signature's values. */
   readonly slot: number
   readonly name: string
   /** The type of a number, or of an array's elements. */

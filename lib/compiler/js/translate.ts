@@ -32,7 +32,7 @@ import type { Call, Names, Usage, Walker } from './walker'
 export interface Translation {
   readonly settings: Settings
   readonly parameters: readonly Parameter[]
-  /** It needs `long first_failure[3]` of zeros if it has checks, and `global ulong *log_words` if it has logs. */
+  /** The statements. They need `long first_failure[3]` of zeros if there are checks, and `global ulong *log_words` for logs. */
   readonly body: string
   /** The variable that has the result after the body, if there is one. */
   readonly result?: string

@@ -129,7 +129,7 @@ function overWindows(padded: Value, weights: Value, shape: Shape): Value {
   return sumOfProducts(windows, repeated, axes, shape)
 }
 
-/** Of two real values of one type. `shape` is that of the result. */
+/** The direct sums for two real values of one type. `shape` is that of the result. */
 export function correlateDirectly(padded: Value, weights: Value, shape: Shape): Value {
   const isTooLong = padded.type.kind === 'float' && weights.length > LONGEST_SUM
   if (padded.engine.isSerial || isTooLong) return overWindows(padded, weights, shape)

@@ -13,7 +13,7 @@ import { tiledProduct } from './tiled'
 /** A result with no more elements in each matrix would leave nearly all of the smallest tile unused. */
 const MOST_UNTILED = 64
 
-/** As a reduction over the products of all pairs, which reads the larger factor in the order of its memory. */
+/** The product as a reduction over the products of all pairs, which reads the larger factor in the order of its memory. */
 function reducedProduct(a: Value, b: Value, batch: Shape): Value {
   const [[rows, depth], columns] = [a.shape.slice(-2) as [number, number], b.shape.at(-2) as number]
   const isAlong = needsSumsLast(a.engine) || isAlongDepth(rows >= columns ? a : b)
@@ -27,7 +27,7 @@ function reducedProduct(a: Value, b: Value, batch: Shape): Value {
   return sumOfProducts(first, second, [shape.length - (isAlong ? 1 : 2)], [...batch, rows, columns])
 }
 
-/** Of two real factors of one type, which are as operand.ts says. */
+/** The product of two real factors of one type, which have the layout that operand.ts describes. */
 function realProduct(a: Value, b: Value, batch: Shape, allowsTf32: boolean): Value {
   const { engine } = a
   const [[rows, depth], columns] = [a.shape.slice(-2) as [number, number], b.shape.at(-2) as number]

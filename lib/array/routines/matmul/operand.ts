@@ -29,7 +29,7 @@ export function storeIfCostly(value: Value): Value {
   return value
 }
 
-/** Its last two axes exchanged. */
+/** The value with its last two axes exchanged. */
 export function swapped(value: Value): Value {
   const order = axesOf(value.shape)
   return viewOf(value, transposed(value.shape, [...order.slice(0, -2), ...order.slice(-2).reverse()]))

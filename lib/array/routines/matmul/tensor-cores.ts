@@ -2,7 +2,7 @@
 //
 // Counted in bytes the three are alike. A step is 64 bytes of each line, and a fragment is 16 lines by 32 bytes, of which
 // each work-item of a warp holds four words: lines 0 to 7 and 8 to 15 of the first 16 bytes, then those of the second.
-// Of doubles it holds two: one of lines 0 to 7, and one of lines 8 to 15.
+// With doubles, a work-item holds two: one of lines 0 to 7, and one of lines 8 to 15.
 
 import type { Reading, Variant } from './kernels'
 

@@ -16,7 +16,7 @@ export interface Tile {
   /** The results that one work-item holds in registers, or for tensor cores one warp. */
   readonly ownRows: number
   readonly ownColumns: number
-  /** Its rate on a large product, beside the others for its type. These were measured on an H200. */
+  /** The tile's speed on a large product, relative to the other tiles for its type. These were measured on an H200. */
   readonly efficiency: number
 }
 
