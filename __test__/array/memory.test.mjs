@@ -162,3 +162,26 @@ test('a released array, buffer or context is named', async () => {
   assert.throws(() => orphan.add(1), { ...released, message: /CLContext is released/ })
   orphan.release()
 })
+
+test('a loop that never yields does not fill the heap while its first kernels are built', async () => {
+  const work = async (cl, turns) => {
+    const { DeviceArray } = require('opencl-napi/array')
+    let x = DeviceArray.from(
+      Float32Array.from({ length: 64 }, (_, index) => index),
+      { shape: [8, 8] },
+    )
+    let most = 0
+    for (let turn = 1; turn <= turns; turn++) {
+      const old = x
+      x = cl.scope(() => old.sub(old.mean({ axis: 0 })))
+      old.release()
+      if (turn % 2000 > 0) continue
+      gc()
+      most = Math.max(most, process.memoryUsage().heapUsed)
+    }
+    return { most, first: await x.at(0, 0) }
+  }
+  const { most, first } = await inChild(work, { input: isSimulated ? 2000 : 30_000 })
+  assert.equal(first, -28)
+  assert.ok(most < 50e6, `the heap had ${most} bytes`)
+})

@@ -35,7 +35,7 @@ const RUNS_PER_CORE = 4
 /** Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, so its runs stay well below that. */
 const LLVMPIPE_RUN = 4096
 /** A caller that gets this far ahead of a build is made to wait for it. */
-const MAX_BACKLOG = 100_000
+const MAX_BACKLOG = 4096
 
 const engines = new WeakMap<CLContext, Engine>()
 const followDefaultQueue = guarded('DeviceArray', internal.followDefaultQueue)
@@ -257,14 +257,18 @@ export class Engine {
       const source = arg as CLBuffer
       return copies[copies.push(this.pool.produce(source.size, (copy) => source.copyTo(copy), true)) - 1]
     })
-    const done = this.backlog.add(program, () => {
+    const done: Promise<R> = this.backlog.add(program, () => {
       this.check('DeviceArray')
       const held = this.heldFault()
       const result = run(kept as unknown as A)
-      return held ? Promise.all([result, held.raise()]).then(() => result) : result
+      if (held) return Promise.all([result, held.raise()]).then(() => result)
+      // A loop that never yields would not see the promise settle.
+      if (!(result instanceof Promise)) fault.settle()
+      return result
     })
+    const fault = new Fault(done)
     for (const copy of copies) this.pool.give(copy)
-    note(new Fault(done))
+    note(fault)
     return done as R
   }
 }
