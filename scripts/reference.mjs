@@ -17,6 +17,8 @@ const GROUPS = /** @type {const} */ ([
   ['Options and results', ts.SymbolFlags.Interface],
   ['Types', ts.SymbolFlags.TypeAlias],
 ])
+/** A built-in base, such as `Error`, is a variable too, and so has neither of these flags alone. */
+const HIDDEN_BASES = [ts.SymbolFlags.Interface, ts.SymbolFlags.Class]
 const INTRODUCTION = `# API reference
 
 Generated from the typings by \`npm run docs\`. To change it, edit the doc comments in \`src/\`, \`lib/\` or \`typings/\`.
@@ -60,7 +62,7 @@ function row(signatures, doc) {
 }
 
 /**
- * Its own members, and those of the bases that have no section of their own.
+ * A type's own members, and those of the bases that have no section of their own.
  * @param {ts.Symbol} symbol
  * @param {Set<ts.Symbol>} exported
  * @returns {{ members: ts.NamedDeclaration[], bases: string[] }}
@@ -75,7 +77,7 @@ function shapeOf(symbol, exported) {
     own += node.members.length
     for (const base of node.heritageClauses?.flatMap((clause) => clause.types) ?? []) {
       const inner = checker.getTypeAtLocation(base).getSymbol()
-      const isHidden = inner && inner.flags === ts.SymbolFlags.Interface && !exported.has(inner)
+      const isHidden = inner && HIDDEN_BASES.includes(inner.flags) && !exported.has(inner)
       if (isHidden) shape.members.push(...shapeOf(inner, exported).members)
       else
         shape.bases.push(

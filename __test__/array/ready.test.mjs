@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises'
 import { DeviceArray } from 'opencl-napi/array'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { context, inChild } from '../support/index.mjs'
-import { contextWith, from, same, stored, TYPES } from './support.mjs'
+import { contextWith, from, kernelsOf, same, stored, TYPES } from './support.mjs'
 
 test('storing a chain costs the driver one launch and one marker', needsFaults, async () => {
   const calls = await inChild(
@@ -77,4 +77,39 @@ test('the same operations on another type get a kernel of their own', async () =
       stored(Type, [3, 2, 1]),
     )
   }
+})
+
+test('DeviceArray.ready stores all its arrays, of any contexts, and gives them back', async () => {
+  const x = from(Int32Array.of(1, 2))
+  const arrays = [x.add(1), x.mul(x), DeviceArray.range(contextWith({}), Int32Array, 2).neg()]
+  const given = await DeviceArray.ready(...arrays)
+  assert.ok(given.length === 3 && given.every((array, index) => array === arrays[index]))
+  const kernels = await kernelsOf(async () => {
+    await same(arrays[0], Int32Array.of(2, 3))
+    await same(arrays[1], Int32Array.of(1, 4))
+  })
+  assert.deepEqual(kernels, [])
+  await same(arrays[2], Int32Array.of(0, -1))
+  assert.deepEqual(await DeviceArray.ready(), [])
+})
+
+test('DeviceArray.ready waits for the last array too', async () => {
+  const own = contextWith({})
+  const x = DeviceArray.from(own, Int32Array.of(1, 2))
+  const gate = own.createUserEvent()
+  own.queue.barrier({ waitFor: gate })
+  const first = await from(Int32Array.of(1)).add(1).ready()
+  const held = DeviceArray.ready(first, x.add(3))
+  assert.equal(await Promise.race([held, setTimeout(50, 'held')]), 'held')
+  gate.complete()
+  await same((await held)[1], Int32Array.of(4, 5))
+})
+
+test('DeviceArray.ready rejects for anything but live arrays, and for an array that has failed', async () => {
+  const x = from(Int32Array.of(1, 2))
+  const released = x.add(1)
+  released.release()
+  await assert.rejects(DeviceArray.ready([x]), { name: 'TypeError', message: /^ready needs a DeviceArray for each/ })
+  await assert.rejects(DeviceArray.ready(x, released), { code: 'ERR_CL_RELEASED' })
+  await assert.rejects(DeviceArray.ready(x, x.gather(from(Int32Array.of(5)))), RangeError)
 })

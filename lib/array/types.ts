@@ -21,6 +21,56 @@ export type ElementOf<T extends Elements> = T extends BigInt64Array | BigUint64A
     ? Complex
     : number
 
+// `FormatOf` and `HostArrayOf` keep `T` off the right side of `extends`. There it would make `DeviceArray` invariant, and a
+// `DeviceArray<Float32Array>` would not be a `DeviceArray`.
+
+type NameOf<T extends Elements> = T[typeof Symbol.toStringTag]
+
+/**
+ * How elements of `T` are stored. `Half` and complex elements are read as plain floats, so their types on the host do
+ * not tell them apart from those. `Elements` as a whole stands for every format.
+ */
+export type FormatOf<T extends Elements, Whole extends Elements = T> = T extends HalfArray
+  ? 'half'
+  : T extends Complexes
+    ? 'complex'
+    : Record<NameOf<Whole>, true> extends Record<NameOf<Elements>, true>
+      ? 'plain' | 'half' | 'complex'
+      : 'plain'
+
+interface OverArrayBuffer {
+  Int8Array: Int8Array<ArrayBuffer>
+  Uint8Array: Uint8Array<ArrayBuffer>
+  Uint8ClampedArray: Uint8ClampedArray<ArrayBuffer>
+  Int16Array: Int16Array<ArrayBuffer>
+  Uint16Array: Uint16Array<ArrayBuffer>
+  Int32Array: Int32Array<ArrayBuffer>
+  Uint32Array: Uint32Array<ArrayBuffer>
+  BigInt64Array: BigInt64Array<ArrayBuffer>
+  BigUint64Array: BigUint64Array<ArrayBuffer>
+  Float32Array: Float32Array<ArrayBuffer>
+  Float64Array: Float64Array<ArrayBuffer>
+}
+
+/** A new typed array with elements of `T`. The memory is an `ArrayBuffer`, as `ImageData` and `Blob` require. */
+export type HostArrayOf<T extends Elements> = OverArrayBuffer[NameOf<T>] extends infer Plain extends T
+  ? Plain
+  : OverArrayBuffer[NameOf<T>] & T
+
+/** The element types of the arrays among `V`. */
+export type TypesIn<V> = V extends { readonly arrayType: ArrayType<infer U extends Elements> } ? U : never
+
+// TypeScript cannot evaluate `Computed<T, T>` while `T` is a type parameter. So arithmetic has a first overload for an
+// operand of the array's own type, whose result has that type too. The next two types restrict it to that case.
+
+/** Any element type but `Bool`, whose sums are integers. */
+export type NotBool = { readonly length: number; readonly isBool?: undefined }
+
+/** An array of the element type `Own`, which is no wider than `Other`. */
+export type Matching<Own, Other> = {
+  readonly arrayType: { readonly prototype: Own } & { readonly prototype: NoInfer<Other> }
+}
+
 /** The complex type that goes with `T`: the wider one only beside doubles. */
 export type ComplexOf<T extends Elements> = T extends Float64Array ? Complex128Array : Complex64Array
 
@@ -103,7 +153,7 @@ export interface ScanOptions extends AxisOption {
 
 /** The bins of a histogram, all of one width. */
 export interface HistogramOptions {
-  /** How many there are. */
+  /** The number of bins. */
   bins: number
   /** Where the first begins. */
   min: number
@@ -137,6 +187,14 @@ export type ShapeLike = number | readonly number[]
 /** Numbers in arrays within arrays, all of one length at each depth. */
 export type Nested<E = number | bigint | boolean> = E | ArrayLike<Nested<E>>
 
+/** Arrays within arrays to an unknown depth: each item can be used as an element, or be indexed further. */
+export type NestedToAnyDepth<E> = E & NestedToAnyDepth<E>[]
+
+/** What `toNested` gives for elements `E` and a number of axes: `NestedOf<number, 2>` is `number[][]`. */
+export type NestedOf<E, Axes extends number> = number extends Axes
+  ? NestedToAnyDepth<E>
+  : [E, E[], E[][], E[][][], E[][][][], E[][][][][], E[][][][][][], E[][][][][][][], E[][][][][][][][]][Axes]
+
 /** What `pick` takes of an axis: one position, the range `[start, end, step]`, or for `null` a new axis of length 1. */
 export type Selector = number | null | readonly (number | null | undefined)[]
 
@@ -162,9 +220,9 @@ export interface SpreadOption {
 
 /** The options of `DeviceArray.from`. */
 export interface FromOptions<C extends ArrayType = ArrayType> {
-  /** Its shape, in which one size may be -1. By default that of the data. */
+  /** The array's shape, in which one size may be -1. By default that of the data. */
   shape?: ShapeLike
-  /** Its element type. By default that of a typed array, and otherwise `Float32Array`. */
+  /** The element type. By default that of a typed array, and otherwise `Float32Array`. */
   type?: C
 }
 

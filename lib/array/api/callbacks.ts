@@ -2,11 +2,14 @@
 
 import type { ElementType } from '../../compiler/element-types'
 import { type Accumulation, accumulationOfText } from '../accumulation'
-import { operandOf, scripts } from '../device-array'
 import type { Value } from '../graph/value'
 import { refuseComplex, variablesOf } from '../operations'
+import { operandOf } from './handle'
 
-/** `fn` of each element, with the arrays among `variables` as their values. */
+/** The compiler for JavaScript functions. Loading it takes time, so that waits until a program uses a function. */
+export const scripts = (): typeof import('../functions') => require('../functions')
+
+/** Applies the user's function to each element. The arrays among `variables` reach the compiler as their values. */
 export function applyFunction(
   method: string,
   self: Value,
@@ -43,6 +46,7 @@ export function accumulationOf(
   return accumulationOfText(method, self, given, start)
 }
 
+/** The names of an expression's variables, each with its scalar or the value of its array. */
 export function namedOperands(method: string, { engine }: Value, variables: unknown): [string, unknown][] {
   return variablesOf(method, variables).map(([name, given]) => {
     const operand = operandOf(method, engine, given)

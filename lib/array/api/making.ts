@@ -1,7 +1,7 @@
 // Makes arrays from host data or from nothing. Each function takes a static method's arguments, without the context.
 
 import { types } from 'node:util'
-import { CLBuffer, type TypedArray } from '../../index'
+import { CLBuffer, type TypedArray } from '../../../index'
 import {
   BOOL,
   COMPLEX128,
@@ -16,28 +16,30 @@ import {
   typeOfConstructor,
   typeOfData,
   UCHAR,
-} from '../compiler/element-types'
-import { infix, select } from '../compiler/ir'
-import { arithmetic, call, convert, integer } from '../compiler/operators'
-import { checkOptions, mismatch, whole } from '../core/checks'
-import { compute, indices, reshape, viewOf } from './graph/defer'
-import { Value } from './graph/value'
-import type { NpyData } from './npy'
-import { castTo, constant, uint } from './operations'
-import { random as draw } from './routines/random'
-import { upload, uploadNested } from './routines/transfer'
-import { Engine } from './runtime/engine'
-import { elementOf } from './scalars'
-import { axesOf, checkLimits, isList, MAX_AXES, shapeFor, shapeOf } from './shape'
-import type { FromOptions, Pixels, RandomOptions } from './types'
-import { transposed } from './view'
+} from '../../compiler/element-types'
+import { infix, select } from '../../compiler/ir'
+import { arithmetic, call, convert, integer } from '../../compiler/operators'
+import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/checks'
+import { compute, indices, reshape, viewOf } from '../graph/defer'
+import { Value } from '../graph/value'
+import { type NpyData, readNpy } from '../npy'
+import { castTo, constant, uint } from '../operations'
+import { random as draw } from '../routines/random'
+import { upload, uploadNested } from '../routines/transfer'
+import { Engine } from '../runtime/engine'
+import { elementOf } from '../scalars'
+import { axesOf, checkLimits, isList, MAX_AXES, shapeFor, shapeOf } from '../shape'
+import type { FromOptions, Pixels, PrecisionOption, RandomOptions } from '../types'
+import { transposed } from '../view'
+import { scripts } from './callbacks'
+import { operandOf } from './handle'
 
 function checkedType(method: string, engine: Engine, type: ElementType): ElementType {
   engine.checkDouble(method, type === COMPLEX128)
   return type
 }
 
-export const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
+const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
   checkedType(method, engine, typeOfConstructor(`${method}: the type`, given))
 
 /** The complex type of data in which each real part is followed by its imaginary part. */
@@ -80,6 +82,12 @@ export function fromImageData(engine: Engine, image: unknown): Value {
   return upload(engine, type, data, shapeFor('fromImageData', shape, data.length))
 }
 
+/** Reads a `.npy` file from its path or its bytes. */
+export function readSource(source: unknown): Promise<NpyData> {
+  const isPath = typeof source === 'string' || Object(source).href !== undefined
+  return readNpy(isPath ? toPath('load', source) : bytesOf('load, if not given a path,', source))
+}
+
 export function fromNpy(engine: Engine, { type, shape, isFortran, data }: NpyData): Value {
   engine.check('load')
   const stored = upload(engine, checkedType('load', engine, type), data, isFortran ? shape.toReversed() : shape)
@@ -109,7 +117,8 @@ export function random(engine: Engine, type: unknown, shape: unknown, options?: 
 }
 
 export function eye(engine: Engine, type: unknown, size: unknown): Value {
-  const [own, sides] = [typeOf('eye', engine, type), shapeOf('eye', size)]
+  const own = typeOf('eye', engine, type)
+  const sides = shapeOf('eye', size)
   const [rows = 0, columns = rows] = sides
   if (sides.length < 1 || sides.length > 2)
     throw new RangeError(`eye needs a size or [rows, columns], got ${sides.length} sizes`)
@@ -118,7 +127,7 @@ export function eye(engine: Engine, type: unknown, size: unknown): Value {
   return compute('eye', inputs, ([row, column]) => convert(infix(row, '==', column, INT), own), `eye ${own.array.name}`)
 }
 
-/** As NumPy's: the last is exact, and integers are rounded down. */
+/** The last number is exact, and integers are rounded down, as in NumPy. */
 export function linspace(engine: Engine, type: unknown, first: unknown, last: unknown, count: unknown): Value {
   const own = typeOf('linspace', engine, type)
   const numbers = indices(engine, shapeOf('linspace', count))
@@ -147,13 +156,26 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
   )
 }
 
+export function generate(
+  engine: Engine,
+  type: unknown,
+  shape: unknown,
+  fn: unknown,
+  variables: unknown,
+  options?: PrecisionOption,
+): Value {
+  if (typeof fn !== 'function') throw mismatch('generate', 'a function after the shape', fn)
+  const { precision } = checkOptions('generate', options, ['precision'])
+  const unwrap = (given: unknown): unknown => operandOf('generate', engine, given)
+  const callback = { method: 'generate', fn: fn as never, variables, unwrap, precision }
+  return scripts().generate(callback, engine, typeOf('generate', engine, type), shapeOf('generate', shape))
+}
+
 export function wrap(buffer: unknown, options?: unknown): Value {
   if (!(buffer instanceof CLBuffer)) throw mismatch('wrap', 'a CLBuffer', buffer)
   if (buffer.flags.includes('write-only')) throw new TypeError('wrap needs a buffer that kernels may read')
-  const [engine, { shape = buffer.length }] = [
-    Engine.of('wrap', buffer.context),
-    checkOptions('wrap', options as FromOptions, ['shape']),
-  ]
+  const engine = Engine.of('wrap', buffer.context)
+  const { shape = buffer.length } = checkOptions('wrap', options as FromOptions, ['shape'])
   return Value.borrowing(
     engine,
     typeOf('wrap', engine, buffer.arrayType),
