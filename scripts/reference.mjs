@@ -78,7 +78,9 @@ function shapeOf(symbol, exported) {
     for (const base of node.heritageClauses?.flatMap((clause) => clause.types) ?? []) {
       const inner = checker.getTypeAtLocation(base).getSymbol()
       const isHidden = inner && HIDDEN_BASES.includes(inner.flags) && !exported.has(inner)
-      if (isHidden) shape.members.push(...shapeOf(inner, exported).members)
+      // A base class has the basic facts of an object, which a reader needs first.
+      if (isHidden && inner.flags === ts.SymbolFlags.Class) shape.members.unshift(...shapeOf(inner, exported).members)
+      else if (isHidden) shape.members.push(...shapeOf(inner, exported).members)
       else
         shape.bases.push(
           inner && exported.has(inner) ? `[\`${base.getText()}\`](${anchorOf(inner)})` : `\`${base.getText()}\``,
