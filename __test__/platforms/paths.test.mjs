@@ -60,7 +60,7 @@ test('the build cache is written and read under a long path', onDisk, async (t) 
   const folder = join(folderOf(t, {}), DEEP)
   const build = async (cl) => (await new cl.CLContext().buildProgram('kernel void k(int n) {}')).kernelNames
   assert.deepEqual(await inChild(build, { env: { OPENCL_NAPI_CACHE_DIR: folder } }), ['k'])
-  const file = join(folder, 'v1', ...readdirSync(join(folder, 'v1')))
+  const file = join(folder, 'v2', ...readdirSync(join(folder, 'v2')))
   utimesSync(file, 1000, 1000)
   const { ino } = statSync(file)
   assert.deepEqual(await inChild(build, { env: { OPENCL_NAPI_CACHE_DIR: folder } }), ['k'])
