@@ -18,8 +18,8 @@ module.exports = {
     layer('programs', 'classes|compiler|array|kernel|nooocl|cli|index'),
     layer('classes', 'compiler|array|kernel|nooocl|cli|index'),
     layer('compiler', 'core/(?!checks|token-map)|classes|programs|array|kernel|nooocl|cli|index'),
-    layer('array', 'kernel|nooocl|cli'),
-    layer('kernel', 'array|nooocl|cli'),
+    layer('array', 'core/(?!extension)|classes|programs|kernel|nooocl|cli'),
+    layer('kernel', 'core/(?!extension)|classes|programs|array|nooocl|cli'),
     layer('nooocl', 'compiler|array|kernel|cli'),
   ],
   options: {

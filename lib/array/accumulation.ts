@@ -17,7 +17,7 @@ import { arithmetic, bitwise, extreme, mathExtreme } from '../compiler/operators
 import { parse } from '../compiler/parse-c'
 import { renderBody } from '../compiler/render'
 import { convertExactly } from '../compiler/whole'
-import { TokenMap } from '../core/token-map'
+import { TokenMap } from '../core/extension'
 import { compute, flatten, reshape } from './graph/defer'
 import { formulaOf } from './graph/formula'
 import { copyOf } from './graph/store'

@@ -2,7 +2,7 @@
 
 import { inspect } from 'node:util'
 import { type Complex, FLOAT, HALF, UINT } from '../compiler/element-types'
-import { quietly } from '../core/addon'
+import { quietly } from '../core/extension'
 import { take } from './graph/defer'
 import { copyOf } from './graph/store'
 import { faultOf, type Value } from './graph/value'

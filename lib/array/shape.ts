@@ -1,7 +1,7 @@
 // Shapes and axes: the arithmetic on them, and the checks of those that users give.
 
 import { types } from 'node:util'
-import { mismatch, whole } from '../core/checks'
+import { mismatch, whole } from '../core/extension'
 
 export type Shape = readonly number[]
 

@@ -1,6 +1,6 @@
 // Views: which element of a source each element of a view is. All of it is arithmetic on shapes and strides.
 
-import { mismatch } from '../core/checks'
+import { mismatch } from '../core/extension'
 import { checkLimits, integer, isList, lengthOf, type Shape, show, stridesOf } from './shape'
 
 /** The element at `[i, j]` is the source's element number `offset + i * strides[0] + j * strides[1]`. */

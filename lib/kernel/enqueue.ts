@@ -2,8 +2,7 @@
 
 import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, TypedArray } from '../../index'
 import { LOG_BYTES, printLog } from '../compiler/js/messages'
-import { guarded, internal, quietly } from '../core/addon'
-import { outsideScopes } from '../core/current-scope'
+import { guarded, internal, outsideScopes, quietly } from '../core/extension'
 import { isHostArray, prepareHostArrays } from './arguments'
 import { rangeOf } from './groups'
 import type { Range } from './range'

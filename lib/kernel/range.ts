@@ -4,7 +4,7 @@ import { types } from 'node:util'
 import type { LaunchRange } from '../../index'
 import { packSizeClasses } from '../compiler/js/inputs'
 import { INT_MOST, USUAL_MOST } from '../compiler/js/types'
-import { flag, mismatch, unknownOption, whole } from '../core/checks'
+import { flag, mismatch, unknownOption, whole } from '../core/extension'
 
 type Three = [x: number, y: number, z: number]
 

@@ -4,7 +4,7 @@ import type { CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index
 import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
-import { LAUNCH_KEYS } from '../core/launch'
+import { LAUNCH_KEYS } from '../core/extension'
 import { type Facts, knownFacts } from './arguments'
 import type { Call } from './enqueue'
 import { choosesGroups } from './groups'

@@ -16,7 +16,7 @@ import {
   type Node,
   scriptOf,
 } from '../compiler/parse-js'
-import { isRecord } from '../core/checks'
+import { isRecord } from '../core/extension'
 
 const HELPERS = {
   $opencl$same: (value: unknown): unknown => value,

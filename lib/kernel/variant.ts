@@ -5,8 +5,7 @@ import { flagsFor } from '../compiler/flags'
 import { messageOf } from '../compiler/js/messages'
 import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
 import type { Translation } from '../compiler/js/translate'
-import { guarded, internal } from '../core/addon'
-import { outsideScopes } from '../core/current-scope'
+import { guarded, internal, outsideScopes } from '../core/extension'
 
 const describeChecks = guarded('createKernel', internal.describeChecks)
 

@@ -5,7 +5,7 @@ import { BOOL, FLOAT, INT, isInteger, typeOfConstructor } from '../../compiler/e
 import * as ir from '../../compiler/ir'
 import * as operators from '../../compiler/operators'
 import { arithmetic, call, convert, truth } from '../../compiler/operators'
-import { checkOptions } from '../../core/checks'
+import { checkOptions } from '../../core/extension'
 import { compute } from '../graph/defer'
 import { Value } from '../graph/value'
 import {

@@ -2,7 +2,7 @@
 // operations. The two are apart so that the functions in this folder can recognize arrays without importing their caller.
 
 import { type ArrayType, type CLBuffer, type CLContext, CLError, scope } from '../../../index'
-import { storeOf } from '../../core/store'
+import { storeOf } from '../../core/extension'
 import { copyOf, store, storedPart } from '../graph/store'
 import { Value, withTemporaries } from '../graph/value'
 import { previewOf } from '../preview'

@@ -1,6 +1,6 @@
 // The static methods that make one array out of several. Each function takes its method's list of arguments.
 
-import { checkOptions, mismatch, some } from '../../core/checks'
+import { checkOptions, mismatch, some } from '../../core/extension'
 import { joinParts } from '../complex'
 import { reshape } from '../graph/defer'
 import type { Value } from '../graph/value'

@@ -1,7 +1,7 @@
 // Matrix products, Fourier transforms and convolution.
 
 import { needsDouble, realOf } from '../../compiler/element-types'
-import { checkOptions, mismatch, whole } from '../../core/checks'
+import { checkOptions, mismatch, whole } from '../../core/extension'
 import { Value } from '../graph/value'
 import { convolve } from '../routines/convolve/index'
 import { inverseRealTransform, realTransform, transform } from '../routines/fft/index'

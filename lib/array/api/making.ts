@@ -19,7 +19,7 @@ import {
 } from '../../compiler/element-types'
 import { infix, select } from '../../compiler/ir'
 import { arithmetic, call, convert, integer } from '../../compiler/operators'
-import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/checks'
+import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/extension'
 import { compute, indices, reshape, viewOf } from '../graph/defer'
 import { Value } from '../graph/value'
 import { type NpyData, readNpy } from '../npy'

@@ -14,7 +14,7 @@ import {
   typeOfData,
   ULONG,
 } from '../../compiler/element-types'
-import { checkOptions, flag, whole } from '../../core/checks'
+import { checkOptions, flag, whole } from '../../core/extension'
 import { bodyOf, type Form, scanned } from '../accumulation'
 import { broadcast, flatten, indices, reshape } from '../graph/defer'
 import { Value } from '../graph/value'

@@ -1,6 +1,6 @@
 // The methods that bring an array to the host, or wait for it.
 
-import { checkOptions, mismatch, toPath } from '../../core/checks'
+import { checkOptions, mismatch, toPath } from '../../core/extension'
 import { viewOf } from '../graph/defer'
 import { store, storedPart } from '../graph/store'
 import { type Value, withTemporaries } from '../graph/value'

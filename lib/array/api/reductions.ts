@@ -2,7 +2,7 @@
 
 import { BOOL, DOUBLE, type ElementType } from '../../compiler/element-types'
 import { arithmetic, call, convert } from '../../compiler/operators'
-import { checkOptions, flag, mismatch } from '../../core/checks'
+import { checkOptions, flag, mismatch } from '../../core/extension'
 import { folded } from '../accumulation'
 import { imaginaryPart, joinParts, realPart } from '../complex'
 import { compute, flatten, reshape } from '../graph/defer'

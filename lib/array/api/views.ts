@@ -1,6 +1,6 @@
 // The methods that rearrange elements. Most make a view, which copies nothing.
 
-import { checkOptions, mismatch, whole } from '../../core/checks'
+import { checkOptions, mismatch, whole } from '../../core/extension'
 import * as graph from '../graph/defer'
 import { viewOf } from '../graph/defer'
 import { copyOf } from '../graph/store'

@@ -2,7 +2,7 @@
 
 import { COMPLEX128, type ElementType } from '../../compiler/element-types'
 import { type Expr, input, nodesOf } from '../../compiler/ir'
-import { TokenMap } from '../../core/token-map'
+import { TokenMap } from '../../core/extension'
 
 export interface Formula {
   /** The expression, whose `input` nodes are the operands. */

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto'
 import type { CLBuffer, KernelArgument } from '../../../index'
-import { TokenMap } from '../../core/token-map'
+import { TokenMap } from '../../core/extension'
 import type { Engine } from '../runtime/engine'
 import { note } from '../runtime/fault'
 import type { Program, ProgramOptions } from '../runtime/programs'

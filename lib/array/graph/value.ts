@@ -2,7 +2,7 @@
 
 import { type CLBuffer, scope } from '../../../index'
 import { type ElementType, hostArrayOf, type Scalar } from '../../compiler/element-types'
-import { storeOf } from '../../core/store'
+import { storeOf } from '../../core/extension'
 import type { Engine } from '../runtime/engine'
 import { Fault, recording } from '../runtime/fault'
 import type { Block } from '../runtime/pool'

@@ -3,7 +3,7 @@
 import { BOOL, type ElementType, INT, isInteger, scalarOf, UINT, ULONG } from '../../compiler/element-types'
 import { cast, type Expr, infix, select } from '../../compiler/ir'
 import { integer } from '../../compiler/operators'
-import { mismatch } from '../../core/checks'
+import { mismatch } from '../../core/extension'
 import { compute, reshape, take } from '../graph/defer'
 import { FLAT, fuse } from '../graph/fuse'
 import { faultOf, Value } from '../graph/value'

@@ -3,7 +3,7 @@
 import { DOUBLE, holds, INT, isInteger, UINT } from '../../compiler/element-types'
 import { cast, type Expr, infix, select } from '../../compiler/ir'
 import { extreme, integer } from '../../compiler/operators'
-import { checkOptions, mismatch, whole } from '../../core/checks'
+import { checkOptions, mismatch, whole } from '../../core/extension'
 import { compute } from '../graph/defer'
 import type { Operands } from '../graph/formula'
 import { FLAT, fuse } from '../graph/fuse'

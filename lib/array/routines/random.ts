@@ -6,7 +6,7 @@ import { DOUBLE, type ElementType, HALF, holds, ULONG } from '../../compiler/ele
 import { call, cast, type Expr, infix, text } from '../../compiler/ir'
 import { float } from '../../compiler/operators'
 import { render } from '../../compiler/render'
-import { checkOptions } from '../../core/checks'
+import { checkOptions } from '../../core/extension'
 import { Value } from '../graph/value'
 import type { Engine } from '../runtime/engine'
 import type { Shape } from '../shape'

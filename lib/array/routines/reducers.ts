@@ -18,7 +18,7 @@ import {
 import { call, cast, type Expr, infix, select, text } from '../../compiler/ir'
 import { absolute, convert, float, integer, isNotANumber, mathExtreme, sortKey } from '../../compiler/operators'
 import { render, renderInline } from '../../compiler/render'
-import { TokenMap } from '../../core/token-map'
+import { TokenMap } from '../../core/extension'
 import type { Value } from '../graph/value'
 import type { Engine } from '../runtime/engine'
 

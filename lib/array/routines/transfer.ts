@@ -12,8 +12,7 @@ import {
   scalarOf,
 } from '../../compiler/element-types'
 import { encodeHalf } from '../../compiler/half'
-import { mismatch } from '../../core/checks'
-import { allocate } from '../../core/runtime'
+import { allocate, mismatch } from '../../core/extension'
 import { storedPart, withMemory } from '../graph/store'
 import { faultOf, Value } from '../graph/value'
 import { castTo } from '../operations'

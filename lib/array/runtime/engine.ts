@@ -14,11 +14,17 @@ import { DOUBLE, type Scalar } from '../../compiler/element-types'
 import type { Expr } from '../../compiler/ir'
 import { bitsOf } from '../../compiler/soft'
 import { adapted, type Target, targetOf } from '../../compiler/target'
-import { guarded, internal, keepingFailures, quietly } from '../../core/addon'
-import { mismatch } from '../../core/checks'
-import { rejecting } from '../../core/errors'
-import { tryAwaitedLaunch } from '../../core/launch'
-import { type Store, storeOf } from '../../core/store'
+import {
+  guarded,
+  internal,
+  keepingFailures,
+  mismatch,
+  quietly,
+  rejecting,
+  type Store,
+  storeOf,
+  tryAwaitedLaunch,
+} from '../../core/extension'
 import { Backlog } from './backlog'
 import { Fault, note } from './fault'
 import { type Block, isOutOfMemory, Pool, roundUp } from './pool'

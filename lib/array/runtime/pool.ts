@@ -1,8 +1,7 @@
 // Keeps released device memory for reuse, by size class.
 
 import { type CLBuffer, type CLContext, CLError, scope } from '../../../index'
-import { internal } from '../../core/addon'
-import { storeOf } from '../../core/store'
+import { internal, storeOf } from '../../core/extension'
 import type { Backlog } from './backlog'
 import type { Tables } from './tables'
 

@@ -4,7 +4,7 @@ import { type CLContext, CLError, type CLProgram, scope } from '../../../index'
 import { flagsFor } from '../../compiler/flags'
 import { HELPER_MACROS, helpersOf, missingInSoftware } from '../../compiler/helpers/registry'
 import { withoutDoubles } from '../../compiler/soft'
-import { outsideScopes } from '../../core/current-scope'
+import { outsideScopes } from '../../core/extension'
 
 const MAX_PROGRAMS = 256
 

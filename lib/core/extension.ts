@@ -1,0 +1,11 @@
+// All that arrays and kernels in JavaScript may use of the core beyond the public API. The linter holds them to it, so
+// whatever is not listed here can change without a look at either.
+
+export { guarded, internal, keepingFailures, quietly } from './addon'
+export { bytesOf, checkOptions, flag, isRecord, mismatch, some, text, toPath, unknownOption, whole } from './checks'
+export { outsideScopes } from './current-scope'
+export { rejecting } from './errors'
+export { LAUNCH_KEYS, RUN_KEYS, tryAwaitedLaunch } from './launch'
+export { allocate } from './runtime'
+export { type Store, storeOf } from './store'
+export { TokenMap } from './token-map'
