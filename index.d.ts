@@ -47,7 +47,7 @@ export declare class CLBuffer<T extends TypedArray = TypedArray> extends CLWrapp
   copyRectTo<O extends CopyRectOptions = object>(target: CLBuffer, region: Sizes, options?: Only<O, CopyRectOptions>): Enqueued<O>
   /** Calls `listener` once the driver has freed it: after its release and its last command. */
   onDestroy(listener: () => void): void
-  /** Its contents, to read or change in place until `unmap()`. */
+  /** The buffer's contents, to read or change in place until `unmap()`. */
   map(options?: MapOptions): Promise<Mapping<T>>
   /** The context that it was made from. */
   readonly context: CLContext
@@ -565,7 +565,7 @@ export declare class CLImage<T extends TypedArray = TypedArray> extends CLWrappe
   copyTo<O extends ImageCopyOptions = object>(target: CLImage | CLBuffer, options?: Only<O, ImageCopyOptions>): Enqueued<O>
   /** Calls `listener` once the driver has freed it: after its release and its last command. */
   onDestroy(listener: () => void): void
-  /** Its pixels, packed, to read or change in place until `unmap()`. */
+  /** The image's pixels, packed, to read or change in place until `unmap()`. */
   map(options?: ImagePartOptions & MapAccess): Promise<Mapping<T>>
   /** The context that it was made from. */
   readonly context: CLContext
@@ -819,7 +819,7 @@ export declare class CLSvmBuffer<T extends TypedArray = TypedArray> extends CLWr
   as<C extends ArrayType>(type: C): CLSvmBuffer<ArrayOf<C>>
   /** Copies it to another SVM buffer. */
   copyTo<O extends CopyOptions = object>(target: CLSvmBuffer, options?: Only<O, CopyOptions>): Enqueued<O>
-  /** Its contents, to read or change in place until `unmap()`. */
+  /** The buffer's contents, to read or change in place until `unmap()`. */
   map(options?: MapOptions): Promise<Mapping<T>>
 }
 
