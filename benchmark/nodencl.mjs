@@ -35,7 +35,7 @@ for (let round = 1; round < 3; round++) {
   assert.equal(total.readUInt32LE(252), (round * trips * (trips - 1)) / 2)
 }
 
-// Its buffers are mapped host memory, which goes to the device when a kernel uses it.
+// nodencl's buffers are mapped host memory, which goes to the device when a kernel uses it.
 const [large, from, into] = [await zeros(size, 'readwrite'), Buffer.alloc(size), Buffer.alloc(size)]
 for (let round = 1; round < 4; round++) {
   from.fill(round)

@@ -13,9 +13,9 @@ export interface Version {
 
 /** An extension, language or built-in kernel, with its version. */
 export interface NamedVersion {
-  /** Its name. */
+  /** The name, such as `cl_khr_fp64`. */
   readonly name: string
-  /** Its version. */
+  /** The version that the driver offers. */
   readonly version: Version
 }
 

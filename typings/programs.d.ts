@@ -57,7 +57,7 @@ export interface Diagnostic {
 export declare class CLBuildError extends CLError {
   /** All that the compiler printed. */
   readonly log: string
-  /** Its messages, in your own file names and line numbers. */
+  /** The compiler's messages, in your own file names and line numbers. */
   readonly diagnostics: Diagnostic[]
 }
 
@@ -78,7 +78,7 @@ export interface LaunchRange extends KernelRange, EnqueueOptions {}
 
 /** Room in local memory, for a `local` pointer. */
 export interface LocalMemory {
-  /** Its size, in bytes. */
+  /** The room's size, in bytes. */
   readonly localBytes: number
 }
 

@@ -34,7 +34,7 @@ export type FieldInput<V> = V extends bigint
 
 /** How a struct lies in memory. */
 export interface StructLayout<F extends StructFields = StructFields> {
-  /** Its `sizeof`. */
+  /** The struct's `sizeof`. */
   readonly size: number
   /** What its address must be a multiple of. */
   readonly alignment: number
@@ -46,7 +46,7 @@ export interface StructLayout<F extends StructFields = StructFields> {
   decode(bytes: HostData): FieldValue<F> | FieldValue<F>[]
   /** The structs in `bytes`, always as an array. */
   decodeAll(bytes: HostData): FieldValue<F>[]
-  /** Its `typedef` in OpenCL C. */
+  /** The struct's `typedef` in OpenCL C. */
   declaration(name: string): string
 }
 

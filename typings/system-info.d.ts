@@ -25,7 +25,7 @@ export interface DeviceInfo extends Facts<CLDevice> {
 
 /** A platform as plain data: every info property of `CLPlatform`. */
 export interface PlatformInfo extends Facts<CLPlatform> {
-  /** Its devices, in the order of `platform.devices`. */
+  /** The platform's devices, in the order of `platform.devices`. */
   devices: DeviceInfo[]
 }
 

@@ -28,6 +28,6 @@ export interface TraceEvent {
   pid: number
   /** The number of its queue. */
   tid: number
-  /** Its bytes, and how long it waited to start. */
+  /** The command's bytes, and how long it waited to start. */
   args: Record<string, Json>
 }

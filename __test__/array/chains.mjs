@@ -17,7 +17,7 @@ export const DTYPES = {
   f8: Float64Array,
 }
 
-/** As text, since JSON has no NaN and no infinities. */
+/** Numbers travel as text, since JSON has no NaN and no infinities. */
 const SCALARS =
   `0 1 2 -1 -3 7 0.5 -2.5 255 256 2049 65520 -1e9 16777217 2147483647 2147483648 4294967296 9007199254740991
   9007199254740992 9223372036854775808 1e-50 1e39 -1e300 Infinity -Infinity NaN`.split(/\s+/)

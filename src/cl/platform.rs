@@ -13,7 +13,7 @@ use super::threads::signals;
 
 pub struct Platform {
     pub handle: opencl3::platform::Platform,
-    /// Its position in `Platform::all()`.
+    /// The platform's position in `Platform::all()`.
     pub index: usize,
     facts: Facts,
 }

@@ -66,7 +66,7 @@ pub struct Event {
     /// Whether the driver gave it a failure as its status, which says nothing about the rest of the queue.
     pub(super) has_failed_itself: Cell<bool>,
     pub(super) cause: Cell<Cause>,
-    /// Its place among the failures of its queue.
+    /// The event's place among the failures of its queue.
     failure_position: u64,
     pub(super) is_traced: Cell<bool>,
     pub(super) pending: RefCell<Pending>,

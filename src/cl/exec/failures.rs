@@ -11,7 +11,7 @@ use crate::cl::error::{Error, Result};
 pub enum Cause {
     #[default]
     Driver,
-    /// It was held, and failed in the scheduler's pass with this number.
+    /// The command was held, and failed in the scheduler's pass with this number.
     Held(u64),
     /// The command ran, but its last step failed, as when a read's array has been detached.
     LastStep,

@@ -5,11 +5,11 @@
 pub enum Hold {
     #[default]
     No,
-    /// It waits for work that ends by itself.
+    /// The command waits for work that ends by itself.
     Soon,
-    /// It waits, directly or not, for a user event.
+    /// The command waits, directly or not, for a user event.
     UserEvent,
-    /// It waits for something that has failed, and so has to fail too.
+    /// The command waits for something that has failed, and so has to fail too.
     Failed,
 }
 

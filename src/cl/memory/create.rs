@@ -33,7 +33,7 @@ const HOST_ACCESS_FLAGS: cl_mem_flags =
 pub enum Contents<'a> {
     Undefined,
     Zeros,
-    /// As many bytes as the memory has.
+    /// Exactly as many bytes as the memory has.
     Data(Span<'a>),
 }
 

@@ -86,7 +86,7 @@ impl Format {
 pub struct Shape {
     pub kind: cl_mem_object_type,
     pub format: Format,
-    /// Its size along each coordinate. Layers are the last coordinate that it has.
+    /// The image's size along each coordinate. Layers are the last coordinate that it has.
     pub extent: [usize; 3],
 }
 

@@ -39,9 +39,9 @@ const PRELUDE: &str = "
 
 /// A built-in type that a typedef may stand for.
 struct Candidate {
-    /// As `resolvedType` gives it.
+    /// The name that `resolvedType` gives.
     name: String,
-    /// As the probe writes it.
+    /// The name that the probe's source uses.
     spelling: String,
     /// The preprocessor's condition under which the type exists.
     condition: &'static str,

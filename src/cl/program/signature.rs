@@ -123,7 +123,7 @@ impl Parameter {
         if matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Local) { "*" } else { "" }
     }
 
-    /// Its type's name, without a pointer's `*`.
+    /// The name of the parameter's type, without a pointer's `*`.
     pub fn base_type(&self) -> &str {
         self.type_name.trim_end_matches(['*', ' '])
     }
@@ -149,7 +149,7 @@ impl Parameter {
             && !points_to_struct
     }
 
-    /// Its type in built-in names, such as `float*` for `real*`.
+    /// The parameter's type in built-in names, such as `float*` for `real*`.
     pub fn resolved_type(&self) -> Option<String> {
         let base = self.behind_typedef.clone().or_else(|| self.built_in_type());
         base.filter(|_| self.kind != ParameterKind::Pipe).map(|base| base + self.star())
@@ -202,7 +202,7 @@ impl Parameter {
             && self.qualifiers & CL_KERNEL_ARG_TYPE_CONST == 0
     }
 
-    /// As it is written in OpenCL C.
+    /// The parameter as it is written in OpenCL C.
     pub fn declaration(&self) -> String {
         if !matches!(self.kind, ParameterKind::Pointer(_) | ParameterKind::Local) {
             return format!("{} {}", self.type_name, self.name);

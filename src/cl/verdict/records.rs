@@ -18,7 +18,8 @@ use crate::cl::raw::{self, AnyMemory};
 use crate::cl::status;
 use crate::cl::sys::*;
 
-/// As `report_failure` in lib/compiler/helpers/checks.ts writes it: the check, the kernel's id, the index and the length.
+/// A record holds the check, the kernel's id, the index and the length, as `report_failure` in
+/// lib/compiler/helpers/checks.ts writes them.
 const RECORD_BYTES: usize = 24;
 const SLOTS: usize = 512;
 /// With this many pages, a loop whose device keeps up with it needs no new ones.

@@ -85,7 +85,7 @@ impl CLBuffer {
         Ok(ArrayType(self.buffer.get()?.element))
     }
 
-    /// Its contents, in a new typed array or in `into`.
+    /// The buffer's contents, in a new typed array or in `into`.
     #[napi(catch_unwind)]
     pub fn read<'js>(
         &self,

@@ -25,7 +25,7 @@ use crate::node::runtime::slot::Resource;
 #[napi(object, object_from_js = false, object_to_js = false)]
 pub struct CommandOptions<'js> {
     pub marker: Extends<MarkerOptions<'js>>,
-    /// Its queue; by default `context.queue`.
+    /// The command's queue; by default `context.queue`.
     pub queue: Option<QueueWrapper<'js>>,
 }
 

@@ -85,7 +85,7 @@ pub struct ImageFormatOptions {
 /// How a pixel is stored.
 #[napi(object, object_from_js = false)]
 pub struct ImageFormat {
-    /// Its channels.
+    /// The pixel's channels.
     #[napi(readonly)]
     pub order: ChannelOrder,
     /// The type of each.
@@ -98,7 +98,7 @@ type StoredDevice<'js> = Value<'js>;
 
 #[napi]
 impl CLContext {
-    /// Its first device.
+    /// The context's first device.
     #[napi(getter, catch_unwind)]
     pub fn device<'js>(&self, env: &'js Env) -> Result<StoredDevice<'js>> {
         self.context.this(env)?.stored("devices")?.item(0)

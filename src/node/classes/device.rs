@@ -152,7 +152,7 @@ impl CLDevice {
         self.device.get()?.has_extension(&name.0)
     }
 
-    /// Its name.
+    /// The device's name.
     #[napi(catch_unwind)]
     pub fn to_string(&self) -> Result<String> {
         self.device.get()?.name()

@@ -38,19 +38,19 @@ pub struct CLImage {
 #[napi(object, object_from_js = false, object_to_js = false)]
 pub struct ImageOptions<'js> {
     pub memory: Extends<MemoryOptions>,
-    /// Its width, in pixels.
+    /// The image's width, in pixels.
     pub width: Size,
-    /// Its height; none for a 1D image.
+    /// The image's height; none for a 1D image.
     pub height: Option<Size>,
-    /// Its depth, for a 3D image.
+    /// The image's depth, for a 3D image.
     pub depth: Option<Size>,
-    /// Its layers, for an array of 1D or 2D images.
+    /// The image's layers, for an array of 1D or 2D images.
     pub layers: Option<Size>,
-    /// Its channels; by default `'rgba'`.
+    /// The image's channels; by default `'rgba'`.
     pub order: Option<ChannelOrder>,
     /// The type of each channel; by default `'unorm-int8'`.
     pub data_type: Option<ChannelType>,
-    /// Its pixels, packed.
+    /// The image's pixels, packed.
     pub data: Option<HostData<'js>>,
     /// A buffer whose memory a 1D or 2D image is to use.
     pub buffer: Option<PlainBuffer<'js>>,
@@ -72,9 +72,9 @@ pub struct ImageOptionsOrData<'js> {
 #[napi(object, object_from_js = false, object_to_js = false)]
 pub struct ImagePartOptions<'js> {
     pub command: Extends<CommandOptions<'js>>,
-    /// Its first pixel.
+    /// The part's first pixel.
     pub origin: Option<Sizes>,
-    /// Its size; by default all from `origin` on.
+    /// The part's size; by default all from `origin` on.
     pub region: Option<Sizes>,
 }
 
@@ -170,7 +170,7 @@ fn write<'js>(
 
 #[napi]
 impl CLImage {
-    /// Its pixels, in a new typed array or in `into`.
+    /// The image's pixels, in a new typed array or in `into`.
     #[napi(catch_unwind)]
     pub fn read<'js>(
         &self,

@@ -34,7 +34,7 @@ pub struct CLKernel {
 /// Whose release releases a kernel.
 #[derive(Clone, Copy)]
 pub enum Owner {
-    /// It is one of the program's `kernels`.
+    /// The kernel is one of the program's `kernels`.
     Program,
     Context,
 }
@@ -54,10 +54,10 @@ pub fn create<'js>(program: &ProgramWrapper<'js>, name: &str, owner: Owner) -> R
 #[derive(Options!)]
 #[napi(object, object_from_js = false)]
 pub struct KernelParameter {
-    /// Its name.
+    /// The parameter's name.
     #[napi(readonly)]
     pub name: String,
-    /// Its type, such as `float*`.
+    /// The parameter's type, such as `float*`.
     #[napi(readonly)]
     pub type_name: String,
     /// The built-in type behind `typeName`: `float*` for `real*`. It decides what the parameter takes. A struct has none.
@@ -196,7 +196,7 @@ impl CLKernel {
         Ok(self.state.get()?.kernel.signature.name.clone())
     }
 
-    /// Its parameters, unless the driver keeps none for a raw binary or SPIR-V.
+    /// The kernel's parameters, unless the driver keeps none for a raw binary or SPIR-V.
     #[napi(getter, catch_unwind)]
     pub fn args(&self) -> Result<Maybe<Frozen<Vec<KernelParameter>>>> {
         Ok(maybe(parameters_of(&self.state.get()?.kernel.signature).map(Frozen)))
@@ -263,7 +263,7 @@ impl CLKernel {
         Ok(copy)
     }
 
-    /// Its limits and needs on a device.
+    /// The kernel's limits and needs on a device.
     #[napi(catch_unwind)]
     pub fn get_work_group_info<'js>(
         &self,

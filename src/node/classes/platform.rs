@@ -34,7 +34,7 @@ pub fn wrap<'js>(js: Js<'js>, platform: &'static Platform) -> Result<PlatformWra
     })
 }
 
-/// Its devices of one type, or all of them.
+/// The platform's devices of one type, or all of them.
 pub fn devices_of<'js>(
     platform: &PlatformWrapper<'js>,
     kind: Option<cl_device_type>,
@@ -50,13 +50,13 @@ pub fn devices_of<'js>(
 
 #[napi]
 impl CLPlatform {
-    /// Its devices, in the driver's order.
+    /// The platform's devices, in the driver's order.
     #[napi(getter, catch_unwind)]
     pub fn devices<'js>(&self, env: &'js Env) -> Result<Frozen<Vec<DeviceWrapper<'js>>>> {
         devices_of(&self.platform.this(env)?, None).map(Frozen)
     }
 
-    /// Its devices of one type; empty when there is none.
+    /// The platform's devices of one type; empty when there is none.
     #[napi(catch_unwind)]
     pub fn get_devices<'js>(
         &self,
@@ -108,7 +108,7 @@ impl CLPlatform {
         self.platform.get()?.has_extension(&name.0)
     }
 
-    /// Its name.
+    /// The platform's name.
     #[napi(catch_unwind)]
     pub fn to_string(&self) -> Result<String> {
         self.platform.get()?.name()

@@ -67,7 +67,7 @@ impl CLSvmBuffer {
         self.buffer.this(env)?.related("context")
     }
 
-    /// Its size, in bytes.
+    /// The buffer's size, in bytes.
     #[napi(getter, catch_unwind)]
     pub fn size(&self) -> Result<f64> {
         Ok(self.buffer.get()?.memory.size as f64)
@@ -91,7 +91,7 @@ impl CLSvmBuffer {
         Ok(ArrayType(self.buffer.get()?.element))
     }
 
-    /// Its contents, in a new typed array or in `into`.
+    /// The buffer's contents, in a new typed array or in `into`.
     #[napi(catch_unwind)]
     pub fn read<'js>(
         &self,

@@ -112,7 +112,7 @@ impl<'js> HostData<'js> {
         Value::new(js, js.call(|host| &host.allocate, (element.array_name().to_owned(), length as f64))?).to()
     }
 
-    /// Its size in bytes when it was given.
+    /// The data's size in bytes when it was given.
     pub fn size(self) -> Result<usize> {
         self.size.ok_or_else(detached)
     }
@@ -125,7 +125,7 @@ impl<'js> HostData<'js> {
         Err(self.value.mismatch(&format!("a {} or bytes", wanted.array_name())))
     }
 
-    /// Its memory as it is now.
+    /// The data's memory as it is now.
     ///
     /// # Safety
     /// No JavaScript runs while the span is in use. The core never runs any.

@@ -148,7 +148,7 @@ impl<'js> Value<'js> {
         (status == sys::Status::napi_ok).then_some(address as usize)
     }
 
-    /// Its slot, if it is one of this environment's wrappers.
+    /// The value's slot, if it is one of this environment's wrappers.
     pub fn slot(self) -> Option<Rc<Slot>> {
         self.js.slots.find(self.wrapped_address()?)
     }
@@ -164,7 +164,7 @@ impl<'js> Value<'js> {
         Ok(self.unknown.is_typedarray()? || self.unknown.is_dataview()? || self.unknown.is_arraybuffer()?)
     }
 
-    /// Its kind in words, for messages. This runs no JavaScript.
+    /// The value's kind in words, for messages. This runs no JavaScript.
     pub fn describe(self) -> String {
         let name = match self.unknown.get_type().unwrap_or(ValueType::Undefined) {
             ValueType::Undefined => return "undefined".into(),
@@ -341,12 +341,12 @@ impl FromJs<'_> for Sizes {
 }
 
 impl Sizes {
-    /// As a size, which is 1 in the dimensions that were left out.
+    /// The numbers as a size, which is 1 in the dimensions that were left out.
     pub fn extent(&self) -> [Size; 3] {
         std::array::from_fn(|index| self.0.get(index).copied().unwrap_or(1))
     }
 
-    /// As a position, which is 0 in the dimensions that were left out, or in all if there is none.
+    /// The numbers as a position, which is 0 in the dimensions that were left out, or in all if there is none.
     pub fn origin(sizes: Option<&Self>) -> [Size; 3] {
         std::array::from_fn(|index| sizes.and_then(|sizes| sizes.0.get(index)).copied().unwrap_or(0))
     }

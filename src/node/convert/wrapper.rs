@@ -104,7 +104,7 @@ pub fn check_context(resource: &dyn Resource, wanted: &Arc<ContextHandle>) -> Re
 }
 
 impl<'js, T: Resource> Wrapper<'js, T> {
-    /// Its resource, which must belong to `context`.
+    /// The wrapper's resource, which must belong to `context`.
     pub fn of_context(&self, context: &Arc<ContextHandle>) -> Result<Rc<T>> {
         check_context(&*self.resource, context).map(|()| self.resource.clone())
     }

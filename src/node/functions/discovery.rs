@@ -27,7 +27,7 @@ use crate::node::runtime::state::Js;
 #[derive(Default, Options!)]
 #[napi(object, object_from_js = false, object_to_js = false)]
 pub struct DeviceFilter {
-    /// Its kind.
+    /// The device's kind.
     pub r#type: Option<DeviceTypeOrAll>,
     /// A part of its vendor's name, in any case.
     pub vendor: Option<String>,

@@ -144,7 +144,7 @@ fn from_host_data<'js>(
     parameter: &Parameter,
     purpose: Purpose,
 ) -> Result<Option<Converted<'js>>> {
-    // Of the drivers that may give no signature, only PoCL tells a pointer from a value of the same size.
+    // Among the drivers that may give no signature, only PoCL tells a pointer from a value of the same size.
     let is_ambiguous = matches!(parameter.kind, ParameterKind::Unknown { is_pointer: true, .. })
         && data.size()? == size_of::<cl_mem>()
         && !kernel.context.device.is_pocl()?;

@@ -82,7 +82,7 @@ pub enum Lifetime {
     Scoped,
     /// The same, except that scopes leave it alone, because its owner made it for itself.
     Unscoped,
-    /// As long as this other slot's, of which it is a view.
+    /// A view lives as long as this other slot's resource, which it shows.
     SharedWith(Rc<Slot>),
     /// Platforms and root devices are never released.
     Permanent,
@@ -182,7 +182,7 @@ impl Slots {
     }
 
     /// Releases a slot's resource and all that it owns, and tells `on_each` of every slot that this empties.
-    /// It never waits, since commands hold what they need.
+    /// A release never waits, since commands hold what they need.
     pub fn release(&self, slot: &Slot, scheduler: &Scheduler, on_each: &mut dyn FnMut(&Slot)) {
         if matches!(slot.lifetime, Lifetime::Permanent) {
             return;
