@@ -72,6 +72,11 @@ test('a function that rounds gives every bit of what JavaScript gives', async ()
   const data = Float64Array.from(sample(Float32Array, SOME))
   const smooth = (mean, next) => mean * 0.9 + next * 0.1
   await same(from(data).scan(smooth, 0), Float64Array.from(running(data, smooth, 0)))
+  // Intel's CPU runtime would vectorize these loops, and so reorder them.
+  const factors = counting(Float64Array, 99, (n) => 1 + 1 / (n + 3))
+  for (const fn of [(a, b) => a * b, (a, b) => a + b * b]) {
+    assert.equal(await from(factors).reduce(fn, 2 ** 53), factors.reduce(fn, 2 ** 53), String(fn))
+  }
 })
 
 test('a function may fail, but only where it fails in order', async () => {

@@ -76,6 +76,30 @@ test('a sum of many 32-bit elements is rounded past 2^53 as in JavaScript', asyn
   await agrees(fn, 1, [new Uint32Array(99).fill(0xfffffffd), new Float64Array(1)])
 })
 
+test('sums and products of floats are rounded in the order in which they are written', async () => {
+  const fn = (t, x, out) => {
+    let [sum, difference, product, single, few] = [2 ** 53, 2 ** 53, 3, 2 ** 24, 2 ** 53]
+    for (let k = 0; k < x.length; k++) sum += x[k]
+    for (let k = 0; k < x.length; k++) difference -= -x[k]
+    for (let k = 0; k < x.length; k++) product *= x[k]
+    for (let k = 0; k < x.length; k++) single = Math.fround(single + Math.fround(x[k]))
+    for (let k = 0; k < 16; k++) few += x[k]
+    const results = [
+      sum,
+      difference,
+      product,
+      single,
+      few,
+      2 ** 53 + x[0] + x[1] + x[2] + x[3] + x[4] + x[5] + x[6] + x[7],
+    ]
+    for (let k = 0; k < 6; k++) out[6 * t.x + k] = results[k]
+  }
+  const x = Float64Array.from({ length: 99 }, (_, k) => 1 + 1 / (k + 3))
+  for (const count of [1, 64]) {
+    for (const checks of [true, false]) await agrees(fn, count, [x, new Float64Array(6 * count)], { checks })
+  }
+})
+
 test('a 32-bit number keeps its sign in a variable of 64 bits', async () => {
   const fn = (t, x, out) => {
     let wide = x[t.x]

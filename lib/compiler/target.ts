@@ -16,6 +16,8 @@ export interface Target {
   readonly limitsLoops?: boolean
   /** Rusticl 22.3 loses the sign of an `int` that is cast to `long` and then compared with a constant. */
   readonly losesWidenedSign?: boolean
+  /** Intel's CPU runtime 2026.2 vectorizes a loop's running sum or product of floats, which changes its rounding. */
+  readonly reordersLoops?: boolean
 }
 
 /** For code that no device will run: the source that is only shown, and the check of a run on the host. */
@@ -25,9 +27,14 @@ export const USUAL_TARGET: Target = {
   roundsDivision: true,
   limitsLoops: false,
   losesWidenedSign: false,
+  reordersLoops: false,
 }
 
 const known = new Map([[JSON.stringify(USUAL_TARGET), USUAL_TARGET]])
+
+/** What stands before a `for` whose turns must keep their order. */
+export const inOrderHint = ({ reordersLoops }: Target): string =>
+  reordersLoops ? '_Pragma("clang loop vectorize(disable)") ' : ''
 
 /** Devices that are alike get the same object, so that it can be a key. */
 export function targetOf(devices: readonly CLDevice[]): Target {
@@ -37,6 +44,7 @@ export function targetOf(devices: readonly CLDevice[]): Target {
     roundsDivision: devices.every((device) => device.singleFpConfig.includes('correctly-rounded-divide-sqrt')),
     limitsLoops: devices.some((device) => device.name.startsWith('llvmpipe')),
     losesWidenedSign: devices.some((device) => device.platform.name === 'rusticl'),
+    reordersLoops: devices.some((device) => device.type === 'cpu' && device.platform.vendor.startsWith('Intel')),
   }
   const key = JSON.stringify(target)
   if (!known.has(key)) known.set(key, target)

@@ -6,6 +6,7 @@
 
 import type { CLBuffer, KernelArgument } from '../../../index'
 import { computedAs, type Scalar, UINT, unsignedOf } from '../../compiler/element-types'
+import { inOrderHint } from '../../compiler/target'
 import { viewOf } from '../graph/defer'
 import { fuse } from '../graph/fuse'
 import { derive } from '../graph/store'
@@ -55,7 +56,7 @@ const RUN_SEGMENTS = `
       const uint first = segment * SEGMENT, last = min(first + SEGMENT, length);
       const bool isBegun = mode & (segment > 0 ? HAS_GUESSES : HAS_START);
       T running = segment > 0 && isBegun ? guesses[item - inner] : start;
-      for (uint i = first; i < last; i++) {
+      IN_ORDER for (uint i = first; i < last; i++) {
         const T element = AT(row, i, column);
         const T next = isBegun || i > first ? combine(running, element) : element;
         KEEP(running, next);
@@ -75,7 +76,7 @@ const runRest = (parameters: readonly string[]): string => `
       if (first >= to) continue;
       global T *ownEnds = ends + (size_t)row * segments * inner + column;
       T running = first > 0 ? ownEnds[(size_t)(first - 1) * inner] : start;
-      for (uint i = first * SEGMENT, last = min(to * SEGMENT, length); i < last; i++) {
+      IN_ORDER for (uint i = first * SEGMENT, last = min(to * SEGMENT, length); i < last; i++) {
         const T element = AT(row, i, column);
         const T next = combine(running, element);
         KEEP(running, next);
@@ -85,13 +86,14 @@ const runRest = (parameters: readonly string[]): string => `
     }
   }`
 
-function sourceOf({ type }: Value, { source, allowsGuesses, reporting }: Step): string {
+function sourceOf({ type, engine }: Value, { source, allowsGuesses, reporting }: Step): string {
   return `
     ${source}
     ${Object.entries(FLAGS)
       .map(([name, bit]) => `#define ${name} ${bit}`)
       .join('\n')}
     #define SEGMENT ${SEGMENT}
+    #define IN_ORDER ${inOrderHint(engine.target)}
     #define BITS(x) as_${unsignedOf(computedAs(type)).name}(x)
     #define KEEP(before, after) \\
       if (mode & KEEPS_ALL) out[((size_t)row * length + i) * inner + column] = mode & IS_EXCLUSIVE ? before : after

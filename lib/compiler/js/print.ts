@@ -3,7 +3,7 @@
 import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf, ULONG } from '../element-types'
 import { call, cast, type Expr, infix, load, nodesOf, select, text } from '../ir'
 import { renderInline, storeCode } from '../render'
-import { adapted } from '../target'
+import { adapted, inOrderHint } from '../target'
 import { readOf } from './flow'
 import type { Identifiers } from './identifiers'
 import { TermLowering } from './lower'
@@ -283,7 +283,7 @@ export class Printer implements Places {
     const rest: Statement[] = [{ kind: 'label', label: next }, ...(isSimple ? [] : update)]
     line.blocks.push([this.block([...head, ...(testsInside ? [stop] : []), ...body, ...rest]), '}'])
     this.loops.pop()
-    return `for (; ${condition}; ${steps.join(', ')}) {`
+    return `${inOrderHint(this.settings)}for (; ${condition}; ${steps.join(', ')}) {`
   }
 
   private jump(label: Label): string {
