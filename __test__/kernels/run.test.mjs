@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { CLContext, scope } from '../../index.js'
-import { context, counting, device, inChild } from '../support/index.mjs'
+import { context, counting, device, inChild, isPosed } from '../support/index.mjs'
 import { kernelOf } from './support.mjs'
 
 function saxpy(t, a, x, y) {
@@ -205,12 +205,14 @@ test('atomic operations lose nothing, on integers and floats, in global and shar
 
 test('the largest private arrays work in a range of any size', async () => {
   const out = new Int32Array(1024)
+  // Oclgrind is slow. A pose claims to be a GPU, but its groups still have to fit the stack of a CPU's thread.
+  const count = device.name.includes('Oclgrind') || isPosed ? 8 : 1024
   await kernelOf((t, out) => {
     const own = new Int32Array(8192)
     own[t.x] = t.x
     t.barrier()
     out[t.x] = own[t.x] + own[t.x + 1]
-  }).run(device.name.includes('Oclgrind') ? 8 : 1024, out)
+  }).run(count, out)
   assert.equal(out[7], 7)
 })
 

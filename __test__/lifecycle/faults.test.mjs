@@ -91,11 +91,12 @@ test('a command that fails in the driver rejects its promise, or else the next w
       const [buffer, into] = [context.createBuffer(Int8Array.of(1)), Int8Array.of(9)]
       books.failEvents(1)
       await assert.rejects(buffer.read({ into }), { code: 'CL_OUT_OF_RESOURCES', message: /context is lost/ })
+      const [untouched] = into
       books.failEvents(1)
       buffer.fill(2)
       await new Promise((resolve) => setTimeout(resolve, 300))
       await assert.rejects(buffer.read({ into }), { code: 'CL_OUT_OF_RESOURCES' })
-      return [into[0], buffer.readSync()[0]]
+      return [untouched, buffer.readSync()[0]]
     },
     { env: faultEnv() },
   )

@@ -133,7 +133,9 @@ static word call_as_apple(int id, word *a) {
       break;
   }
   word result = call_driver(id, a);
-  if ((int32_t)result != 0 || !a[3]) return result;
+  if ((int32_t)result != 0) return result;
+  for (uint32_t at = 0; id == ID_clWaitForEvents && at < (uint32_t)a[0]; at++) forget_fill(((word *)a[1])[at], 1);
+  if (!a[3]) return result;
   if (id == ID_clGetEventInfo && (uint32_t)a[1] == 0x11D3 && *(int32_t *)a[3] == 0) forget_fill(a[0], 1);
   /* Profiling times are unreliable. Here they count the ticks of a 24 MHz clock, not nanoseconds. */
   if (id == ID_clGetEventProfilingInfo) *(uint64_t *)a[3] = *(uint64_t *)a[3] / 125 * 3;
