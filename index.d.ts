@@ -9,9 +9,9 @@ export declare class CLBuffer<T extends TypedArray = TypedArray> extends CLWrapp
   readonly length: number
   /** The constructor of the arrays that `read` gives. */
   readonly arrayType: ArrayType<T>
-  /** Its contents, in a new typed array or in `into`. */
+  /** The buffer's contents, in a new typed array or in `into`. */
   read<D extends HostData>(options: RangeOptions & Into<D>): Promise<D>
-  /** Its contents, in a new typed array or in `into`. */
+  /** The buffer's contents, in a new typed array or in `into`. */
   read(options?: RangeOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
   readSync<D extends HostData>(options: RangeOptions & Into<D>): D
@@ -110,7 +110,7 @@ export declare class CLCommandQueue extends CLWrapper {
 export declare class CLContext extends CLWrapper {
   /** A context of one device (by default `selectDevice()`), of devices of one platform, or of a platform's devices. */
   constructor(target?: CLDevice | readonly CLDevice[] | CLPlatform, options?: ContextOptions)
-  /** Its first device. */
+  /** The context's first device. */
   readonly device: CLDevice
   /** The platform of its devices. */
   readonly platform: CLPlatform
@@ -203,7 +203,7 @@ export declare class CLDevice extends CLWrapper {
   readonly hasOpenGLInterop: boolean
   /** Whether it has the extension of this whole name. */
   hasExtension(name: string): boolean
-  /** Its name. */
+  /** The device's name. */
   toString(): string
   /** The device's name. */
   readonly name: string
@@ -547,9 +547,9 @@ export declare class CLEvent extends CLWrapper {
 /** Pixels that kernels read through a sampler. On the host they are packed, row after row. A layer is the last coordinate. */
 export declare class CLImage<T extends TypedArray = TypedArray> extends CLWrapper {
   protected constructor()
-  /** Its pixels, in a new typed array or in `into`. */
+  /** The image's pixels, in a new typed array or in `into`. */
   read<D extends HostData>(options: ImagePartOptions & Into<D>): Promise<D>
-  /** Its pixels, in a new typed array or in `into`. */
+  /** The image's pixels, in a new typed array or in `into`. */
   read(options?: ImagePartOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
   readSync<D extends HostData>(options: ImagePartOptions & Into<D>): D
@@ -618,7 +618,7 @@ export declare class CLKernel extends CLWrapper {
   protected constructor()
   /** The same as `functionName`. */
   readonly name: string
-  /** Its parameters, unless the driver keeps none for a raw binary or SPIR-V. */
+  /** The kernel's parameters, unless the driver keeps none for a raw binary or SPIR-V. */
   readonly args: Readonly<KernelParameter[]> | undefined
   /** Sets an argument for the launches that are given none. */
   setArg(indexOrName: number | string, value: KernelArgument): void
@@ -628,7 +628,7 @@ export declare class CLKernel extends CLWrapper {
   setSvmPointers(buffers: readonly CLSvmBuffer[]): void
   /** A new kernel object with the same arguments set. */
   clone(): CLKernel
-  /** Its limits and needs on a device. */
+  /** The kernel's limits and needs on a device. */
   getWorkGroupInfo(device?: CLDevice): WorkGroupInfo
   /** How its work-groups divide into sub-groups. */
   getSubGroupInfo(options?: SubGroupOptions): Readonly<SubGroupInfo>
@@ -692,9 +692,9 @@ export declare class CLPipe extends CLWrapper {
 /** An OpenCL driver. */
 export declare class CLPlatform extends CLWrapper {
   protected constructor()
-  /** Its devices, in the driver's order. */
+  /** The platform's devices, in the driver's order. */
   readonly devices: Readonly<CLDevice[]>
-  /** Its devices of one type; empty when there is none. */
+  /** The platform's devices of one type; empty when there is none. */
   getDevices(type?: DeviceType | 'all'): CLDevice[]
   /** Lets the driver free its compiler until the next build. */
   unloadCompiler(): void
@@ -710,7 +710,7 @@ export declare class CLPlatform extends CLWrapper {
   readonly hasOpenGLInterop: boolean
   /** Whether it has the extension of this whole name. */
   hasExtension(name: string): boolean
-  /** Its name. */
+  /** The platform's name. */
   toString(): string
   /** The platform's name. */
   readonly name: string
@@ -793,7 +793,7 @@ export declare class CLSvmBuffer<T extends TypedArray = TypedArray> extends CLWr
   protected constructor()
   /** The context that it was made from. */
   readonly context: CLContext
-  /** Its size, in bytes. */
+  /** The buffer's size, in bytes. */
   readonly size: number
   /** Whether it is fine-grained. */
   readonly fine: boolean
@@ -801,9 +801,9 @@ export declare class CLSvmBuffer<T extends TypedArray = TypedArray> extends CLWr
   readonly length: number
   /** The constructor of the arrays that `read` gives. */
   readonly arrayType: ArrayType<T>
-  /** Its contents, in a new typed array or in `into`. */
+  /** The buffer's contents, in a new typed array or in `into`. */
   read<D extends HostData>(options: RangeOptions & Into<D>): Promise<D>
-  /** Its contents, in a new typed array or in `into`. */
+  /** The buffer's contents, in a new typed array or in `into`. */
   read(options?: RangeOptions): Promise<T>
   /** The same as `read`, but blocks the thread. */
   readSync<D extends HostData>(options: RangeOptions & Into<D>): D
@@ -901,7 +901,7 @@ export interface BuildInfo {
 
 /** The options of every command. */
 export interface CommandOptions extends MarkerOptions {
-  /** Its queue; by default `context.queue`. */
+  /** The command's queue; by default `context.queue`. */
   queue?: CLCommandQueue
 }
 
@@ -951,7 +951,7 @@ export interface CopyToImageOptions extends WriteOptions {
 
 /** What a device must be. All given conditions must hold. */
 export interface DeviceFilter {
-  /** Its kind. */
+  /** The device's kind. */
   type?: DeviceType | 'all'
   /** A part of its vendor's name, in any case. */
   vendor?: string
@@ -1011,7 +1011,7 @@ export interface ImageFillOptions extends ImagePartOptions {
 
 /** How a pixel is stored. */
 export interface ImageFormat {
-  /** Its channels. */
+  /** The pixel's channels. */
   readonly order: ChannelOrder
   /** The type of each. */
   readonly dataType: ChannelType
@@ -1027,19 +1027,19 @@ export interface ImageFormatOptions {
 
 /** A new image. The sizes that are given decide its kind. */
 export interface ImageOptions extends MemoryOptions {
-  /** Its width, in pixels. */
+  /** The image's width, in pixels. */
   width: number
-  /** Its height; none for a 1D image. */
+  /** The image's height; none for a 1D image. */
   height?: number
-  /** Its depth, for a 3D image. */
+  /** The image's depth, for a 3D image. */
   depth?: number
-  /** Its layers, for an array of 1D or 2D images. */
+  /** The image's layers, for an array of 1D or 2D images. */
   layers?: number
-  /** Its channels; by default `'rgba'`. */
+  /** The image's channels; by default `'rgba'`. */
   order?: ChannelOrder
   /** The type of each channel; by default `'unorm-int8'`. */
   dataType?: ChannelType
-  /** Its pixels, packed. */
+  /** The image's pixels, packed. */
   data?: HostData
   /** A buffer whose memory a 1D or 2D image is to use. */
   buffer?: CLBuffer
@@ -1049,17 +1049,17 @@ export interface ImageOptions extends MemoryOptions {
 
 /** A part of an image. */
 export interface ImagePartOptions extends CommandOptions {
-  /** Its first pixel. */
+  /** The part's first pixel. */
   origin?: Sizes
-  /** Its size; by default all from `origin` on. */
+  /** The part's size; by default all from `origin` on. */
   region?: Sizes
 }
 
 /** A parameter of a kernel. */
 export interface KernelParameter {
-  /** Its name. */
+  /** The parameter's name. */
   readonly name: string
-  /** Its type, such as `float*`. */
+  /** The parameter's type, such as `float*`. */
   readonly typeName: string
   /** The built-in type behind `typeName`: `float*` for `real*`. It decides what the parameter takes. A struct has none. */
   readonly resolvedType?: string
@@ -1416,9 +1416,9 @@ export interface Version {
 
 /** An extension, language or built-in kernel, with its version. */
 export interface NamedVersion {
-  /** Its name. */
+  /** The name, such as `cl_khr_fp64`. */
   readonly name: string
-  /** Its version. */
+  /** The version that the driver offers. */
   readonly version: Version
 }
 
@@ -1537,7 +1537,7 @@ export interface Diagnostic {
 export declare class CLBuildError extends CLError {
   /** All that the compiler printed. */
   readonly log: string
-  /** Its messages, in your own file names and line numbers. */
+  /** The compiler's messages, in your own file names and line numbers. */
   readonly diagnostics: Diagnostic[]
 }
 
@@ -1558,7 +1558,7 @@ export interface LaunchRange extends KernelRange, EnqueueOptions {}
 
 /** Room in local memory, for a `local` pointer. */
 export interface LocalMemory {
-  /** Its size, in bytes. */
+  /** The room's size, in bytes. */
   readonly localBytes: number
 }
 
@@ -1622,7 +1622,7 @@ export type FieldInput<V> = V extends bigint
 
 /** How a struct lies in memory. */
 export interface StructLayout<F extends StructFields = StructFields> {
-  /** Its `sizeof`. */
+  /** The struct's `sizeof`. */
   readonly size: number
   /** What its address must be a multiple of. */
   readonly alignment: number
@@ -1634,7 +1634,7 @@ export interface StructLayout<F extends StructFields = StructFields> {
   decode(bytes: HostData): FieldValue<F> | FieldValue<F>[]
   /** The structs in `bytes`, always as an array. */
   decodeAll(bytes: HostData): FieldValue<F>[]
-  /** Its `typedef` in OpenCL C. */
+  /** The struct's `typedef` in OpenCL C. */
   declaration(name: string): string
 }
 
@@ -1668,7 +1668,7 @@ export interface DeviceInfo extends Facts<CLDevice> {
 
 /** A platform as plain data: every info property of `CLPlatform`. */
 export interface PlatformInfo extends Facts<CLPlatform> {
-  /** Its devices, in the order of `platform.devices`. */
+  /** The platform's devices, in the order of `platform.devices`. */
   devices: DeviceInfo[]
 }
 
@@ -1715,7 +1715,7 @@ export interface TraceEvent {
   pid: number
   /** The number of its queue. */
   tid: number
-  /** Its bytes, and how long it waited to start. */
+  /** The command's bytes, and how long it waited to start. */
   args: Record<string, Json>
 }
 
