@@ -13,8 +13,6 @@ export interface Store {
   isReleased?: boolean
   /** The object whose memory a buffer is, such as a `DeviceArray`. */
   owner?: object
-  /** A context's default queue, once it has been asked for. */
-  defaultQueue?: api.CLCommandQueue
   /** Whether a context has ever had a user event. Without one, nobody need ask the addon whether a queue is held up. */
   hasUserEvents?: boolean
   /** The properties that have been read and cached. */
@@ -32,12 +30,6 @@ export interface Store {
 
 export function storeOf(wrapper: object): Store {
   return (wrapper as { [STORE]: Store })[STORE]
-}
-
-/** The same as `context.queue`, which takes longer than a launch because it asks the addon. */
-export function queueOf(context: api.CLContext): api.CLCommandQueue {
-  const queue = storeOf(context).defaultQueue
-  return queue && !storeOf(queue).isReleased ? queue : context.queue
 }
 
 export function attachStore(object: object, store: object): void {
