@@ -4,7 +4,7 @@
 
 import { parseArgs } from 'node:util'
 import { defaultContext, scope } from 'opencl-napi'
-import { Engine } from '../dist/array/runtime/engine.js'
+import { backendOf } from '../dist/array/opencl/backend.js'
 import { check, linearRows } from './linear-rows.mjs'
 import { addPythonColumns, complete, measure, report } from './timing.mjs'
 
@@ -17,7 +17,7 @@ const { values: options } = parseArgs({
   },
 })
 const { device } = defaultContext()
-if (options.portable) Object.assign(Engine.of('linear', defaultContext()), { hasWarps: false, hasTensorCores: false })
+if (options.portable) backendOf('linear', defaultContext(), { hasWarps: false, hasTensorCores: false })
 const isCpu = device.type === 'cpu'
 const side = Number(options.side ?? (!isCpu && device.globalMemSize > 2 ** 33 ? 4096 : 1024))
 

@@ -112,12 +112,15 @@ const cases = drawCases(seed, elements)
   .filter((sweepCase) => device.extensions.includes('cl_khr_fp64') || !uses(sweepCase, 'float64'))
 if (cases.length === 0) throw new RangeError(`No row's name matches ${options.only}`)
 
-const outcomes = []
-for (const sweepCase of cases) outcomes.push(await runCase(sweepCase, sampling).catch((error) => error))
+// The fixed cases run last. They are too few and too long for V8 to optimize the code that all cases share.
+const outcomes = new Map()
+for (const sweepCase of cases.toSorted((a, b) => Number(a.isFixed) - Number(b.isFixed))) {
+  outcomes.set(sweepCase, await runCase(sweepCase, sampling).catch((error) => error))
+}
 const ourSeconds = process.uptime()
 const settings = { device: device.name, isCpu, cases, probes: PROBES, ...sampling }
 const libraries = options['no-peers'] ? {} : askPython(options.python, 'sweep_rows.py', settings)
-const rows = cases.map((sweepCase, index) => toRow(sweepCase, outcomes[index], libraries))
+const rows = cases.map((sweepCase) => toRow(sweepCase, outcomes.get(sweepCase), libraries))
 
 console.log(`\n${device.name}, seed ${seed}. Microseconds: median.\n`)
 console.log('| | DeviceArray | Better peer | | Ratio | |\n|---|---:|---:|---|---:|---|')

@@ -33,5 +33,5 @@ if (process.env.OPENCL_NAPI_RELEASE) {
 
 if (!existsSync(join(root, 'dist'))) rmSync(join(root, '.cache', 'tsc.json'), { force: true })
 run(process.execPath, [tsc])
-await (await import('./bundle-main.mjs')).bundleMain()
+await (await import('./bundle.mjs')).writeBundles()
 chmodSync(join(root, 'dist', 'cli', 'main.js'), 0o755)

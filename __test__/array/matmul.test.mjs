@@ -1,22 +1,21 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Bool, DeviceArray, Half } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/runtime/engine.js'
 import { context, driver, needs } from '../support/index.mjs'
 import { check, plainProduct, SUMMED_AS, small } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
-import { contextWith, FLOATS, isSimulated, kernelsOf, SHAPES, same } from './support.mjs'
+import { contextWith, FLOATS, isSimulated, kernelsOf, profileOf, SHAPES, same } from './support.mjs'
 
-const engine = Engine.of('test', context)
+const profile = profileOf(context)
 /** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
 const isSlowToBuild = driver === 'pocl' || driver === 'apple'
-const needsTiles = needs(!engine.isSerial || engine.hasLargeStack, 'the stack for tiles')
+const needsTiles = needs(!profile.isSerial || profile.hasLargeStack, 'the stack for tiles')
 
 test("only the precision 'tf32' rounds the factors", async () => {
   const a = await DeviceArray.full(context, Float32Array, [32, 32], 1 + 2 ** -12).ready()
   const eye = await DeviceArray.eye(context, Float32Array, 32).ready()
   assert.equal(await a.matmul(eye).at(3, 5), 1 + 2 ** -12)
-  assert.equal(await a.matmul(eye, { precision: 'tf32' }).at(3, 5), engine.hasTensorCores ? 1 : 1 + 2 ** -12)
+  assert.equal(await a.matmul(eye, { precision: 'tf32' }).at(3, 5), profile.hasTensorCores ? 1 : 1 + 2 ** -12)
 })
 
 for (const { name, context: own } of SHAPES.slice(0, 2)) {
@@ -45,7 +44,7 @@ for (const { name, context: own } of SHAPES.slice(0, 2)) {
 test('a long depth is cut into pieces when there are too few tiles for the device', async () => {
   const own = contextWith({ computeUnits: 64 })
   const kernels = await kernelsOf(() => check(own, [13, 1031, 11]), own)
-  assert.ok(kernels.includes('reduceAxes'), String(kernels))
+  assert.ok(kernels.includes('reduce'), String(kernels))
 })
 
 const JUDGE = `${DRAW}${SUMMED_AS}
@@ -147,7 +146,8 @@ test('strided factors are read in place, and a bias and an activation run in the
   const layer = (product) => product.add(bias).fmax(0).astype(Int16Array)
   const product = () => x.pick([], [null, null, -2]).matmul(w.T)
   let fused
-  assert.deepEqual(await kernelsOf(async () => (fused = await layer(product()).toArray()), own), ['matmul'])
+  const kernels = await kernelsOf(async () => (fused = await layer(product()).toArray()), own)
+  assert.match(String(kernels), /^(product|slicedProduct)$/)
   const [left, right] = await Promise.all([x.pick([], [null, null, -2]).toArray(), w.T.toArray()])
   const offsets = await bias.toArray()
   assert.deepEqual(
@@ -173,7 +173,7 @@ test('a product is not computed again for each use, nor changed by a later write
       expected.reduce((sum, it) => sum + it),
     )
   })
-  assert.equal(kernels.filter((name) => name === 'matmul').length, 1)
+  assert.equal(kernels.filter((name) => /product/i.test(name)).length, 1)
 })
 
 test('a chain of thousands of products needs neither a deep stack nor their memory', async () => {
@@ -189,9 +189,8 @@ test('a chain of thousands of products needs neither a deep stack nor their memo
 })
 
 test('products and transforms of doubles are refused on a device that has none', () => {
-  const own = contextWith({})
+  const own = contextWith({ hasDouble: false })
   const x = DeviceArray.zeros(own, FLOATS.length > 1 ? Float64Array : Int32Array, [2, 2])
-  Engine.of('test', own).hasDouble = false
   const methods = FLOATS.length > 1 ? ['matmul', 'convolve', 'correlate'] : []
   for (const method of methods) assert.throws(() => x[method](x), { code: 'ERR_CL_UNSUPPORTED' }, method)
   assert.throws(() => x.fft(), { code: 'ERR_CL_UNSUPPORTED' })

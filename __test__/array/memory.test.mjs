@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { ProgramCache } from '../../dist/array/runtime/programs.js'
-import { CLContext, CLError, CLKernel, memoryUsage, scope } from '../../index.js'
-import { context, device, inChild } from '../support/index.mjs'
-import { from, isSimulated, SOME, same, sample } from './support.mjs'
+import { CLContext, memoryUsage, scope } from '../../index.js'
+import { faultEnv, needsFaults } from '../support/fault.mjs'
+import { context, counting, device, inChild, needs } from '../support/index.mjs'
+import { contextWith, from, isSimulated, SOME, same, sample } from './support.mjs'
 
 const MIB = 2 ** 20
+const CL_MEM_OBJECT_ALLOCATION_FAILURE = -4
+const needsSpeed = needs(!isSimulated, 'a device that is not simulated')
 const released = { code: 'ERR_CL_RELEASED' }
 
 test('a steady loop allocates nothing', async (t) => {
@@ -42,15 +44,14 @@ test('the pool counts in memoryUsage, serves nearby sizes, has a cap, and can be
       after(() => zeros(1_000_000).release()),
       after(() => zeros(1_040_000).release()),
       after(() => DeviceArray.emptyPool(own)),
-      after(() => Array.from({ length: 1000 }, () => zeros(1024)).map((x) => x.release())),
+      after(() => Array.from({ length: 1500 }, () => zeros(1024)).map((x) => x.release())),
     ]
   })
-  assert.deepEqual(usage, [MIB, MIB, 0, 256 * 1024])
+  assert.deepEqual(usage, [MIB, MIB, 0, 1024 * 1024])
 })
 
-test('the pool keeps no more than an eighth of the memory', (t) => {
-  const own = new CLContext(device)
-  t.mock.getter(own, 'device', () => ({ ...device.toJSON(), platform: device.platform, globalMemSize: 16 * MIB }))
+test('the pool keeps no more than an eighth of the memory', () => {
+  const own = contextWith({ memoryBytes: 16 * MIB })
   const arrays = Array.from({ length: 5 }, () => DeviceArray.zeros(own, Uint8Array, MIB))
   const memories = arrays.map((x) => x.buffer.associatedMemobject)
   for (const x of arrays) x.release()
@@ -70,23 +71,20 @@ test('the pool gives way to any allocation, and rounding up never fails one', ()
   own.release()
 })
 
-test('a launch that finds no memory empties the pool and tries again', async (t) => {
-  const own = new CLContext(device)
-  const spare = DeviceArray.zeros(own, Uint8Array, MIB)
-  const pooled = spare.buffer.associatedMemobject
-  spare.release()
-  t.mock.method(CLKernel.prototype, 'launch').mock.mockImplementationOnce(() => {
-    throw new CLError('out of memory', 'CL_MEM_OBJECT_ALLOCATION_FAILURE')
-  })
-  assert.equal(await DeviceArray.zeros(own, Uint32Array, 9).sum(), 0)
-  assert.equal(pooled.released, true)
-})
-
-test('a context keeps the 256 programs that it used last', () => {
-  const [evicted, make] = [[], (key) => () => ({ key, built: true })]
-  const cache = new ProgramCache(({ key }) => evicted.push(key))
-  for (const key of [...Array(256).keys(), 0, 256]) cache.get(`${key}`, make(key))
-  assert.deepEqual(evicted, [1])
+test('a launch that finds no memory empties the pool and tries again', needsFaults, async () => {
+  const work = async ({ CLContext }) => {
+    const { DeviceArray } = require('opencl-napi/array')
+    const own = new CLContext()
+    const spare = DeviceArray.zeros(own, Uint8Array, 2 ** 20)
+    const pooled = spare.buffer.associatedMemobject
+    spare.release()
+    const numbers = DeviceArray.range(own, Int32Array, [3, 3])
+    const sums = numbers.sum({ axis: 1 }).cumsum().astype(Int32Array)
+    return [Array.from(await sums.toArray()), pooled.released]
+  }
+  // The second launch fails, so the retry has to begin in the middle of a batch.
+  const env = faultEnv({ call: 'clEnqueueNDRangeKernel', nth: 2, status: CL_MEM_OBJECT_ALLOCATION_FAILURE })
+  assert.deepEqual(await inChild(work, { env }), [[3, 15, 36], true])
 })
 
 test('a wrapped buffer stays in its scope', async () => {
@@ -98,10 +96,12 @@ test('a wrapped buffer stays in its scope', async () => {
   assert.equal(buffer.released, true)
 })
 
-test('an operation that runs out of memory keeps none', () => {
+test('an operation that runs out of memory keeps none', async () => {
   const own = new CLContext(device, { memoryLimit: 2.5 * MIB })
   const x = DeviceArray.zeros(own, Uint32Array, MIB / 4)
-  assert.throws(() => x.toSorted(), { code: 'ERR_CL_MEMORY_LIMIT' })
+  const sorted = x.toSorted()
+  await assert.rejects(sorted.ready(), { code: 'ERR_CL_MEMORY_LIMIT' })
+  sorted.release()
   const before = memoryUsage().bytes
   x.release()
   DeviceArray.emptyPool(own)
@@ -184,4 +184,14 @@ test('a loop that never yields does not fill the heap while its first kernels ar
   const { most, first } = await inChild(work, { input: isSimulated ? 2000 : 30_000 })
   assert.equal(first, -28)
   assert.ok(most < 50e6, `the heap had ${most} bytes`)
+})
+
+test('a loop that keeps only a small result of each large upload frees the uploads', needsSpeed, async () => {
+  const own = new CLContext(device, { memoryLimit: 16 * MIB })
+  const data = new Int32Array(MIB / 4)
+  const totals = []
+  for (let turn = 0; turn < 100; turn++) {
+    totals.push(scope(() => DeviceArray.from(own, data.fill(turn)).max({ axis: 0, keepDims: true })))
+  }
+  await same(DeviceArray.concat(totals), counting(Int32Array, 100))
 })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { PHILOX } from '../../dist/array/routines/random.js'
+import { PHILOX } from '../../dist/array/opencl/kernels/random.js'
 import { context } from '../support/index.mjs'
 import { FLOATS, INTEGERS, isSimulated, SHAPES, same } from './support.mjs'
 
@@ -30,7 +30,8 @@ const stream = Uint32Array.from(
 )
 
 test('Philox gives the published known answers, on the device and in this oracle', async () => {
-  const { kernels } = await context.buildProgram(`${PHILOX}
+  const { kernels } = await context.buildProgram(`#define INLINE static
+${PHILOX}
     kernel void answer(uint4 counter, uint2 key, global uint4 *out) { *out = philox(counter, key); }`)
   for (const row of KNOWN_ANSWERS) {
     const out = new Uint32Array(4)

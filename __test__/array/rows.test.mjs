@@ -3,9 +3,8 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/runtime/engine.js'
 import { context, driver } from '../support/index.mjs'
-import { edges, isSimulated, SHAPES, same, sample } from './support.mjs'
+import { edges, isSimulated, profileOf, SHAPES, same, sample } from './support.mjs'
 
 /** Drivers for CPUs take seconds to build each kernel with barriers, so they get fewer cases. */
 const isQuick = driver === 'nvidia'
@@ -13,7 +12,7 @@ const rowsOf = (data, width) =>
   Array.from({ length: data.length / width }, (_, row) => data.slice(row * width, (row + 1) * width))
 const joined = (Type, rows) => Type.from(rows.flatMap((row) => [...row]))
 
-for (const { name, context: own } of SHAPES.filter((it) => !Engine.of('test', it.context).isSerial)) {
+for (const { name, context: own } of SHAPES.filter((it) => !profileOf(it.context).isSerial)) {
   describe(name, () => {
     const matrix = (data, width) => DeviceArray.from(own, data, { shape: [data.length / width, width] })
 

@@ -190,7 +190,7 @@ test('views and broadcasts fuse into a reduction, so the nearest centres need li
   const kernels = await kernelsOf(async () => {
     nearest = await points.pick([], null).sub(means).map('x * x').sum({ axis: 2 }).argMin({ axis: 1 }).toArray()
   }, own)
-  assert.deepEqual(kernels, ['reduceAxes', 'reduceAxes'])
+  assert.deepEqual(kernels, ['reduce', 'reduce'])
   for (const point of [0, 1, count - 1]) {
     const distances = Array.from({ length: 64 }, (_, k) =>
       centres.subarray(16 * k, 16 * k + 16).reduce((sum, v, d) => sum + (samples[16 * point + d] - v) ** 2, 0),

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { DeviceArray } from 'opencl-napi/array'
-import { Engine } from '../../dist/array/runtime/engine.js'
+import { backendOf } from '../../dist/array/opencl/backend.js'
 import { CLContext } from '../../index.js'
 import { context, device, driver } from '../support/index.mjs'
 
@@ -28,12 +28,14 @@ export const isFloat = (Type) => Type.name.startsWith('Float')
 /** A context whose arrays take the device for one with these `facts`, so that every driver runs the other paths too. */
 export function contextWith(facts, options) {
   const own = new CLContext(device, options)
-  Object.assign(Engine.of('test', own), facts)
+  backendOf('test', own, facts)
   return own
 }
 
+export const profileOf = (own) => backendOf('test', own).profile
+
 const around = (...sizes) => sizes.flatMap((size) => [size - 1, size, size + 1])
-const { isSerial, hasWarps } = Engine.of('test', context)
+const { isSerial, hasWarps } = profileOf(context)
 
 /** A vector, a team, a group and the tiles; or a serial device's lanes and its shortest run. */
 function lengthsFor(serial) {
@@ -100,10 +102,24 @@ export async function same(array, expected, label = '') {
   assert.equal(actual[index], expected[index], `${place}: [${index}] is ${actual[index]}, not ${expected[index]}`)
 }
 
-/** The names of the kernels that `work` ran. */
+/** The names of the kernels that `work` ran, without the numbers that tell namesakes in one program apart. */
 export async function kernelsOf(work, own = context) {
   const trace = own.startTrace()
   await work()
   const { traceEvents } = await trace.stop()
-  return traceEvents.filter((event) => event.cat === 'ndrange-kernel').map((event) => event.name)
+  return traceEvents.filter((event) => event.cat === 'ndrange-kernel').map((event) => event.name.replace(/_\d+$/, ''))
+}
+
+/** A new context, and a list to which the OpenCL C of each of its programs is added when it is built. */
+export function contextWithSources(t, facts = {}) {
+  const own = contextWith(facts)
+  const sources = []
+  for (const name of ['buildProgram', 'buildProgramSync']) {
+    const build = own[name]
+    t.mock.method(own, name, (text, options) => {
+      sources.push(text)
+      return build.call(own, text, options)
+    })
+  }
+  return [own, sources]
 }

@@ -38,7 +38,8 @@ test('every read of a result from behind a failed event rejects, whether or not 
     const [gate, waiting] = [own.createUserEvent(), x.add(x)]
     const later = waiting.flip()
     own.queue.barrier({ waitFor: gate })
-    const [sorted, stored] = [x.toSorted(), waiting.ready()]
+    const sorted = x.toSorted()
+    const stored = DeviceArray.ready(waiting, sorted)
     gate.fail()
     await assert.rejects(stored, { status: -14 })
     for (const result of [sorted, sorted, sorted.add(1), later]) await assert.rejects(result.toArray(), { status: -14 })

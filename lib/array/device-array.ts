@@ -13,10 +13,21 @@ import {
   type FilePath,
   type HostData,
 } from '../../index'
-import { type Accepts, ANY_TYPE, arrayFrom, call, callAwaited, callFor, make, REAL, withEngine } from './api/call'
+import {
+  type Accepts,
+  ANY_TYPE,
+  arrayFrom,
+  call,
+  callAwaited,
+  callFor,
+  make,
+  REAL,
+  withBackend,
+  withIndices,
+} from './api/call'
 import * as complex from './api/complex'
 import * as elementwise from './api/elementwise'
-import { ArrayHandle, constructArraysWith } from './api/handle'
+import { ArrayHandle, construct, constructArraysWith } from './api/handle'
 import * as joining from './api/joining'
 import * as linear from './api/linear'
 import * as making from './api/making'
@@ -24,8 +35,8 @@ import * as ordering from './api/ordering'
 import * as reading from './api/reading'
 import * as reductions from './api/reductions'
 import * as views from './api/views'
-import { type Value, withTemporaries } from './graph/value'
-import { Engine } from './runtime/engine'
+import type { Value } from './graph/value'
+import { backendOf } from './opencl/backend'
 import type {
   AxisOption,
   BoolArray,
@@ -100,7 +111,8 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   }
 
   static {
-    constructArraysWith((value) => new DeviceArray(value))
+    // The class must not name itself in its body, or the bundler would give it another name.
+    constructArraysWith((value) => new this(value))
   }
 
   /** A copy of `data` as it is at the call, converted to `type`. For a complex type, a typed array is interleaved. */
@@ -181,17 +193,15 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   static async load<T extends Elements = Elements>(
     ...args: In<[source: FilePath | HostData]>
   ): Promise<DeviceArray<T>> {
-    const [engine, [source]] = withEngine('load', 1, args)
+    const [backend, [source]] = withBackend('load', 1, args)
     const contents = await making.readSource(source)
-    return arrayFrom(() => making.fromNpy(engine, contents))
+    return arrayFrom('load', making.fromNpy(backend, contents))
   }
 
   /** An array over a buffer's own memory. The buffer stays yours to release. */
   // A number is the index that `buffers.map(DeviceArray.wrap)` passes.
   static wrap<T extends Elements>(buffer: CLBuffer<T>, options?: Pick<FromOptions, 'shape'> | number): DeviceArray<T> {
-    const array = withTemporaries(
-      () => new DeviceArray<T>(making.wrap(buffer, typeof options === 'number' ? undefined : options)),
-    )
+    const array = construct(making.wrap(buffer, typeof options === 'number' ? undefined : options)) as DeviceArray<T>
     // A scope keeps what it finds in the properties of its result.
     return Object.assign(array, { wrapped: buffer })
   }
@@ -204,7 +214,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     options?: AxisOption,
   ): DeviceArray<Promoted<TypesIn<A[number]>, TypesIn<A[number]>>>
   static concat(...args: unknown[]): unknown {
-    return arrayFrom(() => joining.concat(args))
+    return arrayFrom('concat', joining.concat(args))
   }
 
   /** Arrays of one shape, one after another along a new axis; by default the first. */
@@ -215,7 +225,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     options?: AxisOption,
   ): DeviceArray<Promoted<TypesIn<A[number]>, TypesIn<A[number]>>>
   static stack(...args: unknown[]): unknown {
-    return arrayFrom(() => joining.stack(args))
+    return arrayFrom('stack', joining.stack(args))
   }
 
   /** The element of `a` where `mask` is not 0, and otherwise that of `b`. */
@@ -235,7 +245,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** One of two integers, in 64 bits. */
   static where(mask: DeviceArray, a: bigint, b: bigint): DeviceArray<BigInt64Array>
   static where(...args: unknown[]): unknown {
-    return arrayFrom(() => joining.where(args))
+    return arrayFrom('where', joining.where(args))
   }
 
   /** The complex numbers with these real and imaginary parts, which broadcast. */
@@ -246,7 +256,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The same, with one real part for all. */
   static complex<B extends Elements>(re: number, im: DeviceArray<B>): DeviceArray<ComplexOf<B>>
   static complex(...args: unknown[]): unknown {
-    return arrayFrom(() => joining.complex(args))
+    return arrayFrom('complex', joining.complex(args))
   }
 
   /** Computes and stores all the arrays, as `ready()` does for one, and waits for them together. The promise gives the same arrays. */
@@ -257,7 +267,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** Frees the memory that the context keeps from released arrays. */
   static emptyPool(context: CLContext = defaultContext()): void {
-    Engine.of('emptyPool', context).pool.empty()
+    backendOf('emptyPool', context).emptyPool()
   }
 
   // Reading: api/reading.ts
@@ -285,6 +295,14 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** Builds the kernels that the array needs, computes and stores it, and waits for that. The promise gives this same array. */
   ready(): Promise<this> {
     return callAwaited(this, 'ready', arguments, ANY_TYPE.none, reading.ready).then(() => this)
+  }
+
+  /**
+   * Lists the kernels that would compute the array, each with the operations that it does and the arrays that it stores.
+   * With `source`, each is followed by its OpenCL C. Nothing is built or run.
+   */
+  explain(options?: { source?: boolean }): string {
+    return call(this, 'explain', arguments, ANY_TYPE.upToOne, reading.explain, options)
   }
 
   /** Writes the array as a `.npy` file, which NumPy loads. */
@@ -822,7 +840,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The first position of each least element along an axis. */
   argMin(options: ReduceOptions): DeviceArray<Uint32Array>
   argMin(options?: ReduceOptions): unknown {
-    return callFor(options)(this, 'argMin', arguments, REAL.upToOne, reductions.argExtremum, options)
+    return callFor(options)(this, 'argMin', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
   /** The first flat index of what `max` gives. */
@@ -830,7 +848,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The first position of each greatest element along an axis. */
   argMax(options: ReduceOptions): DeviceArray<Uint32Array>
   argMax(options?: ReduceOptions): unknown {
-    return callFor(options)(this, 'argMax', arguments, REAL.upToOne, reductions.argExtremum, options)
+    return callFor(options)(this, 'argMax', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
   /** Whether any element is not 0. */
@@ -919,12 +937,12 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The elements in the order of `TypedArray.prototype.sort`: -0 before 0, and NaN last. */
   toSorted(options?: AxisOption): DeviceArray<T> {
-    return call(this, 'toSorted', arguments, REAL.upToOne, ordering.toSorted, options)
+    return call(this, 'toSorted', arguments, REAL.upToOne, ordering.sort, options)
   }
 
   /** The indices that would sort the array. Equal elements keep their order. */
   argSort(options?: AxisOption): DeviceArray<Uint32Array> {
-    return call(this, 'argSort', arguments, REAL.upToOne, ordering.argSort, options)
+    return call(this, 'argSort', arguments, REAL.upToOne, ordering.sort, options)
   }
 
   /** The `k` greatest elements, or with `largest: false` the least, and their indices: best first, and ties by index. */
@@ -937,7 +955,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The elements at `indices`, as NumPy's `take`. One out of range in a `DeviceArray` rejects whatever is awaited of the result. */
   gather<U extends Integers>(indices: Indices<U>, options?: AxisOption): DeviceArray<T> {
-    return call(this, 'gather', arguments, ANY_TYPE.upToTwo, ordering.gather, indices, options)
+    return call(this, 'gather', arguments, withIndices(ANY_TYPE.upToTwo), ordering.gather, indices, options)
   }
 
   /** A copy with `values` at the flat `indices`, or combined with what is there. By default the last value for an index wins. */
@@ -953,7 +971,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     options: { combine?: 'add' | 'min' | 'max' },
   ): DeviceArray<NumericOf<T>>
   scatter(indices: Indices<Integers>, values: Operand, options?: { combine?: string }): unknown {
-    return call(this, 'scatter', arguments, REAL.upToThree, ordering.scatter, indices, values, options)
+    return call(this, 'scatter', arguments, withIndices(REAL.upToThree), ordering.scatter, indices, values, options)
   }
 
   /** The elements `x` for which an expression is true, in their order: `filter('x > k', { k })`. */
@@ -993,7 +1011,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** For each whole number below `length`, the sum of the `weights` of the elements that equal it. */
   bincount<U extends Elements>(options: { length: number; weights: DeviceArray<U> }): DeviceArray<TotalOf<U>>
   bincount(options: { length: number; weights?: DeviceArray }): unknown {
-    return call(this, 'bincount', arguments, REAL.upToOne, ordering.bincount, options)
+    return call(this, 'bincount', arguments, withIndices(REAL.upToOne), ordering.bincount, options)
   }
 
   /** How many elements fall in each of `bins` equal parts of [`min`, `max`]. Others, and NaN, are not counted. */

@@ -11,23 +11,31 @@ export const MAX_AXES = 8
 
 export function lengthOf(shape: Shape): number {
   let length = 1
-  for (const size of shape) length = size === 0 ? 0 : length * size
+  for (let axis = 0; axis < shape.length; axis++) length = shape[axis] === 0 ? 0 : length * (shape[axis] as number)
   return length
 }
 
 /** The steps, in elements, between neighbours along each axis of an array in row-major order. */
 export function stridesOf(shape: Shape): number[] {
-  return shape.map((_, axis) => lengthOf(shape.slice(axis + 1)))
+  const strides = shape.slice()
+  for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--] as number) strides[axis] = stride
+  return strides
 }
 
 export const show = (shape: Shape): string => `[${shape.join(', ')}]`
 export const axesOf = (shape: Shape): number[] => shape.map((_, axis) => axis)
-export const isSameShape = (a: Shape, b: Shape): boolean =>
-  a === b || (a.length === b.length && a.every((size, axis) => size === b[axis]))
+export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step
 
-/** The lengths of the axes before `axis` together, of `axis`, and of those after it together. */
-export function around(shape: Shape, axis: number): [outer: number, length: number, inner: number] {
-  return [lengthOf(shape.slice(0, axis)), shape[axis] as number, lengthOf(shape.slice(axis + 1))]
+export function isSameShape(a: Shape, b: Shape): boolean {
+  if (a === b) return true
+  if (a.length !== b.length) return false
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false
+  return true
+}
+
+/** The lengths of the axes before `first` together, of those from `first` up to `end`, and of those after. */
+export function around(shape: Shape, first: number, end = first + 1): [outer: number, length: number, inner: number] {
+  return [lengthOf(shape.slice(0, first)), lengthOf(shape.slice(first, end)), lengthOf(shape.slice(end))]
 }
 
 export function checkLimits(method: string, shape: Shape): Shape {
@@ -35,7 +43,7 @@ export function checkLimits(method: string, shape: Shape): Shape {
     throw new RangeError(`${method}: a DeviceArray has at most ${MAX_AXES} axes, got ${shape.length}`)
   }
   // An empty array's other axes count too, since a reduction would give an array of those.
-  if (lengthOf(shape.map((size) => size || 1)) <= MAX_LENGTH) return shape
+  if ((lengthOf(shape) || lengthOf(shape.map((size) => size || 1))) <= MAX_LENGTH) return shape
   const found = shape.length === 1 ? shape[0] : `the shape ${show(shape)}`
   throw new RangeError(`${method}: a DeviceArray has at most ${MAX_LENGTH} elements, got ${found}`)
 }
@@ -93,12 +101,12 @@ export function distinctAxes(method: string, given: unknown, count: number): num
 
 /** The shape that all of `shapes` stretch to, by NumPy's rule. */
 export function broadcastShapes(method: string, shapes: readonly Shape[]): Shape {
-  const [first = []] = shapes
-  if (shapes.every((shape) => isSameShape(shape, first))) return first
-  const result = Array<number>(Math.max(...shapes.map((shape) => shape.length))).fill(1)
+  let longest = shapes[0] as Shape
+  for (const shape of shapes) if (shape.length > longest.length) longest = shape
+  const result = longest.slice()
   for (const shape of shapes) {
-    for (const [index, size] of shape.entries()) {
-      const axis = result.length - shape.length + index
+    for (let index = 0, axis = result.length - shape.length; index < shape.length; index++, axis++) {
+      const size = shape[index] as number
       if (result[axis] === 1) result[axis] = size
       else if (size !== 1 && size !== result[axis]) {
         throw new RangeError(`${method}: shapes ${shapes.map(show).join(' and ')} do not broadcast`)

@@ -10,26 +10,24 @@ export interface View {
   readonly offset: number
 }
 
-/** A whole number from 0 up to `extent`, such as the position along an axis. */
-export interface Variable {
-  readonly extent: number
-}
-
-/** `offset` plus each variable times its factor. No factor is 0. */
-export interface Linear<V extends Variable> {
+/** `offset` plus each of some variables times its factor. A variable is a whole number from 0 up to its extent. */
+export interface Linear {
   readonly offset: number
-  readonly terms: ReadonlyMap<V, number>
+  /** The variables beyond the end of this list have the factor 0. */
+  readonly factors: readonly number[]
 }
 
 export const wholeView = (shape: Shape): View => ({ shape, strides: stridesOf(shape), offset: 0 })
 
 /** The same elements in the same order, with as few axes as the strides allow. */
 export function simplify({ shape, strides, offset }: View): View {
-  const [sizes, steps] = [[] as number[], [] as number[]]
-  for (const [axis, size] of shape.entries()) {
+  const sizes: number[] = []
+  const steps: number[] = []
+  for (let axis = 0; axis < shape.length; axis++) {
+    const size = shape[axis] as number
     const stride = strides[axis] as number
     if (size === 1) continue
-    const joinsLast = steps.at(-1) === stride * size
+    const joinsLast = steps.length > 0 && steps[steps.length - 1] === stride * size
     if (joinsLast) steps.pop()
     sizes.push(size * (joinsLast ? (sizes.pop() as number) : 1))
     steps.push(stride)
@@ -37,44 +35,65 @@ export function simplify({ shape, strides, offset }: View): View {
   return { shape: sizes, strides: steps, offset }
 }
 
-/** Whether its elements are neighbours in the source, in their own order. */
-export function isContiguous(view: View): boolean {
-  const { strides } = simplify(view)
-  return strides.length === 0 || (strides.length === 1 && strides[0] === 1)
+/** The number of elements along the axes before `end`, if they are neighbours in the source and in order. Otherwise 0. */
+function contiguousLength({ shape, strides }: View, end: number): number {
+  let length = 1
+  for (let axis = end - 1; axis >= 0; axis--) {
+    if (shape[axis] !== 1 && strides[axis] !== length) return 0
+    length *= shape[axis] as number
+  }
+  return length
 }
 
-export function weightedSum<V extends Variable>(
-  offset: number,
-  parts: readonly Linear<V>[],
-  weights: readonly number[],
-): Linear<V> {
-  const terms = new Map<V, number>()
-  let total = offset
-  for (const [index, part] of parts.entries()) {
+/** Whether the view's elements are neighbours in the source, in their own order. */
+export const isContiguous = (view: View): boolean => contiguousLength(view, view.shape.length) > 0
+
+/** If the view repeats each element of its source along one row: how many axes of that row are longer than 1. Otherwise 0. */
+export function spreadAxes(view: View, sourceLength: number): number {
+  const { shape, strides } = view
+  let end = shape.length
+  let longAxes = 0
+  for (; end > 0 && (shape[end - 1] === 1 || strides[end - 1] === 0); end--) if (shape[end - 1] !== 1) longAxes++
+  return contiguousLength(view, end) === sourceLength ? longAxes : 0
+}
+
+export function weightedSum(start: number, parts: readonly Linear[], weights: readonly number[]): Linear {
+  const factors: number[] = []
+  let offset = start
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index] as Linear
     const weight = weights[index] as number
-    total += part.offset * weight
-    for (const [variable, factor] of part.terms) terms.set(variable, (terms.get(variable) ?? 0) + factor * weight)
+    offset += part.offset * weight
+    for (let variable = 0; variable < part.factors.length; variable++) {
+      if (variable === factors.length) factors.push(0)
+      factors[variable] = (factors[variable] as number) + (part.factors[variable] as number) * weight
+    }
   }
-  return { offset: total, terms: new Map([...terms].filter(([, factor]) => factor !== 0)) }
+  return { offset, factors }
 }
 
 /**
- * The position along each axis of `shape` for the element number `index`, if each is linear too. That is so when no
- * value of the variables makes one axis carry over into the next.
+ * The position along each axis of `shape` for the flat `index`, if each is linear too. That is so when no value of the
+ * variables, which have `extents`, makes one axis carry over into the next.
  */
-export function coordinatesOf<V extends Variable>(index: Linear<V>, shape: Shape): Linear<V>[] | undefined {
-  if (shape.length <= 1) return shape.map(() => index)
+export function coordinatesOf(index: Linear, extents: readonly number[], shape: Shape): Linear[] | undefined {
+  if (shape.length <= 1) return shape.length === 0 ? [] : [index]
   const strides = stridesOf(shape)
   const parts = shape.map((size, axis) => {
     const offset = Math.floor(index.offset / (strides[axis] as number)) % size
-    return { offset, terms: new Map<V, number>(), least: offset, most: offset }
+    return { offset, factors: index.factors.map(() => 0), least: offset, most: offset }
   })
-  for (const [variable, factor] of index.terms) {
-    if (variable.extent === 1) continue
-    const axis = strides.findIndex((stride) => factor % stride === 0)
-    const [part, step] = [parts[axis] as (typeof parts)[number], factor / (strides[axis] as number)]
-    part.terms.set(variable, step)
-    part[step < 0 ? 'least' : 'most'] += step * (variable.extent - 1)
+  for (let variable = 0; variable < index.factors.length; variable++) {
+    const factor = index.factors[variable] as number
+    const last = (extents[variable] as number) - 1
+    if (factor === 0 || last === 0) continue
+    let axis = 0
+    while (factor % (strides[axis] as number) !== 0) axis++
+    const part = parts[axis] as (typeof parts)[number]
+    const step = factor / (strides[axis] as number)
+    part.factors[variable] = step
+    if (step < 0) part.least += step * last
+    else part.most += step * last
   }
   return parts.every(({ least, most }, axis) => least >= 0 && most < (shape[axis] as number)) ? parts : undefined
 }
@@ -83,14 +102,11 @@ export function coordinatesOf<V extends Variable>(index: Linear<V>, shape: Shape
 export function compose(outer: View, inner: View): View | undefined {
   if (lengthOf(outer.shape) === 0) return { ...outer, offset: 0 }
   // This is the usual case, of a view of a reshaped array, and needs none of the work below.
-  if (inner.offset === 0 && isContiguous(inner)) return outer
-  const axes = outer.shape.map((extent) => ({ extent }))
-  const terms = axes.map((axis, index): [Variable, number] => [axis, outer.strides[index] as number])
-  const index = { offset: outer.offset, terms: new Map(terms.filter(([, stride]) => stride !== 0)) }
+  if (isContiguous(inner)) return inner.offset === 0 ? outer : { ...outer, offset: outer.offset + inner.offset }
   const { shape, strides, offset } = simplify(inner)
-  const coordinates = coordinatesOf(index, shape)
+  const coordinates = coordinatesOf({ offset: outer.offset, factors: outer.strides }, outer.shape, shape)
   const sum = coordinates && weightedSum(offset, coordinates, strides)
-  return sum && { shape: outer.shape, strides: axes.map((axis) => sum.terms.get(axis) ?? 0), offset: sum.offset }
+  return sum && { shape: outer.shape, strides: sum.factors, offset: sum.offset }
 }
 
 export function transposed(shape: Shape, order: readonly number[]): View {
@@ -103,12 +119,15 @@ export function transposed(shape: Shape, order: readonly number[]): View {
 }
 
 export function stretched(method: string, shape: Shape, target: Shape): View {
-  const [strides, added] = [stridesOf(shape), target.length - shape.length]
-  if (added < 0 || shape.some((size, axis) => size !== 1 && size !== target[added + axis])) {
-    throw new RangeError(`${method}: the shape ${show(shape)} does not broadcast to ${show(target)}`)
+  const added = target.length - shape.length
+  const strides = target.map(() => 0)
+  for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--] as number) {
+    if (added < 0 || (shape[axis] !== 1 && shape[axis] !== target[added + axis])) {
+      throw new RangeError(`${method}: the shape ${show(shape)} does not broadcast to ${show(target)}`)
+    }
+    if (shape[axis] !== 1) strides[added + axis] = stride
   }
-  const strideOf = (axis: number): number => (axis < 0 || shape[axis] === 1 ? 0 : (strides[axis] as number))
-  return { shape: target, strides: target.map((_, axis) => strideOf(axis - added)), offset: 0 }
+  return { shape: target, strides, offset: 0 }
 }
 
 export function flipped(shape: Shape, axes: readonly number[]): View {

@@ -66,16 +66,18 @@ export interface ElementType {
   readonly kind: 'signed' | 'unsigned' | 'float' | 'complex'
   /** For a complex type, the type of its two parts. */
   readonly part?: ElementType
+  /** Gives the name of `array`, which tells types apart where they are part of a cache key. */
+  toJSON(): string
 }
 
 /** A value that reaches a kernel as an argument, so that no kernel is built for it. A complex one is `[re, im]`. */
 export interface Scalar {
   readonly type: ElementType
-  readonly value: number | bigint | readonly [number, number]
+  readonly value: number | bigint | readonly number[]
 }
 
 function row(array: ArrayType<Elements>, name: string, kind: ElementType['kind'], part?: ElementType): ElementType {
-  return { array, name, kind, bytes: array.BYTES_PER_ELEMENT, part }
+  return { array, name, kind, bytes: array.BYTES_PER_ELEMENT, part, toJSON: () => array.name }
 }
 
 export const UCHAR = row(Uint8Array, 'uchar', 'unsigned')
@@ -91,6 +93,9 @@ export const CLAMPED = row(Uint8ClampedArray, 'uchar', 'unsigned')
 export const BOOL = row(Bool, 'uchar', 'unsigned')
 export const COMPLEX64 = row(Complex64, 'float2', 'complex', FLOAT)
 export const COMPLEX128 = row(Complex128, 'double2', 'complex', DOUBLE)
+
+/** A sum of floats with about 48 significant bits, which no user's array has. helpers/pairs.ts describes it. */
+export const FLOAT_PAIR = row(typeName('FloatPair', 16, 'never given'), 'float4', 'float')
 
 /** The element types that are scalar types of OpenCL C. */
 export const ELEMENT_TYPES: readonly ElementType[] = [
@@ -185,7 +190,7 @@ export function promote(method: string, all: readonly ElementType[]): ElementTyp
   if (all.includes(FLOAT)) return FLOAT
   if (all.includes(HALF)) return HALF
   const signed = all.find((type) => type.kind === 'signed')
-  const bytes = Math.max(...all.map((type) => (signed && type.kind === 'unsigned' ? 2 : 1) * type.bytes))
+  const bytes = Math.max(...[...new Set(all)].map((type) => (signed && type.kind === 'unsigned' ? 2 : 1) * type.bytes))
   const type = sized(signed ? 'signed' : 'unsigned', bytes)
   if (type) return type === UCHAR ? CLAMPED : type
   throw new TypeError(`${method}: no type holds both BigUint64Array and ${signed?.array.name}; convert one with astype`)

@@ -68,9 +68,13 @@ export function load(array: string, index: Expr, type: ElementType): Expr {
   return { op: 'load', type, detail: array, args: [index] }
 }
 
-/** Element `first + lane` of an array, by one load for all four lanes. `first` is a multiple of 4. */
-export function loadLane(array: string, first: Expr, lane: number, type: ElementType): Expr {
-  return { op: 'lane', type, detail: String(lane), args: [{ op: 'load4', type, detail: array, args: [first] }] }
+/**
+ * Element `first + lane` of an array, by one load for all four lanes. `first` must be a multiple of 4 unless there is
+ * a `count`. Then only so many elements are read, and the last of them fills the other lanes.
+ */
+export function loadLane(array: string, first: Expr, lane: number, type: ElementType, count?: Expr): Expr {
+  const four: Expr = { op: 'load4', type, detail: array, args: count ? [first, count] : [first] }
+  return { op: 'lane', type, detail: String(lane), args: [four] }
 }
 
 /** The complex number of two parts. */

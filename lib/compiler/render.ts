@@ -21,6 +21,13 @@ export function store4Code(type: ElementType, array: string, first: string, valu
   return `*(global ${storageOfFour(type)} *)(${array} + (${first})) = (${storageOfFour(type)})(${lanes.join(', ')})`
 }
 
+function load4Code(type: ElementType, array: string, first: string, count: string | undefined): string {
+  const whole = `*(global const ${storageOfFour(type)} *)(${array} + ${first})`
+  if (count === undefined) return whole
+  const lanes = [0, 1, 2, 3].map((lane) => `${array}[${first}${lane > 0 ? ` + min(${lane}, ${count} - 1)` : ''}]`)
+  return `${count} == 4 && (${first} & 3) == 0 ? ${whole} : (${storageOfFour(type)})(${lanes.join(', ')})`
+}
+
 function codeOf({ op, type, detail }: Expr, args: string[]): string {
   const [a = '', b, c] = args
   switch (op) {
@@ -39,7 +46,7 @@ function codeOf({ op, type, detail }: Expr, args: string[]): string {
     case 'load':
       return loadCode(type, detail, a)
     case 'load4':
-      return `*(global const ${storageOfFour(type)} *)(${detail} + ${a})`
+      return load4Code(type, detail, a, b)
     case 'lane':
       return type.part ? `${a}.s${2 * Number(detail)}${2 * Number(detail) + 1}` : fromStorage(type, `${a}.s${detail}`)
     case 'pair':

@@ -3,12 +3,21 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type * as api from '../../index'
 
+/** The key of a member's method that is called, with a scope's id, when that scope returns the member. */
+export const OUTLIVES_SCOPE = Symbol('outlives a scope')
+
+export interface Member extends api.Releasable {
+  [OUTLIVES_SCOPE]?(scopeId: number): void
+}
+
 export interface Scope {
   id: number
   parent: Scope | undefined
   isOpen: boolean
-  /** The scope's members that are not wrappers. The addon knows the wrappers, without keeping them alive. */
-  otherMembers: Set<api.Releasable>
+  /** The arrays that were made in the scope. The addon knows the wrappers, without keeping them alive. */
+  arrays: Member[]
+  /** The other members that are not wrappers, if there are any. */
+  adopted: Set<Member> | undefined
 }
 
 export const scopeStorage = new AsyncLocalStorage<Scope>()
@@ -22,6 +31,11 @@ export function nearestOpen(scope: Scope | undefined): Scope | undefined {
 
 export function currentScope(): Scope | undefined {
   return nearestOpen(scopeStorage.getStore())
+}
+
+/** Does what `scope.adopt` does, but more quickly, for a new array. */
+export function joinCurrentScope(member: api.Releasable): void {
+  currentScope()?.arrays.push(member)
 }
 
 /** Calls `work` so that no scope releases what it makes. */

@@ -2,10 +2,12 @@
 // whatever is not listed here can change without a look at either.
 
 export { guarded, internal, keepingFailures, quietly } from './addon'
+export { Batch, type BatchArgument, keyOf } from './batch'
 export { bytesOf, checkOptions, flag, isRecord, mismatch, some, text, toPath, unknownOption, whole } from './checks'
-export { outsideScopes } from './current-scope'
+export { joinCurrentScope, OUTLIVES_SCOPE, outsideScopes } from './current-scope'
 export { rejecting } from './errors'
-export { LAUNCH_KEYS, RUN_KEYS, tryAwaitedLaunch } from './launch'
+export { LAUNCH_KEYS, RUN_KEYS } from './launch'
+export { LazyProgram } from './lazy-program'
 export { allocate } from './runtime'
 export { type Store, storeOf } from './store'
 export { TokenMap } from './token-map'

@@ -41,8 +41,8 @@ export interface Internal {
   infoRows(of: Class): InfoRow[]
   /** Whether a command on the default queue would wait for a user event, and so might never run. */
   isBehindUserEvent(context: CLContext): boolean
-  /** Whether nothing but the default queue can still reach this buffer: no sub-buffer, image or other queue. */
-  isLeftAlone(buffer: CLBuffer): boolean
+  /** Whether nothing but the default queue can still reach this buffer: no other queue, and no image or sub-buffer beyond the `ownParts` that the caller keeps. */
+  isLeftAlone(buffer: CLBuffer, ownParts: number): boolean
   isReleased(wrapper: object): boolean
   joinScope(id: number, wrapper: unknown): void
   launch(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): CLEvent | undefined
@@ -56,9 +56,9 @@ export interface Internal {
   readRawInfo(wrapper: object, code: number): Uint8Array
   /** Releases a wrapper with all that it owns, and gives those of them that JavaScript can still reach. */
   release(wrapper: object): object[]
-  /** Readies a new or used block for its next array, which starts with no failures. A released block is left alone. */
-  resetBlock(block: CLBuffer): void
   run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): Promise<void>
+  /** Runs the commands in `numbers` from 1 up to `end` on the default queue, and leaves in `numbers[0]` how many have succeeded. `isAwaited` says that `finishArrays` comes next, whose marker is then sent along with the launches. */
+  runBatch(context: CLContext, numbers: Float64Array, end: number, launchCount: number, isAwaited: boolean): void
   runSync(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): void
   /** A timer that fake timers leave alone. It does not keep the process alive. */
   setAlarm(milliseconds: number, listener: () => void): void

@@ -13,7 +13,7 @@ const MAX_ARGUMENTS = 32
 // The position of each field of `Packed`, in src/node/kernel/packed.rs.
 const [DIMENSIONS, FLAGS, GLOBAL_SIZES, LOCAL_SIZES, OFFSETS] = [0, 1, 2, 5, 8]
 const [KERNEL, QUEUE, ARGUMENT_COUNT, ARGUMENTS] = [11, 12, 13, 14]
-const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT, IS_AWAITED] = [1, 2, 4, 8, 16]
+const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT] = [1, 2, 4, 8]
 const [NUMBER, WRAPPER, LOCAL, NULL] = [0, 1, 2, 3]
 
 /** The latest range, and for the usual launch its arguments too. */
@@ -93,13 +93,6 @@ export function tryPackedLaunch(kernel: api.CLKernel, queue: unknown, args: read
   } catch (thrown) {
     throw realError(thrown, '')
   }
-}
-
-/** The same for a launch on the default queue, when `finishArrays` is about to wait for it. It packs `range` first. */
-export function tryAwaitedLaunch(kernel: api.CLKernel, range: api.KernelRange, args: readonly unknown[]): boolean {
-  packRange(kernel, range, LAUNCH_KEYS)
-  packed[FLAGS] = (packed[FLAGS] as number) | IS_AWAITED
-  return tryPackedLaunch(kernel, undefined, args)
 }
 
 export function local(typeOrSize: api.ArrayType | number, length?: number): api.LocalMemory {

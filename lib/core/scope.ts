@@ -1,21 +1,32 @@
 // Releases what a function makes, except what it returns.
 
+import { setTimeout } from 'node:timers'
 import { types } from 'node:util'
 import type * as api from '../../index'
 import { guarded, internal } from './addon'
 import { isRecord, mismatch } from './checks'
-import { currentScope, nearestOpen, type Scope, scopeStorage } from './current-scope'
+import { currentScope, type Member, nearestOpen, OUTLIVES_SCOPE, type Scope, scopeStorage } from './current-scope'
 import { CLWrapper } from './wrapper'
+
+const STORAGE_LINGERS_MS = 50
 
 const closeScope = guarded('scope', internal.closeScope)
 const escaped = new WeakSet<object>()
 let lastId = 0
 let openScopes = 0
+let isDisablingSoon = false
 
 function join(object: api.Releasable, owner: Scope | undefined): void {
   if (!owner) return
   if (object instanceof CLWrapper) internal.joinScope(owner.id, object)
-  else owner.otherMembers.add(object)
+  else if (OUTLIVES_SCOPE in object) owner.arrays.push(object as Member)
+  else owner.adopted = (owner.adopted ?? new Set()).add(object)
+}
+
+/** An array's context matters only in a scope that has wrappers, and its type never does. Both take long to search. */
+function contentsOfArray(array: object, hasWrappers: boolean): unknown[] {
+  const { context, arrayType } = array as Record<string, unknown>
+  return Object.values(array).filter((value) => value !== arrayType && (hasWrappers || value !== context))
 }
 
 /** The values that an object holds in plain sight. A wrapper's store is among them. Only a plain object has its getters run. */
@@ -31,32 +42,51 @@ function contentsOf(object: object): unknown[] {
 }
 
 /** Every object in `result`, with all that its wrappers need. */
-function reachable(result: unknown): Set<unknown> {
+function reachable(result: unknown, hasWrappers: boolean): Set<unknown> {
   const found = new Set([result])
   for (const value of found) {
     if (Object(value) !== value) continue
-    for (const item of contentsOf(value as object)) if (Object(item) === item) found.add(item)
+    const object = value as object
+    const contents = OUTLIVES_SCOPE in object ? contentsOfArray(object, hasWrappers) : contentsOf(object)
+    for (const item of contents) if (Object(item) === item) found.add(item)
   }
   return found
 }
 
+/** While the storage is enabled, every promise in the process is a little slower. Switching costs more than a launch. */
+function disableStorageSoon(): void {
+  if (isDisablingSoon) return
+  isDisablingSoon = true
+  const disable = (): void => {
+    isDisablingSoon = false
+    if (openScopes === 0) scopeStorage.disable()
+  }
+  setTimeout(disable, STORAGE_LINGERS_MS).unref()
+}
+
 function close(own: Scope, result: unknown): void {
   own.isOpen = false
-  const members = [...(closeScope(own.id) as api.CLWrapper[]), ...own.otherMembers]
-  own.otherMembers.clear()
-  // While the storage is enabled, every promise in the process is a little slower.
-  if (--openScopes === 0) scopeStorage.disable()
-  const kept = reachable(result)
-  for (const member of members.reverse()) {
+  const wrappers = closeScope(own.id) as Member[]
+  const hasWrappers = wrappers.length > 0 || own.adopted !== undefined
+  const members = hasWrappers ? [...wrappers, ...(own.adopted ?? []), ...own.arrays] : own.arrays
+  own.arrays = []
+  own.adopted = undefined
+  if (--openScopes === 0) disableStorageSoon()
+  const kept = reachable(result, hasWrappers)
+  const survivors: Member[] = []
+  for (let index = members.length - 1; index >= 0; index--) {
+    const member = members[index] as Member
     if (escaped.has(member)) continue
-    if (kept.has(member)) join(member, nearestOpen(own.parent))
+    if (kept.has(member)) survivors.push(member)
     else member.release()
   }
+  for (const member of survivors) join(member, nearestOpen(own.parent))
+  for (const member of survivors.reverse()) member[OUTLIVES_SCOPE]?.(own.id)
 }
 
 function run<T>(work: () => T): T {
   if (typeof work !== 'function') throw mismatch('scope', 'a function', work)
-  const own: Scope = { id: ++lastId, parent: currentScope(), isOpen: true, otherMembers: new Set() }
+  const own: Scope = { id: ++lastId, parent: currentScope(), isOpen: true, arrays: [], adopted: undefined }
   const succeed = <R>(result: R): R => {
     close(own, result)
     return result

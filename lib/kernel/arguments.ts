@@ -49,6 +49,13 @@ export function factsOf(value: object, position: number, placeOf: (position: num
   return facts
 }
 
+/** The facts of a `DeviceArray` that no kernel has had yet. A loop passes a new one in each turn. */
+export function factsOfArray(value: unknown): Facts | undefined {
+  if (typeof value !== 'object' || value === null || !(TO_BUFFER in value) || !('ndim' in value)) return undefined
+  const { arrayType, length, shape, context } = value as unknown as OnDevice
+  return { element: typeOfConstructor('', arrayType), length, shape, context }
+}
+
 /**
  * Puts the host arrays among `args` into the form that goes to the device. Each gets memory of its own there, so two
  * that share memory here must be the same array, unless both are only read.

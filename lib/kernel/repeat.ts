@@ -5,7 +5,7 @@ import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
 import { LAUNCH_KEYS } from '../core/extension'
-import { type Facts, knownFacts } from './arguments'
+import { type Facts, factsOfArray, knownFacts } from './arguments'
 import type { Call } from './enqueue'
 import { choosesGroups } from './groups'
 import { type Range, readRange } from './range'
@@ -19,14 +19,14 @@ interface Move {
 
 function isAlike(given: unknown, earlier: Type | Facts): boolean {
   if (typeof given === 'number') return typeOfNumber(given) === earlier
-  const facts = knownFacts(given)
+  const facts = knownFacts(given) ?? factsOfArray(given)
   if (facts === earlier) return true
   const { element, length, shape, context } = earlier as Facts
   return (
     facts !== undefined &&
     facts.element === element &&
     facts.length === length &&
-    facts.shape === shape &&
+    (facts.shape === shape || String(facts.shape) === String(shape)) &&
     facts.context === context
   )
 }

@@ -1,11 +1,11 @@
 // A kernel for one combination of argument types, and its program in each context.
 
-import { type CLBuffer, type CLContext, type CLDevice, CLError, type CLKernel, type CLProgram } from '../../index'
+import { type CLBuffer, type CLContext, type CLDevice, CLError, type CLKernel } from '../../index'
 import { flagsFor } from '../compiler/flags'
 import { messageOf } from '../compiler/js/messages'
 import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
 import type { Translation } from '../compiler/js/translate'
-import { guarded, internal, outsideScopes } from '../core/extension'
+import { guarded, internal, LazyProgram, outsideScopes } from '../core/extension'
 
 const describeChecks = guarded('createKernel', internal.describeChecks)
 
@@ -14,18 +14,18 @@ export class Programs {
   isReleased = false
   private readonly bySource = new WeakMap<CLContext, Map<string, Build>>()
   /** Weak, so that a context that the user has dropped can be collected. */
-  private readonly all = new Set<WeakRef<CLProgram>>()
+  private readonly all = new Set<WeakRef<LazyProgram>>()
 
-  buildOf(context: CLContext, source: string): Build {
+  buildOf(context: CLContext, text: string, name: string): Build {
     const builds = this.bySource.get(context) ?? new Map<string, Build>()
-    const build = builds.get(source) ?? {}
-    this.bySource.set(context, builds.set(source, build))
-    return build
-  }
-
-  add(program: CLProgram): void {
-    for (const old of this.all) if (!old.deref()) this.all.delete(old)
-    this.all.add(new WeakRef(program))
+    this.bySource.set(context, builds)
+    if (!builds.has(text)) {
+      const program = new LazyProgram(context, () => ({ text, name, flags: flagsFor(context.devices, text) }))
+      for (const old of this.all) if (!old.deref()) this.all.delete(old)
+      this.all.add(new WeakRef(program))
+      builds.set(text, { program })
+    }
+    return builds.get(text) as Build
   }
 
   release(): void {
@@ -36,8 +36,9 @@ export class Programs {
 }
 
 interface Build {
+  readonly program: LazyProgram
+  /** The program's kernel, once the addon has been told about its checks. */
   kernel?: CLKernel
-  pending?: Promise<unknown>
 }
 
 export function checkLive(name: string, { isReleased }: Programs): void {
@@ -80,25 +81,10 @@ export class Variant {
     let build = this.builds.get(context)
     if (!build) {
       for (const device of context.devices) this.checkDevice(device)
-      build = this.programs.buildOf(context, this.source)
+      build = this.programs.buildOf(context, this.source, kernelName(this.name))
       this.builds.set(context, build)
     }
     return build
-  }
-
-  private options({ devices }: CLContext): { flags: string[]; name: string } {
-    return { flags: flagsFor(devices, this.source), name: kernelName(this.name) }
-  }
-
-  private take(build: Build, program: CLProgram): CLKernel {
-    if (build.kernel || this.programs.isReleased) program.release()
-    else {
-      build.kernel = outsideScopes(() => program.kernels[kernelName(this.name)] as CLKernel)
-      if (this.messages.length > 0) describeChecks(build.kernel, this.id, this.messages)
-      this.programs.add(program)
-    }
-    checkLive(this.name, this.programs)
-    return build.kernel as CLKernel
   }
 
   /** The buffer of a table among the parameters. It lasts as long as this variant and the context do. */
@@ -114,29 +100,22 @@ export class Variant {
   }
 
   isBuilt(context: CLContext): boolean {
-    return this.buildIn(context).kernel !== undefined
+    return this.buildIn(context).program.isBuilt
   }
 
   /** The kernel. If it has not been built yet, this blocks for that. */
   kernelIn(context: CLContext): CLKernel {
     const build = this.buildIn(context)
-    return (
-      build.kernel ??
-      this.take(
-        build,
-        outsideScopes(() => context.buildProgramSync(this.source, this.options(context))),
-      )
-    )
+    if (build.kernel) return build.kernel
+    checkLive(this.name, this.programs)
+    build.kernel = build.program.kernel(kernelName(this.name))
+    if (this.messages.length > 0) describeChecks(build.kernel, this.id, this.messages)
+    return build.kernel
   }
 
-  /** Builds it off the JavaScript thread. */
+  /** Builds the kernel off the JavaScript thread. */
   async build(context: CLContext): Promise<void> {
-    const build = this.buildIn(context)
-    build.pending ??= outsideScopes(() => context.buildProgram(this.source, this.options(context)))
-      .then((program) => this.take(build, program))
-      .finally(() => {
-        build.pending = undefined
-      })
-    await build.pending
+    await this.buildIn(context).program.build()
+    checkLive(this.name, this.programs)
   }
 }

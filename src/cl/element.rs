@@ -117,6 +117,10 @@ impl Element {
                 out.extend_from_slice(&half::f16::from_f64(value).to_ne_bytes());
             }
             (Half | Float | Double, _) => return Err(too_large()),
+            // Most arguments are small sizes, which need no arithmetic in 128 bits.
+            (Int | UInt, Number::Float(value)) if value >= 0.0 && f64::from(value as i32) - value == 0.0 => {
+                (value as i32).to_ne_bytes().into_iter().for_each(|byte| out.push(byte));
+            }
             _ => out.extend_from_slice(
                 self.integer(number)?.to_le_bytes().get(..self.size()).unwrap_or_default(),
             ),

@@ -1,10 +1,11 @@
 // What every method of `DeviceArray` does before and after its own function in this folder runs.
 
 import { CLContext, defaultContext } from '../../../index'
-import { Value, withTemporaries } from '../graph/value'
-import { refuseComplex } from '../operations'
-import { Engine } from '../runtime/engine'
+import { type Backend, Value } from '../graph/value'
+import { backendOf } from '../opencl/backend'
 import { type ArrayHandle, arrayOf, liveValue, operandOf } from './handle'
+import { refuseComplex } from './operands'
+import { Call } from './replay'
 
 /** The arguments that a method accepts. */
 export interface Accepts {
@@ -13,12 +14,14 @@ export interface Accepts {
   readonly most: number
   /** Whether the array and its operands may be complex. */
   readonly takesComplex: boolean
+  /** Whether the method's nodes depend on what is known of the elements, so that replay.ts must not repeat them. */
+  readonly checksElements?: boolean
   /** Advice for the error about a wrong number of arguments. */
   readonly hint?: string
 }
 
 function argumentCounts(takesComplex: boolean) {
-  const between = (least: number, most: number): Accepts => ({ least, most, takesComplex })
+  const between = (least: number, most: number): Accepts => ({ least, most, takesComplex, checksElements: false })
   return {
     none: between(0, 0),
     one: between(1, 1),
@@ -36,6 +39,14 @@ export const REAL = argumentCounts(false)
 /** For a method of real and complex arrays. */
 export const ANY_TYPE = argumentCounts(true)
 
+/** For a method that checks indices on the device. */
+export const withIndices = ({ least, most, takesComplex }: Accepts): Accepts => ({
+  least,
+  most,
+  takesComplex,
+  checksElements: true,
+})
+
 /** A method's own work. The array comes as its value, and so does each argument that is an array. */
 type Work<A, B, C, Result> = (method: string, self: Value, first: A, second: B, third: C) => Result
 
@@ -48,10 +59,14 @@ export function checkCount(method: string, { least, most, hint }: Accepts, args:
   throw new TypeError(`${method} takes ${count}, got ${args.length}${hint ? `; ${hint}` : ''}`)
 }
 
+function refuseComplexAmong(method: string, operands: readonly unknown[]): void {
+  for (const operand of operands) refuseComplex(method, operand)
+}
+
 /**
  * Runs a method of `array`. This checks that all arrays are alive and of one context, and that `args`, the method's
- * `arguments`, are what it `accepts`. A value that `work` returns becomes an array, and the other values that it has
- * made are released. The element type of the result is known only at run time, so the method's signature states it.
+ * `arguments`, are what it `accepts`. A value that `work` returns becomes an array. The element type of the result
+ * is known only at run time, so the method's signature states it.
  */
 export function call<Result, A, B, C>(
   array: ArrayHandle,
@@ -62,22 +77,21 @@ export function call<Result, A, B, C>(
   first?: NoInfer<A>,
   second?: NoInfer<B>,
   third?: NoInfer<C>,
+  isAwaited = false,
 ): Result {
   const self = liveValue(method, array)
-  checkCount(method, accepts, args)
-  const a = operandOf(method, self.engine, first) as A
-  const b = operandOf(method, self.engine, second) as B
-  const c = operandOf(method, self.engine, third) as C
-  if (!accepts.takesComplex) {
-    refuseComplex(method, self)
-    refuseComplex(method, a)
-    refuseComplex(method, b)
-    refuseComplex(method, c)
-  }
-  return withTemporaries(() => {
-    const result = work(method, self, a, b, c)
-    return (result instanceof Value ? arrayOf(result) : result) as Result
-  })
+  if (args.length < accepts.least || args.length > accepts.most) checkCount(method, accepts, args)
+  const a = operandOf(method, self.backend, first) as A
+  const b = (second === undefined ? second : operandOf(method, self.backend, second)) as B
+  const c = (third === undefined ? third : operandOf(method, self.backend, third)) as C
+  const own = isAwaited || accepts.checksElements ? undefined : new Call(method, self, a, b, c)
+  const replayed = own?.replay()
+  if (replayed) return arrayOf(method, replayed) as Result
+  if (!accepts.takesComplex) refuseComplexAmong(method, [self, a, b, c])
+  const result = work(method, self, a, b, c)
+  if (!(result instanceof Value)) return result as Result
+  own?.remember(result)
+  return arrayOf(method, result) as Result
 }
 
 /** Runs a method that returns a promise, and so reports every failure by rejecting. */
@@ -93,7 +107,7 @@ export function callAwaited<Result, A, B, C>(
 ): Promise<Result> {
   // An async function would do the same, at the price of one more promise to wait for.
   try {
-    return Promise.resolve(call<Result, A, B, C>(array, method, args, accepts, work, first, second, third))
+    return Promise.resolve(call<Result, A, B, C>(array, method, args, accepts, work, first, second, third, true))
   } catch (error) {
     return Promise.reject(error)
   }
@@ -111,25 +125,23 @@ function ownArguments(args: unknown[]): unknown[] {
   return args.length === 3 && Array.isArray(list) && typeof index === 'number' && list[index] === item ? [item] : args
 }
 
-/** Splits the arguments of a static method into the engine of its optional context, and at most `most` others. */
-export function withEngine(method: string, most: number, given: unknown[]): [Engine, unknown[]] {
+/** Splits the arguments of a static method into the backend of its optional context, and at most `most` others. */
+export function withBackend(method: string, most: number, given: unknown[]): [Backend, unknown[]] {
   const hasContext = given[0] instanceof CLContext || (given[0] === undefined && given.length > 1)
   const args = hasContext ? given.slice(1) : ownArguments(given)
   checkCount(method, { least: 0, most, takesComplex: true }, args)
-  return [Engine.of(method, (hasContext && given[0]) || defaultContext()), args]
+  return [backendOf(method, (hasContext && given[0]) || defaultContext()), args]
 }
 
-/** The array of the value that `work` returns. The other values that `work` has made are released. */
-export function arrayFrom<Result>(work: () => Value): Result {
-  return withTemporaries(() => arrayOf(work()) as Result)
-}
+/** The array of a static method's result. The method's signature states the element type. */
+export const arrayFrom = <Result>(method: string, value: Value): Result => arrayOf(method, value) as Result
 
-/** Runs a static method that takes an optional context, and then the arguments that `maker` has after its engine. */
+/** Runs a static method that takes an optional context, and then the arguments that `maker` has after its backend. */
 export function make<Result>(
   method: string,
-  maker: (engine: Engine, ...args: never[]) => Value,
+  maker: (backend: Backend, ...args: never[]) => Value,
   given: unknown[],
 ): Result {
-  const [engine, args] = withEngine(method, maker.length - 1, given)
-  return arrayFrom(() => maker(engine, ...(args as never[])))
+  const [backend, args] = withBackend(method, maker.length - 1, given)
+  return arrayFrom(method, maker(backend, ...(args as never[])))
 }

@@ -1,13 +1,13 @@
 // What the methods that take a function or an expression have in common.
 
 import type { ElementType } from '../../compiler/element-types'
-import { type Accumulation, accumulationOfText } from '../accumulation'
 import type { Value } from '../graph/value'
-import { refuseComplex, variablesOf } from '../operations'
+import { type Accumulation, accumulationOfText } from './accumulation'
 import { operandOf } from './handle'
+import { refuseComplex, variablesOf } from './operands'
 
 /** The compiler for JavaScript functions. Loading it takes time, so that waits until a program uses a function. */
-export const scripts = (): typeof import('../functions') => require('../functions')
+export const scripts = (): typeof import('./functions') => require('./functions')
 
 /** Applies the user's function to each element. The arrays among `variables` reach the compiler as their values. */
 export function applyFunction(
@@ -18,7 +18,7 @@ export function applyFunction(
   purpose: ElementType | 'test',
   precision: unknown,
 ): Value {
-  const unwrap = (given: unknown): unknown => operandOf(method, self.engine, given)
+  const unwrap = (given: unknown): unknown => operandOf(method, self.backend, given)
   return scripts().applyToElements({ method, fn: fn as never, variables, unwrap, precision }, self, purpose)
 }
 
@@ -47,9 +47,9 @@ export function accumulationOf(
 }
 
 /** The names of an expression's variables, each with its scalar or the value of its array. */
-export function namedOperands(method: string, { engine }: Value, variables: unknown): [string, unknown][] {
+export function namedOperands(method: string, { backend }: Value, variables: unknown): [string, unknown][] {
   return variablesOf(method, variables).map(([name, given]) => {
-    const operand = operandOf(method, engine, given)
+    const operand = operandOf(method, backend, given)
     refuseComplex(`${method}: ${name}`, operand)
     return [name, operand]
   })

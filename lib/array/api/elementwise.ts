@@ -6,8 +6,10 @@ import * as ir from '../../compiler/ir'
 import * as operators from '../../compiler/operators'
 import { arithmetic, call, convert, truth } from '../../compiler/operators'
 import { checkOptions } from '../../core/extension'
-import { compute } from '../graph/defer'
+import { compute } from '../graph/nodes'
 import { Value } from '../graph/value'
+import type { PrecisionOption } from '../types'
+import { applyFunction, namedOperands, refusePrecision } from './callbacks'
 import {
   apply,
   castTo,
@@ -18,10 +20,8 @@ import {
   numericOf,
   type Typing,
   type Write,
-} from '../operations'
-import { boundOf, truthOf } from '../scalars'
-import type { PrecisionOption } from '../types'
-import { applyFunction, namedOperands, refusePrecision } from './callbacks'
+} from './operands'
+import { boundOf, truthOf } from './scalars'
 
 // Arithmetic
 

@@ -1,13 +1,15 @@
 // The hold that an array has on its value: lifetime, memory and printing. `DeviceArray` extends this class with the
 // operations. The two are apart so that the functions in this folder can recognize arrays without importing their caller.
 
-import { type ArrayType, type CLBuffer, type CLContext, CLError, scope } from '../../../index'
-import { storeOf } from '../../core/extension'
-import { copyOf, store, storedPart } from '../graph/store'
-import { Value, withTemporaries } from '../graph/value'
-import { previewOf } from '../preview'
-import type { Engine } from '../runtime/engine'
+import { type ArrayType, type CLBuffer, type CLContext, CLError } from '../../../index'
+import { joinCurrentScope, OUTLIVES_SCOPE, storeOf } from '../../core/extension'
+import type { Use } from '../graph/backend'
+import { copyOf } from '../graph/nodes'
+import { type Backend, storedNow, Value } from '../graph/value'
 import type { Elements } from '../types'
+import { forgetChecks } from './positions'
+import { previewOf } from './preview'
+import { withoutReshape } from './transfer'
 
 /** The method by which a kernel asks an argument for its buffer. */
 const LEND = Symbol.for('opencl-napi.buffer')
@@ -20,9 +22,6 @@ const NOT_A_NUMBER =
   'arithmetic; gt, ge, lt, le, eq or ne to compare; bitAnd, bitOr, bitXor, bitNot, shiftLeft or shiftRight for bits. ' +
   'For one element, await at(...)'
 
-/** What the borrower of an array's memory does: `'read'` it, `'write'` it now, or `'keep'` it to write at any time. */
-type Use = 'read' | 'write' | 'keep'
-
 /** The value of an array. Throws if the array or its context is released. */
 export let liveValue: (method: string, array: ArrayHandle) => Value
 
@@ -33,7 +32,7 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
   readonly length: number
   /** The element type: the constructor of a typed array, or `Bool`, `Half`, `Complex64` or `Complex128`. */
   readonly arrayType: ArrayType<T>
-  readonly #shape: readonly number[]
+  #shape: readonly number[]
   #value: Value | undefined
 
   protected constructor(value: Value) {
@@ -41,15 +40,17 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
       throw new TypeError('A DeviceArray is made by DeviceArray.from, zeros, range, random or wrap')
     this.#value = value.retain()
     this.#shape = value.shape
-    this.context = value.engine.context
+    this.context = value.backend.context
     this.length = value.length
     this.arrayType = value.type.array as ArrayType<T>
-    scope.adopt(this)
+    joinCurrentScope(this)
   }
 
   /** The size of each axis. The elements lie in row-major order. */
   get shape(): readonly number[] {
-    return Object.freeze(this.#shape)
+    // Values share their shapes, and V8 is slow to read a frozen array, so the user gets a copy.
+    if (!Object.isFrozen(this.#shape)) this.#shape = Object.freeze(this.#shape.slice())
+    return this.#shape
   }
 
   /** The number of axes, from 0 to 8. */
@@ -87,43 +88,40 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
   protected [INSPECT](depth: number): string {
     if (!(#value in this)) return 'DeviceArray.prototype'
     const head = `DeviceArray<${this.arrayType.name}>(${this.#shape.join(', ')})`
-    if (this.released || this.#value?.isLost) return `${head} released`
-    return depth < 0 ? head : `${head} ${withTemporaries(() => previewOf(this.#live('inspect')))}`
+    if (this.released || this.#value?.memory?.isLost) return `${head} released`
+    return depth < 0 ? head : `${head} ${previewOf(this.#live('inspect'))}`
+  }
+
+  /** @internal The typings leave this out, since the core's need `@types/node`. */
+  protected [OUTLIVES_SCOPE](scopeId: number): void {
+    if (this.#value?.isLazy && !this.context.released) this.#value.backend.pacer.noteResult(this.#value, scopeId)
   }
 
   /** The array's memory, for a kernel or for the user. */
   protected [LEND](use: Use): CLBuffer {
     let value = this.#live('buffer')
-    if (value.isExposed) return value.lend()
-    const { engine } = value
-    const part = storedPart(value)
-    engine.blocking(() => {
-      if (use === 'read' && part?.source.length === value.length) value = part.source
-      else if (use === 'read' || !value.isShared) store(value)
-      else {
-        // Views, and operations that have not run yet, keep the old memory.
-        const own = withTemporaries(() => copyOf(value).retain())
-        value.release()
-        this.#value = value = own
-      }
-    })
-    if (value.fault?.error instanceof CLError) throw value.fault.error
-    const buffer = value.lend()
-    engine.handOver(buffer)
-    if (use === 'keep') {
-      value.expose()
-      // A scope that keeps the buffer then keeps this array too.
-      storeOf(buffer).owner = this
-    }
+    const { backend } = value
+    if (value.isExposed) return backend.lend(value, use)
+    if (use === 'read') value = withoutReshape(value)
+    else if (value.holders > 1) {
+      // Views, and operations that have not run yet, keep the old memory.
+      const shared = value
+      this.#value = value = copyOf(shared).retain()
+      shared.release()
+    } else forgetChecks(value)
+    backend.storeBlocking(value)
+    const buffer = backend.lend(value, use)
+    // A scope that keeps the buffer then keeps this array too.
+    if (use === 'keep') storeOf(buffer).owner = this
     return buffer
   }
 
   #live(method: string): Value {
     const value = this.#value
-    if (!value || value.isLost) {
+    if (!value || value.memory?.isLost) {
       throw new CLError(`${method}: the DeviceArray${value ? "'s buffer" : ''} is released`, 'ERR_CL_RELEASED')
     }
-    value.engine.check(method)
+    value.backend.check(method)
     return value
   }
 
@@ -132,23 +130,32 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
   }
 }
 
-/** The value of an array that lives on `engine`. Any other argument is returned as it is. */
-export function operandOf(method: string, engine: Engine, given: unknown): unknown {
+/** The value of an array that lives on `backend`. Any other argument is returned as it is. */
+export function operandOf(method: string, backend: Backend, given: unknown): unknown {
   if (!(given instanceof ArrayHandle)) return given
   const value = liveValue(method, given)
-  if (value.engine === engine) return value
+  if (value.backend === backend) return value
   throw new TypeError(`${method} needs arrays of one context, but these are of two; copy one through toArray and from`)
 }
 
-let construct: (value: Value) => ArrayHandle
+/** Makes a `DeviceArray` of a value as it is. */
+export let construct: (value: Value) => ArrayHandle
 
 /** `DeviceArray` passes its private constructor here once, when the class is defined. */
 export function constructArraysWith(create: (value: Value) => ArrayHandle): void {
   construct = create
 }
 
-/** A new `DeviceArray` that holds a value made by the running operation. */
-export function arrayOf(value: Value): ArrayHandle {
+/** A new `DeviceArray` that holds the result of the user's `method`. */
+export function arrayOf(method: string, result: Value): ArrayHandle {
   // A result cannot stay lazy if it reads memory that may be written without our knowing.
-  return construct(value.isExposed ? copyOf(value) : value)
+  const value = result.isExposed ? storedNow(result.isLazy ? result : copyOf(result)) : result
+  const array = construct(value)
+  if (value.isLazy) {
+    // A method that ends in a view of its own work is shown with that work.
+    const named = value.base.isLazy && !value.base.method ? value.base : value
+    named.method ??= method
+    value.backend.pacer.noteArray(value)
+  }
+  return array
 }

@@ -3,11 +3,12 @@
 import { needsDouble, realOf } from '../../compiler/element-types'
 import { checkOptions, mismatch, whole } from '../../core/extension'
 import { Value } from '../graph/value'
-import { convolve } from '../routines/convolve/index'
-import { inverseRealTransform, realTransform, transform } from '../routines/fft/index'
-import { matmul as multiply } from '../routines/matmul/index'
+import { checkDouble } from '../profile'
 import { distinctAxes } from '../shape'
 import type { ConvolveOptions, MatmulOptions, TransformOptions } from '../types'
+import { convolve } from './convolve/index'
+import { inverseRealTransform, realTransform, transform } from './fft/index'
+import { matmul as multiply } from './matmul'
 
 function arrayArgument(method: string, given: unknown): Value {
   if (given instanceof Value) return given
@@ -27,7 +28,7 @@ function transformAxes(method: string, self: Value, options?: TransformOptions, 
   const { axis = -1 } = checkOptions(method, options, optionNames)
   const axes = distinctAxes(method, axis, self.shape.length)
   if (axes.length === 0) throw new RangeError(`${method} needs at least one axis`)
-  self.engine.checkDouble(method, needsDouble(realOf(self.type)))
+  checkDouble(self.backend.profile, method, needsDouble(realOf(self.type)))
   return axes
 }
 

@@ -1,5 +1,6 @@
 // Makes arrays from host data or from nothing. Each function takes a static method's arguments, without the context.
 
+import { randomBytes } from 'node:crypto'
 import { types } from 'node:util'
 import { CLBuffer, type TypedArray } from '../../../index'
 import {
@@ -9,6 +10,8 @@ import {
   DOUBLE,
   type ElementType,
   FLOAT,
+  HALF,
+  holds,
   INT,
   isComplexScalar,
   isInteger,
@@ -16,31 +19,48 @@ import {
   typeOfConstructor,
   typeOfData,
   UCHAR,
+  ULONG,
 } from '../../compiler/element-types'
 import { infix, select } from '../../compiler/ir'
 import { arithmetic, call, convert, integer } from '../../compiler/operators'
 import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/extension'
-import { compute, indices, reshape, viewOf } from '../graph/defer'
-import { Value } from '../graph/value'
-import { type NpyData, readNpy } from '../npy'
-import { castTo, constant, uint } from '../operations'
-import { random as draw } from '../routines/random'
-import { upload, uploadNested } from '../routines/transfer'
-import { Engine } from '../runtime/engine'
-import { elementOf } from '../scalars'
-import { axesOf, checkLimits, isList, MAX_AXES, shapeFor, shapeOf } from '../shape'
+import * as graph from '../graph/nodes'
+import { compute, constant, indices, reshape, viewOf } from '../graph/nodes'
+import { type Backend, storedNow, type Value } from '../graph/value'
+import { backendOf } from '../opencl/backend'
+import { checkDouble } from '../profile'
+import { axesOf, checkLimits, isList, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
 import type { FromOptions, Pixels, PrecisionOption, RandomOptions } from '../types'
 import { transposed } from '../view'
 import { scripts } from './callbacks'
 import { operandOf } from './handle'
+import { type NpyData, readNpy } from './npy'
+import { castTo, uint } from './operands'
+import { surveyUpload } from './positions'
+import { elementOf } from './scalars'
+import { upload, uploadNested } from './transfer'
 
-function checkedType(method: string, engine: Engine, type: ElementType): ElementType {
-  engine.checkDouble(method, type === COMPLEX128)
+function checkedType(method: string, backend: Backend, type: ElementType): ElementType {
+  checkDouble(backend.profile, method, type === COMPLEX128)
   return type
 }
 
-const typeOf = (method: string, engine: Engine, given: unknown): ElementType =>
-  checkedType(method, engine, typeOfConstructor(`${method}: the type`, given))
+const typeOf = (method: string, backend: Backend, given: unknown): ElementType =>
+  checkedType(method, backend, typeOfConstructor(`${method}: the type`, given))
+
+/** Uploads the user's data, which is a moment for lazy work to free the memory of earlier arrays. */
+function uploaded(backend: Backend, type: ElementType, data: TypedArray, shape: Shape): Value {
+  backend.pacer.noteAllocation(data.byteLength)
+  const value = upload(backend, type, data, shape)
+  surveyUpload(value, data)
+  return value
+}
+
+/** Stores a value that has no inputs. Its memory is taken at the call, as that of an upload is. */
+function allocated(value: Value): Value {
+  value.backend.pacer.noteAllocation(value.bytes)
+  return storedNow(value)
+}
 
 /** The complex type of data in which each real part is followed by its imaginary part. */
 function interleavedType(data: TypedArray): ElementType {
@@ -58,28 +78,28 @@ function beginsWithComplex(nested: unknown): boolean {
   return isComplexScalar(first)
 }
 
-export function from(engine: Engine, data: unknown, options?: unknown): Value {
+export function from(backend: Backend, data: unknown, options?: unknown): Value {
   const given = checkOptions('from', options as FromOptions, ['shape', 'type'])
-  const type = given.type === undefined ? undefined : typeOf('from', engine, given.type)
+  const type = given.type === undefined ? undefined : typeOf('from', backend, given.type)
   if (types.isTypedArray(data)) {
-    const own = checkedType('from', engine, type?.part ? interleavedType(data) : typeOfData('from: the data', data))
+    const own = checkedType('from', backend, type?.part ? interleavedType(data) : typeOfData('from: the data', data))
     const length = data.byteLength / own.bytes
     const shape = given.shape === undefined ? shapeOf('from', length) : shapeFor('from', given.shape, length)
-    return castTo('from', upload(engine, own, data, shape), type ?? own)
+    return castTo('from', uploaded(backend, own, data, shape), type ?? own)
   }
   if (!isList(data) && !['number', 'bigint', 'boolean'].includes(typeof data) && !isComplexScalar(data)) {
     throw mismatch('from: the data', 'a typed array, or numbers in arrays', data)
   }
-  const value = uploadNested('from', engine, type ?? (beginsWithComplex(data) ? complexOf(FLOAT) : FLOAT), data)
+  const value = uploadNested('from', backend, type ?? (beginsWithComplex(data) ? complexOf(FLOAT) : FLOAT), data)
   return given.shape === undefined ? value : reshape(value, shapeFor('from', given.shape, value.length))
 }
 
-export function fromImageData(engine: Engine, image: unknown): Value {
+export function fromImageData(backend: Backend, image: unknown): Value {
   if (typeof image !== 'object' || image === null) throw mismatch('fromImageData', '{ data, width, height }', image)
   const { data, width, height } = image as Pixels
-  const type = checkedType('fromImageData', engine, typeOfData('fromImageData: data', data))
+  const type = checkedType('fromImageData', backend, typeOfData('fromImageData: data', data))
   const shape = [whole('fromImageData: height', height), whole('fromImageData: width', width), 4]
-  return upload(engine, type, data, shapeFor('fromImageData', shape, data.length))
+  return uploaded(backend, type, data, shapeFor('fromImageData', shape, data.length))
 }
 
 /** Reads a `.npy` file from its path or its bytes. */
@@ -88,49 +108,69 @@ export function readSource(source: unknown): Promise<NpyData> {
   return readNpy(isPath ? toPath('load', source) : bytesOf('load, if not given a path,', source))
 }
 
-export function fromNpy(engine: Engine, { type, shape, isFortran, data }: NpyData): Value {
-  engine.check('load')
-  const stored = upload(engine, checkedType('load', engine, type), data, isFortran ? shape.toReversed() : shape)
+export function fromNpy(backend: Backend, { type, shape, isFortran, data }: NpyData): Value {
+  backend.check('load')
+  const stored = uploaded(backend, checkedType('load', backend, type), data, isFortran ? shape.toReversed() : shape)
   return isFortran ? viewOf(stored, transposed(stored.shape, axesOf(shape).reverse())) : stored
 }
 
-export function zeros(engine: Engine, type: unknown, shape: unknown): Value {
-  return Value.stored(engine, typeOf('zeros', engine, type), shapeOf('zeros', shape), (bytes) =>
-    engine.pool.produce(bytes, (block) => bytes > 0 && engine.fill(block, 0, bytes)),
-  )
+export function zeros(backend: Backend, type: unknown, shape: unknown): Value {
+  return allocated(graph.zeros(backend, typeOf('zeros', backend, type), shapeOf('zeros', shape)))
 }
 
-export function full(engine: Engine, type: unknown, shape: unknown, value: unknown): Value {
-  return constant(engine, shapeOf('full', shape), elementOf('full: the value', typeOf('full', engine, type), value))
+export function full(backend: Backend, type: unknown, shape: unknown, value: unknown): Value {
+  return constant(backend, shapeOf('full', shape), elementOf('full: the value', typeOf('full', backend, type), value))
 }
 
-export function range(engine: Engine, type: unknown, shape: unknown): Value {
-  const own = typeOf('range', engine, type)
-  return castTo('range', indices(engine, shapeOf('range', shape)), own)
+export function range(backend: Backend, type: unknown, shape: unknown): Value {
+  const own = typeOf('range', backend, type)
+  return castTo('range', indices(backend, shapeOf('range', shape)), own)
 }
 
-export function random(engine: Engine, type: unknown, shape: unknown, options?: unknown): Value {
-  const own = typeOf('random', engine, type)
+function draw(backend: Backend, type: ElementType, shape: Shape, options?: RandomOptions): Value {
+  const given = checkOptions('random', options, ['seed', 'distribution'])
+  const { seed = randomBytes(8).readBigUInt64LE(), distribution = 'uniform' } = given
+  const isNumeric = typeof seed === 'number' || typeof seed === 'bigint'
+  if (!isNumeric || !holds(ULONG, seed)) {
+    const wanted = 'a whole number from 0 to 2^64 - 1 (a bigint beyond 2^53)'
+    throw new (isNumeric ? RangeError : TypeError)(
+      `random: seed needs ${wanted}, got ${isNumeric ? seed : typeof seed}`,
+    )
+  }
+  if (distribution !== 'uniform' && distribution !== 'normal') {
+    throw new TypeError(`random: distribution needs 'uniform' or 'normal', got ${String(distribution)}`)
+  }
+  if (type === HALF)
+    throw new TypeError('random cannot draw Half elements; draw a Float32Array, and convert it with astype')
+  if (distribution === 'normal' && type.kind !== 'float') {
+    throw new TypeError(`random: the normal distribution needs Float32Array or Float64Array, got ${type.array.name}`)
+  }
+  const params = { isNormal: distribution === 'normal' }
+  return allocated(graph.node(backend, 'random', params, [{ type: ULONG, value: seed }], type, shape))
+}
+
+export function random(backend: Backend, type: unknown, shape: unknown, options?: unknown): Value {
+  const own = typeOf('random', backend, type)
   if (own.part) throw new TypeError('random makes no complex numbers; join two arrays with DeviceArray.complex')
-  const drawn = draw(engine, own === BOOL ? UCHAR : own, shapeOf('random', shape), options as RandomOptions)
+  const drawn = draw(backend, own === BOOL ? UCHAR : own, shapeOf('random', shape), options as RandomOptions)
   return own === BOOL ? compute('lowest bit', [drawn], ([byte]) => infix(byte, '&', integer(1), BOOL)) : drawn
 }
 
-export function eye(engine: Engine, type: unknown, size: unknown): Value {
-  const own = typeOf('eye', engine, type)
+export function eye(backend: Backend, type: unknown, size: unknown): Value {
+  const own = typeOf('eye', backend, type)
   const sides = shapeOf('eye', size)
   const [rows = 0, columns = rows] = sides
   if (sides.length < 1 || sides.length > 2)
     throw new RangeError(`eye needs a size or [rows, columns], got ${sides.length} sizes`)
   checkLimits('eye', [rows, columns])
-  const inputs = [indices(engine, [rows, 1]), indices(engine, [columns])]
+  const inputs = [indices(backend, [rows, 1]), indices(backend, [columns])]
   return compute('eye', inputs, ([row, column]) => convert(infix(row, '==', column, INT), own), `eye ${own.array.name}`)
 }
 
 /** The last number is exact, and integers are rounded down, as in NumPy. */
-export function linspace(engine: Engine, type: unknown, first: unknown, last: unknown, count: unknown): Value {
-  const own = typeOf('linspace', engine, type)
-  const numbers = indices(engine, shapeOf('linspace', count))
+export function linspace(backend: Backend, type: unknown, first: unknown, last: unknown, count: unknown): Value {
+  const own = typeOf('linspace', backend, type)
+  const numbers = indices(backend, shapeOf('linspace', count))
   const [start, end] = [first, last].map((given) => {
     const number = typeof given === 'bigint' ? Number(given) : given
     if (typeof number !== 'number') throw mismatch('linspace', 'numbers for its ends', given)
@@ -157,7 +197,7 @@ export function linspace(engine: Engine, type: unknown, first: unknown, last: un
 }
 
 export function generate(
-  engine: Engine,
+  backend: Backend,
   type: unknown,
   shape: unknown,
   fn: unknown,
@@ -166,20 +206,15 @@ export function generate(
 ): Value {
   if (typeof fn !== 'function') throw mismatch('generate', 'a function after the shape', fn)
   const { precision } = checkOptions('generate', options, ['precision'])
-  const unwrap = (given: unknown): unknown => operandOf('generate', engine, given)
+  const unwrap = (given: unknown): unknown => operandOf('generate', backend, given)
   const callback = { method: 'generate', fn: fn as never, variables, unwrap, precision }
-  return scripts().generate(callback, engine, typeOf('generate', engine, type), shapeOf('generate', shape))
+  return scripts().generate(callback, backend, typeOf('generate', backend, type), shapeOf('generate', shape))
 }
 
 export function wrap(buffer: unknown, options?: unknown): Value {
   if (!(buffer instanceof CLBuffer)) throw mismatch('wrap', 'a CLBuffer', buffer)
   if (buffer.flags.includes('write-only')) throw new TypeError('wrap needs a buffer that kernels may read')
-  const engine = Engine.of('wrap', buffer.context)
+  const backend = backendOf('wrap', buffer.context)
   const { shape = buffer.length } = checkOptions('wrap', options as FromOptions, ['shape'])
-  return Value.borrowing(
-    engine,
-    typeOf('wrap', engine, buffer.arrayType),
-    shapeFor('wrap', shape, buffer.length),
-    buffer,
-  )
+  return backend.wrap(typeOf('wrap', backend, buffer.arrayType), buffer, shapeFor('wrap', shape, buffer.length))
 }

@@ -12,25 +12,27 @@ import {
   roundedTo,
   summedAs,
   typeOfData,
+  UINT,
   ULONG,
 } from '../../compiler/element-types'
 import { checkOptions, flag, whole } from '../../core/extension'
-import { bodyOf, type Form, scanned } from '../accumulation'
-import { broadcast, flatten, indices, reshape } from '../graph/defer'
-import { Value } from '../graph/value'
-import { castTo, checkOperand, constant, elementsOf, express, flagsOf, numericOf } from '../operations'
-import { gather as gatherAt, positionsOf } from '../routines/gather'
-import * as counting from '../routines/histogram'
-import { alongRows, argSortRows, searchSorted as search, sortRows, topOfRows } from '../routines/order'
-import { widened } from '../routines/reducers'
-import { scatter as scatterAt } from '../routines/scatter'
-import * as selecting from '../routines/select'
-import * as sorting from '../routines/sort'
-import { upload, uploadNested } from '../routines/transfer'
+import type { Form } from '../graph/forms'
+import { broadcast, constant, flatten, indices, node, reshape, viewOf } from '../graph/nodes'
+import { failureOf, holding, Value } from '../graph/value'
 import { axisOf, checkLimits, isSameShape, lengthOf, MAX_AXES, type Shape, show } from '../shape'
 import type { AxisOption, Elements, HistogramOptions, PrecisionOption, ScanOptions } from '../types'
+import { wholeView } from '../view'
+import { scanned } from './accumulation'
 import { accumulationOf, applyFunction, namedOperands, refusePrecision } from './callbacks'
 import { type ArrayHandle, arrayOf } from './handle'
+import * as counting from './histogram'
+import { longTypeOf } from './lines'
+import { castTo, checkOperand, elementsOf, express, flagsOf, numericOf } from './operands'
+import { gather as gatherAt, positionsOf } from './positions'
+import { preciseScalar, preciseTypeOf } from './precise'
+import * as selecting from './selecting'
+import { alongRows, sortFlat, sortRows, topOfRows } from './sorting'
+import { upload, uploadNested } from './transfer'
 
 /** The checked axis of a method that treats the array as flat if it is given none. */
 function optionalAxis(method: string, self: Value, axis: unknown): number | undefined {
@@ -41,7 +43,7 @@ export function cumsum(method: string, self: Value, given?: ScanOptions): Value 
   const options = checkOptions(method, given, ['axis', 'exclusive'])
   const axis = optionalAxis(method, self, options.axis)
   const type = summedAs(self.type)
-  const start = { type: type.kind === 'float' ? DOUBLE : type, value: 0 }
+  const start = type.kind === 'float' ? preciseScalar(preciseTypeOf(self.backend.profile, type), 0) : { type, value: 0 }
   return scanned(self, axis, flag('cumsum: exclusive', options.exclusive, false), type, { start, form: '+' })
 }
 
@@ -65,16 +67,12 @@ function sortAxis(method: string, self: Value, options?: AxisOption): number | u
   return optionalAxis(method, self, checkOptions(method, options, ['axis']).axis)
 }
 
-export function toSorted(method: string, self: Value, options?: AxisOption): Value {
+/** `toSorted` or `argSort`, whichever `method` names. */
+export function sort(method: string, self: Value, options?: AxisOption): Value {
   const axis = sortAxis(method, self, options)
-  return axis === undefined ? sorting.sort(self) : (alongRows(self, [axis], (rows) => [sortRows(rows)])[0] as Value)
-}
-
-export function argSort(method: string, self: Value, options?: AxisOption): Value {
-  const axis = sortAxis(method, self, options)
-  return axis === undefined
-    ? sorting.argSort(self)
-    : (alongRows(self, [axis], (rows) => [argSortRows(rows)])[0] as Value)
+  const givesIndices = method === 'argSort'
+  if (axis === undefined) return sortFlat(self, givesIndices)
+  return alongRows(self, [axis], (rows) => [sortRows(rows, givesIndices)])[0] as Value
 }
 
 export function topK(
@@ -90,7 +88,10 @@ export function topK(
   const size = value.shape[axis ?? 0] as number
   if (k > size) throw new RangeError(`topK: k is ${k}, but there are only ${size} elements to choose from`)
   const best = alongRows(value, [axis ?? 0], (rows) => topOfRows(rows, k, flag('topK: largest', options.largest, true)))
-  return { values: arrayOf(best[0] as Value), indices: arrayOf(best[1] as Value) }
+  return holding(best, () => ({
+    values: arrayOf(method, best[0] as Value),
+    indices: arrayOf(method, best[1] as Value),
+  }))
 }
 
 export function gather(method: string, self: Value, indices: unknown, options?: AxisOption): Value {
@@ -99,20 +100,26 @@ export function gather(method: string, self: Value, indices: unknown, options?: 
   return gatherAt(self, indices, axis, axis + 1, self.shape[axis] as number)
 }
 
-/** A copy of `target` with `values` at the user's `indices`. `form` combines them with what is there, in the type `wide`. */
+/**
+ * A copy of `target` with `values` at the user's `indices`. `form` combines them with what is there, and for
+ * `isPrecise` does so with more digits than a float has.
+ */
 function scattered(
   method: string,
   target: Value,
   indices: unknown,
   values: unknown,
   form?: Form,
-  wide = target.type,
+  isPrecise = false,
 ): Value {
-  const { engine, type } = target
+  const { backend, type, shape } = target
   const { positions } = positionsOf(method, target, indices, target.length)
-  const terms = broadcast(method, elementsOf(method, engine, wide, values), positions.shape)
-  const body = form ? bodyOf(engine, form, wide) : 'return b'
-  return castTo(method, scatterAt(castTo(method, target, wide), positions, terms, body), type)
+  const own = form === '+' && type === HALF ? FLOAT : type
+  const terms = broadcast(method, elementsOf(method, backend, own, values), positions.shape)
+  if (positions.length === 0)
+    return Object.assign(viewOf(target, wholeView(shape)), { failure: failureOf([positions, terms]) })
+  const inputs = [castTo(method, target, own), positions, terms]
+  return castTo(method, node(backend, 'scatter', { form, isPrecise }, inputs, own, shape), type)
 }
 
 const SCATTER_FORMS = new Map<unknown, Form>([
@@ -132,14 +139,12 @@ export function scatter(
   const form = SCATTER_FORMS.get(combine)
   if (combine !== undefined && !form)
     throw new TypeError(`scatter: combine needs 'add', 'min' or 'max', got ${String(combine)}`)
-  if (form !== '+') return scattered(method, self, indices, values, form)
-  const target = castTo(method, self, numericOf(self.type))
-  return scattered(method, target, indices, values, form, self.type === HALF ? FLOAT : target.type)
+  return scattered(method, form === '+' ? castTo(method, self, numericOf(self.type)) : self, indices, values, form)
 }
 
 /** Selects along the leading axes by a mask of fewer axes, as NumPy's `x[mask]` does. */
 function filterLeading(self: Value, mask: Value): Promise<ArrayHandle> {
-  const { engine, type, shape } = self
+  const { backend, type, shape } = self
   const rest = shape.slice(mask.shape.length)
   if (!isSameShape(mask.shape, shape.slice(0, mask.shape.length))) {
     const reason = `a mask of the shape ${show(mask.shape)} does not match the leading axes of ${show(shape)}`
@@ -147,11 +152,13 @@ function filterLeading(self: Value, mask: Value): Promise<ArrayHandle> {
   }
   const shapeFor = (count: number): Shape => checkLimits('filter', [count, ...rest])
   if (lengthOf(rest) === 0) {
-    const empty = (kept: Value): Value => constant(engine, shapeFor(kept.length), { type, value: 0 })
-    return selecting.filter(mask, flagsOf(mask), (kept) => arrayOf(empty(kept)))
+    const empty = (kept: Value): Value => constant(backend, shapeFor(kept.length), { type, value: 0 })
+    return selecting.filter(mask, flagsOf(mask), (kept) => arrayOf('filter', empty(kept)))
   }
   const flags = flagsOf(broadcast('filter', reshape(mask, [...mask.shape, ...rest.map(() => 1)]), shape))
-  return selecting.filter(self, flags, (kept) => arrayOf(reshape(kept, shapeFor(kept.length / lengthOf(rest)))))
+  return selecting.filter(self, flags, (kept) =>
+    arrayOf('filter', reshape(kept, shapeFor(kept.length / lengthOf(rest)))),
+  )
 }
 
 export function filter(
@@ -173,21 +180,24 @@ export function filter(
         : express('filter', self, test, namedOperands(method, self, variables))
   if (flags.length !== self.length)
     throw new RangeError(`filter: the variables must broadcast to ${show(self.shape)}, but make ${show(flags.shape)}`)
-  return selecting.filter(self, flags, arrayOf)
+  return selecting.filter(self, flags, (kept) => arrayOf(method, kept))
 }
 
-export function nonzero(_method: string, self: Value): Promise<ArrayHandle> {
-  return selecting.filter(indices(self.engine, self.shape), flagsOf(self), arrayOf)
+export function nonzero(method: string, self: Value): Promise<ArrayHandle> {
+  return selecting.filter(indices(self.backend, self.shape), flagsOf(self), (kept) => arrayOf(method, kept))
 }
 
-export function unique(_method: string, self: Value): Promise<{ values: ArrayHandle; counts: ArrayHandle }> {
-  return selecting.unique(self, (values, counts) => ({ values: arrayOf(values), counts: arrayOf(counts) }))
+export function unique(method: string, self: Value): Promise<{ values: ArrayHandle; counts: ArrayHandle }> {
+  return selecting.unique(self, (values, counts) => ({
+    values: arrayOf(method, values),
+    counts: arrayOf(method, counts),
+  }))
 }
 
 /** The values to search for. Numbers from the host are compared as they are, so they get the array's type only if that holds them all. */
-function wantedOf(method: string, { engine, type }: Value, given: unknown): Value {
+function wantedOf(method: string, { backend, type }: Value, given: unknown): Value {
   if (given instanceof Value) return given
-  if (ArrayBuffer.isView(given)) return upload(engine, typeOfData(method, given), given as Elements)
+  if (ArrayBuffer.isView(given)) return upload(backend, typeOfData(method, given), given as Elements)
   if (!Array.isArray(given)) checkOperand(method, type, given)
   const items: unknown[] = [given].flat(MAX_AXES)
   const holdsAll = (candidate: ElementType): boolean =>
@@ -196,14 +206,15 @@ function wantedOf(method: string, { engine, type }: Value, given: unknown): Valu
         ? holds(candidate, item as number | bigint) && (typeof item !== 'bigint' || candidate.bytes === 8)
         : typeof item === 'number' && Object.is(roundedTo(candidate, item), item),
     )
-  return uploadNested(method, engine, [computedAs(type), DOUBLE, LONG, ULONG].find(holdsAll) ?? DOUBLE, given)
+  return uploadNested(method, backend, [computedAs(type), DOUBLE, LONG, ULONG].find(holdsAll) ?? DOUBLE, given)
 }
 
 export function searchSorted(method: string, self: Value, values: unknown, options?: { side?: unknown }): Value {
   const { side = 'left' } = checkOptions(method, options, ['side'])
   if (side !== 'left' && side !== 'right')
     throw new TypeError(`searchSorted: side needs 'left' or 'right', got ${String(side)}`)
-  return search(self, wantedOf(method, self, values), side === 'right')
+  const wanted = wantedOf(method, self, values)
+  return node(self.backend, 'search', { isRight: side === 'right' }, [self, wanted], UINT, wanted.shape)
 }
 
 export function bincount(method: string, self: Value, options: { length: number; weights?: unknown }): Value {
@@ -212,9 +223,9 @@ export function bincount(method: string, self: Value, options: { length: number;
   if (given.weights === undefined) return counting.bincount(positionsOf(method, self, self, length).positions, length)
   const [[, weights]] = namedOperands(method, self, { weights: given.weights }) as [[string, unknown]]
   if (!(weights instanceof Value)) throw new TypeError('bincount: weights needs a DeviceArray')
-  const type = weights.type.kind === 'float' ? weights.type : widened(weights.type)
-  const zeros = constant(self.engine, [length], { type, value: 0 })
-  return scattered(method, zeros, self, weights, '+', type.kind === 'float' ? DOUBLE : type)
+  const type = weights.type.kind === 'float' ? weights.type : longTypeOf(weights.type)
+  const zeros = constant(self.backend, [length], { type, value: 0 })
+  return scattered(method, zeros, self, weights, '+', type.kind === 'float')
 }
 
 export function histogram(_method: string, self: Value, options: HistogramOptions): Value {

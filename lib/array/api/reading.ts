@@ -1,15 +1,14 @@
-// The methods that bring an array to the host, or wait for it.
+// The methods that bring an array to the host, wait for it, or tell how it would be computed.
 
-import { checkOptions, mismatch, toPath } from '../../core/extension'
-import { viewOf } from '../graph/defer'
-import { store, storedPart } from '../graph/store'
-import { type Value, withTemporaries } from '../graph/value'
-import { writeNpy } from '../npy'
-import { allocateFor, download, downloadInto, elementsIn, nest } from '../routines/transfer'
-import { checked } from '../runtime/fault'
+import { checkOptions, flag, mismatch, toPath } from '../../core/extension'
+import { viewOf } from '../graph/nodes'
+import { holding, type Value } from '../graph/value'
 import { show } from '../shape'
 import { picked, positionOf } from '../view'
+import { reserveOf } from './growing'
 import { ArrayHandle, liveValue, operandOf } from './handle'
+import { writeNpy } from './npy'
+import { allocateFor, download, downloadInto, elementsIn, nest, withoutReshape } from './transfer'
 
 export function toArray(method: string, self: Value, options?: { into?: unknown }): Promise<unknown> {
   return download(self, checkOptions(method, options, ['into']).into)
@@ -20,31 +19,45 @@ export async function toNested(_method: string, self: Value): Promise<unknown> {
 }
 
 export function at(method: string, self: Value, args: readonly unknown[]): Promise<unknown> {
-  const { engine, shape } = self
-  const position = args.map((given) => operandOf(method, engine, given))
+  const { backend, shape } = self
+  const position = args.map((given) => operandOf(method, backend, given))
   if (position.length !== shape.length)
     throw new RangeError(`at needs ${shape.length} positions for the shape ${show(shape)}, got ${position.length}`)
   const selectors = position.map((given, axis) => positionOf(method, given, shape[axis] as number, axis))
   return download(viewOf(self, picked(method, shape, selectors))).then((data) => elementsIn(self.type, data)[0])
 }
 
+/** The value that has to be stored for `value` to be in memory. Storing a view of all of it would only copy that. */
+const toStore = (value: Value): Value => reserveOf(value) ?? withoutReshape(value)
+
 export function ready(_method: string, self: Value): Promise<void> {
-  // A reshaped array is in memory if its source is, and storing it would only copy that.
-  const part = storedPart(self)
-  return checked(() => {
-    const stored = part?.source.length === self.length && !self.fault ? part.source : self
-    return self.engine.finish(store(stored, true), stored.isShared)
-  })
+  const stored = toStore(self)
+  self.backend.store([stored], true)
+  return self.backend.finish(stored)
 }
 
-/** Checks all arrays before it starts on any, and starts on all before it waits for any. */
+/** Checks all arrays before it starts on any. The arrays of one context get one plan. */
 export async function allReady(arrays: readonly unknown[]): Promise<void> {
   const values = arrays.map((array) => {
-    if (array instanceof ArrayHandle) return liveValue('ready', array)
+    if (array instanceof ArrayHandle) return toStore(liveValue('ready', array))
     throw mismatch('ready', 'a DeviceArray for each argument', array)
   })
-  // The callback is async so that a launch that throws does not leave the earlier promises without a handler.
-  await Promise.all(values.map(async (value) => withTemporaries(() => ready('ready', value))))
+  const waits = holding(values, () => {
+    for (const backend of new Set(values.map((value) => value.backend))) {
+      backend.store(
+        values.filter((value) => value.backend === backend),
+        true,
+      )
+    }
+    // The callback is async so that a wait that throws does not leave the earlier promises without a handler.
+    return values.map(async (value) => value.backend.finish(value))
+  })
+  await Promise.all(waits)
+}
+
+export function explain(method: string, self: Value, options?: { source?: boolean }): string {
+  const { source } = checkOptions(method, options, ['source'])
+  return self.backend.explain(toStore(self), flag('explain: source', source, false))
 }
 
 export async function save(method: string, self: Value, path: unknown): Promise<void> {

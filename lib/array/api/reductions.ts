@@ -1,21 +1,21 @@
 // The reductions. With no `axis` each is awaited and gives a scalar; with one it gives an array at once.
 
-import { BOOL, DOUBLE, type ElementType } from '../../compiler/element-types'
-import { arithmetic, call, convert } from '../../compiler/operators'
+import { BOOL, DOUBLE, type ElementType, FLOAT_PAIR, LONG, ULONG } from '../../compiler/element-types'
+import { arithmetic } from '../../compiler/operators'
 import { checkOptions, flag, mismatch } from '../../core/extension'
-import { folded } from '../accumulation'
-import { imaginaryPart, joinParts, realPart } from '../complex'
-import { compute, flatten, reshape } from '../graph/defer'
+import { compute, flatten, reshape } from '../graph/nodes'
+import type { Reducer } from '../graph/operations'
 import { Value } from '../graph/value'
-import { castTo, commonTypeOf, numericOf, products } from '../operations'
-import { alongRows, aroundQuantile, between, quantileOfRows } from '../routines/order'
-import { reduce as reduceToHost } from '../routines/reduce'
-import { reduceAxes } from '../routines/reduce-axes'
-import * as reducers from '../routines/reducers'
-import { downloadOne } from '../routines/transfer'
-import { axesOf, distinctAxes, lengthOf, type Shape, show } from '../shape'
+import { axesOf, axisOf, distinctAxes, type Shape, show } from '../shape'
 import type { PrecisionOption, ReduceOptions, SpreadOption } from '../types'
+import { folded } from './accumulation'
 import { accumulationOf } from './callbacks'
+import { imaginaryPart, joinParts, realPart } from './complex'
+import { type Along, longTypeOf, realTotalsOf, reduced, totalsOf, totalsOfHalves } from './lines'
+import { castTo, commonTypeOf, numericOf } from './operands'
+import { dividedBy, exactProducts, isSingle, rootOf, squaredDistances, widened } from './precise'
+import { alongRows, aroundQuantile, between, quantileOfRows } from './sorting'
+import { downloadOne, downloadScalars } from './transfer'
 
 type Options = Partial<ReduceOptions & SpreadOption & PrecisionOption>
 
@@ -23,11 +23,8 @@ type Options = Partial<ReduceOptions & SpreadOption & PrecisionOption>
 type Reduced = Value | Promise<unknown>
 
 /** What is reduced, and along which axes. */
-interface Along {
+interface Request extends Along {
   value: Value
-  axes: number[]
-  /** The shape of the result. */
-  shape: Shape
   /** The number of elements that make one element of the result. */
   count: number
   /** Whether no axis was given, so that the result is a scalar on the host. */
@@ -49,22 +46,29 @@ function optionsOf(method: string, given: Options | undefined, names = AXIS_OPTI
 const collapsed = (shape: Shape, axes: readonly number[]): Shape =>
   shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
 
-function along(method: string, value: Value, { axis: given, keepDims }: Options): Along {
-  if (given === undefined) return { value, axes: axesOf(value.shape), shape: [], count: value.length, isAwaited: true }
-  const axes = given === 'all' ? axesOf(value.shape) : distinctAxes(method, given, value.shape.length)
-  const shape = keepDims ? collapsed(value.shape, axes) : value.shape.filter((_, axis) => !axes.includes(axis))
-  return { value, axes, shape, count: lengthOf(axes.map((axis) => value.shape[axis] as number)), isAwaited: false }
+function along(method: string, value: Value, { axis: given, keepDims }: Options): Request {
+  const { shape: own } = value
+  if (given === undefined) return { value, axes: axesOf(own), shape: [], count: value.length, isAwaited: true }
+  const axes =
+    typeof given === 'number'
+      ? [axisOf(method, given, own.length)]
+      : given === 'all'
+        ? axesOf(own)
+        : distinctAxes(method, given, own.length)
+  const shape = keepDims ? collapsed(own, axes) : own.filter((_, axis) => !axes.includes(axis))
+  let count = 1
+  for (const axis of axes) count *= own[axis] as number
+  return { value, axes, shape, count, isAwaited: false }
 }
 
 /** For a reduction that has no result for no elements. */
-function alongNonEmpty(method: string, value: Value, options: Options | undefined): Along {
+function alongNonEmpty(method: string, value: Value, options: Options | undefined): Request {
   const what = along(method, value, optionsOf(method, options))
   if (what.count > 0) return what
   const reason = what.isAwaited ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
   throw new RangeError(`${method} needs at least one element, but ${reason}`)
 }
 
-const by = ({ value, axes, shape }: Along, reducer: reducers.Reducer): Value => reduceAxes(value, axes, shape, reducer)
 const meanType = ({ type }: Value): ElementType => (type.kind === 'float' ? type : DOUBLE)
 
 /** A total is a `bigint` only for an array of 64-bit integers. */
@@ -72,27 +76,41 @@ function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<nu
   return type.bytes === 8 || type.kind === 'float' ? total : total.then(Number)
 }
 
+/** An awaited result keeps all its digits, and one along an axis is rounded to `type`. */
+function finished({ isAwaited }: Request, result: Value, type: ElementType): Reduced {
+  return isAwaited ? downloadOne(result) : castTo('reduce', result, type)
+}
+
+/** The exact sum of 64-bit integers. */
+async function unboundedSum(value: Value, what: Along): Promise<bigint> {
+  const [low = 0n, high = 0n] = (await downloadScalars(...totalsOfHalves(value, what))) as bigint[]
+  return low + (high << 32n)
+}
+
 /** Runs a linear reduction, which takes a complex array's real and imaginary parts one after the other. */
-function byParts(what: Along, reduction: (part: Along) => Reduced): Reduced {
+function byParts(what: Request, reduction: (part: Request) => Reduced): Reduced {
   if (!what.value.type.part) return reduction(what)
   const parts = [realPart(what.value), imaginaryPart(what.value)].map((value) => reduction({ ...what, value }))
   return what.isAwaited ? Promise.all(parts).then(([re, im]) => ({ re, im })) : joinParts(parts[0], parts[1])
 }
 
-function realSum(what: Along): Reduced {
-  const { value, count } = what
-  if (what.isAwaited) return totalOf(reduceToHost(value, reducers.sum(value)), value.type)
-  return by(what, reducers.sum(value, { count }))
+function realSum(what: Request): Reduced {
+  const { type } = what.value
+  const totals = totalsOf(what.value, what)
+  if (what.isAwaited) return totalOf(downloadOne(totals), type)
+  return type.kind === 'float' ? castTo('sum', totals, type) : totals
 }
 
 export function sum(method: string, self: Value, options?: Options): Reduced {
   return byParts(along(method, self, optionsOf(method, options)), realSum)
 }
 
-function realMean(what: Along): Reduced {
+function realMean(what: Request): Reduced {
   const { value, count } = what
-  if (!what.isAwaited) return by(what, reducers.mean(value, count, meanType(value)))
-  return reduceToHost(value, reducers.sum(value, { isUnbounded: true })).then((total) => Number(total) / count)
+  if (!what.isAwaited) return castTo('mean', dividedBy(realTotalsOf(value, what), count), meanType(value))
+  const mayWrap = value.type === LONG || value.type === ULONG
+  const total = mayWrap ? unboundedSum(value, what) : downloadOne(totalsOf(value, what))
+  return total.then((it) => Number(it) / count)
 }
 
 export function mean(method: string, self: Value, options?: Options): Reduced {
@@ -102,79 +120,55 @@ export function mean(method: string, self: Value, options?: Options): Reduced {
 /** An estimate of a product of integers that is below this shows that the product fits in 64 bits. */
 const EXACT_PRODUCT = 0.999 * 2 ** 63
 
-/** The product of all elements. Only 64-bit integers wrap. */
-async function productOf(what: Along): Promise<number | bigint> {
-  const { value } = what
-  const inFloats = (): Promise<number | bigint> => downloadOne(by(what, reducers.floatProduct(value, DOUBLE)))
-  if (value.type.kind === 'float') return inFloats()
-  const wrapped = downloadOne(by(what, reducers.integerProduct(value)))
-  if (value.type.bytes === 8) return wrapped
-  const [exact, estimate] = (await Promise.all([wrapped, inFloats()])).map(Number) as [number, number]
-  return Math.abs(estimate) < EXACT_PRODUCT ? exact : estimate
+function realProducts(what: Request): Value {
+  const factors = widened(what.value)
+  return reduced(factors, what, factors.type === FLOAT_PAIR ? 'multiply' : 'multiplyCarefully')
 }
 
+/** Of all the awaited products, only those of 64-bit integers wrap. */
 export function prod(method: string, self: Value, options?: Options): Reduced {
   const what = along(method, self, optionsOf(method, options))
-  if (what.isAwaited) return productOf(what)
-  return by(what, self.type.kind === 'float' ? reducers.floatProduct(self, self.type) : reducers.integerProduct(self))
+  if (self.type.kind === 'float') return finished(what, realProducts(what), self.type)
+  const wrapped = reduced(castTo(method, self, longTypeOf(self.type)), what, 'multiply')
+  if (!what.isAwaited || self.type.bytes === 8) return finished(what, wrapped, wrapped.type)
+  return downloadScalars(wrapped, realProducts(what)).then(([exact, estimate]) =>
+    Math.abs(estimate as number) < EXACT_PRODUCT ? Number(exact) : estimate,
+  )
 }
 
-/** `min` or `max`, whichever `method` names. */
+/** `min`, `max`, `argMin` or `argMax`, whichever `method` names. */
 export function extremum(method: string, self: Value, options?: Options): Reduced {
   const what = alongNonEmpty(method, self, options)
-  const reducer = reducers.extremum(self, method as 'min' | 'max')
-  return what.isAwaited ? reduceToHost(self, reducer) : by(what, reducer)
-}
-
-/** `argMin` or `argMax`, whichever `method` names. */
-export function argExtremum(method: string, self: Value, options?: Options): Reduced {
-  const what = alongNonEmpty(method, self, options)
-  const reducer = reducers.argExtremum(self, method as 'argMin' | 'argMax')
-  return what.isAwaited ? reduceToHost(self, reducer) : by(what, reducer)
+  const result = reduced(self, what, method as Reducer)
+  return finished(what, result, result.type)
 }
 
 /** `any` or `all`, whichever `method` names. */
 export function truth(method: string, self: Value, given?: Options): Reduced {
-  const options = optionsOf(method, given)
-  self.wasComputed = true
-  const what = along(method, castTo('truth', self, BOOL), options)
-  const result = by(what, method === 'any' ? reducers.ANY : reducers.ALL)
+  const what = along(method, castTo('truth', self, BOOL), optionsOf(method, given))
+  const result = reduced(what.value, what, method === 'any' ? 'max' : 'min')
   return what.isAwaited ? downloadOne(result).then((element) => element === 1) : result
 }
 
-/** Takes two passes, since the mean of the squares less the square of the mean would cancel most of its digits. */
-function spreadOf(method: string, what: Along, { ddof = 0 }: Options, type: ElementType): Value {
+function ddofOf(method: string, { ddof = 0 }: Options): number {
   if (typeof ddof !== 'number') throw mismatch(`${method}: ddof`, 'a number', ddof)
-  if (!(ddof >= 0 && Number.isFinite(ddof)))
-    throw new RangeError(`${method}: ddof needs a finite number from 0 on, got ${ddof}`)
-  const { value, axes, count } = what
-  const centre = reduceAxes(value, axes, collapsed(value.shape, axes), reducers.mean(value, count, DOUBLE))
-  const squares = compute('squared distance', [value, centre], ([a, b]) => {
-    const distance = arithmetic('-', a, b, DOUBLE)
-    return arithmetic('*', distance, distance, DOUBLE)
-  })
-  const source = value.type.kind === 'float' ? value.type : DOUBLE
-  const inputs = [
-    by({ ...what, value: squares }, reducers.sum(squares, { source })),
-    { type: DOUBLE, value: Math.max(count - ddof, 0) },
-  ]
-  return compute(
-    method,
-    inputs,
-    ([total, divisor]) => {
-      const variance = arithmetic('/', total, divisor, DOUBLE)
-      return convert(method === 'std' ? call('sqrt', [variance], DOUBLE) : variance, type)
-    },
-    `${method} ${type.array.name}`,
-  )
+  if (ddof >= 0 && Number.isFinite(ddof)) return ddof
+  throw new RangeError(`${method}: ddof needs a finite number from 0 on, got ${ddof}`)
 }
 
-/** `variance` or `std`, whichever `method` names. */
+/**
+ * `variance` or `std`, whichever `method` names. This takes two passes, since the mean of the squares less the square
+ * of the mean would cancel most of its digits.
+ */
 export function spread(method: string, self: Value, given?: Options): Reduced {
   const options = optionsOf(method, given, SPREAD_OPTIONS)
   const what = along(method, self, options)
-  if (what.isAwaited) return downloadOne(spreadOf(method, what, options, DOUBLE))
-  return spreadOf(method, what, options, meanType(self))
+  const { axes, count } = what
+  const divisor = Math.max(count - ddofOf(method, options), 0)
+  const centre = dividedBy(realTotalsOf(self, { axes, shape: collapsed(self.shape, axes) }), count)
+  const total = reduced(squaredDistances(self, centre), what, isSingle(self.type) ? 'add' : 'addCarefully')
+  const variance = dividedBy(total, divisor)
+  return finished(what, method === 'std' ? rootOf(variance) : variance, meanType(self))
 }
 
 function shareOf(given: unknown): number {
@@ -185,7 +179,7 @@ function shareOf(given: unknown): number {
 
 async function quantileOfAll(value: Value, q: number): Promise<number> {
   const [near, far, last, share] = aroundQuantile(reshape(value, [1, value.length]), q)
-  const [from = 0, to = 0, greatest] = (await Promise.all([near, far, last].map(downloadOne))).map(Number)
+  const [from = 0, to = 0, greatest] = (await downloadScalars(near, far, last)).map(Number)
   return Number.isNaN(greatest) ? Number.NaN : between(from, to, share)
 }
 
@@ -200,12 +194,12 @@ export function median(method: string, self: Value, options?: Options): Reduced 
   return quantile(method, self, 0.5, options)
 }
 
-/** A sum of products is as precise as a sum of elements of the operands' type. */
-function dotSum({ value, count, isAwaited }: Along, operands: readonly Value[]) {
-  const type = commonTypeOf('dot', operands)
-  if (type.kind === 'float') return reducers.sum(value, { count, result: type, source: type })
-  const widest = Math.max(...operands.map((operand) => operand.type.bytes))
-  return reducers.sum(value, { isUnbounded: isAwaited && widest === 4 })
+/** The terms of a dot product whose operands have the common `type`. Those of floats and of integers of up to 32 bits are exact. */
+function productsOf(a: Value, b: Value, type: ElementType): Value {
+  const fitsFloat = (it: ElementType): boolean => isSingle(it) || it.bytes < 4
+  if (isSingle(type) && fitsFloat(a.type) && fitsFloat(b.type)) return exactProducts(a, b)
+  const wide = type.kind === 'float' ? DOUBLE : longTypeOf(type)
+  return compute('dot', [a, b], ([x, y]) => arithmetic('*', x, y, wide))
 }
 
 export function dot(method: string, self: Value, other: unknown, given?: Options): Reduced {
@@ -215,12 +209,15 @@ export function dot(method: string, self: Value, other: unknown, given?: Options
   if (isFlat && other.length !== self.length) {
     throw new RangeError(`dot needs arrays of one length, got ${self.length} and ${other.length}`)
   }
-  const terms = isFlat ? products(flatten(self), flatten(other)) : products(self, other)
-  self.wasComputed = true
-  other.wasComputed = true
+  const type = commonTypeOf('dot', [self, other])
+  const terms = isFlat ? productsOf(flatten(self), flatten(other), type) : productsOf(self, other, type)
   const what = along(method, terms, options)
-  const reducer = dotSum(what, [self, other])
-  return isFlat ? totalOf(reduceToHost(terms, reducer), commonTypeOf('dot', [self, other])) : by(what, reducer)
+  if (isFlat && type.kind !== 'float' && Math.max(self.type.bytes, other.type.bytes) === 4) {
+    return totalOf(unboundedSum(terms, what), type)
+  }
+  const totals = reduced(terms, what, type === DOUBLE ? 'addCarefully' : 'add')
+  if (isFlat) return totalOf(downloadOne(totals), type)
+  return type.kind === 'float' ? castTo(method, totals, type) : totals
 }
 
 export function reduce(method: string, self: Value, expression: unknown, start: unknown, given?: Options): Reduced {

@@ -1,16 +1,15 @@
 // The methods that rearrange elements. Most make a view, which copies nothing.
 
 import { checkOptions, mismatch, whole } from '../../core/extension'
-import * as graph from '../graph/defer'
-import { viewOf } from '../graph/defer'
-import { copyOf } from '../graph/store'
-import type { Value } from '../graph/value'
-import { elementsOf } from '../operations'
-import * as arrange from '../routines/arrange'
+import * as graph from '../graph/nodes'
+import { copyOf, viewOf } from '../graph/nodes'
+import { storedNow, type Value } from '../graph/value'
 import { axesOf, axisOf, checkLimits, distinctAxes, integer, isList, listOf, shapeFor, shapeOf, show } from '../shape'
 import type { PadOptions } from '../types'
 import { flipped, narrowed, picked, transposed } from '../view'
+import * as arrange from './arrange'
 import { operandOf } from './handle'
+import { elementsOf } from './operands'
 
 export function reshape(method: string, self: Value, shape: unknown): Value {
   return graph.reshape(self, shapeFor(method, shape, self.length))
@@ -56,7 +55,7 @@ export function flip(method: string, self: Value, axis: unknown): Value {
 }
 
 export function pick(method: string, self: Value, selectors: readonly unknown[]): Value {
-  const operands = selectors.map((given) => operandOf(method, self.engine, given))
+  const operands = selectors.map((given) => operandOf(method, self.backend, given))
   return viewOf(self, picked(method, self.shape, operands))
 }
 
@@ -68,7 +67,8 @@ function slicePosition(name: string, given: unknown, length: number): number {
 export function slice(_method: string, self: Value, start: unknown = 0, end: unknown = self.length): Value {
   const first = slicePosition('start', start, self.length)
   const last = slicePosition('end', end, self.length)
-  return copyOf(viewOf(self, narrowed([self.length], 0, first, Math.max(last - first, 0))))
+  // The copy is made now, so that the part does not keep all of the array's memory alive.
+  return storedNow(copyOf(viewOf(self, narrowed([self.length], 0, first, Math.max(last - first, 0)))))
 }
 
 /** The widths to add before and after each of `count` axes. */
@@ -106,5 +106,9 @@ export function withPart(method: string, self: Value, selectors: unknown, values
   if (typeof selectors !== 'number' && !Array.isArray(selectors))
     throw mismatch(method, 'an array of selectors', selectors)
   const part = picked(method, self.shape, typeof selectors === 'number' ? [selectors] : selectors)
-  return arrange.replace(self, part, elementsOf(method, self.engine, self.type, values))
+  return graph.update(
+    self,
+    part,
+    graph.broadcast(method, elementsOf(method, self.backend, self.type, values), part.shape),
+  )
 }

@@ -3,26 +3,40 @@
 import { COMPLEX128, type ElementType } from '../../compiler/element-types'
 import { type Expr, input, nodesOf } from '../../compiler/ir'
 import { TokenMap } from '../../core/extension'
+import { newKind } from './kinds'
 
-export interface Formula {
-  /** The expression, whose `input` nodes are the operands. */
-  readonly expr: Expr
-  readonly callCount: number
-  readonly hasLoop: boolean
-  /** Whether it has complex doubles, of which there are none in software. */
-  readonly usesComplex128: boolean
-}
-
-/** An operation names only as many as it has. */
+/** An operation names only as many operands as it has. */
 export type Operands = [Expr, Expr, Expr, Expr, Expr]
 
 /** Finds a loop in OpenCL C, or the call of a function that loops over the bits of an exponent. */
 export const LOOPING = /\b(for |fmod|remainder|raise_\w+)\(/
 
+export class Formula {
+  /** The number by which cached plans and kernels know this formula. */
+  readonly kind = newKind()
+  readonly callCount: number
+  readonly hasLoop: boolean
+  /** Whether the formula has complex doubles, of which there are none in software. */
+  readonly usesComplex128: boolean
+
+  /** The `input` nodes of `expr` stand for the operands. */
+  constructor(readonly expr: Expr) {
+    const nodes = nodesOf(expr)
+    const calls = nodes.filter(({ op }) => op === 'call')
+    this.callCount = calls.length
+    this.hasLoop = calls.some(({ detail, definition }) => LOOPING.test(definition ?? `${detail}(`))
+    this.usesComplex128 = nodes.some(({ type }) => type === COMPLEX128)
+  }
+
+  toJSON(): number {
+    return this.kind
+  }
+}
+
 const MAX_FORMULAS = 2048
 const known = new TokenMap<Formula>(MAX_FORMULAS)
 
-/** `name` and the types must decide what `write` gives. */
+/** `name` and the operands' types must decide what `write` gives. */
 export function formulaOf(
   name: string,
   operands: readonly { type: ElementType }[],
@@ -30,11 +44,8 @@ export function formulaOf(
 ): Formula {
   const tokens: unknown[] = [name]
   for (const { type } of operands) tokens.push(type)
-  const formula = known.get(tokens)
-  if (formula) return formula
-  const expr = write(operands.map(({ type }, index) => input(index, type)) as Operands)
-  const nodes = nodesOf(expr)
-  const callCount = nodes.filter(({ op }) => op === 'call').length
-  const hasLoop = nodes.some(({ op, detail, definition }) => op === 'call' && LOOPING.test(definition ?? `${detail}(`))
-  return known.add(tokens, { expr, callCount, hasLoop, usesComplex128: nodes.some(({ type }) => type === COMPLEX128) })
+  return (
+    known.get(tokens) ??
+    known.add(tokens, new Formula(write(operands.map(({ type }, index) => input(index, type)) as Operands)))
+  )
 }

@@ -1,106 +1,102 @@
-// The contents of an array: either stored on the device, or an operation on other values that has not yet run.
+// A node of the graph. Its first fields are plain data that say what it is, and the others track who needs it.
+//
+// Code that runs for every node loops by index. Until V8 has optimized it, `for...of` takes several times as long.
 
-import { type CLBuffer, scope } from '../../../index'
-import { type ElementType, hostArrayOf, type Scalar } from '../../compiler/element-types'
-import { storeOf } from '../../core/extension'
-import type { Engine } from '../runtime/engine'
-import { Fault, recording } from '../runtime/fault'
-import type { Block } from '../runtime/pool'
+import type { ElementType, Scalar } from '../../compiler/element-types'
 import { lengthOf, type Shape } from '../shape'
-import type { View } from '../view'
-import type { Formula } from './formula'
+import type { Backend as BackendOf, Memory } from './backend'
+import { Failure } from './failure'
+import { kindOf } from './kinds'
+import { type Operation, type Parameters, RULES } from './operations'
 
 export type Input = Value | Scalar
+export type Backend = BackendOf<Value>
 
-/** `signature` tells it from all operations that would need another kernel, or other strides, on the same inputs. */
-export type Operation = { readonly signature: string | Formula; readonly inputs: readonly Input[] } & (
-  | { readonly kind: 'formula'; readonly formula: Formula }
-  | { readonly kind: 'view'; readonly view: View }
-  /** Each element is its own number. */
-  | { readonly kind: 'index' }
-  /** With the first input as `[outer, size, inner]`: its elements at the second input's positions along the middle. */
-  | { readonly kind: 'take'; readonly outer: number; readonly size: number; readonly inner: number }
-  | ({ readonly kind: 'routine' } & Routine)
-)
-
-/** A kernel that is too costly to run inside another. Instead, the element-wise work that follows runs inside it. */
-export interface Routine {
-  /** The type of what the kernel computes, and the formula that makes an element of that. */
-  readonly total: ElementType
-  readonly formula: Formula
-  /** Writes `root` to `out`. That is `self`, the value with this routine, or is made from it by formulas alone. */
-  run(out: Block, self: Value, root: Value): void
+/** Stands for all values that look alike to a method. Api/replay.ts makes these. */
+export interface Appearance {
+  /** Whether the value is a view, or is computed from one. */
+  readonly isStrided: boolean
 }
 
-/** The values that the running operation has made. */
-let temporaries: Value[] | undefined
+export const NO_INPUTS: readonly Input[] = []
 
 /**
- * Counted by its holders: its array, and the operations that read it. A holder that is dropped without `release`
+ * The contents of an array. A value is lazy until it is stored, and then it lets go of its inputs.
+ *
+ * Values are counted by their holders: arrays, and the lazy values that are held and read them. A new value has no
+ * holder and holds nothing, so code can make values and drop them freely. A holder that is dropped without `release`
  * never counts down, and then garbage collection frees the memory.
  */
 export class Value {
   readonly length: number
-  operation: Operation | undefined
-  /** Where it is stored, in row-major order. */
-  memory: CLBuffer | undefined
-  /** The failure of the command that computed this value. A pending value also fails if any of its inputs does. */
-  fault: Fault | undefined
-  /** Whether the user may write its memory at any time or, while it waits, the memory of one of its inputs. */
-  isExposed = false
-  /** Whether a kernel has computed it without storing it. */
-  wasComputed = false
-  /** Times its chain was computed, not stored, and then extended. A high count means a loop that recomputes its history. */
-  recomputeCount = 0
-  /** How many kernels were built to cut its chain short. */
-  buildCount = 0
-  /** At least the size of the kernel that would compute it. */
-  weight = 0
-  /** Whether it is far larger than what it is computed from, so that storing it would be the greater waste. */
-  isBroadcast = false
-  /** Whether it or one of its inputs was waiting for a routine when it was made. */
-  followsRoutine = false
-  private holders = 1
-  private isBorrowed = false
-  /** The typed buffer handed out by `DeviceArray.buffer`. That buffer is released with this value. */
-  private lent: CLBuffer | undefined
+  /** For a stored value that is held: where its elements are. */
+  memory: Memory | undefined = undefined
+  /** The failure of the commands that computed this value. A lazy value also fails if any of its inputs does. */
+  failure: Failure | undefined = undefined
+  /** The user's method that gave this value, for `explain`. */
+  method: string | undefined = undefined
+  holders = 0
+  /** How many of the holders are lazy operations other than views. */
+  readers = 0
 
-  /** A new value is released when the running operation ends, unless something holds it by then. */
+  /** The operations on the longest path from a stored value. This and the next five are as of the value's making. */
+  depth = 0
+  /** Whether the value or a lazy one behind it needs a kernel of its own, and so is too costly to compute twice. */
+  followsRoutine = false
+  /** Whether the value is far larger than the arrays that it comes from, so that storing it would waste memory. */
+  isVirtual = false
+  /** Whether the user may at any time write this value's memory, or for a lazy value the memory of an input. */
+  isExposed = false
+  /** The pacer's number for the latest scope that returned this value, or a lazy value behind it. */
+  generation = 0
+  /** How many element-wise kernels have been built only to keep this value's chain short. */
+  buildCount = 0
+
+  /** Whether a kernel has computed this value without storing it. */
+  wasComputed = false
+  /** For a reduction that one work-group can do, or a view that repeats each element along a row: the row's long axes. */
+  rowAxes = 0
+  /** For a view: whether it has its source's elements in their order, or has fewer or more. A product's factor `rereads` them. */
+  extent: 'reshapes' | 'shrinks' | 'expands' | 'rereads' | undefined = undefined
+  appearance: Appearance | undefined = undefined
+  /** The latest survey that found this value, the value's position there, and how many of its `readers` were found. */
+  surveyId = 0
+  position = 0
+  readersFound = 0
+  /** The survey's bits for what the scheduler must know about this value. */
+  traits = 0
+
+  /** Kinds.ts explains `kind`. */
   constructor(
-    readonly engine: Engine,
+    readonly backend: Backend,
+    public op: Operation,
+    public params: Parameters[Operation],
+    public inputs: readonly Input[],
     readonly type: ElementType,
     readonly shape: Shape,
+    public kind: number,
   ) {
     this.length = lengthOf(shape)
-    temporaries?.push(this)
-  }
-
-  static pending(engine: Engine, type: ElementType, shape: Shape, operation: Operation): Value {
-    const value = new Value(engine, type, shape)
-    value.operation = operation
-    value.followsRoutine = operation.kind === 'routine'
-    for (const input of operation.inputs) {
+    if (op === 'stored') return
+    const isInline = op === 'formula' || RULES[op].role === 'inline'
+    this.depth = 1
+    this.followsRoutine = !isInline
+    this.isVirtual = isInline
+    for (let index = 0; index < inputs.length; index++) {
+      const input = inputs[index]
       if (!(input instanceof Value)) continue
-      input.holders++
-      value.isExposed ||= input.isExposed
-      value.followsRoutine ||= input.followsRoutine
+      if (input.depth >= this.depth) this.depth = input.depth + 1
+      if (input.generation > this.generation) this.generation = input.generation
+      if (input.buildCount > this.buildCount) this.buildCount = input.buildCount
+      this.followsRoutine ||= input.followsRoutine
+      this.isExposed ||= input.isExposed
+      this.isVirtual &&= input.isVirtual || 4 * input.length < this.length
     }
-    return value
   }
 
-  /** A new stored value in the block that `make` gives. It has the faults of all that `make` uses. */
-  static stored(engine: Engine, type: ElementType, shape: Shape, make: (bytes: number) => Block): Value {
-    const value = new Value(engine, type, shape)
-    value.settle(() => make(value.bytes))
-    return value
-  }
-
-  /** A value over the user's own buffer, which it never frees. */
-  static borrowing(engine: Engine, type: ElementType, shape: Shape, buffer: CLBuffer): Value {
-    const value = Object.assign(new Value(engine, type, shape), { memory: buffer })
-    value.lent = buffer
-    value.isBorrowed = true
-    value.expose()
+  static stored(backend: Backend, type: ElementType, shape: Shape, memory: Memory): Value {
+    const value = new Value(backend, 'stored', undefined, NO_INPUTS, type, shape, kindOf(type))
+    value.memory = memory
     return value
   }
 
@@ -108,111 +104,103 @@ export class Value {
     return this.length * this.type.bytes
   }
 
-  get isShared(): boolean {
-    return this.holders > 1
+  get isLazy(): boolean {
+    return this.op !== 'stored'
   }
 
-  /** Whether the user has released the buffer that they have of it. */
-  get isLost(): boolean {
-    return this.isExposed && this.lent !== undefined && storeOf(this.lent).isReleased === true
+  /** The value behind any views. */
+  get base(): Value {
+    return this.op === 'view' ? (this.inputs[0] as Value).base : this
   }
 
-  /** Takes the block that `make` fills, in place of its operation. */
-  settle(make: () => Block): void {
-    const { result, fault } = recording(make)
-    this.memory = result
-    this.fault = Fault.join(this.fault, fault)
-    this.isExposed = false
-    this.isBroadcast = false
-    this.followsRoutine = false
-    this.releaseInputs()
+  /** The parameters, if the value's operation is `op`. */
+  paramsOf<Op extends Operation>(op: Op): Parameters[Op] | undefined {
+    return this.op === op ? (this.params as Parameters[Op]) : undefined
   }
 
-  expose(): void {
-    this.isExposed = true
-    this.engine.exposed.add(this.memory as CLBuffer)
-  }
-
-  /** The stored memory with the value's type and length. That buffer ends with the value, while the block goes to the pool. */
-  lend(): CLBuffer {
-    const Stored = hostArrayOf(this.type)
-    const typed = (): CLBuffer => scope.escape((this.memory as Block).as(Stored))
-    this.lent ??= scope.escape(typed().subBuffer(0, Math.max(this.bytes / Stored.BYTES_PER_ELEMENT, 1)))
-    return this.lent
+  /** Brings `depth` up to date after some of the values behind this one have been stored. */
+  measureDepth(): void {
+    this.depth = this.op === 'stored' ? 0 : 1
+    for (let index = 0; index < this.inputs.length; index++) {
+      const input = this.inputs[index]
+      if (input instanceof Value && input.depth >= this.depth) this.depth = input.depth + 1
+    }
   }
 
   retain(): this {
-    this.holders++
+    if (this.holders++ > 0) return this
+    for (let index = 0; index < this.inputs.length; index++) {
+      const input = this.inputs[index]
+      if (!(input instanceof Value)) continue
+      input.retain()
+      if (this.op !== 'view') input.readers++
+    }
     return this
   }
 
+  /** Without holders, a stored value loses its memory for good. A lazy one can be held again while its inputs last. */
   release(): void {
     if (--this.holders > 0) return
-    if (this.memory && !this.isBorrowed) {
-      this.lent?.release()
-      if (this.lent) this.engine.takeBack(this.memory as Block)
-      else this.engine.pool.give(this.memory as Block)
-    }
+    this.memory?.release()
     this.memory = undefined
     this.releaseInputs()
   }
 
+  /** Makes a lazy value that is held a stored one. */
+  settle(memory: Memory, failure: Failure | undefined): void {
+    this.releaseInputs()
+    this.op = 'stored'
+    this.params = undefined
+    this.inputs = NO_INPUTS
+    this.kind = kindOf(this.type)
+    this.memory = memory
+    this.failure = failure
+    this.depth = this.generation = this.rowAxes = 0
+    this.followsRoutine = this.isVirtual = this.isExposed = false
+    this.extent = this.appearance = undefined
+  }
+
   private releaseInputs(): void {
-    for (const input of this.operation?.inputs ?? []) if (input instanceof Value) input.release()
-    this.operation = undefined
+    for (let index = 0; index < this.inputs.length; index++) {
+      const input = this.inputs[index]
+      if (!(input instanceof Value)) continue
+      if (this.op !== 'view') input.readers--
+      input.release()
+    }
   }
 }
 
-/** Calls `work`, and then releases the values that it has made. To keep one, `work` must `retain` it. */
-export function withTemporaries<R>(work: () => R): R {
-  const outer = temporaries
-  const own: Value[] = []
-  temporaries = own
+/** Calls `work` while `values` are held. Whatever is stored meanwhile and has no other holder is freed afterwards. */
+export function holding<R>(values: readonly Value[], work: () => R): R {
+  for (const value of values) value.retain()
   try {
     return work()
   } finally {
-    temporaries = outer
-    for (const value of own) value.release()
+    for (const value of values) value.release()
   }
 }
 
-/** Gives the value that `work` makes, and at once frees what it made on the way. */
-export function keepingOnly(work: () => Value): Value {
-  const result = withTemporaries(() => work().retain())
-  temporaries?.push(result)
-  return result
-}
-
-/** A stored value that the engine keeps for later calls. It lasts at least until the running operation ends. */
-export function tableOf(engine: Engine, key: string, make: () => Value): Value {
-  const table = engine.tables.get(key, make).retain()
-  temporaries?.push(table)
-  return table
-}
-
-/** The values that `roots` are computed from and the roots themselves, each once and after its own inputs. */
-export function inOrder(roots: readonly Input[], found = new Set<Value>()): Set<Value> {
-  for (const root of roots) {
-    if (!(root instanceof Value) || found.has(root)) continue
-    if (root.operation) inOrder(root.operation.inputs, found)
-    found.add(root)
+/** The failures of `inputs` and of all values behind them. */
+export function failureOf(inputs: readonly Input[]): Failure | undefined {
+  const found = new Set(inputs)
+  let failure: Failure | undefined
+  for (const input of found) {
+    if (!(input instanceof Value)) continue
+    failure = Failure.join(failure, input.failure)
+    for (const inner of input.inputs) found.add(inner)
   }
-  return found
+  return failure
 }
 
-/** A waiting routine that could compute `root` too: one that only formulas lead to, and that has not run before. */
-export function routineBehind(root: Value): Value | undefined {
-  if (!root.followsRoutine) return undefined
-  const [direct, indirect] = [new Set([root]), new Set<Value>()]
-  for (const { operation } of direct) {
-    if (operation?.kind !== 'formula') inOrder(operation?.inputs ?? [], indirect)
-    else for (const input of operation.inputs) if (input instanceof Value) direct.add(input)
+/** Stores a value now. If it has no holder, its memory lasts until it has had one, as that of an upload does. */
+export function storedNow(value: Value): Value {
+  value.retain()
+  try {
+    value.backend.store([value])
+  } catch (error) {
+    value.release()
+    throw error
   }
-  return [...direct].find(
-    (it) => it.operation?.kind === 'routine' && !indirect.has(it) && (it === root || !it.wasComputed),
-  )
-}
-
-export function faultOf(...values: Value[]): Fault | undefined {
-  return [...inOrder(values)].reduce<Fault | undefined>((all, value) => Fault.join(all, value.fault), undefined)
+  value.holders--
+  return value
 }

@@ -7,7 +7,9 @@ import { WIDE } from '../soft/wide'
 import { BIGINTS } from './bigints'
 import { CHECKS } from './checks'
 import { ELEMENTS } from './elements'
+import { FIXED_POINT } from './fixed-point'
 import { NUMBERS } from './numbers'
+import { PAIRS } from './pairs'
 
 /** `CALLED` leaves inlining to the compiler, since a long function that is inlined in many places builds slowly. */
 export const HELPER_MACROS = '#define INLINE static inline __attribute__((always_inline))\n#define CALLED static'
@@ -26,7 +28,8 @@ function register(sources: readonly string[]): void {
 }
 
 function definitionOf(name: string): string | undefined {
-  if (definitions.size === 0) register([...ELEMENTS, ...NUMBERS, ...BIGINTS, ...CHECKS].map((it) => `INLINE ${it}`))
+  if (definitions.size === 0)
+    register([...ELEMENTS, ...NUMBERS, ...BIGINTS, ...CHECKS, ...PAIRS, ...FIXED_POINT].map((it) => `INLINE ${it}`))
   if (name.startsWith('soft_') && !definitions.has('soft_add'))
     register([...ARITHMETIC, ...TWINS, ...WIDE, ...mathFunctions()])
   return definitions.get(name)

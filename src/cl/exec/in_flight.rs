@@ -94,20 +94,27 @@ impl InFlight {
         Ok(waits)
     }
 
+    /// Notes that the driver has one more command of `queue`, or will get it from the courier.
+    pub(super) fn count_command(&self, queue: &Rc<Queue>) -> Rc<ActiveQueue> {
+        self.submitted.set(self.submitted.get() + 1);
+        queue.needs_flush.set(true);
+        let active = self.activate(queue);
+        active.unwatched.set(active.unwatched.get().saturating_add(1));
+        active
+    }
+
     /// Has `task` hand a command to the driver. Gives false if the task is not ready.
     pub(super) fn submit(&self, order: &Order, event: Option<&Rc<Event>>, task: &mut Task) -> Result<bool> {
         let (queue, waits) = (&order.queue, &*Self::wait_list(order)?);
         let (wants_event, is_traced) = (event.is_some(), event.is_some_and(|event| event.is_traced.get()));
+        queue.courier.catch_up()?;
         queue.switch_for(is_traced)?;
         let owner = &**queue;
         let submitted =
             queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner }))?;
         let Some(submitted) = submitted else { return Ok(false) };
 
-        self.submitted.set(self.submitted.get() + 1);
-        queue.needs_flush.set(true);
-        let active = self.activate(queue);
-        active.unwatched.set(active.unwatched.get().saturating_add(1));
+        let active = self.count_command(queue);
         let handle = submitted.event.map(Arc::new);
         if let Some(probe) = submitted.probe {
             event.inspect(|event| drop(event.origin.set(probe.ticket.origin().clone())));

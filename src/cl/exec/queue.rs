@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::courier::Courier;
 use super::failures::Failures;
 use super::hold::{Hold, Holds};
 use super::trace::Tracer;
@@ -67,6 +68,7 @@ pub struct Queue {
     pub(super) failure_holds: Cell<Holds>,
     pub failures: Rc<Failures>,
     pub probes: Probes,
+    pub courier: Courier,
 }
 
 pub fn create_handle(
@@ -128,6 +130,7 @@ impl Queue {
             failure_holds: Cell::default(),
             failures: Rc::default(),
             probes: Probes::default(),
+            courier: Courier::default(),
         }))
     }
 
@@ -149,6 +152,15 @@ impl Queue {
 
     pub fn is_on_device(&self) -> bool {
         self.properties & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    /// Whether a launch may go by the courier, which gives it no event, and cannot hold it back or trace it.
+    pub fn allows_courier(&self) -> bool {
+        let is_traced = self.uses_twin() || self.family.tracer.running().is_some();
+        !self.quirks.may_fail_alone
+            && self.is_in_order()
+            && self.holds.get().blocking == Hold::No
+            && !is_traced
     }
 
     pub(super) fn sweep_probes(&self) {
@@ -193,6 +205,7 @@ impl Queue {
 
     /// Moves all of a buffer to the device ahead of the commands that follow. No caller waits for this.
     pub fn bring_to_device(&self, memory: AnyMemory) -> Result<()> {
+        self.courier.catch_up()?;
         let twin = self.profiling_twin.borrow();
         let queue = twin.as_ref().unwrap_or(&self.handle);
         let own = |event| Owned::new(event, self.context.clone());
@@ -211,6 +224,7 @@ impl Queue {
 
     pub(super) fn flush(&self) -> Result<()> {
         if self.needs_flush.get() {
+            self.courier.catch_up()?;
             self.with_current(|queue| call!(clFlush, queue.flush()))?;
             self.needs_flush.set(false);
         }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::command::{Label, Order, Submit, Submitted, Task, Track};
+use super::courier::Parcel;
 use super::event::{Event, Stage};
 use super::failures::Cause;
 use super::hold::Hold;
 use super::in_flight::InFlight;
+use super::queue::Queue;
 use super::trace::{Trace, TracedCommand};
 use crate::cl::error::{Error, Result, guard};
 use crate::cl::info::facts::Described;
@@ -109,10 +111,24 @@ impl Scheduler {
         if let (Some(trace), Some(event)) = (trace, &event) {
             record(trace, order, label, event);
         }
-        if hold == Hold::No && self.in_flight.submitted.get().is_multiple_of(HOUSEKEEPING_INTERVAL) {
-            self.keep_up();
+        if hold == Hold::No {
+            self.keep_up_if_due();
         }
         Ok((event, hold))
+    }
+
+    fn keep_up_if_due(&self) {
+        if self.in_flight.submitted.get().is_multiple_of(HOUSEKEEPING_INTERVAL) {
+            self.keep_up();
+        }
+    }
+
+    /// Enqueues a launch on a queue that `allows_courier`.
+    pub fn enqueue_by_courier(&self, queue: &Rc<Queue>, parcel: Parcel) -> Result<()> {
+        queue.courier.send(parcel)?;
+        self.in_flight.count_command(queue);
+        self.keep_up_if_due();
+        Ok(())
     }
 
     /// Enqueues a command by calling `task`, now or when its turn comes.

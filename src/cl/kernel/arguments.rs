@@ -108,6 +108,11 @@ impl Binding {
         parameter: &Parameter,
         argument: &Argument,
     ) -> Result<()> {
+        // Comparing in place spares the copy that a binding of the value would need.
+        if matches!((&*self, argument), (Self::Value(old), Argument::Value(new)) if old.iter().eq(new.iter()))
+        {
+            return Ok(());
+        }
         let wanted = Self::of(argument);
         if *self == wanted && wanted != Self::Unknown {
             return Ok(());

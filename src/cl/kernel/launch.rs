@@ -7,6 +7,7 @@ use std::sync::Arc;
 use once_cell::unsync::OnceCell;
 
 use super::arguments::{Argument, Arguments, Binding};
+use super::parcel::{self, ParcelKernel};
 use super::range::{Limits, Range};
 use crate::cl::context::Context;
 use crate::cl::device::Device;
@@ -54,6 +55,7 @@ pub struct Kernel {
     /// Not every driver takes an empty list, so this replaces a list whose memory may be freed.
     svm_placeholder: OnceCell<SvmBlock>,
     on_devices: RefCell<Vec<Rc<OnDevice>>>,
+    for_parcels: OnceCell<Arc<ParcelKernel>>,
 }
 
 /// Three sizes from a driver's answer, with 1 for any that are missing.
@@ -84,6 +86,7 @@ impl Kernel {
             has_svm_list: Cell::new(false),
             svm_placeholder: OnceCell::new(),
             on_devices: RefCell::default(),
+            for_parcels: OnceCell::new(),
         }))
     }
 
@@ -229,10 +232,41 @@ impl Kernel {
             self.bind_all(&arguments)?;
             // SAFETY: all arguments were just set, and this closure holds their objects.
             let submitted = unsafe { self.submit(to, &range, ticket.take()) }?;
+            for argument in &arguments {
+                if let Argument::Memory(memory) = argument {
+                    memory.has_had_launch.set(true);
+                }
+            }
             Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
         })?;
         footprint.mark(origin.as_ref());
         Ok(event)
+    }
+
+    /// Enqueues the kernel from the courier's thread, if that is possible, and says whether it was.
+    pub fn try_launch_by_courier(
+        &self,
+        scheduler: &Scheduler,
+        queue: &Rc<Queue>,
+        range: NdRange,
+        arguments: &[Argument],
+    ) -> Result<bool> {
+        // A kernel's first launch is the one that is likely to fail.
+        if !queue.allows_courier() || self.bind_count.get() == 0 || range.is_empty() {
+            return Ok(false);
+        }
+        let create =
+            || signature::create_kernel(&self.program.handle, &self.signature.name).map(ParcelKernel::new);
+        let kernel = self.for_parcels.get_or_try_init(create)?.clone();
+        let parameters = &self.signature.parameters;
+        let Some(parcel) = parcel::pack(kernel, queue.handle.clone(), range, parameters, arguments) else {
+            return Ok(false);
+        };
+        let footprint = self.footprint(arguments);
+        let origin = footprint.origin(false);
+        scheduler.enqueue_by_courier(queue, parcel)?;
+        footprint.mark(origin.as_ref());
+        Ok(true)
     }
 
     /// Calls `work` with the driver's kernel that holds the arguments.

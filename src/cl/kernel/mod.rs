@@ -2,4 +2,5 @@
 
 pub mod arguments;
 pub mod launch;
+mod parcel;
 pub mod range;

@@ -56,6 +56,8 @@ pub struct Memory {
     /// Whether it is a block of lib/array/. A routine there may work in place, which repairs nothing, so a launch that
     /// is given the block itself keeps all of its failures. The user gets only sub-buffers of it.
     pub is_array_block: Cell<bool>,
+    /// Whether the driver has accepted a launch with it, and so has allocated it.
+    pub has_had_launch: Cell<bool>,
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
@@ -85,6 +87,7 @@ impl Memory {
             parts,
             marks,
             is_array_block: Cell::new(false),
+            has_had_launch: Cell::new(false),
             id,
             context,
             storage,

@@ -13,7 +13,7 @@ use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::sys::CL_COMMAND_MARKER;
 use crate::cl::verdict::marks::{Footprint, Usage};
 use crate::node::classes::queue::check_awaited;
-use crate::node::convert::value::{Optional, Value};
+use crate::node::convert::value::Optional;
 use crate::node::convert::wrapper::Receiver;
 use crate::node::resources::TypedMemory;
 use crate::node::runtime::promise::{Pending, Wait};
@@ -46,15 +46,6 @@ pub fn finish_arrays<'js>(
     Pending::new(js, marker.into_iter().collect(), inquiry).promise()
 }
 
-/// Readies a new or used block for its next array, which starts with no failures. A released block is left alone.
-#[napi(catch_unwind, namespace = "internal", ts_args_type = "block: CLBuffer")]
-pub fn reset_block(block: Value) {
-    if let Some(block) = block.slot().and_then(|slot| slot.get::<TypedMemory>()) {
-        block.memory.marks.clear();
-        block.memory.is_array_block.set(true);
-    }
-}
-
 /// While this is on, a read that reports a failed launch leaves that failure on the memory. Gives what it was.
 #[napi(catch_unwind, namespace = "internal")]
 pub fn set_keeping_failures(env: &Env, is_keeping: bool) -> Result<bool> {
@@ -79,11 +70,12 @@ pub fn follow_default_queue(buffer: Receiver<TypedMemory>, includes_held: bool) 
     Ok(())
 }
 
-/// Whether nothing but the default queue can still reach this buffer: no sub-buffer, image or other queue.
+/// Whether nothing but the default queue can still reach this buffer: no other queue, and no image or sub-buffer
+/// beyond the `ownParts` that the caller keeps.
 #[napi(catch_unwind, namespace = "internal")]
-pub fn is_left_alone(buffer: Receiver<TypedMemory>) -> Result<bool> {
+pub fn is_left_alone(buffer: Receiver<TypedMemory>, own_parts: u32) -> Result<bool> {
     let (memory, scheduler) = (&buffer.0.memory, &buffer.0.js.scheduler);
     let queue = memory.context.default_queue()?;
-    Ok(Rc::strong_count(&memory.parts) == 1
+    Ok(Rc::strong_count(&memory.parts) == 1 + own_parts as usize
         && (!queue.has_siblings() || scheduler.in_flight.is_idle_except(&queue)))
 }

@@ -1,6 +1,7 @@
 //! The addon's functions: a few public ones, and those that the members written in TypeScript are built on.
 
 mod arrays;
+mod batch;
 mod build;
 mod context;
 mod discovery;

@@ -12,7 +12,6 @@ use crate::cl::element::{Bytes, Number};
 use crate::cl::error::{Error, Result, guard};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
-use crate::cl::exec::waiting;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::launch::Kernel;
 use crate::cl::program::signature::{Parameter, ParameterKind};
@@ -137,9 +136,6 @@ unsafe extern "C" fn launch_packed(env: sys::napi_env, call: sys::napi_callback_
         // SAFETY: no JavaScript runs before `end_call`, and `packed` is not used after that.
         let packed = unsafe { Packed::within(env, argument) }?;
         let has_launched = try_launch(js, packed);
-        if packed.head.is_awaited() && matches!(has_launched, Ok(true)) {
-            waiting::anticipate(&js.scheduler);
-        }
         event_loop::end_call(js).and(has_launched)
     });
     match launched {

@@ -19,7 +19,6 @@ const HAS_LOCAL: u8 = 1;
 const HAS_OFFSET: u8 = 2;
 const ROUNDS_UP: u8 = 4;
 const WANTS_EVENT: u8 = 8;
-const IS_AWAITED: u8 = 16;
 
 // The values of `PackedArgument::kind`.
 pub const NUMBER: u8 = 0;
@@ -89,11 +88,6 @@ impl Head {
 
     pub fn wants_event(&self) -> bool {
         self.has(WANTS_EVENT)
-    }
-
-    /// Whether `finishArrays` is about to wait for it.
-    pub fn is_awaited(&self) -> bool {
-        self.has(IS_AWAITED)
     }
 
     pub fn range(&self) -> Result<Range> {

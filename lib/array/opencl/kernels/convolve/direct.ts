@@ -1,0 +1,123 @@
+// Correlation by its definition, on a GPU. The source is already padded, so each result has all of its elements.
+
+import { type ElementType, storageOf } from '../../../../compiler/element-types'
+import { storeCode } from '../../../../compiler/render'
+import { GROUP } from '../../../profile'
+import type { Shape } from '../../../shape'
+import { type AccessPattern, reading } from '../../access/access'
+import { accessSource } from '../../access/source'
+import type { Recorder, Template } from '../../recipe'
+import { reshaped, type Stored, type Term, type TermOf } from '../../terms'
+import { inMemory } from '../elementwise'
+import { totalSource } from '../product/totals'
+
+type Sizes = readonly [depth: number, height: number, width: number]
+
+/** The most weights down and across that one tile of the source serves. */
+const MOST_WEIGHTS = 16
+
+interface Tiling {
+  /** The columns of results that a group computes. */
+  columns: number
+  /** The results of one work-item, which lie below each other. An odd number keeps a narrow tile's rows in different banks. */
+  ownRows: number
+  /** The part of the weights that one tile serves. */
+  partRows: number
+  partColumns: number
+  /** Whether the last part is as high as the others. */
+  isEven: boolean
+}
+
+// A work-item reads a column of the tile once, and uses it for each of its results with each weight of that column.
+const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColumns, isEven }: Tiling): string => `
+  #define COLUMNS ${columns}
+  #define OWN_ROWS ${ownRows}
+  #define PART_ROWS ${partRows}u
+  #define PART_COLUMNS ${partColumns}u
+  #define ROWS (GROUP / COLUMNS * OWN_ROWS)
+  #define PITCH (COLUMNS + PART_COLUMNS - 1)
+  #define TILE_ROWS (ROWS + PART_ROWS - 1)
+  #define FETCH(row, column) tile[(row) * PITCH + (column)] = \\
+    AT(plane + layer, min(top + partTop + (row), height + weightHeight - 2), min(left + partLeft + (column), width + weightWidth - 2))
+
+  KERNEL correlate(uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
+                   global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
+    local W tile[TILE_ROWS * PITCH];
+    const uint across = (width - 1) / COLUMNS + 1, down = (height - 1) / ROWS + 1, group = get_group_id(0), me = get_local_id(0);
+    const uint left = group % across * COLUMNS, top = group / across % down * ROWS, plane = group / across / down;
+    const uint x = me % COLUMNS, y = me / COLUMNS * OWN_ROWS;
+    W totals[OWN_ROWS] = {0};
+    for (uint layer = 0; layer < weightDepth; layer++) {
+      for (uint partTop = 0; partTop < weightHeight; partTop += PART_ROWS) {
+        for (uint partLeft = 0; partLeft < weightWidth; partLeft += PART_COLUMNS) {
+          BARRIER;
+          // A work-item stays in its own column, for which a boundary is then worked out only once.
+          UNROLLED for (uint turn = 0; turn <= (TILE_ROWS - 1) / (GROUP / COLUMNS); turn++) {
+            const uint row = me / COLUMNS + turn * (GROUP / COLUMNS);
+            if ((turn + 1) * (GROUP / COLUMNS) <= TILE_ROWS || row < TILE_ROWS) FETCH(row, x);
+          }
+  #if PART_COLUMNS > 1
+          for (uint i = me; i < TILE_ROWS * (PART_COLUMNS - 1); i += GROUP) FETCH(i / (PART_COLUMNS - 1), COLUMNS + i % (PART_COLUMNS - 1));
+  #endif
+          BARRIER;
+          #pragma unroll 1
+          for (uint j = 0; j < min(PART_COLUMNS, weightWidth - partLeft); j++) {
+            W column[OWN_ROWS + PART_ROWS - 1];
+            UNROLLED for (uint i = 0; i < OWN_ROWS + PART_ROWS - 1; i++) column[i] = tile[(y + i) * PITCH + x + j];
+            UNROLLED for (uint i = 0; i < PART_ROWS; i++) {
+              // A weight of 0 would not do past the last row, since the element there may be infinite.
+              if (!${Number(isEven)} && partTop + i >= weightHeight) continue;
+              const W weight = weights[(layer * weightHeight + partTop + i) * weightWidth + partLeft + j];
+              UNROLLED for (uint r = 0; r < OWN_ROWS; r++) totals[r] = MULTIPLY_ADD(column[r + i], weight, totals[r]);
+            }
+          }
+        }
+      }
+    }
+    UNROLLED for (uint r = 0; r < OWN_ROWS; r++) {
+      if (left + x >= width || top + y + r >= height) continue;
+      ${storeCode(type, 'out', '(plane * height + top + y + r) * width + left + x', 'totals[r]')};
+    }
+  }`
+
+function tilingOf(total: ElementType, [, , width]: Sizes, [, weightHeight, weightWidth]: Sizes): Tiling {
+  const columns = Math.min(2 ** Math.ceil(Math.log2(width)), total.bytes === 8 ? 64 : 128)
+  const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
+  // These sizes keep a tile within 32 KiB.
+  const partRows = evenPart(weightHeight, MOST_WEIGHTS)
+  const partColumns = evenPart(weightWidth, Math.max(Math.min(columns / 4, MOST_WEIGHTS), 1))
+  return { columns, ownRows: total.bytes === 8 ? 7 : 19, partRows, partColumns, isEven: weightHeight % partRows === 0 }
+}
+
+/** A single line becomes a column, since a work-item reuses elements only along that. */
+function sizesOf(shape: Shape): Sizes {
+  const [first = 1, second = 1, third = 1] = shape
+  return shape.length === 3 ? [first, second, third] : [1, first, second]
+}
+
+const CORRELATE: Template<{ total: ElementType; type: ElementType; tiling: Tiling; access: AccessPattern }> = {
+  name: 'correlate',
+  source: ({ total, type, tiling, access }, profile) =>
+    accessSource(access, profile) + totalSource(profile, total) + kernelSource(type, tiling),
+}
+
+/** Both inputs have the type of the totals, and C's own conversion makes a total an element of `out`. */
+export function recordCorrelation(recorder: Recorder, { inputs }: TermOf<'correlate'>, out: Stored): void {
+  const [padded, weights] = inputs as [Term, Term]
+  const sizes = sizesOf(out.shape)
+  const weightSizes = sizesOf(weights.shape)
+  const [depth, height, width] = sizes
+  const tiling = tilingOf(padded.type, sizes, weightSizes)
+  const tileRows = (GROUP / tiling.columns) * tiling.ownRows
+  const groups = depth * Math.ceil(height / tileRows) * Math.ceil(width / tiling.columns)
+  const { pattern, args } = reading(reshaped(padded, sizesOf(padded.shape)), [1, 2])
+  const parameters = { total: padded.type, type: out.type, tiling, access: pattern }
+  recorder.launch(CORRELATE, parameters, groups, [
+    height,
+    width,
+    ...weightSizes,
+    inMemory(recorder, weights),
+    out,
+    ...args,
+  ])
+}

@@ -1,0 +1,127 @@
+// The built kernels of one context. All kernels that are asked for before a build starts become one program.
+
+import type { CLContext, CLKernel } from '../../../index'
+import { flagsFor } from '../../compiler/flags'
+import { keyOf, LazyProgram } from '../../core/extension'
+import type { Profile } from '../profile'
+import { checkBuildable, programText } from './prelude'
+import type { KernelSource } from './recipe'
+
+const MAX_KERNELS = 512
+/** PoCL goes through a whole program again at the first launch of each of its kernels. */
+const MAX_KERNELS_IN_PROGRAM = 48
+
+/** A program that takes more kernels until its build begins. */
+export class Build {
+  readonly sources: KernelSource[] = []
+  readonly names: string[] = []
+  readonly program: LazyProgram
+  isOpen = true
+  /** Why the build failed. */
+  error: unknown
+  /** When one of its kernels was last asked for. */
+  lastUse = 0
+  isEvicted = false
+  private hasStarted = false
+
+  constructor(context: CLContext, profile: Profile) {
+    this.program = new LazyProgram(context, () => {
+      this.isOpen = false
+      const text = programText(this.sources, this.names, profile)
+      return { text, name: 'DeviceArray', flags: flagsFor(context.devices, text) }
+    })
+  }
+
+  get isSettled(): boolean {
+    return this.program.isBuilt || this.error !== undefined
+  }
+
+  /** Gives the kernel's name in the program. */
+  add(source: KernelSource): string {
+    const namesakes = this.sources.filter(({ name }) => name === source.name).length
+    const name = namesakes === 0 ? source.name : `${source.name}_${namesakes + 1}`
+    this.sources.push(source)
+    this.names.push(name)
+    this.isOpen = this.sources.length < MAX_KERNELS_IN_PROGRAM
+    return name
+  }
+
+  /** Begins the build once the caller's code has run, which may ask for more kernels. `done` is called after it. */
+  start(done: () => void): void {
+    if (this.hasStarted) return
+    this.hasStarted = true
+    Promise.resolve()
+      .then(() => this.program.build())
+      .catch((error) => {
+        if (!this.program.isBuilt) this.error = error
+      })
+      .then(done)
+  }
+}
+
+export class Kernel {
+  /** The number by which a batch of launches names the driver's kernel, once `prepare` has made that. */
+  key = 0
+  private built: CLKernel | undefined
+
+  constructor(
+    readonly build: Build,
+    private readonly name: string,
+    readonly groupSize: number,
+  ) {}
+
+  /** Makes the driver's kernel. If its build has not ended, this blocks for one. */
+  prepare(): void {
+    if (this.built) return
+    if (this.build.error) throw this.build.error
+    this.built = this.build.program.kernel(this.name)
+    this.key = keyOf(this.built)
+  }
+}
+
+export class Programs {
+  private readonly bySource = new WeakMap<KernelSource, Kernel>()
+  /** Different templates' parameters may give the same text. */
+  private readonly byText = new Map<string, Kernel>()
+  private builds: Build[] = []
+  private uses = 0
+
+  /** `evict` must release a program once the commands so far no longer need it. */
+  constructor(
+    private readonly context: CLContext,
+    private readonly profile: Profile,
+    private readonly evict: (program: LazyProgram) => void,
+  ) {}
+
+  kernelOf(source: KernelSource): Kernel {
+    let kernel = this.bySource.get(source)
+    if (!kernel || kernel.build.isEvicted || kernel.build.error) {
+      kernel = this.find(source)
+      this.bySource.set(source, kernel)
+    }
+    kernel.build.lastUse = ++this.uses
+    return kernel
+  }
+
+  private find(source: KernelSource): Kernel {
+    const known = this.byText.get(textKeyOf(source))
+    if (known && !known.build.error) return known
+    if (known) this.forget(known.build)
+    checkBuildable(source)
+    while (this.byText.size >= MAX_KERNELS) this.forget(this.builds.reduce((a, b) => (a.lastUse < b.lastUse ? a : b)))
+    if (!this.builds.at(-1)?.isOpen) this.builds.push(new Build(this.context, this.profile))
+    const build = this.builds.at(-1) as Build
+    const kernel = new Kernel(build, build.add(source), source.groupSize)
+    this.byText.set(textKeyOf(source), kernel)
+    return kernel
+  }
+
+  private forget(build: Build): void {
+    build.isEvicted = true
+    for (const source of build.sources) this.byText.delete(textKeyOf(source))
+    this.builds = this.builds.filter((other) => other !== build)
+    this.evict(build.program)
+  }
+}
+
+const textKeyOf = ({ text, groupSize }: KernelSource): string => `${groupSize} ${text}`

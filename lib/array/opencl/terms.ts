@@ -1,0 +1,119 @@
+// The nodes of one step as plain data, cut off from memory and scalars. Kernels are chosen and written from these alone.
+
+import type { ElementType, Scalar } from '../../compiler/element-types'
+import type { Expr } from '../../compiler/ir'
+import { converted } from '../graph/forms'
+import { formulaOf, type Operands } from '../graph/formula'
+import type { Parameters } from '../graph/operations'
+import { Value } from '../graph/value'
+import type { Step } from '../schedule/plan'
+import { isSameShape, lengthOf, type Shape } from '../shape'
+import { type View, wholeView } from '../view'
+
+interface TermParameters extends Omit<Parameters, 'stored'> {
+  /** The number of a buffer. The step's inputs come first, then its outputs, and then its scratch memory. */
+  stored: number
+  /** The number of one of the step's scalars. */
+  scalar: number
+  /** A scalar that follows from the sizes. */
+  fixed: Scalar['value']
+  /** OpenCL C for what the kernel itself has computed. In a block of elements, `#` stands for the lane. */
+  total: string
+}
+
+export interface TermOf<Op extends keyof TermParameters> {
+  readonly op: Op
+  readonly params: TermParameters[Op]
+  readonly inputs: readonly Term[]
+  readonly type: ElementType
+  readonly shape: Shape
+  readonly length: number
+}
+
+export type Term = { [Op in keyof TermParameters]: TermOf<Op> }[keyof TermParameters]
+export type Stored = TermOf<'stored'>
+export type ScalarTerm = TermOf<'scalar'> | TermOf<'fixed'>
+
+/** Stores each element of `value` in `target`: at its own flat index, or where `place` says. */
+export interface Write {
+  readonly target: Stored
+  readonly value: Term
+  readonly place?: View
+}
+
+export function termOf<Op extends keyof TermParameters>(
+  op: Op,
+  params: TermParameters[Op],
+  inputs: readonly Term[],
+  type: ElementType,
+  shape: Shape,
+): TermOf<Op> {
+  return { op, params, inputs, type, shape, length: lengthOf(shape) }
+}
+
+export const viewed = (source: Term, view: View): Term => termOf('view', view, [source], source.type, view.shape)
+
+export function reshaped(source: Term, shape: Shape): Term {
+  return isSameShape(source.shape, shape) ? source : viewed(source, wholeView(shape))
+}
+
+export const fixed = (type: ElementType, value: Scalar['value']): ScalarTerm => termOf('fixed', value, [], type, [])
+
+/** The first input is an array, and the other arrays have its shape. `name` and the types must decide what `write` gives. */
+export function computed(name: string, inputs: readonly Term[], write: (operands: Operands) => Expr): Term {
+  const formula = formulaOf(name, inputs, write)
+  return termOf('formula', formula, inputs, formula.expr.type, (inputs[0] as Term).shape)
+}
+
+export function castTerm(source: Term, type: ElementType): Term {
+  return source.type === type ? source : computed(`as ${type.array.name}`, [source], ([it]) => converted(it, type))
+}
+
+/** The elements of the flat `source` at `positions`. */
+export function taken(source: Term, positions: Term): Term {
+  return termOf('take', { first: 0, end: source.shape.length }, [source, positions], source.type, positions.shape)
+}
+
+/** `root` with each term that is a key of `replacements` replaced. The map also remembers the terms made on the way. */
+export function replaced(root: Term, replacements: Map<Term, Term>): Term {
+  let result = replacements.get(root)
+  if (result) return result
+  const inputs = root.inputs.map((input) => replaced(input, replacements))
+  result = inputs.every((input, index) => input === root.inputs[index]) ? root : { ...root, inputs }
+  replacements.set(root, result)
+  return result
+}
+
+/** The terms behind `roots` and the roots themselves, each once and after its own inputs. */
+export function inOrder(roots: readonly Term[], found = new Set<Term>()): Set<Term> {
+  for (const root of roots) if (!found.has(root)) inOrder(root.inputs, found).add(root)
+  return found
+}
+
+/** What a step must write. `values` are those of the survey. Scalars are numbered in the order of the members. */
+export function writesOf(step: Step, values: readonly Value[]): Write[] {
+  const terms = new Map<Value, Term>()
+  for (const [slot, position] of step.inputs.entries()) {
+    const value = values[position] as Value
+    terms.set(value, termOf('stored', slot, [], value.type, value.shape))
+  }
+  const made: [kind: number, term: Term][] = []
+  let scalarCount = 0
+  for (const position of step.members) {
+    const value = values[position] as Value
+    const inputs = value.inputs.map((input) =>
+      input instanceof Value ? (terms.get(input) as Term) : termOf('scalar', scalarCount++, [], input.type, []),
+    )
+    // A variance computes the mean again, which a layer norm has already.
+    const isTwin = ([kind, other]: [number, Term]): boolean =>
+      kind === value.kind && isSameShape(other.shape, value.shape) && inputs.every((it, at) => it === other.inputs[at])
+    const twin = value.op === 'formula' || value.op === 'reduce' ? made.find(isTwin)?.[1] : undefined
+    const term = twin ?? (termOf(value.op, value.params as never, inputs, value.type, value.shape) as Term)
+    made.push([value.kind, term])
+    terms.set(value, term)
+  }
+  return step.outputs.map((position, number) => {
+    const value = terms.get(values[position] as Value) as Term
+    return { target: termOf('stored', step.inputs.length + number, [], value.type, value.shape), value }
+  })
+}
