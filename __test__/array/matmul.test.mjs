@@ -43,7 +43,7 @@ for (const { name, context: own } of SHAPES.slice(0, 2)) {
 
 test('a long depth is cut into pieces when there are too few tiles for the device', async () => {
   const own = contextWith({ computeUnits: 64 })
-  const kernels = await kernelsOf(() => check(own, [13, 1031, 11]), own)
+  const kernels = await kernelsOf(() => check(own, profileOf(own).isSerial ? [13, 1031, 11] : [2, 60_001, 3]), own)
   assert.ok(kernels.includes('reduce'), String(kernels))
 })
 

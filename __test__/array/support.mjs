@@ -102,7 +102,7 @@ export async function same(array, expected, label = '') {
   assert.equal(actual[index], expected[index], `${place}: [${index}] is ${actual[index]}, not ${expected[index]}`)
 }
 
-/** The names of the kernels that `work` ran, without the numbers that tell namesakes in one program apart. */
+/** The names of the kernels that `work` ran, without their numbers in their programs. */
 export async function kernelsOf(work, own = context) {
   const trace = own.startTrace()
   await work()

@@ -5,6 +5,7 @@ import {
   DOUBLE,
   type ElementType,
   FLOAT,
+  FLOAT_PAIR,
   holds,
   isInteger,
   LONG,
@@ -25,7 +26,7 @@ import type { Value } from '../graph/value'
 import { axesOf, type Shape } from '../shape'
 import { withAxesTogether } from './lines'
 import { castTo, checkedText, numericOf } from './operands'
-import { startOfSum } from './precise'
+import { preciseScalar, startOfSum } from './precise'
 import { type Report, scriptOf, withReports } from './reports'
 import { elementOf } from './scalars'
 
@@ -113,7 +114,7 @@ function accumulated(
   const scan = (first: Scalar, stored: ElementType): Value =>
     node(backend, 'scan', { ...lines, form, keeps }, [value, first], stored, shape)
   if (hasNoEffect) return castTo('scan', scan(start, keeps === 'last' ? start.type : type), type)
-  const totals = scan({ type: start.type, value: identity }, start.type)
+  const totals = scan(start.type === FLOAT_PAIR ? preciseScalar(FLOAT_PAIR, identity) : { type: start.type, value: identity }, start.type)
   return castTo(
     'scan',
     compute(`from start ${form}`, [totals, start], ([total, first]) => combined(form, first, total)),

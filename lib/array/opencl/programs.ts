@@ -38,8 +38,8 @@ export class Build {
 
   /** Gives the kernel's name in the program. */
   add(source: KernelSource): string {
-    const namesakes = this.sources.filter(({ name }) => name === source.name).length
-    const name = namesakes === 0 ? source.name : `${source.name}_${namesakes + 1}`
+    // Oclgrind charges a kernel with the local memory of all kernels whose names begin with its own.
+    const name = `${source.name}_${String(this.sources.length + 1).padStart(2, '0')}`
     this.sources.push(source)
     this.names.push(name)
     this.isOpen = this.sources.length < MAX_KERNELS_IN_PROGRAM
