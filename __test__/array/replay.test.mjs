@@ -95,6 +95,17 @@ test('a replay passes on the failure of an operand, also of one whose elements i
   }
 })
 
+test('a view of a view keeps its failure, although the last such view was of the array that is read', async () => {
+  const x = DeviceArray.range(context, Int32Array, [3, 6])
+  const part = (it) => it.pick([0, 2], [0, 3]).flatten()
+  await thrice(() => x.with([[0, 0]], part(x))).toArray()
+  const failed = DeviceArray.range(context, Int32Array, 1)
+    .gather(DeviceArray.full(context, Int32Array, [3, 6], 1))
+    .slice()
+    .reshape([3, 6])
+  await assert.rejects(x.with([[0, 0]], part(failed)).toArray(), /out of range/)
+})
+
 test('indices that were valid the last times are checked again', async () => {
   const x = from(ints(5, 6))
   await same(

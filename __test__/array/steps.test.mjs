@@ -226,6 +226,11 @@ test('on a GPU, no kernel for floats uses doubles', () => {
   }
 })
 
+test('totals that another kernel reads are stored after their rounding', () => {
+  const x = matrix(contextWith(GPU), [12, 20], 1)
+  assert.match(x.mean({ axis: 1 }).argMin({ axis: 0 }).explain(), /^1\. reduce: mean -> Float32Array \[12\]$/m)
+})
+
 test('explain lists the kernels with the methods in each, and runs nothing', async () => {
   const x = matrix(context, [12, 20], 1)
   const result = softmax(x.matmul(x.T).mul(0.5))

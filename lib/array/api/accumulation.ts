@@ -114,7 +114,10 @@ function accumulated(
   const scan = (first: Scalar, stored: ElementType): Value =>
     node(backend, 'scan', { ...lines, form, keeps }, [value, first], stored, shape)
   if (hasNoEffect) return castTo('scan', scan(start, keeps === 'last' ? start.type : type), type)
-  const totals = scan(start.type === FLOAT_PAIR ? preciseScalar(FLOAT_PAIR, identity) : { type: start.type, value: identity }, start.type)
+  const totals = scan(
+    start.type === FLOAT_PAIR ? preciseScalar(FLOAT_PAIR, identity) : { type: start.type, value: identity },
+    start.type,
+  )
   return castTo(
     'scan',
     compute(`from start ${form}`, [totals, start], ([total, first]) => combined(form, first, total)),

@@ -17,11 +17,10 @@ import {
 } from '../../compiler/element-types'
 import { checkOptions, flag, whole } from '../../core/extension'
 import type { Form } from '../graph/forms'
-import { broadcast, constant, flatten, indices, node, reshape, viewOf } from '../graph/nodes'
-import { failureOf, holding, Value } from '../graph/value'
+import { broadcast, constant, failingWith, flatten, indices, node, reshape } from '../graph/nodes'
+import { holding, Value } from '../graph/value'
 import { axisOf, checkLimits, isSameShape, lengthOf, MAX_AXES, type Shape, show } from '../shape'
 import type { AxisOption, Elements, HistogramOptions, PrecisionOption, ScanOptions } from '../types'
-import { wholeView } from '../view'
 import { scanned } from './accumulation'
 import { accumulationOf, applyFunction, namedOperands, refusePrecision } from './callbacks'
 import { type ArrayHandle, arrayOf } from './handle'
@@ -116,8 +115,7 @@ function scattered(
   const { positions } = positionsOf(method, target, indices, target.length)
   const own = form === '+' && type === HALF ? FLOAT : type
   const terms = broadcast(method, elementsOf(method, backend, own, values), positions.shape)
-  if (positions.length === 0)
-    return Object.assign(viewOf(target, wholeView(shape)), { failure: failureOf([positions, terms]) })
+  if (positions.length === 0) return failingWith(target, [positions, terms])
   const inputs = [castTo(method, target, own), positions, terms]
   return castTo(method, node(backend, 'scatter', { form, isPrecise }, inputs, own, shape), type)
 }

@@ -125,7 +125,7 @@ function realProducts(what: Request): Value {
   return reduced(factors, what, factors.type === FLOAT_PAIR ? 'multiply' : 'multiplyCarefully')
 }
 
-/** Of all the awaited products, only those of 64-bit integers wrap. */
+/** An awaited product wraps only for 64-bit integers. */
 export function prod(method: string, self: Value, options?: Options): Reduced {
   const what = along(method, self, optionsOf(method, options))
   if (self.type.kind === 'float') return finished(what, realProducts(what), self.type)

@@ -41,7 +41,7 @@ const newBranch = (): Branch => ({ next: undefined, blueprints: undefined, count
 let trunk = newBranch()
 let branchCount = 0
 
-/** One object for all values that look alike to a method. A method may look through one view, and at the layout. */
+/** One object for all values that look alike to a method. A method may inspect a view's direct source, and the layout. */
 function appearanceOf(value: Value): Appearance {
   if (value.appearance) return value.appearance
   const { backend, type, shape, inputs } = value
@@ -78,7 +78,7 @@ export class Call {
     return blueprints && this.isDescribed ? build(blueprints, this.operands) : undefined
   }
 
-  /** Many calls come only once, such as those with a scalar that changes in each turn, so the second is remembered. */
+  /** Remembers a call the second time that it comes. Many come only once, such as those with a changing scalar. */
   remember(result: Value): void {
     if (this.isDescribed && ++this.branch.count === 2) this.branch.blueprints = blueprintsOf(result, this.operands)
   }
@@ -143,18 +143,22 @@ function grow(branch: Branch, token: unknown): Branch {
   return twig
 }
 
-/** Gives nothing if the call has done more than make nodes. A result that does not read an operand has its failure instead. */
+/**
+ * Gives nothing if the call has done more than make nodes, or if its result does not read every operand. The failure of
+ * an unread operand is copied into the result, which a replay would not do.
+ */
 function blueprintsOf(result: Value, operands: readonly Value[]): Blueprint[] | undefined {
   const values = [...operands]
-  const unused = new Set(operands.map(({ base }) => base))
+  const read = new Set<Input>()
   const blueprints: Blueprint[] = []
-  let isPlain = !operands.includes(result)
+  let isReplayable = !operands.includes(result)
   const tableKeyOf = (value: Value): string | undefined => (value.isLazy ? undefined : value.backend.keyOfTable(value))
   const positionOf = (value: Value): number => {
-    unused.delete(value.base)
+    read.add(value)
+    if (value.op === 'view') read.add(value.inputs[0] as Value)
     if (values.includes(value)) return values.indexOf(value)
-    isPlain &&= value.isLazy && !value.failure && value.holders === 0
-    if (!isPlain) return 0
+    isReplayable &&= value.isLazy && !value.failure && value.holders === 0
+    if (!isReplayable) return 0
     const { op, params, type, shape, kind, extent, rowAxes } = value
     const inputs = value.inputs.map((input) =>
       input instanceof Value ? (tableKeyOf(input) ?? positionOf(input)) : input,
@@ -163,7 +167,8 @@ function blueprintsOf(result: Value, operands: readonly Value[]): Blueprint[] | 
     return values.push(value) - 1
   }
   positionOf(result)
-  return isPlain && unused.size === 0 ? blueprints : undefined
+  const isRead = (it: Value): boolean => read.has(it) || (it.op === 'view' && read.has(it.inputs[0] as Value))
+  return isReplayable && operands.every(isRead) ? blueprints : undefined
 }
 
 /** Adds the new nodes to `values`, which has the operands, and gives the last unless a table is gone. */

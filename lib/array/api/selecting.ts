@@ -69,7 +69,7 @@ export async function unique<R>(value: Value, finish: (values: Value, counts: Va
       })
       const results = [take(sorted, starts), counts] as const
       return holding(results, () => {
-        // As lazy values, these would keep all of the sorted array in memory.
+        // Left lazy, the results would keep all of the sorted array in memory.
         backend.store(results)
         return finish(...results)
       })

@@ -80,7 +80,7 @@ function sourceFor(value: Value): [source: Value, offset: number] {
     return [inner, offset + view.offset]
   }
   // Cheap work stays lazy, and is computed into a copy, since its array may be a temporary that nobody releases.
-  return [value.isLazy && !value.followsRoutine ? copyOf(value) : value, 0]
+  return [value.isLazy && !value.isCostly ? copyOf(value) : value, 0]
 }
 
 /** Reads the bytes of each value's elements into the array beside it. One plan computes all of them. */

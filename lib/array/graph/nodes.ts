@@ -49,6 +49,8 @@ export function viewOf(source: Value, view: View): Value {
   const joined = inner && compose(view, inner)
   const input = joined ? (source.inputs[0] as Value) : source
   const own = joined ?? view
+  // Two views may undo each other, as the two transpositions of `x.matmul(w.T)` do.
+  if (joined && isSameShape(own.shape, input.shape) && isContiguous(own)) return input
   const value = new Value(source.backend, 'view', own, [input], source.type, own.shape, kindOfView(own.shape.length))
   if (value.length === 0) return empty(source.backend, source.type, own.shape, [source])
   if (value.length > input.length) {
@@ -121,12 +123,18 @@ export function constant(backend: Backend, shape: Shape, element: Scalar, source
   return value
 }
 
+/** A value with the elements of `source`, which also fails if any of `others` does. */
+export function failingWith(source: Value, others: readonly Input[]): Value {
+  const { backend, type, shape } = source
+  if (source.length === 0) return empty(backend, type, shape, [source, ...others])
+  const value = new Value(backend, 'view', wholeView(shape), [source], type, shape, kindOfView(shape.length))
+  return Object.assign(value, { extent: 'reshapes', failure: failureOf(others) })
+}
+
 /** The target with `values`, which have its type and the shape of `part`, in place of that part. */
 export function update(target: Value, part: View, values: Value, isAppend = false): Value {
   const { backend, type, shape } = target
-  if (values.length === 0 && target.length > 0) {
-    return Object.assign(viewOf(target, wholeView(shape)), { failure: failureOf([values]) })
-  }
+  if (values.length === 0) return failingWith(target, [values])
   return node(backend, 'update', { part, isAppend }, [target, values], type, shape, isAppend ? 'append' : '')
 }
 

@@ -8,7 +8,7 @@ export interface Progress<V> {
   readonly holders: number
   readonly readers: number
   readonly depth: number
-  readonly followsRoutine: boolean
+  readonly isCostly: boolean
   readonly isVirtual: boolean
   readonly wasComputed: boolean
   generation: number
@@ -30,7 +30,7 @@ const MAX_DEPTH = 128
 const LARGE = 2 ** 21
 /** The last so many operations of the chain stay lazy, since their readers are not all known yet. */
 const DEPTH_LEFT_LAZY = 32
-/** An element-wise chain of this depth may keep a dozen arrays in memory. */
+/** An element-wise chain of this depth can hold a dozen arrays in memory, and so is watched. */
 const DEPTH_TO_WATCH = 12
 const MAX_WATCHED = 1024
 
@@ -54,11 +54,11 @@ export class Pacer<V extends Progress<V>> {
   noteArray(value: V): void {
     const limit = value.length < LARGE ? MAX_DEPTH : MAX_DEPTH / 2
     if (value.depth > limit) this.shorten(value, limit)
-    if (!value.followsRoutine && value.depth < DEPTH_TO_WATCH) return
+    if (!value.isCostly && value.depth < DEPTH_TO_WATCH) return
     // Most values are read by the very next operation, which keeps this list short.
     if (this.watched.at(-1)?.readers) this.watched.pop()
     if (this.watched.push(value) < MAX_WATCHED) return
-    this.forgetRead()
+    this.pruneLists()
     if (this.watched.length > MAX_WATCHED / 2) this.storeWatched()
   }
 
@@ -88,14 +88,14 @@ export class Pacer<V extends Progress<V>> {
     this.storeTurn(state)
   }
 
-  /** `values`, and before them the latest scope's results if any of `values` needs one of those. */
+  /** `values`, and before them the latest scope's results if any of `values` needs one of those. They share work. */
   withCompanions(values: readonly V[]): readonly V[] {
     const needsResult = this.results.length > 1 && values.some((value) => value.generation === this.generation)
     return needsResult ? [...worthStoring(this.results), ...values] : values
   }
 
   /** Lets go of the values that need no more watching, so that garbage collection can free their memory. */
-  forgetRead(): void {
+  pruneLists(): void {
     if (this.results.length > 0) this.results = this.results.filter(isWaiting)
     if (this.earlierResults.length > 0) this.earlierResults = this.earlierResults.filter(isWaiting)
     if (this.watched.length > 0) this.watched = this.watched.filter(isUnread)
@@ -106,7 +106,7 @@ export class Pacer<V extends Progress<V>> {
   private storeTurn(results: readonly V[]): boolean {
     const state = worthStoring(results)
     // A lone element-wise chain is quicker if many turns share a kernel.
-    const isWorthIt = state.length > 1 || state[0]?.followsRoutine === true
+    const isWorthIt = state.length > 1 || state[0]?.isCostly === true
     if (isWorthIt) this.runner.store(state)
     return isWorthIt
   }

@@ -42,7 +42,7 @@ export class Value {
   /** The operations on the longest path from a stored value. This and the next five are as of the value's making. */
   depth = 0
   /** Whether the value or a lazy one behind it needs a kernel of its own, and so is too costly to compute twice. */
-  followsRoutine = false
+  isCostly = false
   /** Whether the value is far larger than the arrays that it comes from, so that storing it would waste memory. */
   isVirtual = false
   /** Whether the user may at any time write this value's memory, or for a lazy value the memory of an input. */
@@ -80,7 +80,7 @@ export class Value {
     if (op === 'stored') return
     const isInline = op === 'formula' || RULES[op].role === 'inline'
     this.depth = 1
-    this.followsRoutine = !isInline
+    this.isCostly = !isInline
     this.isVirtual = isInline
     for (let index = 0; index < inputs.length; index++) {
       const input = inputs[index]
@@ -88,7 +88,7 @@ export class Value {
       if (input.depth >= this.depth) this.depth = input.depth + 1
       if (input.generation > this.generation) this.generation = input.generation
       if (input.buildCount > this.buildCount) this.buildCount = input.buildCount
-      this.followsRoutine ||= input.followsRoutine
+      this.isCostly ||= input.isCostly
       this.isExposed ||= input.isExposed
       this.isVirtual &&= input.isVirtual || 4 * input.length < this.length
     }
@@ -156,7 +156,7 @@ export class Value {
     this.memory = memory
     this.failure = failure
     this.depth = this.generation = this.rowAxes = 0
-    this.followsRoutine = this.isVirtual = this.isExposed = false
+    this.isCostly = this.isVirtual = this.isExposed = false
     this.extent = this.appearance = undefined
   }
 

@@ -190,7 +190,7 @@ class OpenCLBackend implements Backend, Machine {
     const run = new Run(this, survey.values)
     const isPartial = depth !== Infinity
     const head = roots[0] as Value
-    pacer.forgetRead()
+    pacer.pruneLists()
     try {
       for (let number = 0; number < plan.length; number++) {
         const cached = plan[number] as CachedStep
@@ -206,7 +206,7 @@ class OpenCLBackend implements Backend, Machine {
     } finally {
       run.send(isAwaited)
     }
-    pacer.forgetRead()
+    pacer.pruneLists()
   }
 
   /** A block that may be written now, ahead of the backlog. */

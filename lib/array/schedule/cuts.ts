@@ -52,7 +52,9 @@ class Cutter {
       this.limitWeight(position)
       const isRoutine = entry.op === 'stored' || RULES[entry.op].role !== 'inline'
       const isFork = (uses[position] as number) > 1 && entry.op !== 'view' && !entry.isVirtual
-      this.isCut[position] = entry.isWanted || isRoutine || (isFork && !this.isCheap(position))
+      // If totals have to be stored, then the rounded ones take less memory.
+      const roundsTotals = entry.isNarrowing && this.isEpilogue(position)
+      this.isCut[position] = entry.isWanted || isRoutine || roundsTotals || (isFork && !this.isCheap(position))
     }
   }
 

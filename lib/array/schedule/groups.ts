@@ -9,7 +9,7 @@ import { ARRAY_WEIGHT } from './cuts'
 import type { Piece } from './pieces'
 import type { Entry, Outline } from './survey'
 
-/** With this limit, a kernel's arguments fit the 1,024 bytes that OpenCL promises. */
+/** A unit of weight adds at most about five bytes of arguments, so a kernel's fit the 1,024 bytes that OpenCL promises. */
 const MAX_GROUP_WEIGHT = 176
 const OUTPUT_WEIGHT = 2
 
@@ -21,12 +21,13 @@ export class Group {
   /** Whether a piece of another group reads one of this group's. The group cannot move to a later time then. */
   isRead = false
   private weight = 0
-  /** The values with the shape that the kernel goes through. This stays empty unless it goes by elements or rows. */
+  /** The values with the shape that the kernel iterates over. This stays empty for a product or a long reduction. */
   private readonly elements = new Set<number>()
   /** The results of the group's product or reductions, and the pieces of their epilogue. */
   private readonly results = new Set<number>()
   private rowAxes = 0
   private readonly repeats = new Map<number, Repeats>()
+  /** How many turns of a loop the group has, judged by the pattern that repeats most. */
   private turns = 1
   private isClosed: boolean
 
@@ -46,7 +47,7 @@ export class Group {
     const level = this.isClosed ? undefined : this.levelOf(piece)
     if (!level || this.weight + this.addedWeight(piece) > MAX_GROUP_WEIGHT) return false
     const turn = this.repeatsOf(piece).get(piece.pattern) as number
-    // A kernel takes only whole turns of a loop, so that the next kernel is the same again.
+    // The group closes if another turn of average weight would not fit. The next group then gets the same kernel.
     if (turn > this.turns && (this.weight * turn) / this.turns > MAX_GROUP_WEIGHT) {
       this.isClosed = true
       return false
@@ -60,7 +61,7 @@ export class Group {
     return this.repeats.has(position)
   }
 
-  /** Whether the kernel would compute `piece` once for each of its elements, or once for each of its results. */
+  /** Whether the kernel would compute `piece` once for each of its elements, or once for each of its results, if it can at all. */
   private levelOf(piece: Piece): 'elements' | 'results' | undefined {
     const { op, rowAxes } = this.outline[piece.root] as Entry
     const isInline = RULES[op].role === 'inline'
@@ -71,8 +72,9 @@ export class Group {
     if (isInline && inside.length > 0 && readsOwnResult) return 'results'
     const reducesSameRows = op === 'reduce' && rowAxes > 0 && (this.rowAxes === 0 || this.rowAxes === rowAxes)
     if (!isInline && !reducesSameRows) return undefined
-    // Sizes are unknown here, but a value that both go through proves that their shapes are equal.
+    // Sizes are unknown here, but a value that both iterate over proves that their shapes are equal.
     if (!piece.aligned.some((position) => this.elements.has(position))) return undefined
+    // The piece must read the group's results once for each row, and its other values at the piece's own position.
     const linesUp = inside.every(
       ({ position, alignment }) => alignment === (this.results.has(position) ? this.rowAxes : 'same'),
     )
@@ -111,7 +113,7 @@ export class Group {
 export function groupsOf(outline: Outline, pieces: readonly Piece[]): Group[] {
   const groups: Group[] = []
   const byRoot = new Map<number, Group>()
-  /** For each value, the latest group that went through it. */
+  /** For each value, the latest group that iterates over it. */
   const byAligned = new Map<number, Group>()
   let clock = 0
   for (const piece of pieces) {

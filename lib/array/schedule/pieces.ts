@@ -24,7 +24,7 @@ export interface Piece {
   readonly members: readonly number[]
   /** The stored values and the roots of other pieces that the piece reads. */
   readonly reads: readonly Read[]
-  /** The members and the values read that have the shape which the piece goes through. For a reduction, that is its input's. */
+  /** The members and the values read that have the shape which the piece iterates over. For a reduction, that is its input's. */
   readonly aligned: readonly number[]
   readonly weight: number
   /** The same for pieces that do the same work, as in two turns of a loop. */

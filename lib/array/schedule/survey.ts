@@ -16,6 +16,8 @@ export interface Entry {
   /** A measure of the code and the arguments that the operation adds to a kernel. */
   readonly weight: number
   readonly hasCalls: boolean
+  /** Whether the value is a formula of one array whose elements are wider than its own, as when a total is rounded. */
+  readonly isNarrowing: boolean
   /** Whether the value is a root, and so must be stored. */
   readonly isWanted: boolean
   /** Whether a kernel outside this graph has computed the value, or will read it. */
@@ -89,6 +91,7 @@ export class Survey {
         operands,
         weight: weightOf(value),
         hasCalls: (value.paramsOf('formula')?.callCount ?? 0) > 0,
+        isNarrowing: isNarrowing(value),
         isWanted: (flags & WANTED) !== 0,
         isShared: (flags & SHARED) !== 0,
         isVirtual: (flags & VIRTUAL) !== 0,
@@ -126,6 +129,11 @@ export class Survey {
     value.readersFound = 0
     value.traits = value.isVirtual ? VIRTUAL : 0
   }
+}
+
+function isNarrowing({ op, inputs, type }: Value): boolean {
+  const [only, another] = inputs.filter((input) => input instanceof Value)
+  return op === 'formula' && !another && (only as Value).type.bytes > type.bytes
 }
 
 /** No argument of a kernel has more than about five bytes for each unit of weight. */

@@ -69,6 +69,8 @@ pub struct Queue {
     pub failures: Rc<Failures>,
     pub probes: Probes,
     pub courier: Courier,
+    /// Whether the user has had the driver's handle, through which another library may enqueue at any time.
+    is_handle_shared: Cell<bool>,
 }
 
 pub fn create_handle(
@@ -131,6 +133,7 @@ impl Queue {
             failures: Rc::default(),
             probes: Probes::default(),
             courier: Courier::default(),
+            is_handle_shared: Cell::new(false),
         }))
     }
 
@@ -157,10 +160,14 @@ impl Queue {
     /// Whether a launch may go by the courier, which gives it no event, and cannot hold it back or trace it.
     pub fn allows_courier(&self) -> bool {
         let is_traced = self.uses_twin() || self.family.tracer.running().is_some();
-        !self.quirks.may_fail_alone
-            && self.is_in_order()
-            && self.holds.get().blocking == Hold::No
-            && !is_traced
+        let is_clear = self.is_in_order() && self.holds.get().blocking == Hold::No;
+        is_clear && !self.quirks.may_fail_alone && !is_traced && !self.is_handle_shared.get()
+    }
+
+    /// Called before the user gets the driver's handle. Another library's commands would overtake the courier's.
+    pub fn share_handle(&self) -> Result<()> {
+        self.is_handle_shared.set(true);
+        self.courier.catch_up()
     }
 
     pub(super) fn sweep_probes(&self) {

@@ -55,6 +55,8 @@ pub struct Kernel {
     /// Not every driver takes an empty list, so this replaces a list whose memory may be freed.
     svm_placeholder: OnceCell<SvmBlock>,
     on_devices: RefCell<Vec<Rc<OnDevice>>>,
+    /// Whether the driver has accepted a launch of it.
+    has_launched: Cell<bool>,
     for_parcels: OnceCell<Arc<ParcelKernel>>,
 }
 
@@ -86,6 +88,7 @@ impl Kernel {
             has_svm_list: Cell::new(false),
             svm_placeholder: OnceCell::new(),
             on_devices: RefCell::default(),
+            has_launched: Cell::new(false),
             for_parcels: OnceCell::new(),
         }))
     }
@@ -232,6 +235,7 @@ impl Kernel {
             self.bind_all(&arguments)?;
             // SAFETY: all arguments were just set, and this closure holds their objects.
             let submitted = unsafe { self.submit(to, &range, ticket.take()) }?;
+            self.has_launched.set(true);
             for argument in &arguments {
                 if let Argument::Memory(memory) = argument {
                     memory.has_had_launch.set(true);
@@ -252,7 +256,7 @@ impl Kernel {
         arguments: &[Argument],
     ) -> Result<bool> {
         // A kernel's first launch is the one that is likely to fail.
-        if !queue.allows_courier() || self.bind_count.get() == 0 || range.is_empty() {
+        if !queue.allows_courier() || !self.has_launched.get() || range.is_empty() {
             return Ok(false);
         }
         let create =

@@ -7,6 +7,7 @@ use napi::bindgen_prelude::{BigInt, Object};
 use napi_derive::napi;
 
 use crate::cl::error::Result;
+use crate::cl::exec::queue::Queue;
 use crate::cl::info::decode::Info;
 use crate::node::class::Class;
 use crate::node::convert::output::{Maybe, Plain, maybe};
@@ -41,6 +42,9 @@ pub fn check_live(wrapper: AnyReceiver) -> Result<()> {
 
 #[napi(catch_unwind, namespace = "internal")]
 pub fn handle_of(wrapper: AnyReceiver) -> Result<BigInt> {
+    if let Some(queue) = wrapper.slot.get::<Queue>() {
+        queue.share_handle()?;
+    }
     Ok((wrapper.slot.resource()?.handle()? as u64).into())
 }
 
