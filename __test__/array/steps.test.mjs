@@ -178,6 +178,26 @@ test('setting a row of an array that is kept leaves that array as it was', async
   await same(view, Int32Array.of(3, 4, 5))
 })
 
+test('a window that moves through an array reads and writes the right elements, whatever its alignment', async () => {
+  for (const { context: own } of SHAPES) {
+    const source = DeviceArray.from(own, counting(Int32Array, 200))
+    const expected = new Int32Array(200)
+    let x = DeviceArray.zeros(own, Int32Array, 200)
+    for (let start = 0; start < 150; start += 3) {
+      const window = source.pick([start, start + 16])
+      const old = x
+      x = await old.with([[start + 1, start + 17]], window.flip().add(window.cumsum())).ready()
+      old.release()
+      for (let k = 0; k < 16; k++) expected[start + 1 + k] = start + 15 - k + (k + 1) * start + (k * (k + 1)) / 2
+      await same(
+        window.toSorted(),
+        counting(Int32Array, 16, (k) => start + k),
+      )
+    }
+    await same(x, expected)
+  }
+})
+
 test('appending rows to an array moves it only a few times, and its earlier selves keep their values', async () => {
   const rowAt = (index) => DeviceArray.full(context, Int32Array, [1, 2], index)
   const rowsUpTo = (count) => counting(Int32Array, 2 * count, (it) => it >> 1)

@@ -7,11 +7,11 @@ import type { BatchArgument } from '../../core/extension'
 import { GROUP, type Profile } from '../profile'
 import { roundUp, type Shape } from '../shape'
 import type { KernelSource, Sources, Template } from './sources'
-import { type ScalarTerm, type Stored, termOf } from './terms'
+import { type ScalarTerm, type Stored, type TermOf, termOf } from './terms'
 
 export type { KernelSource, Template }
 
-export type Argument = number | bigint | readonly number[] | null | Stored | ScalarTerm
+export type Argument = number | bigint | readonly number[] | null | Stored | ScalarTerm | TermOf<'moved'>
 
 /** A place among a kernel's arguments, and the number of the slot or the scalar that fills it. */
 export interface Place {
@@ -33,6 +33,8 @@ export type Command = {
       readonly args: readonly BatchArgument[]
       readonly buffers: readonly Place[]
       readonly scalars: readonly Place[]
+      /** Each of these places has a distance, to which a run adds the offset of the member that `item` counts. */
+      readonly offsets: readonly Place[]
     }
   /** Sets the first `bytes`, and up to 3 more, to copies of a 32-bit word. */
   | { readonly kind: 'fill'; readonly slot: number; readonly word: number; readonly bytes: number }
@@ -109,16 +111,21 @@ export class Recorder implements Recipe {
   ): void {
     const buffers: Place[] = []
     const scalars: Place[] = []
+    const offsets: Place[] = []
     const args = given.map((arg, place): BatchArgument => {
       if (typeof arg !== 'object' || arg === null || !('op' in arg)) return arg
       if (arg.op === 'fixed') return argumentOf(this.profile, { type: arg.type, value: arg.params })
+      if (arg.op === 'moved') {
+        offsets.push({ place, item: arg.params.member })
+        return arg.params.distance
+      }
       if (arg.op === 'stored') buffers.push({ place, item: arg.params })
       else scalars.push({ place, item: arg.params })
       return null
     })
     const kernel = this.sources.get(template, parameters)
     const slots = buffers.map(({ item }) => item)
-    this.add({ kind: 'launch', takes: [], frees: [], kernel, groups, args, buffers, scalars }, slots)
+    this.add({ kind: 'launch', takes: [], frees: [], kernel, groups, args, buffers, scalars, offsets }, slots)
   }
 
   /** Runs a kernel whose first parameters are `n` and `run`, for `EACH_INDEX`. Each index stands for `weight` elements. */

@@ -10,11 +10,13 @@ import { recordOneByOne } from './kernels/elementwise'
 import { recordStep } from './lower'
 import { type Recipe, Recorder } from './recipe'
 import { Sources } from './sources'
-import { writesOf } from './terms'
+import { isMoving, windowOf, writesOf } from './terms'
 
 const MAX_PLANS = 256
 const MAX_PATTERNS = 1024
 const MAX_RECIPES = 256
+/** Kernels are chosen by whether an offset is a multiple of up to so many elements. */
+const ALIGNMENT = 8
 
 /** What steps of one pattern share. */
 interface Shared {
@@ -35,7 +37,8 @@ export interface CachedStep {
 }
 
 /** All numbers that a step's recipe depends on, beside the step's pattern. */
-function sizesOf({ inputs, members }: Step, values: readonly Value[]): Numbers {
+function sizesOf(step: Step, values: readonly Value[]): Numbers {
+  const { inputs, members } = step
   const sizes: number[] = []
   for (let index = 0; index < inputs.length; index++) {
     const { type, shape } = values[inputs[index] as number] as Value
@@ -46,8 +49,8 @@ function sizesOf({ inputs, members }: Step, values: readonly Value[]): Numbers {
     // A formula has the shape of its inputs.
     if (value.op === 'formula') continue
     sizes.push(value.shape.length, ...value.shape)
-    const view = value.paramsOf('view') ?? value.paramsOf('update')?.part
-    if (view) sizes.push(view.offset, ...view.strides)
+    const view = windowOf(value)
+    if (view) sizes.push(isMoving(step, value, values) ? -1 - (view.offset % ALIGNMENT) : view.offset, ...view.strides)
   }
   return { items: sizes, count: sizes.length }
 }

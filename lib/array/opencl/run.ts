@@ -6,10 +6,12 @@ import { Failure } from '../graph/failure'
 import type { Value } from '../graph/value'
 import type { Profile } from '../profile'
 import type { Step } from '../schedule/plan'
+import type { View } from '../view'
 import type { Block, Pool } from './pool'
 import type { Programs } from './programs'
 import type { Queue } from './queue'
 import { argumentOf, type Command, type Place, type Recipe, type Table } from './recipe'
+import { windowOf } from './terms'
 
 /** The parts of the back end that a run uses. */
 export interface Machine {
@@ -65,7 +67,7 @@ export class Run {
       if (recipe.tables.length > 0) failure = Failure.join(failure, this.takeTables(recipe, blocks))
       // The first command of an update copies the target.
       for (let index = target ? 1 : 0; index < recipe.commands.length; index++) {
-        this.addCommand(recipe.commands[index] as Command, recipe, blocks, scalars)
+        this.addCommand(recipe.commands[index] as Command, step, recipe, blocks, scalars)
       }
     } catch (error) {
       for (const block of blocks.slice(step.inputs.length)) block?.release()
@@ -127,6 +129,7 @@ export class Run {
 
   private addCommand(
     command: Command,
+    { members }: Step,
     { bytes }: Recipe,
     blocks: (Block | undefined)[],
     scalars: BatchArgument[],
@@ -140,6 +143,11 @@ export class Run {
       const args = command.args.slice()
       fillPlaces(args, command.buffers, blocks)
       fillPlaces(args, command.scalars, scalars)
+      for (let index = 0; index < command.offsets.length; index++) {
+        const { place, item } = command.offsets[index] as Place
+        const { offset } = windowOf(this.values[members[item] as number] as Value) as View
+        args[place] = ((args[place] as number) + offset) | 0
+      }
       queue.add({ kind: 'launch', kernel: programs.kernelOf(command.kernel), groups: command.groups, args })
     } else if (command.kind === 'fill') {
       queue.add({ kind: 'fill', block: blocks[command.slot] as Block, word: command.word, bytes: command.bytes })

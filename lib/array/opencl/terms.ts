@@ -10,7 +10,16 @@ import type { Step } from '../schedule/plan'
 import { isSameShape, lengthOf, type Shape } from '../shape'
 import { type View, wholeView } from '../view'
 
-interface TermParameters extends Omit<Parameters, 'stored'> {
+/** A view whose offset is an argument of each run, so that one recipe serves a window that moves through an array. */
+export interface MovingView extends View {
+  /** The number among the step's members of the one that has the view. A view without this stays where it is. */
+  readonly member?: number
+}
+
+interface TermParameters extends Omit<Parameters, 'stored' | 'view'> {
+  view: MovingView
+  /** An index that is `distance` beyond the offset of a moving view. */
+  moved: { readonly member: number; readonly distance: number }
   /** The number of a buffer. The step's inputs come first, then its outputs, and then its scratch memory. */
   stored: number
   /** The number of one of the step's scalars. */
@@ -38,7 +47,7 @@ export type ScalarTerm = TermOf<'scalar'> | TermOf<'fixed'>
 export interface Write {
   readonly target: Stored
   readonly value: Term
-  readonly place?: View
+  readonly place?: MovingView
 }
 
 export function termOf<Op extends keyof TermParameters>(
@@ -90,6 +99,24 @@ export function inOrder(roots: readonly Term[], found = new Set<Term>()): Set<Te
   return found
 }
 
+/** The view of a value that is one, or the part that an update writes. */
+export const windowOf = (value: Value): View | undefined => value.paramsOf('view') ?? value.paramsOf('update')?.part
+
+/** Whether a member's offset goes into kernels only as a term of an index. One that is 0 may spare a copy instead. */
+export function isMoving({ op, members, inputs }: Step, value: Value, values: readonly Value[]): boolean {
+  const isPlainCopy = op === 'copy' || (op === 'formula' && members.length === 1)
+  if (isPlainCopy || !windowOf(value)?.offset) return false
+  return value.op === 'update' || inputs.some((position) => values[position] === value.inputs[0])
+}
+
+function paramsOf(step: Step, member: number, values: readonly Value[]): unknown {
+  const value = values[step.members[member] as number] as Value
+  if (!isMoving(step, value, values)) return value.params
+  const { shape, strides, offset } = windowOf(value) as View
+  const view = { shape, strides, offset, member }
+  return value.op === 'view' ? view : { ...value.paramsOf('update'), part: view }
+}
+
 /** What a step must write. `values` are those of the survey. Scalars are numbered in the order of the members. */
 export function writesOf(step: Step, values: readonly Value[]): Write[] {
   const terms = new Map<Value, Term>()
@@ -99,8 +126,8 @@ export function writesOf(step: Step, values: readonly Value[]): Write[] {
   }
   const made: [kind: number, term: Term][] = []
   let scalarCount = 0
-  for (const position of step.members) {
-    const value = values[position] as Value
+  for (let member = 0; member < step.members.length; member++) {
+    const value = values[step.members[member] as number] as Value
     const inputs = value.inputs.map((input) =>
       input instanceof Value ? (terms.get(input) as Term) : termOf('scalar', scalarCount++, [], input.type, []),
     )
@@ -108,7 +135,8 @@ export function writesOf(step: Step, values: readonly Value[]): Write[] {
     const isTwin = ([kind, other]: [number, Term]): boolean =>
       kind === value.kind && isSameShape(other.shape, value.shape) && inputs.every((it, at) => it === other.inputs[at])
     const twin = value.op === 'formula' || value.op === 'reduce' ? made.find(isTwin)?.[1] : undefined
-    const term = twin ?? (termOf(value.op, value.params as never, inputs, value.type, value.shape) as Term)
+    const term =
+      twin ?? (termOf(value.op, paramsOf(step, member, values) as never, inputs, value.type, value.shape) as Term)
     made.push([value.kind, term])
     terms.set(value, term)
   }

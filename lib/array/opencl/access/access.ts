@@ -1,10 +1,10 @@
 // Separates how a kernel reaches its elements into a pattern, from which source.ts writes OpenCL C, and the arguments.
 // Every size, stride and offset is an argument, so that one kernel serves many shapes.
 
-import { type ElementType, FLOAT_PAIR } from '../../../compiler/element-types'
+import { type ElementType, FLOAT_PAIR, INT } from '../../../compiler/element-types'
 import { lengthOf, type Shape } from '../../shape'
 import { isContiguous, type Linear } from '../../view'
-import type { ScalarTerm, Stored, Term } from '../terms'
+import { type ScalarTerm, type Stored, type Term, type TermOf, termOf } from '../terms'
 import { type Axis, Indexing, type Instruction, type Routine } from './indexing'
 
 /** Stands for an offset of 0, or for a factor or a divisor of 1, in place of the number of an argument. */
@@ -50,7 +50,7 @@ export interface AccessPattern extends Omit<AccessOptions, 'parts'> {
 export interface Access {
   readonly pattern: AccessPattern
   /** The arguments for the macro `INPUTS`. */
-  readonly args: readonly (Stored | ScalarTerm | number)[]
+  readonly args: readonly (Stored | ScalarTerm | TermOf<'moved'> | number)[]
 }
 
 function dependsOn(indexing: Indexing, number: number, variable: number): boolean {
@@ -72,8 +72,15 @@ function dependsIndirectly(indexing: Indexing, { factors }: Linear, variable: nu
 export function accessOf(indexing: Indexing, options: AccessOptions = {}): Access {
   const { parts = indexing.parts(), blocked = [], isRagged = false } = options
   const { slots, computedBy } = indexing
-  const numbers: number[] = []
-  const argument = (value: number): number => numbers.push(value) - 1
+  const numbers: (number | TermOf<'moved'>)[] = []
+  // A size of 2^31 wraps here, and back again where the kernel takes it as unsigned.
+  const argument = (value: number): number => numbers.push(value | 0) - 1
+  const offsetArgument = (index: Linear): number => {
+    const view = indexing.movers.get(index)
+    if (!view) return argument(index.offset)
+    const params = { member: view.member as number, distance: index.offset - view.offset }
+    return numbers.push(termOf('moved', params, [], INT, [])) - 1
+  }
   const argumentUnlessOne = (value: number): number => (value === 1 ? NO_ARGUMENT : argument(value))
   // A variable with no position is an outer axis that has been joined with an inner one.
   const hasPosition = computedBy.map((instruction) => instruction !== undefined)
@@ -98,7 +105,7 @@ export function accessOf(indexing: Indexing, options: AccessOptions = {}): Acces
     const isVector = (along: number): boolean =>
       factors[along] === 1 && (isRagged || isAligned(along)) && !dependsIndirectly(indexing, index, along)
     return {
-      offset: index === indexing.flat ? NO_ARGUMENT : argument(offset),
+      offset: index === indexing.flat ? NO_ARGUMENT : offsetArgument(index),
       terms,
       vectorVariable: hasVectors ? laneVariables.find(isVector) : undefined,
     }
@@ -114,13 +121,12 @@ export function accessOf(indexing: Indexing, options: AccessOptions = {}): Acces
     indices: indexing.indices.map(indexPattern),
     computedBy,
     instructions: indexing.instructions.map((it) =>
-      it.kind === 'digit' ? { ...it, divisor: argumentUnlessOne(it.divisor), modulus: argument(it.modulus | 0) } : it,
+      it.kind === 'digit' ? { ...it, divisor: argumentUnlessOne(it.divisor), modulus: argument(it.modulus) } : it,
     ),
     routines: indexing.routines,
     numberCount: numbers.length,
   }
-  // A size of 2^31 wraps here, and back again where the kernel takes it as unsigned.
-  return { pattern, args: [...slots, ...numbers.map((number) => number | 0)] }
+  return { pattern, args: [...slots, ...numbers] }
 }
 
 /** The axes of `shape` that have as many elements before them as the `boundaries` of `own` have, if there are such. */

@@ -6,8 +6,8 @@
 import type { ElementType } from '../../../compiler/element-types'
 import type { Formula } from '../../graph/formula'
 import { around, lengthOf, type Shape, stridesOf } from '../../shape'
-import { coordinatesOf, isContiguous, type Linear, simplify, type View, weightedSum } from '../../view'
-import type { ScalarTerm, Stored, Term, Write } from '../terms'
+import { coordinatesOf, isContiguous, type Linear, simplify, weightedSum } from '../../view'
+import type { MovingView, ScalarTerm, Stored, Term, Write } from '../terms'
 
 /** One value in the computation of an element. Instructions, indices and slots are given by their numbers. */
 export type Instruction =
@@ -43,6 +43,8 @@ export class Indexing {
   /** The arrays and scalars that become the kernel's arguments. */
   readonly slots: (Stored | ScalarTerm)[] = []
   readonly routines: Routine[] = []
+  /** For each index that comes out of a moving view, that view. */
+  readonly movers = new Map<Linear, MovingView>()
   /** The extent of each variable. The first variables are the kernel's axes, and the others have to be computed. */
   readonly extents: number[]
   /** For each variable that has to be computed, the instruction that does so. */
@@ -161,9 +163,11 @@ export class Indexing {
   }
 
   /** The index into a view's source for the view's own flat `index`. */
-  private through(view: View, index: Linear): Linear {
+  private through(view: MovingView, index: Linear): Linear {
     const { shape, strides, offset } = simplify(view)
-    return weightedSum(offset, this.split(index, shape), strides)
+    const result = weightedSum(offset, this.split(index, shape), strides)
+    if (view.member !== undefined) this.movers.set(result, view)
+    return result
   }
 
   /** The position along each axis of `shape`: linear if it can be, and otherwise by division. */

@@ -88,9 +88,8 @@ function crossedAxis({ indices }: Indexing, outer: readonly Axis[], last: Axis):
 export function storedPart(term: Term): { source: Stored; offset: number } | undefined {
   if (term.op === 'stored') return { source: term, offset: 0 }
   const [source] = term.inputs
-  return term.op === 'view' && source?.op === 'stored' && isContiguous(term.params)
-    ? { source, offset: term.params.offset }
-    : undefined
+  if (term.op !== 'view' || source?.op !== 'stored' || term.params.member !== undefined) return undefined
+  return isContiguous(term.params) ? { source, offset: term.params.offset } : undefined
 }
 
 function needsOwnWorkItems({ limitsLoops }: Profile, writes: readonly Write[]): boolean {
