@@ -36,13 +36,13 @@ async function check(t, own, cases) {
 const hasDouble = FLOATS.length > 1
 // Each length is a kernel of its own, which takes PoCL seconds to build.
 const isThorough = driver === 'intel' || driver === 'nvidia'
-const LENGTHS = [1, 2, 15, 37, 1024, 8192]
-if (isThorough) LENGTHS.push(3, 16, 17, 31, 74, 255, 1000, 1009, 4095, 4096, 4097, 30_030, 2 ** 18)
+const LENGTHS = [1, 2, 15, 67, 263, 1024, 8192]
+if (isThorough) LENGTHS.push(3, 16, 17, 31, 122, 251, 255, 1000, 1009, 4095, 4096, 4097, 30_030, 2 ** 18)
 const moreLengths = process.env.FFT_LENGTHS?.split(' ').map(Number) ?? []
 
 for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
   test(`transforms of any length are as accurate as SciPy's: ${name}`, needsNumpy, (t) => {
-    const lengths = index === 0 ? [...LENGTHS, ...moreLengths] : [15, 1024, ...(isThorough ? [37, 8192] : [])]
+    const lengths = index === 0 ? [...LENGTHS, ...moreLengths] : [15, 1024, ...(isThorough ? [37, 67, 8192] : [])]
     const rows = (length) => (length > 4000 ? 1 : isSimulated ? 3 : 19)
     const cases = lengths.flatMap((length) =>
       ['fft', 'ifft'].map((method) => ({ method, dtype: 'c8', shape: [rows(length), length] })),

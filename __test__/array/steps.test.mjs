@@ -4,11 +4,12 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { scope } from '../../index.js'
-import { context, counting } from '../support/index.mjs'
-import { contextWith, contextWithSources, kernelsOf, profileOf, SHAPES, same, sample } from './support.mjs'
+import { context, counting, needs } from '../support/index.mjs'
+import { contextWith, contextWithSources, isSimulated, kernelsOf, profileOf, SHAPES, same, sample } from './support.mjs'
 
 const EACH_ROW = { axis: -1, keepDims: true }
 const GPU = { isSerial: false }
+const needsSpeed = needs(!isSimulated, 'a device that is not simulated')
 
 const kernelCount = (sources) => sources.join('').match(/^\s*KERNEL \w+\(/gm).length
 const matrix = (own, shape, seed) =>
@@ -107,6 +108,16 @@ for (const { name, context: own } of SHAPES) {
       }
     }
   })
+
+  test(`many long rows and many short ones are normalized as a few are, with the ${name}`, needsSpeed, async () => {
+    for (const width of [516, 5]) {
+      const few = matrix(own, [3, width], width)
+      const expected = (await few.toNested()).flatMap(plainLayerNorm)
+      const many = await few.broadcastTo([Math.ceil(2 ** 19 / width), 3, width]).ready()
+      assertClose(await (await layerNorm(many).ready()).pick(-1).toArray(), expected)
+      await same((await many.max({ axis: -1 }).ready()).pick(-1), await few.max({ axis: -1 }).toArray())
+    }
+  })
 }
 
 for (const [kind, facts] of Object.entries({ "the device's own kernels": {}, 'kernels for GPUs': GPU })) {
@@ -143,7 +154,7 @@ for (const [kind, facts] of Object.entries({ "the device's own kernels": {}, 'ke
   })
 }
 
-/** The commands of `work` that copy between buffers, and the most work-items in one of its launches. */
+/** How many copies between buffers, and how many launches, `work` needs. */
 async function effortOf(own, work) {
   const trace = own.startTrace()
   await work()

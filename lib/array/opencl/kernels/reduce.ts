@@ -22,6 +22,8 @@ const LARGE_TEAM = 64
 const MOST_STEPS_ALONE = 16
 /** The neighbouring lines that a work-item of a CPU goes along together. */
 const SERIAL_COLUMNS = 512
+/** A CPU adds a shorter line in one accumulator. */
+const LEAST_FOR_LANES = 64
 /** Keeps the additions of one accumulator few enough for its compensation to hold. */
 const LONGEST_RUN = 2 ** 17
 
@@ -83,8 +85,8 @@ const GROUPED = `
  * Combines into `total` the elements from `i` up to `end`, which `element(i)` gives. Separate accumulators let a CPU's
  * compiler use vectors without reordering any float additions.
  */
-export const serialLoop = (element: (index: string) => string, suffix = ''): string => `
-      if (end - i >= 64) {
+export const serialLoop = (element: (index: string) => string, suffix = '', mayBeLong = true): string => `
+      if (${mayBeLong ? `end - i >= ${LEAST_FOR_LANES}` : 0}) {
         A${suffix} lanes[16];
         for (int k = 0; k < 16; k++) lanes[k] = IDENTITY${suffix};
         for (; i + 16 <= end; i += 16) {
@@ -94,7 +96,7 @@ export const serialLoop = (element: (index: string) => string, suffix = ''): str
       }
       for (; i < end; i++) total = combine${suffix}(total, lift${suffix}(${element('i')}, i));`
 
-const SERIAL = `
+const serialSource = (mayBeLong: boolean): string => `
   KERNEL reduce(${PARAMETERS}) {
     const uint piece = get_group_id(0) % pieces, across = (inner - 1) / COLUMNS + 1, first = get_group_id(0) / pieces * team;
     const long start = piece * pieceLength, end = min(piece * pieceLength + pieceLength, length);
@@ -110,7 +112,7 @@ const SERIAL = `
 #else
       A total = IDENTITY;
       long i = start;
-      ${serialLoop((index) => `AT(unit, ${index}, 0)`)}
+      ${serialLoop((index) => `AT(unit, ${index}, 0)`, '', mayBeLong)}
       EMIT(unit * pieces + piece, total);
 #endif
     }
@@ -128,8 +130,8 @@ const TO_PARTIALS = `
   #define EMIT(index, a) out[index] = (a)`
 
 interface Parameters extends Pick<LaunchPlan, 'columns' | 'step'> {
-  /** How many turns of the loop along a line are unrolled, so that their loads overlap. */
-  readonly unrolled: number
+  /** Whether the kernel is for short lines only. That makes a GPU's build quicker, and a CPU's loop over the lines. */
+  readonly isShort: boolean
   readonly reducer: Reducer
   readonly type: ElementType
   /** The first pass has an input, and the last has an output. */
@@ -139,14 +141,14 @@ interface Parameters extends Pick<LaunchPlan, 'columns' | 'step'> {
 
 const REDUCE: Template<Parameters> = {
   name: 'reduce',
-  source: ({ reducer, type, columns, step, unrolled, input, output }, profile) => `
+  source: ({ reducer, type, columns, step, isShort, input, output }, profile) => `
     ${reducerSource(reducer, type, profile)}
     ${input ? accessSource(input, profile) : FROM_PARTIALS}
     ${output ? `${accessSource(output, profile)}\n#define EMIT(index, a) OUT_WRITE(resultOf(a), index)` : TO_PARTIALS}
     #define COLUMNS ${columns}
     #define STEP ${step}
     #define IS_RAGGED ${Number(input?.isRagged === true)}
-    ${profile.isSerial ? SERIAL : GROUPED.replace('TURNS_AT_ONCE', String(unrolled))}`,
+    ${profile.isSerial ? serialSource(!isShort) : GROUPED.replace('TURNS_AT_ONCE', isShort ? '1' : input?.isRagged ? '2' : '4')}`,
 }
 
 const floorToPower = (size: number): number => 2 ** Math.floor(Math.log2(Math.max(size, 1)))
@@ -212,8 +214,9 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
     const isRagged = blocked.length > 0 && isRaggedFor(source.length, columns === 4 ? inner : length)
     const input = partials ? undefined : reading(source, [first, end], { blocked, isRagged })
     const next = pieces > 1 ? recorder.scratch(UCHAR, [outer * pieces * inner * MAX_ACCUMULATOR_BYTES]) : undefined
-    const isShort = profile.isSerial || (blocked.length === 0 && plan.pieceLength <= LEAST_STEPS * plan.team)
-    const unrolled = isShort ? 1 : isRagged ? 2 : 4
+    const isShort = profile.isSerial
+      ? length < LEAST_FOR_LANES && source.length >= LEAST_SPECIALIZED
+      : blocked.length === 0 && plan.pieceLength <= LEAST_STEPS * plan.team
     recorder.launch(
       REDUCE,
       {
@@ -221,7 +224,7 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
         type: source.type,
         columns,
         step,
-        unrolled,
+        isShort,
         input: input?.pattern,
         output: next ? undefined : output.pattern,
       },
