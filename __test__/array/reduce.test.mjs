@@ -1,8 +1,21 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
-import { context } from '../support/index.mjs'
-import { contextWith, FLOATS, from, isBig, isFloat, PRIME, SOME, same, sample, stored, TYPES } from './support.mjs'
+import { context, needs } from '../support/index.mjs'
+import {
+  contextWith,
+  FLOATS,
+  from,
+  isBig,
+  isFloat,
+  isSimulated,
+  PRIME,
+  SOME,
+  same,
+  sample,
+  stored,
+  TYPES,
+} from './support.mjs'
 
 test('the sum of 1 to 1,000,003 as 64-bit integers, and of lengths 0 and 1', async () => {
   const sumTo = (n) => DeviceArray.range(context, BigInt64Array, n).add(1n).sum()
@@ -164,3 +177,30 @@ test('extremes are found across groups, for 64-bit keys and in both directions',
     assert.deepEqual([await x.min(), await x.argMax()], [sorted[0], data.indexOf(sorted.at(-1))])
   }
 })
+
+const needsSpeed = needs(!isSimulated, 'a device that is not simulated')
+
+test(
+  'on a GPU, a long sum or dot product of floats is right beside huge, tiny and infinite terms',
+  needsSpeed,
+  async () => {
+    const own = contextWith({ isSerial: false })
+    const length = 2 ** 20 + 8
+    const withStart = (...first) => {
+      const data = new Float32Array(length)
+      data.set(first)
+      return DeviceArray.from(own, data)
+    }
+    assert.equal(await withStart(2 ** 24, 1, 1, 1).sum(), 2 ** 24 + 3)
+    assert.equal(await withStart(2 ** 127, 2 ** 127, 2 ** 127, -(2 ** 127)).sum(), 2 ** 128)
+    assert.equal(await withStart(1, -Infinity).sum(), -Infinity)
+    for (const factor of [1 + 2 ** -20, 2 ** 100, 2 ** -100]) {
+      const x = withStart(factor, 0, factor)
+      assert.equal(await x.dot(x), 2 * factor * factor)
+    }
+    const rows = DeviceArray.full(own, Float32Array, [length / 4, 1], 2 ** 120).mul(
+      DeviceArray.from(own, [1, 0, 2 ** -120, -1]),
+    )
+    assert.deepEqual(await rows.mean({ axis: 0 }).toArray(), Float32Array.of(2 ** 120, 0, 1, -(2 ** 120)))
+  },
+)

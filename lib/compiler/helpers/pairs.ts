@@ -79,7 +79,22 @@ export const PAIRS: readonly string[] = [
     return (float4)(square, fma(2 * high + low, low, fma(high, high, -square)), exponent, 0);
   }`,
   `float pair_round(float4 a) {
+    const float digits = isfinite(a.y) && a.y != 0 ? a.x + a.y : a.x;
+    if (a.z == 0) return digits;
     const int exponent = (int)clamp(a.z, -378.0f, 378.0f), third = exponent / 3;
-    return (isfinite(a.y) && a.y != 0 ? a.x + a.y : a.x) * pair_power(third) * pair_power(third) * pair_power(exponent - 2 * third);
+    return digits * pair_power(third) * pair_power(third) * pair_power(exponent - 2 * third);
   }`,
+  // The quick forms have no branches and scale nothing. Their z counts the terms that were too small for that. A compiler
+  // can leave out the addition of -0, but not that of 0.
+  `float4 pair_quick_of(float v) { return (float4)(v, -0.0f, -0.0f, 0); }`,
+  `float4 pair_quick_product(float a, float b) {
+    const float product = a * b;
+    return (float4)(product, fma(a, b, -product), (fabs(product) > 0x1p-60f) | (a == 0) | (b == 0) ? 0 : 1, 0);
+  }`,
+  `float4 pair_quick_add(float4 a, float4 b) {
+    const float sum = a.x + b.x, part = sum - a.x;
+    return (float4)(sum, (a.y + b.y) + ((a.x - (sum - part)) + (b.x - part)), a.z + b.z, 0);
+  }`,
+  // Whether a quick sum is a pair like any other. A sum that has overflowed on the way is still infinite, or NaN.
+  `bool pair_quick_holds(float4 a) { return a.z == 0 && fabs(a.x) < 0x1p60f && fabs(a.y) < 0x1p60f; }`,
 ]

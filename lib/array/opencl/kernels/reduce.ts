@@ -4,10 +4,19 @@
 // How the work is divided, and so the order of the additions, depends only on the profile and those three sizes.
 
 import { type ElementType, UCHAR } from '../../../compiler/element-types'
+import { type Formula, formulaOf } from '../../graph/formula'
 import type { Reducer } from '../../graph/operations'
 import { GROUP, type Profile } from '../../profile'
 import { around, roundUp } from '../../shape'
-import { type AccessPattern, accessOf, isRaggedFor, LEAST_SPECIALIZED, reading } from '../access/access'
+import {
+  type Access,
+  type AccessOptions,
+  type AccessPattern,
+  accessOf,
+  isRaggedFor,
+  LEAST_SPECIALIZED,
+  reading,
+} from '../access/access'
 import { Indexing } from '../access/indexing'
 import { accessSource } from '../access/source'
 import { type Argument, type Recorder, runLength, type Template } from '../recipe'
@@ -44,7 +53,32 @@ interface LaunchPlan {
 // Both kernels expect the reducer's names, COLUMNS, STEP, AT, and EMIT(index, accumulator).
 const PARAMETERS = 'uint outer, uint length, uint inner, uint pieces, uint pieceLength, uint team INPUTS OUT_INPUTS'
 
-const GROUPED = `
+/** Sets a work-item's `totals` to those of its share of the lines, which it reads with the macro `at`. */
+const groupedLoop = (at: string, combine: string, unrolled: number): string => `
+    UNROLLED for (uint k = 0; k < COLUMNS; k++) totals[k] = IDENTITY;
+    #pragma unroll ${unrolled}
+    for (uint i = piece * pieceLength + member * STEP; i < end; i += team * STEP) {
+#if STEP == 4
+      T v[4];
+      const uint count = IS_RAGGED ? min(end - i, 4u) : 4;
+      ${at}_BLOCK(row, i, column, count, v);
+      UNROLLED for (uint k = 0; k < 4; k++) if (k < count) totals[0] = ${combine}(totals[0], lift(v[k], i + k));
+#elif COLUMNS == 4
+      T v[4];
+      ${at}_BLOCK(row, i, column, columns, v);
+      UNROLLED for (uint k = 0; k < 4; k++) totals[k] = ${combine}(totals[k], lift(v[k], i));
+#else
+      totals[0] = ${combine}(totals[0], lift(${at}(row, i, column), i));
+#endif
+    }`
+
+/** A long sum in pairs of floats is first tried without the branches for extreme values, which keep loads from overlapping. */
+const quickAttempt = (unrolled: number): string => `
+    ${groupedLoop('QUICK', 'pair_quick_add', unrolled)}
+    isDone = true;
+    UNROLLED for (uint k = 0; k < COLUMNS; k++) isDone &= pair_quick_holds(totals[k]);`
+
+const groupedSource = (unrolled: number, hasQuick: boolean): string => `
   KERNEL reduce(${PARAMETERS}) {
     local A shared[COLUMNS][GROUP];
     const uint me = get_local_id(0), across = (inner - 1) / COLUMNS + 1, piece = get_group_id(0) % pieces;
@@ -54,21 +88,10 @@ const GROUPED = `
     const uint row = line / across, column = line % across * COLUMNS, columns = min(inner - column, (uint)COLUMNS);
     const uint end = row < outer ? min(piece * pieceLength + pieceLength, length) : 0;
     A totals[COLUMNS];
-    UNROLLED for (uint k = 0; k < COLUMNS; k++) totals[k] = IDENTITY;
-    #pragma unroll TURNS_AT_ONCE
-    for (uint i = piece * pieceLength + member * STEP; i < end; i += team * STEP) {
-#if STEP == 4
-      T v[4];
-      const uint count = IS_RAGGED ? min(end - i, 4u) : 4;
-      AT_BLOCK(row, i, column, count, v);
-      UNROLLED for (uint k = 0; k < 4; k++) if (k < count) totals[0] = combine(totals[0], lift(v[k], i + k));
-#elif COLUMNS == 4
-      T v[4];
-      AT_BLOCK(row, i, column, columns, v);
-      UNROLLED for (uint k = 0; k < 4; k++) totals[k] = combine(totals[k], lift(v[k], i));
-#else
-      totals[0] = combine(totals[0], lift(AT(row, i, column), i));
-#endif
+    bool isDone = false;
+    ${hasQuick ? quickAttempt(unrolled) : ''}
+    if (!isDone) {
+      ${groupedLoop('AT', 'combine', hasQuick ? 1 : unrolled)}
     }
     if (team > 1) UNROLLED for (uint k = 0; k < COLUMNS; k++) shared[k][me] = totals[k];
     for (uint rest = team / 2; rest > 0; rest /= 2) {
@@ -148,7 +171,7 @@ const REDUCE: Template<Parameters> = {
     #define COLUMNS ${columns}
     #define STEP ${step}
     #define IS_RAGGED ${Number(input?.isRagged === true)}
-    ${profile.isSerial ? serialSource(!isShort) : GROUPED.replace('TURNS_AT_ONCE', isShort ? '1' : input?.isRagged ? '2' : '4')}`,
+    ${profile.isSerial ? serialSource(!isShort) : groupedSource(isShort ? 1 : input?.isRagged ? 2 : 4, input?.routines.length === 2)}`,
 }
 
 const floorToPower = (size: number): number => 2 ** Math.floor(Math.log2(Math.max(size, 1)))
@@ -194,6 +217,23 @@ function planForCores(profile: Profile, [outer, length, inner]: Sizes, isFirst: 
   return { columns, step: 1, pieces, pieceLength, team, groups }
 }
 
+const QUICK_FORMS = new Map([
+  ['pair_of', 'pair_quick_of'],
+  ['pair_product', 'pair_quick_product'],
+])
+
+/** Defines `AT`, and for a long sum in pairs of floats also `QUICK`, the same terms without their scaling. */
+function readingTerms({ params, inputs }: TermOf<'reduce'>, options: AccessOptions): Access {
+  const source = inputs[0] as Term
+  const boundaries = [params.first, params.end]
+  const expr = source.op === 'formula' ? source.params.expr : undefined
+  const detail = expr?.op === 'call' && QUICK_FORMS.get(expr.detail)
+  if (!detail || params.reducer !== 'add' || options.blocked?.length === 0) return reading(source, boundaries, options)
+  const formula = formulaOf(`quick ${(source.params as Formula).kind}`, [], () => ({ ...expr, detail }))
+  const quick = termOf('formula', formula, source.inputs, source.type, source.shape)
+  return accessOf(new Indexing(source.shape, boundaries).read('AT', source).read('QUICK', quick), options)
+}
+
 /** `writes` are the reduction's epilogue. */
 export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>, writes: readonly Write[]): void {
   const { profile } = recorder
@@ -212,7 +252,7 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
     const { columns, step, pieces } = plan
     const blocked = columns === 4 ? [2] : step === 4 ? [1] : []
     const isRagged = blocked.length > 0 && isRaggedFor(source.length, columns === 4 ? inner : length)
-    const input = partials ? undefined : reading(source, [first, end], { blocked, isRagged })
+    const input = partials ? undefined : readingTerms(reduction, { blocked, isRagged })
     const next = pieces > 1 ? recorder.scratch(UCHAR, [outer * pieces * inner * MAX_ACCUMULATOR_BYTES]) : undefined
     const isShort = profile.isSerial
       ? length < LEAST_FOR_LANES && source.length >= LEAST_SPECIALIZED
