@@ -154,3 +154,19 @@ test('a sum of 500 arrays fits the arguments of its kernels', async () => {
   for (let k = 1; k <= 500; k++) total = total.add(from(ints(k)))
   await same(total, ints(125_250))
 })
+
+test('a long chain of views that do not combine is cut too, also over an array that is never stored', async () => {
+  for (const start of [
+    DeviceArray.range(context, Int32Array, 24),
+    from(Int32Array.from({ length: 24 }, (_, i) => i)),
+  ]) {
+    let x = start.reshape([4, 6])
+    let expected = await start.toArray()
+    for (let step = 0; step < 1000; step++) {
+      const old = expected
+      x = x.T.reshape([4, 6])
+      expected = old.map((_, i) => old[(i % 4) * 6 + Math.floor(i / 4)])
+    }
+    await same(x, expected)
+  }
+})

@@ -84,6 +84,8 @@ class Cutter {
       if (weightOf(position) > MAX_PIECE_WEIGHT && !this.entry(input).isVirtual) this.isCut[input] = true
       if (weightOf(position) <= MAX_PIECE_WEIGHT) return
     }
+    // Only views of few or no stored elements are left. Storing one may take much memory, but their chain has to end.
+    for (const input of lazyInputs) if (weightOf(position) > MAX_PIECE_WEIGHT) this.isCut[input] = true
   }
 
   /** Storing the source of a view keeps a broadcast small, and lets the source's other views use the same memory. */
