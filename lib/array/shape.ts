@@ -25,6 +25,10 @@ export function stridesOf(shape: Shape): number[] {
 export const show = (shape: Shape): string => `[${shape.join(', ')}]`
 export const axesOf = (shape: Shape): number[] => shape.map((_, axis) => axis)
 export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step
+/** Rounds down to a power of two, and never below 1. */
+export const floorToPower = (size: number): number => 2 ** Math.floor(Math.log2(Math.max(size, 1)))
+/** Rounds up to a power of two, and never below 1. */
+export const ceilToPower = (size: number): number => 2 ** Math.ceil(Math.log2(Math.max(size, 1)))
 
 export function isSameShape(a: Shape, b: Shape): boolean {
   if (a === b) return true

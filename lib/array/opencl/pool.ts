@@ -14,7 +14,7 @@ const MAX_BLOCKS = 1024
 
 const isLeftAlone = guarded('DeviceArray', internal.isLeftAlone)
 
-export function sizeClass(bytes: number): number {
+function sizeClass(bytes: number): number {
   if (bytes <= SMALLEST) return SMALLEST
   // V8 takes longer over a logarithm and a power than over counting zeros, which it does only in 32 bits.
   const power = bytes < GIB ? 1 << (31 - Math.clz32(bytes)) : 2 ** Math.floor(Math.log2(bytes))

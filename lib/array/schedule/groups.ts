@@ -16,7 +16,7 @@ const OUTPUT_WEIGHT = 2
 /** How often each pattern occurs on the longest path through a group to one of its pieces. */
 type Repeats = ReadonlyMap<string, number>
 
-export class Group {
+class Group {
   readonly pieces: Piece[] = []
   /** Whether a piece of another group reads one of this group's. The group cannot move to a later time then. */
   isRead = false

@@ -85,7 +85,7 @@ function crossedAxis({ indices }: Indexing, outer: readonly Axis[], last: Axis):
 }
 
 /** If the term's elements lie in memory as they are: the stored array that has them, and the first one's index there. */
-export function storedPart(term: Term): { source: Stored; offset: number } | undefined {
+function storedPart(term: Term): { source: Stored; offset: number } | undefined {
   if (term.op === 'stored') return { source: term, offset: 0 }
   const [source] = term.inputs
   if (term.op !== 'view' || source?.op !== 'stored' || term.params.member !== undefined) return undefined

@@ -7,7 +7,7 @@ import { type ElementType, UCHAR } from '../../../compiler/element-types'
 import { type Formula, formulaOf } from '../../graph/formula'
 import type { Reducer } from '../../graph/operations'
 import { GROUP, type Profile } from '../../profile'
-import { around, roundUp } from '../../shape'
+import { around, ceilToPower, floorToPower, roundUp } from '../../shape'
 import {
   type Access,
   type AccessOptions,
@@ -173,9 +173,6 @@ const REDUCE: Template<Parameters> = {
     #define IS_RAGGED ${Number(input?.isRagged === true)}
     ${profile.isSerial ? serialSource(!isShort) : groupedSource(isShort ? 1 : input?.isRagged ? 2 : 4, input?.routines.length === 2)}`,
 }
-
-const floorToPower = (size: number): number => 2 ** Math.floor(Math.log2(Math.max(size, 1)))
-const ceilToPower = (size: number): number => 2 ** Math.ceil(Math.log2(Math.max(size, 1)))
 
 function planForGroups({ computeUnits }: Profile, [outer, length, inner]: Sizes, isFirst: boolean): LaunchPlan {
   const hasBlocks = isFirst && outer * length * inner >= LEAST_SPECIALIZED

@@ -4,7 +4,7 @@
 import type { ElementType } from '../../../compiler/element-types'
 import type { Reducer } from '../../graph/operations'
 import { GROUP, type Profile } from '../../profile'
-import { around, stridesOf } from '../../shape'
+import { around, ceilToPower, stridesOf } from '../../shape'
 import { type AccessPattern, accessOf, LEAST_SPECIALIZED } from '../access/access'
 import { Indexing } from '../access/indexing'
 import { accessSource } from '../access/source'
@@ -137,7 +137,7 @@ function teamFor({ computeUnits }: Profile, rows: number, length: number, step: 
   // Fewer work-items than this would read only parts of a cache line's sectors.
   const toCoalesce = Math.min(length / step, 8 / step)
   const wanted = Math.max(length / ELEMENTS_PER_ITEM, toFill, toCoalesce, 1)
-  return Math.min(2 ** Math.ceil(Math.log2(wanted)), GROUP)
+  return Math.min(ceilToPower(wanted), GROUP)
 }
 
 /** `reductions` are all those behind `writes`, each after the ones that it needs. */

@@ -3,7 +3,7 @@
 import { type ElementType, storageOf } from '../../../../compiler/element-types'
 import { storeCode } from '../../../../compiler/render'
 import { GROUP } from '../../../profile'
-import type { Shape } from '../../../shape'
+import { ceilToPower, type Shape } from '../../../shape'
 import { type AccessPattern, reading } from '../../access/access'
 import { accessSource } from '../../access/source'
 import type { Recorder, Template } from '../../recipe'
@@ -81,7 +81,7 @@ const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColum
   }`
 
 function tilingOf(total: ElementType, [, , width]: Sizes, [, weightHeight, weightWidth]: Sizes): Tiling {
-  const columns = Math.min(2 ** Math.ceil(Math.log2(width)), total.bytes === 8 ? 64 : 128)
+  const columns = Math.min(ceilToPower(width), total.bytes === 8 ? 64 : 128)
   const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
   // These sizes keep a tile within 32 KiB.
   const partRows = evenPart(weightHeight, MOST_WEIGHTS)

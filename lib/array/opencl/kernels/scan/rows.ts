@@ -9,7 +9,7 @@ import { store4Code, storeCode } from '../../../../compiler/render'
 import type { Form } from '../../../graph/forms'
 import type { Lines } from '../../../graph/operations'
 import { GROUP, type Profile } from '../../../profile'
-import { around, roundUp } from '../../../shape'
+import { around, ceilToPower, roundUp } from '../../../shape'
 import { type AccessPattern, reading } from '../../access/access'
 import { accessSource } from '../../access/source'
 import type { Recorder, Template } from '../../recipe'
@@ -35,7 +35,7 @@ interface RowLayout {
 function layoutOf({ computeUnits }: Profile, rows: number, length: number, stored: ElementType): RowLayout {
   const hasVectors = length % 4 === 0 && stored.bytes <= 8
   const elementsPerItem = hasVectors ? 8 : 4
-  const itemsPerRow = Math.min(2 ** Math.ceil(Math.log2(length / elementsPerItem)), GROUP)
+  const itemsPerRow = Math.min(ceilToPower(length / elementsPerItem), GROUP)
   const chunk = itemsPerRow * elementsPerItem
   const wanted = Math.max(Math.floor((computeUnits * GROUPS_PER_UNIT * GROUP) / (rows * itemsPerRow)), 1)
   const pieceLength = roundUp(Math.max(length / wanted, LEAST_CHUNKS * chunk), chunk)

@@ -5,7 +5,7 @@ import { FLOAT, FLOAT_PAIR, LONG, UINT } from '../../../../compiler/element-type
 import { call } from '../../../../compiler/ir'
 import { combined, converted } from '../../../graph/forms'
 import { GROUP, type Profile } from '../../../profile'
-import { roundUp } from '../../../shape'
+import { floorToPower, roundUp } from '../../../shape'
 import { type Access, type AccessPattern, accessOf, isRaggedFor } from '../../access/access'
 import { Indexing } from '../../access/indexing'
 import { accessSource } from '../../access/source'
@@ -143,7 +143,7 @@ function addInLocalMemory(recorder: Recorder, scatter: TermOf<'scatter'>, out: S
   const sums = termOf('total', 'sum', [], FLOAT_PAIR, shape)
   const write = partials ? { target: partials, value: sums } : { target: out, value: onto(target, sums) }
   const output = accessOf(new Indexing(shape).write('WRITE', [write]), { prefix: 'OUT_', totals: ['float4 sum'] })
-  const copies = Math.min(2 ** Math.floor(Math.log2(LOCAL_BINS / bins)), 32)
+  const copies = Math.min(floorToPower(LOCAL_BINS / bins), 32)
   const args = [length, run, roomFor(run), bins, copies, ...access.args, ...output.args]
   recorder.launch(ADD_LOCALLY, { input: access.pattern, output: output.pattern }, groups, args)
   if (!partials) return
