@@ -1,4 +1,4 @@
-// Packs many launches into one array of numbers, which src/node/functions/batch.rs reads in a single call.
+// Packs many commands into one array of numbers, which src/node/functions/batch.rs reads in a single call.
 
 import type * as api from '../../index'
 import { guarded, internal } from './addon'
@@ -14,6 +14,8 @@ export type BatchArgument = number | bigint | readonly number[] | Keyed | null
 // The number that each command begins with.
 const LAUNCH = 0
 const RESET = 1
+const FILL = 2
+const COPY = 3
 
 // The number that each argument begins with.
 const NUMBER = 0
@@ -81,6 +83,16 @@ export class Batch {
     numbers[this.end++] = buffer.key
   }
 
+  /** Sets the first `count` 32-bit words of a buffer to `word`. */
+  addFill(buffer: Keyed, count: number, word: number): void {
+    this.addNumbers([FILL, buffer.key, count, word])
+  }
+
+  /** Copies `bytes` from byte `start` of one buffer to the beginning of another. */
+  addCopy(from: Keyed, start: number, to: Keyed, bytes: number): void {
+    this.addNumbers([COPY, from.key, start, to.key, bytes])
+  }
+
   /** Enqueues the commands on the context's queue, and forgets them. `isAwaited` says that `finishArrays` comes next. */
   run(context: api.CLContext, isAwaited: boolean): void {
     const { numbers, end, launchCount } = this
@@ -88,6 +100,11 @@ export class Batch {
     this.launchCount = 0
     numbers[0] = 0
     if (end > 1) runBatch(context, numbers, end, launchCount, isAwaited)
+  }
+
+  private addNumbers(command: readonly number[]): void {
+    const numbers = this.withRoomFor(command.length)
+    for (let index = 0; index < command.length; index++) numbers[this.end++] = command[index] as number
   }
 
   private withRoomFor(count: number): Float64Array {

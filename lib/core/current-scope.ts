@@ -16,6 +16,8 @@ export interface Scope {
   isOpen: boolean
   /** The arrays that were made in the scope. The addon knows the wrappers, without keeping them alive. */
   arrays: Member[]
+  /** Whether the addon may know wrappers of this scope. Asking it takes longer than closing most scopes does. */
+  hasWrappers: boolean
   /** The other members that are not wrappers, if there are any. */
   adopted: Set<Member> | undefined
 }
@@ -35,7 +37,16 @@ export function currentScope(): Scope | undefined {
 
 /** Does what `scope.adopt` does, but more quickly, for a new array. */
 export function joinCurrentScope(member: api.Releasable): void {
-  currentScope()?.arrays.push(member)
+  const scope = scopeStorage.getStore()
+  if (scope?.isOpen) scope.arrays.push(member)
+  else nearestOpen(scope)?.arrays.push(member)
+}
+
+/** The id by which the addon adds a wrapper to `scope`, or 0 for no scope. */
+export function idForWrapper(scope: Scope | undefined): number {
+  if (!scope) return 0
+  scope.hasWrappers = true
+  return scope.id
 }
 
 /** Calls `work` so that no scope releases what it makes. */

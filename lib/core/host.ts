@@ -2,7 +2,7 @@
 
 import { types } from 'node:util'
 import type * as api from '../../index'
-import { currentScope } from './current-scope'
+import { currentScope, idForWrapper } from './current-scope'
 import { makeError } from './errors'
 import { createEventLoop, notify } from './event-loop'
 import type { Host, Internal } from './internal'
@@ -46,7 +46,7 @@ export function createHost(internal: Internal): Host {
     makeError,
     register(wrapper, key, store) {
       attachStore(wrapper, Object.assign(store, { key }))
-      return currentScope()?.id ?? 0
+      return idForWrapper(currentScope())
     },
     storeOf,
     finishData,

@@ -5,7 +5,15 @@ import { types } from 'node:util'
 import type * as api from '../../index'
 import { guarded, internal } from './addon'
 import { isRecord, mismatch } from './checks'
-import { currentScope, type Member, nearestOpen, OUTLIVES_SCOPE, type Scope, scopeStorage } from './current-scope'
+import {
+  currentScope,
+  idForWrapper,
+  type Member,
+  nearestOpen,
+  OUTLIVES_SCOPE,
+  type Scope,
+  scopeStorage,
+} from './current-scope'
 import { CLWrapper } from './wrapper'
 
 const STORAGE_LINGERS_MS = 50
@@ -16,17 +24,23 @@ let lastId = 0
 let openScopes = 0
 let isDisablingSoon = false
 
+const isObject = (value: unknown): value is object =>
+  typeof value === 'object' ? value !== null : typeof value === 'function'
+
 function join(object: api.Releasable, owner: Scope | undefined): void {
   if (!owner) return
-  if (object instanceof CLWrapper) internal.joinScope(owner.id, object)
+  if (object instanceof CLWrapper) internal.joinScope(idForWrapper(owner), object)
   else if (OUTLIVES_SCOPE in object) owner.arrays.push(object as Member)
   else owner.adopted = (owner.adopted ?? new Set()).add(object)
 }
 
-/** An array's context matters only in a scope that has wrappers, and its type never does. Both take long to search. */
-function contentsOfArray(array: object, hasWrappers: boolean): unknown[] {
-  const { context, arrayType } = array as Record<string, unknown>
-  return Object.values(array).filter((value) => value !== arrayType && (hasWrappers || value !== context))
+/** Adds an array's context if that matters, and whatever the user has put on the array. Its type takes long to search. */
+function addContentsOfArray(found: Set<unknown>, array: object, hasWrappers: boolean): void {
+  const fields = array as Record<string, unknown>
+  for (const key in fields) {
+    const value = key === 'arrayType' || (key === 'context' && !hasWrappers) ? undefined : fields[key]
+    if (isObject(value)) found.add(value)
+  }
 }
 
 /** The values that an object holds in plain sight. A wrapper's store is among them. Only a plain object has its getters run. */
@@ -45,10 +59,9 @@ function contentsOf(object: object): unknown[] {
 function reachable(result: unknown, hasWrappers: boolean): Set<unknown> {
   const found = new Set([result])
   for (const value of found) {
-    if (Object(value) !== value) continue
-    const object = value as object
-    const contents = OUTLIVES_SCOPE in object ? contentsOfArray(object, hasWrappers) : contentsOf(object)
-    for (const item of contents) if (Object(item) === item) found.add(item)
+    if (!isObject(value)) continue
+    if (OUTLIVES_SCOPE in value) addContentsOfArray(found, value, hasWrappers)
+    else for (const item of contentsOf(value)) if (isObject(item)) found.add(item)
   }
   return found
 }
@@ -66,7 +79,7 @@ function disableStorageSoon(): void {
 
 function close(own: Scope, result: unknown): void {
   own.isOpen = false
-  const wrappers = closeScope(own.id) as Member[]
+  const wrappers = own.hasWrappers ? (closeScope(own.id) as Member[]) : []
   const hasWrappers = wrappers.length > 0 || own.adopted !== undefined
   const members = hasWrappers ? [...wrappers, ...(own.adopted ?? []), ...own.arrays] : own.arrays
   own.arrays = []
@@ -80,13 +93,21 @@ function close(own: Scope, result: unknown): void {
     if (kept.has(member)) survivors.push(member)
     else member.release()
   }
-  for (const member of survivors) join(member, nearestOpen(own.parent))
-  for (const member of survivors.reverse()) member[OUTLIVES_SCOPE]?.(own.id)
+  const parent = nearestOpen(own.parent)
+  if (parent) for (const member of survivors) join(member, parent)
+  for (let index = survivors.length - 1; index >= 0; index--) survivors[index]?.[OUTLIVES_SCOPE]?.(own.id)
 }
 
 function run<T>(work: () => T): T {
   if (typeof work !== 'function') throw mismatch('scope', 'a function', work)
-  const own: Scope = { id: ++lastId, parent: currentScope(), isOpen: true, arrays: [], adopted: undefined }
+  const own: Scope = {
+    id: ++lastId,
+    parent: currentScope(),
+    isOpen: true,
+    arrays: [],
+    hasWrappers: false,
+    adopted: undefined,
+  }
   const succeed = <R>(result: R): R => {
     close(own, result)
     return result

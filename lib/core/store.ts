@@ -15,6 +15,8 @@ export interface Store {
   owner?: object
   /** Whether a context has ever had a user event. Without one, nobody need ask the addon whether a queue is held up. */
   hasUserEvents?: boolean
+  /** Whether a context has ever had a queue besides its default one. Without one, all its commands run in order. */
+  hasOtherQueues?: boolean
   /** The properties that have been read and cached. */
   cache?: Map<string, unknown>
   /** For a view from `as`, the wrapper that it was made from. */

@@ -6,7 +6,7 @@ import { HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
 import type { ArrayFacts } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 
-export const TO_BUFFER = Symbol.for('opencl-napi.buffer')
+export const TO_BUFFER: unique symbol = Symbol.for('opencl-napi.buffer')
 
 /** What a `DeviceArray` and a buffer both have. Importing the class would load all of the arrays' code. */
 export interface OnDevice {
@@ -27,12 +27,23 @@ export function onDevice(value: object): OnDevice | undefined {
 
 export interface Facts extends ArrayFacts {
   readonly context?: CLContext
+  /** For memory on a device, its own `arrayType`. */
+  readonly arrayType?: unknown
 }
 
 /** The facts of a buffer or a `DeviceArray` never change, and asking the addon for them would double the cost of a launch. */
 const known = new WeakMap<object, Facts>()
 
 export const knownFacts = (value: unknown): Facts | undefined => known.get(value as object)
+
+/** A `DeviceArray`, as far as a kernel needs it. */
+export interface Lender extends OnDevice {
+  readonly ndim: number
+  [TO_BUFFER](use: 'read' | 'write'): CLBuffer
+}
+
+export const isLender = (value: unknown): value is Lender =>
+  typeof value === 'object' && value !== null && TO_BUFFER in value && 'ndim' in value
 
 export function factsOf(value: object, position: number, placeOf: (position: number) => string): Facts | undefined {
   if (isHostArray(value)) return { element: typeOfData('', value), length: value.length }
@@ -44,16 +55,15 @@ export function factsOf(value: object, position: number, placeOf: (position: num
     throw new TypeError(
       `${placeOf(position)} is complex, but a kernel has only real numbers; pass its real() and imag()`,
     )
-  const facts = { element, length: array.length, shape: array.shape, context: array.context }
+  const facts = {
+    element,
+    length: array.length,
+    shape: array.shape,
+    context: array.context,
+    arrayType: array.arrayType,
+  }
   if (array === value) known.set(value, facts)
   return facts
-}
-
-/** The facts of a `DeviceArray` that no kernel has had yet. A loop passes a new one in each turn. */
-export function factsOfArray(value: unknown): Facts | undefined {
-  if (typeof value !== 'object' || value === null || !(TO_BUFFER in value) || !('ndim' in value)) return undefined
-  const { arrayType, length, shape, context } = value as unknown as OnDevice
-  return { element: typeOfConstructor('', arrayType), length, shape, context }
 }
 
 /**

@@ -11,7 +11,7 @@ import { Variants } from '../compiler/js/variants'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { type Target, targetOf, USUAL_TARGET } from '../compiler/target'
 import { checkOptions, flag, LAUNCH_KEYS, mismatch, RUN_KEYS, text } from '../core/extension'
-import { type Facts, factsOf, knownFacts } from './arguments'
+import { type Facts, factsOf, isLender, knownFacts } from './arguments'
 import * as enqueue from './enqueue'
 import { runOnHost } from './host'
 import { type Range, readRange } from './range'
@@ -98,7 +98,10 @@ export class ScriptKernel {
 
   launch(givenRange: unknown, ...args: unknown[]): CLEvent | undefined {
     let home = this.#options.context
-    for (let index = 0; !home && index < args.length; index++) home = knownFacts(args[index])?.context
+    for (let index = 0; !home && index < args.length; index++) {
+      const arg = args[index]
+      home = (isLender(arg) ? arg : knownFacts(arg))?.context
+    }
     const repeat = home && this.#repeats.get(home)
     if (repeat?.fits(givenRange, args)) return repeat.launch(givenRange as LaunchRange, args)
     const range = readRange(this.name, givenRange, LAUNCH_KEYS)

@@ -5,7 +5,7 @@ import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
 import { LAUNCH_KEYS } from '../core/extension'
-import { type Facts, factsOfArray, knownFacts } from './arguments'
+import { type Facts, isLender, knownFacts, TO_BUFFER } from './arguments'
 import type { Call } from './enqueue'
 import { choosesGroups } from './groups'
 import { type Range, readRange } from './range'
@@ -15,20 +15,19 @@ interface Move {
   readonly from: number
   readonly to: number
   readonly encode: Parameter['encode']
+  /** For an array, what the kernel does with it. */
+  readonly use: 'read' | 'write' | undefined
 }
 
 function isAlike(given: unknown, earlier: Type | Facts): boolean {
   if (typeof given === 'number') return typeOfNumber(given) === earlier
-  const facts = knownFacts(given) ?? factsOfArray(given)
-  if (facts === earlier) return true
-  const { element, length, shape, context } = earlier as Facts
-  return (
-    facts !== undefined &&
-    facts.element === element &&
-    facts.length === length &&
-    (facts.shape === shape || String(facts.shape) === String(shape)) &&
-    facts.context === context
-  )
+  const { arrayType, length, shape, context } = earlier as Facts
+  // A loop passes a new `DeviceArray` in each turn, whose facts are not known yet.
+  const own = isLender(given) ? given : knownFacts(given)
+  if (own === earlier) return true
+  if (!own || own.arrayType !== arrayType || own.length !== length || own.context !== context) return false
+  const areFlat = shape?.length === 1 && 'ndim' in own && own.ndim === 1
+  return areFlat || own.shape === shape || String(own.shape) === String(shape)
 }
 
 /** A repeat holds none of the caller's buffers, so that those can be collected. */
@@ -55,7 +54,14 @@ export class Repeat {
       from,
       ...(kind && 'element' in kind ? [-1, ...(kind.shape ?? []).map(() => -1)] : []),
     ])
-    const moves = parameters.map(({ slot, encode }, to) => ({ from: origins[slot] as number, to, encode }))
+    const moves = parameters.map(
+      ({ slot, encode, array }, to): Move => ({
+        from: origins[slot] as number,
+        to,
+        encode,
+        use: array && (array.isWritten ? 'write' : 'read'),
+      }),
+    )
     const template = parameters.map(({ slot, encode, table }) => {
       if (table) return variant.bufferOf(table, context)
       if (origins[slot] !== -1) return undefined
@@ -87,8 +93,13 @@ export class Repeat {
 
   launch(range: LaunchRange, args: readonly unknown[]): CLEvent | undefined {
     const own = this.template.slice() as KernelArgument[]
-    for (const { from, to, encode } of this.moves)
-      own[to] = encode ? encode(args[from] as number) : (args[from] as KernelArgument)
+    for (let index = 0; index < this.moves.length; index++) {
+      const { from, to, encode, use } = this.moves[index] as Move
+      const arg = args[from]
+      // The addon would ask an array for its buffer too, but only on its slow path.
+      if (use && isLender(arg)) own[to] = arg[TO_BUFFER](use)
+      else own[to] = encode ? encode(arg as number) : (arg as KernelArgument)
+    }
     return this.kernel.launch(range, ...own)
   }
 }

@@ -451,7 +451,7 @@ pub fn sub_group_info<const N: usize>(
 }
 
 /// The work-items of a launch. Each array has three sizes, of which the driver reads `dimensions`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NdRange {
     pub dimensions: usize,
     pub global: [usize; 3],

@@ -34,10 +34,11 @@ function capacityFor(size: number, total: number, hasGrown: boolean): number {
   return total + Math.max(added + 1, Math.ceil(total * (hasGrown ? 1 / 2 : SMALL_SHARE)))
 }
 
-function withParts(target: Value, parts: readonly Value[], axis: number, start: number, isAppend: boolean): Value {
+function updatedWith(target: Value, parts: readonly Value[], axis: number, start: number, isAppend: boolean): Value {
   let result = target
   let position = start
-  for (const [number, part] of parts.entries()) {
+  for (let number = 0; number < parts.length; number++) {
+    const part = parts[number] as Value
     const size = part.shape[axis] as number
     result = update(result, narrowed(target.shape, axis, position, size), part, isAppend)
     position += size
@@ -46,18 +47,23 @@ function withParts(target: Value, parts: readonly Value[], axis: number, start: 
   return result
 }
 
+/** `target` with `parts` one after another from `start` on. */
+function withParts(target: Value, parts: readonly Value[], axis: number, start: number, isAppend: boolean): Value {
+  if (parts.length < PARTS_AT_ONCE) return updatedWith(target, parts, axis, start, isAppend)
+  // A part that is only a temporary must outlast the storing of the earlier ones.
+  return holding(parts, () => updatedWith(target, parts, axis, start, isAppend))
+}
+
 /** The `parts` have one type, and together have `shape`. */
 export function joined(parts: readonly Value[], axis: number, shape: Shape, mayGrow: boolean): Value {
-  const [first] = parts as [Value]
+  const first = parts[0] as Value
   const size = first.shape[axis] as number
   const total = shape[axis] as number
-  const reserve = reserveOf(first)
   let room = roomOf(first)
-  // A part that is only a temporary must outlast the storing of the earlier ones.
-  const fill = (work: () => Value): Value => (parts.length < PARTS_AT_ONCE ? work() : holding(parts, work))
+  const reserve = room && (first.inputs[0] as Value)
   let whole: Value
   if (reserve && room?.axis === axis && room.filled === size && total < (reserve.shape[axis] as number)) {
-    whole = fill(() => withParts(reserve, parts.slice(1), axis, size, true))
+    whole = withParts(reserve, parts.slice(1), axis, size, true)
     room.filled = total
   } else {
     const roomy = shape.with(axis, mayGrow ? capacityFor(size, total, room?.axis === axis) : total)
@@ -65,7 +71,7 @@ export function joined(parts: readonly Value[], axis: number, shape: Shape, mayG
     const isOneNode = parts.length <= MOST_PARTS_IN_NODE && parts.every(({ length }) => length > 0)
     whole = isOneNode
       ? node(first.backend, 'join', { axis }, parts, first.type, own, String(axis))
-      : fill(() => withParts(empty(first.backend, first.type, own), parts, axis, 0, false))
+      : withParts(empty(first.backend, first.type, own), parts, axis, 0, false)
     room = { axis, filled: total }
   }
   if (whole.shape[axis] === total) return whole

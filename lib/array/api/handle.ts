@@ -89,17 +89,18 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
     if (!(#value in this)) return 'DeviceArray.prototype'
     const head = `DeviceArray<${this.arrayType.name}>(${this.#shape.join(', ')})`
     if (this.released || this.#value?.memory?.isLost) return `${head} released`
-    return depth < 0 ? head : `${head} ${previewOf(this.#live('inspect'))}`
+    return depth < 0 ? head : `${head} ${previewOf(liveValue('inspect', this))}`
   }
 
   /** @internal The typings leave this out, since the core's need `@types/node`. */
   protected [OUTLIVES_SCOPE](scopeId: number): void {
-    if (this.#value?.isLazy && !this.context.released) this.#value.backend.pacer.noteResult(this.#value, scopeId)
+    if (this.#value?.isLazy && !storeOf(this.context).isReleased)
+      this.#value.backend.pacer.noteResult(this.#value, scopeId)
   }
 
   /** The array's memory, for a kernel or for the user. */
   protected [LEND](use: Use): CLBuffer {
-    let value = this.#live('buffer')
+    let value = liveValue('buffer', this)
     const { backend } = value
     if (value.isExposed) return backend.lend(value, use)
     if (use === 'read') value = withoutReshape(value)
@@ -116,17 +117,15 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
     return buffer
   }
 
-  #live(method: string): Value {
-    const value = this.#value
-    if (!value || value.memory?.isLost) {
-      throw new CLError(`${method}: the DeviceArray${value ? "'s buffer" : ''} is released`, 'ERR_CL_RELEASED')
-    }
-    value.backend.check(method)
-    return value
-  }
-
   static {
-    liveValue = (method, array) => array.#live(method)
+    liveValue = (method, array) => {
+      const value = array.#value
+      if (!value || (value.isExposed && value.memory?.isLost)) {
+        throw new CLError(`${method}: the DeviceArray${value ? "'s buffer" : ''} is released`, 'ERR_CL_RELEASED')
+      }
+      value.backend.check(method)
+      return value
+    }
   }
 }
 
@@ -153,7 +152,8 @@ export function arrayOf(method: string, result: Value): ArrayHandle {
   const array = construct(value)
   if (value.isLazy) {
     // A method that ends in a view of its own work is shown with that work.
-    const named = value.base.isLazy && !value.base.method ? value.base : value
+    const base = value.op === 'view' ? value.base : value
+    const named = base.isLazy && !base.method ? base : value
     named.method ??= method
     value.backend.pacer.noteArray(value)
   }

@@ -1,6 +1,5 @@
 // The static methods that make one array out of several. Each function takes its method's list of arguments.
 
-import { promote } from '../../compiler/element-types'
 import { checkOptions, mismatch, some } from '../../core/extension'
 import { reshape } from '../graph/nodes'
 import type { Value } from '../graph/value'
@@ -12,48 +11,53 @@ import { joined } from './growing'
 import { ArrayHandle, liveValue, operandOf } from './handle'
 import * as operands from './operands'
 
+const AXIS_OPTION = ['axis']
+
 const isArray = (given: unknown): given is ArrayHandle => given instanceof ArrayHandle
 
 /** The values to join, and the axis to join them along. The result has `addedAxes` more axes than they have. */
-function partsOf(method: string, args: unknown[], addedAxes: number): [Value[], number] {
+function partsOf(method: string, args: unknown[], addedAxes: number): { parts: Value[]; axis: number } {
   checkCount(method, ANY_TYPE.upToTwo, args)
-  const [arrays, options] = args
+  const arrays = args[0]
   const list = Array.isArray(arrays) ? some(method, arrays) : []
   if (list.length === 0 || !list.every(isArray)) throw mismatch(method, 'a list of one or more DeviceArrays', arrays)
   const { backend, shape } = liveValue(method, list[0] as ArrayHandle)
-  const { axis = 0 } = checkOptions(method, options as AxisOption, ['axis'])
-  const parts = list.map((array) => operandOf(method, backend, array) as Value)
-  return [parts, axisOf(method, axis, shape.length + addedAxes)]
+  const { axis = 0 } = checkOptions(method, args[1] as AxisOption, AXIS_OPTION)
+  const parts: Value[] = []
+  for (let index = 0; index < list.length; index++) parts.push(operandOf(method, backend, list[index]) as Value)
+  return { parts, axis: axisOf(method, axis, shape.length + addedAxes) }
 }
 
 function concatenated(method: string, parts: readonly Value[], axis: number): Value {
-  const [first] = parts as [Value]
-  const differs = ({ shape }: Value): boolean =>
-    shape.length !== first.shape.length || shape.some((size, at) => at !== axis && size !== first.shape[at])
-  const odd = parts.find(differs)
-  if (odd) {
-    throw new RangeError(`${method}: shapes ${show(first.shape)} and ${show(odd.shape)} differ beside axis ${axis}`)
+  const first = parts[0] as Value
+  const shape = first.shape.slice()
+  let total = 0
+  let isOneType = true
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index] as Value
+    shape[axis] = part.shape[axis] as number
+    if (!isSameShape(part.shape, shape)) {
+      throw new RangeError(`${method}: shapes ${show(first.shape)} and ${show(part.shape)} differ beside axis ${axis}`)
+    }
+    total += part.shape[axis] as number
+    isOneType &&= part.type === first.type
   }
-  const type = promote(
-    method,
-    parts.map((part) => part.type),
-  )
-  const total = parts.reduce((sum, { shape }) => sum + (shape[axis] as number), 0)
-  const shape = checkLimits(method, first.shape.with(axis, total))
-  return joined(
-    parts.map((part) => operands.castTo(method, part, type)),
-    axis,
-    shape,
-    method === 'concat',
-  )
+  shape[axis] = total
+  return joined(isOneType ? parts : inCommonType(method, parts), axis, checkLimits(method, shape), method === 'concat')
+}
+
+function inCommonType(method: string, parts: readonly Value[]): Value[] {
+  const type = operands.commonTypeOf(method, parts)
+  return parts.map((part) => operands.castTo(method, part, type))
 }
 
 export function concat(args: unknown[]): Value {
-  return concatenated('concat', ...partsOf('concat', args, 0))
+  const { parts, axis } = partsOf('concat', args, 0)
+  return concatenated('concat', parts, axis)
 }
 
 export function stack(args: unknown[]): Value {
-  const [parts, axis] = partsOf('stack', args, 1)
+  const { parts, axis } = partsOf('stack', args, 1)
   const { shape } = parts[0] as Value
   const odd = parts.find((part) => !isSameShape(part.shape, shape))
   if (odd) throw new RangeError(`stack needs arrays of one shape, got ${show(shape)} and ${show(odd.shape)}`)

@@ -29,7 +29,7 @@ import { compute, constant, indices, reshape, viewOf } from '../graph/nodes'
 import { type Backend, storedNow, type Value } from '../graph/value'
 import { backendOf } from '../opencl/backend'
 import { checkDouble } from '../profile'
-import { axesOf, checkLimits, isList, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
+import { axesOf, checkLimits, isList, lengthOf, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
 import type { FromOptions, Pixels, PrecisionOption, RandomOptions } from '../types'
 import { transposed } from '../view'
 import { scripts } from './callbacks'
@@ -115,7 +115,10 @@ export function fromNpy(backend: Backend, { type, shape, isFortran, data }: NpyD
 }
 
 export function zeros(backend: Backend, type: unknown, shape: unknown): Value {
-  return allocated(graph.zeros(backend, typeOf('zeros', backend, type), shapeOf('zeros', shape)))
+  const own = typeOf('zeros', backend, type)
+  const sizes = shapeOf('zeros', shape)
+  backend.pacer.noteAllocation(lengthOf(sizes) * own.bytes)
+  return backend.zeros(own, sizes)
 }
 
 export function full(backend: Backend, type: unknown, shape: unknown, value: unknown): Value {

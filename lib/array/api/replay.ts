@@ -1,11 +1,13 @@
 // Most methods only make nodes, and which ones depends on nothing but their operands' types and shapes and their other
-// arguments. A loop makes the same calls in every turn. So the nodes of a call that has come twice are remembered, and
+// arguments. A loop makes the same calls in every turn. So the nodes of a call are remembered, and
 // are then made again without any checks or arithmetic on shapes.
 
 import { ELEMENT_TYPES } from '../../compiler/element-types'
-import { TokenMap } from '../../core/extension'
+import { kindOf } from '../graph/kinds'
 import { type Appearance, type Input, Value } from '../graph/value'
 import { layoutOf } from '../layout'
+import { NumberMap } from '../number-map'
+import type { View } from '../view'
 
 /** A remembered node. Among its inputs, a number is a position among the operands and earlier nodes, and a string is a table's key. */
 interface Blueprint
@@ -15,7 +17,10 @@ interface Blueprint
 
 /** A node in the tree of all calls. The path to it is a call's tokens. */
 interface Branch {
-  next: Map<unknown, Branch> | undefined
+  /** Most branches have only one that follows, which is then found without a map. */
+  firstToken: unknown
+  first: Branch | undefined
+  others: Map<unknown, Branch> | undefined
   /** The nodes that the call makes, of which the last is its result. */
   blueprints: readonly Blueprint[] | undefined
   /** How often the method itself has done the call. */
@@ -35,24 +40,35 @@ const RECORD = Symbol('record')
 const NEGATIVE_ZERO = Symbol('-0')
 const TYPES = new Set<unknown>(ELEMENT_TYPES.map(({ array }) => array))
 
-const appearances = new TokenMap<Appearance>(MAX_APPEARANCES)
+const appearances = new NumberMap<Appearance>(MAX_APPEARANCES)
+let appearanceCount = 0
 
-const newBranch = (): Branch => ({ next: undefined, blueprints: undefined, count: 0 })
+const newBranch = (): Branch => ({
+  firstToken: undefined,
+  first: undefined,
+  others: undefined,
+  blueprints: undefined,
+  count: 0,
+})
 let trunk = newBranch()
 let branchCount = 0
 
 /** One object for all values that look alike to a method. A method may inspect a view's direct source, and the layout. */
 function appearanceOf(value: Value): Appearance {
   if (value.appearance) return value.appearance
-  const { backend, type, shape, inputs } = value
-  const tokens: unknown[] = [backend.profile, type, shape.length, ...shape]
-  const view = value.paramsOf('view')
-  const isStrided =
-    view !== undefined ||
-    (value.op === 'formula' && inputs.some((input) => input instanceof Value && appearanceOf(input).isStrided))
-  if (view) tokens.push(appearanceOf(inputs[0] as Value), view.offset, ...view.strides)
-  else if (isStrided) tokens.push(...layoutOf(value).strides)
-  value.appearance = appearances.get(tokens) ?? appearances.add(tokens, { isStrided })
+  const { op, type, shape, inputs } = value
+  let isStrided = op === 'view'
+  for (let index = 0; op === 'formula' && index < inputs.length; index++) {
+    const input = inputs[index]
+    isStrided ||= input instanceof Value && (input.appearance ?? appearanceOf(input)).isStrided
+  }
+  let items = [kindOf(type), shape.length].concat(shape)
+  if (op === 'view') {
+    const view = value.params as View
+    items = items.concat(view.strides, view.offset, appearanceOf(inputs[0] as Value).id)
+  } else if (isStrided) items = items.concat(layoutOf(value).strides)
+  const key = { items, count: items.length }
+  value.appearance = appearances.get(key) ?? appearances.add(key, { id: ++appearanceCount, isStrided })
   return value.appearance
 }
 
@@ -62,10 +78,13 @@ export class Call {
   private readonly operands: Value[] = []
   private branch = trunk
   private tokenCount = 0
+  private readonly hasNumbers: boolean
   private readonly isDescribed: boolean
 
   constructor(method: string, self: Value, first: unknown, second: unknown, third: unknown) {
+    this.follow(self.backend.profile)
     this.follow(method)
+    this.hasNumbers = typeof first === 'number' || typeof second === 'number'
     this.isDescribed =
       this.addValue(self) &&
       (first === undefined || this.add(first)) &&
@@ -78,14 +97,16 @@ export class Call {
     return blueprints && this.isDescribed ? build(blueprints, this.operands) : undefined
   }
 
-  /** Remembers a call the second time that it comes. Many come only once, such as those with a changing scalar. */
+  /** A call with a number among its arguments is remembered only the second time, since a scalar often changes. */
   remember(result: Value): void {
-    if (this.isDescribed && ++this.branch.count === 2) this.branch.blueprints = blueprintsOf(result, this.operands)
+    const isDue = this.isDescribed && ++this.branch.count === (this.hasNumbers ? 2 : 1)
+    if (isDue) this.branch.blueprints = blueprintsOf(result, this.operands)
   }
 
   private follow(token: unknown): void {
+    const { branch } = this
     this.tokenCount++
-    this.branch = this.branch.next?.get(token) ?? grow(this.branch, token)
+    this.branch = (token === branch.firstToken ? branch.first : branch.others?.get(token)) ?? grow(branch, token)
   }
 
   private addLater(second: unknown, third: unknown): boolean {
@@ -139,7 +160,11 @@ function grow(branch: Branch, token: unknown): Branch {
     branchCount = 0
   }
   const twig = newBranch()
-  branch.next = (branch.next ?? new Map()).set(token, twig)
+  if (branch.first) branch.others = (branch.others ?? new Map()).set(token, twig)
+  else {
+    branch.firstToken = token
+    branch.first = twig
+  }
   return twig
 }
 

@@ -3,7 +3,6 @@
 import { UCHAR } from '../../compiler/element-types'
 import { Failure } from '../graph/failure'
 import { newKind } from '../graph/kinds'
-import { zeros } from '../graph/nodes'
 import type { Script } from '../graph/operations'
 import { type Backend, holding, type Input, storedNow, type Value } from '../graph/value'
 import { uint } from './operands'
@@ -31,11 +30,10 @@ export function scriptOf(source: string, reporting: readonly string[] = []): Scr
 /** The node that `make` gives for the inputs of the reports. With any reports, the node runs at once, and fails with them. */
 export function withReports(backend: Backend, reports: readonly Report[], make: (inputs: Input[]) => Value): Value {
   if (reports.length === 0) return make([])
-  const memories = reports.map(({ bytes }) => zeros(backend, UCHAR, [bytes]))
-  const result = make(memories.flatMap((memory, index) => (reports[index]?.hasSlot ? [uint(0), memory] : [memory])))
+  const memories = reports.map(({ bytes }) => backend.zeros(UCHAR, [bytes]))
   return holding(memories, () => {
-    backend.store(memories)
-    storedNow(result)
+    const inputs = memories.flatMap((memory, index) => (reports[index]?.hasSlot ? [uint(0), memory] : [memory]))
+    const result = storedNow(make(inputs))
     for (const [index, { bytes, inspect }] of reports.entries()) {
       const reading = backend.read(memories[index] as Value, 0, bytes, new ArrayBuffer(bytes), true)
       result.failure = Failure.join(result.failure, new Failure(reading.then(inspect)))

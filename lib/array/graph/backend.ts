@@ -25,6 +25,8 @@ export interface Backend<V extends Progress<V>> {
   check(method: string): void
   /** A stored value with a copy of `data`, which has the bytes of the elements. */
   upload(type: ElementType, data: TypedArray, shape: Shape): V
+  /** A stored value whose bytes are all 0. */
+  zeros(type: ElementType, shape: Shape): V
   /** A stored value over the user's own buffer. */
   wrap(type: ElementType, buffer: CLBuffer, shape: Shape): V
   /** Computes values into memory of their own. The caller holds them. `isAwaited` says that `finish` comes next. */

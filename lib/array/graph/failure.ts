@@ -5,7 +5,7 @@ const MAX_CAUSES = 32
 /** Something that may still go wrong: a build, a check on the device, or a command behind a user event. */
 export class Failure {
   /** The error, once it is known. */
-  error: unknown
+  error: unknown = undefined
   /** What is called when the outcome is known. The list is gone after that. */
   private listeners: (() => void)[] | undefined = []
 

@@ -6,7 +6,7 @@ import { checkDouble, type Profile } from '../profile'
 import { broadcastShapes, isSameShape, lengthOf, type Shape } from '../shape'
 import { compose, isContiguous, spreadAxes, stretched, type View, wholeView } from '../view'
 import { formulaOf, type Operands } from './formula'
-import { kindOf, kindOfView } from './kinds'
+import { kindOfNode, kindOfView } from './kinds'
 import type { Operation, Parameters, Reducer } from './operations'
 import { type Backend, failureOf, type Input, NO_INPUTS, Value } from './value'
 
@@ -17,7 +17,7 @@ const LONGEST_ROW = 2 ** 17
 
 /** An array with no elements, or with unspecified ones, which fails if any of `sources` does. */
 export function empty(backend: Backend, type: ElementType, shape: Shape, sources: readonly Input[] = []): Value {
-  const value = new Value(backend, 'empty', undefined, NO_INPUTS, type, shape, kindOf(`empty ${type.array.name}`))
+  const value = new Value(backend, 'empty', undefined, NO_INPUTS, type, shape, kindOfNode('empty', type, ''))
   value.failure = failureOf(sources)
   return value
 }
@@ -33,11 +33,8 @@ export function node<Op extends Operation>(
   description: string = JSON.stringify(params),
 ): Value {
   if (lengthOf(shape) === 0) return empty(backend, type, shape, inputs)
-  return new Value(backend, op, params, inputs, type, shape, kindOf(`${op} ${type.array.name} ${description}`))
+  return new Value(backend, op, params, inputs, type, shape, kindOfNode(op, type, description))
 }
-
-export const zeros = (backend: Backend, type: ElementType, shape: Shape): Value =>
-  node(backend, 'zeros', undefined, NO_INPUTS, type, shape, '')
 
 /** A value that is computed into memory of its own, in the same shape or another of the same length. */
 export function copyOf(source: Value, shape = source.shape): Value {

@@ -61,8 +61,6 @@ export interface Parameters {
   copy: undefined
   /** None: the elements are unspecified. */
   empty: undefined
-  /** None. */
-  zeros: undefined
   /** The seed. */
   random: { readonly isNormal: boolean }
   /** The target, and the values that replace its `part`. With `isAppend`, no reader of the target looks at that part. */
@@ -123,7 +121,6 @@ export const RULES: Readonly<Record<Operation, Rules>> = {
   product: { role: 'anchor', rereadsInputs: true },
   copy: { role: 'alone' },
   empty: { role: 'alone' },
-  zeros: { role: 'alone' },
   random: { role: 'alone' },
   update: { role: 'alone' },
   join: { role: 'alone' },

@@ -18,7 +18,7 @@ export interface Progress<V> {
 
 export interface Runner<V> {
   store(values: readonly V[]): void
-  /** Runs the steps toward `value` that are at most `depth` operations from stored arrays. */
+  /** Runs the steps toward `value` that are at most `depth` operations from stored arrays, and measures the depths again. */
   storeBeginning(value: V, depth: number): void
   /** Brings the depths of `value` and the lazy values behind it up to date, after some of those have been stored. */
   measureDepths(value: V): void
@@ -56,8 +56,9 @@ export class Pacer<V extends Progress<V>> {
     if (value.depth > limit) this.shorten(value, limit)
     if (!value.isCostly && value.depth < DEPTH_TO_WATCH) return
     // Most values are read by the very next operation, which keeps this list short.
-    if (this.watched.at(-1)?.readers) this.watched.pop()
-    if (this.watched.push(value) < MAX_WATCHED) return
+    const { watched } = this
+    while (watched.length > 0 && (watched[watched.length - 1] as V).readers > 0) watched.pop()
+    if (watched.push(value) < MAX_WATCHED) return
     this.pruneLists()
     if (this.watched.length > MAX_WATCHED / 2) this.storeWatched()
   }
@@ -91,7 +92,7 @@ export class Pacer<V extends Progress<V>> {
   /** `values`, and before them the latest scope's results if any of `values` needs one of those. They share work. */
   withCompanions(values: readonly V[]): readonly V[] {
     const needsResult = this.results.length > 1 && values.some((value) => value.generation === this.generation)
-    return needsResult ? [...worthStoring(this.results), ...values] : values
+    return needsResult ? worthStoring(this.results).concat(values) : values
   }
 
   /** Lets go of the values that need no more watching, so that garbage collection can free their memory. */
@@ -116,7 +117,6 @@ export class Pacer<V extends Progress<V>> {
     if (value.generation === this.generation && this.storeTurn(this.results)) this.runner.measureDepths(value)
     if (value.depth <= limit) return
     this.runner.storeBeginning(value, limit - DEPTH_LEFT_LAZY)
-    this.runner.measureDepths(value)
   }
 
   private storeWatched(): void {
@@ -128,11 +128,15 @@ export class Pacer<V extends Progress<V>> {
 }
 
 const isWaiting = (value: Progress<unknown>): boolean => value.isLazy && value.holders > 0
-const isUnread = (value: Progress<unknown>): boolean => isWaiting(value) && value.readers === 0 && !value.wasComputed
+const isUnread = (value: Progress<unknown>): boolean =>
+  value.isLazy && value.holders > 0 && value.readers === 0 && !value.wasComputed
 
 function worthStoring<V extends Progress<V>>(values: readonly V[]): V[] {
-  return values
-    .filter(isWaiting)
-    .map((value) => value.base)
-    .filter((value) => value.isLazy && !value.isVirtual)
+  const bases: V[] = []
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index] as V
+    const { base } = value
+    if (value.holders > 0 && base.isLazy && !base.isVirtual) bases.push(base)
+  }
+  return bases
 }

@@ -14,6 +14,7 @@ export type Backend = BackendOf<Value>
 
 /** Stands for all values that look alike to a method. Api/replay.ts makes these. */
 export interface Appearance {
+  readonly id: number
   /** Whether the value is a view, or is computed from one. */
   readonly isStrided: boolean
 }
@@ -29,6 +30,7 @@ export const NO_INPUTS: readonly Input[] = []
  */
 export class Value {
   readonly length: number
+  isLazy: boolean
   /** For a stored value that is held: where its elements are. */
   memory: Memory | undefined = undefined
   /** The failure of the commands that computed this value. A lazy value also fails if any of its inputs does. */
@@ -77,6 +79,7 @@ export class Value {
     public kind: number,
   ) {
     this.length = lengthOf(shape)
+    this.isLazy = op !== 'stored'
     if (op === 'stored') return
     const isInline = op === 'formula' || RULES[op].role === 'inline'
     this.depth = 1
@@ -104,13 +107,11 @@ export class Value {
     return this.length * this.type.bytes
   }
 
-  get isLazy(): boolean {
-    return this.op !== 'stored'
-  }
-
   /** The value behind any views. */
   get base(): Value {
-    return this.op === 'view' ? (this.inputs[0] as Value).base : this
+    let value: Value = this
+    while (value.op === 'view') value = value.inputs[0] as Value
+    return value
   }
 
   /** The parameters, if the value's operation is `op`. */
@@ -132,7 +133,8 @@ export class Value {
     for (let index = 0; index < this.inputs.length; index++) {
       const input = this.inputs[index]
       if (!(input instanceof Value)) continue
-      input.retain()
+      if (input.holders > 0) input.holders++
+      else input.retain()
       if (this.op !== 'view') input.readers++
     }
     return this
@@ -150,6 +152,7 @@ export class Value {
   settle(memory: Memory, failure: Failure | undefined): void {
     this.releaseInputs()
     this.op = 'stored'
+    this.isLazy = false
     this.params = undefined
     this.inputs = NO_INPUTS
     this.kind = kindOf(this.type)
@@ -165,7 +168,8 @@ export class Value {
       const input = this.inputs[index]
       if (!(input instanceof Value)) continue
       if (this.op !== 'view') input.readers--
-      input.release()
+      if (input.holders > 1) input.holders--
+      else input.release()
     }
   }
 }

@@ -9,11 +9,11 @@ import { Pacer } from '../graph/pacer'
 import { type Backend, Value } from '../graph/value'
 import { type Profile, profileOf } from '../profile'
 import { Survey } from '../schedule/survey'
-import type { Shape } from '../shape'
+import { lengthOf, type Shape } from '../shape'
 import { describePlan } from './explain'
 import { Block, Pool } from './pool'
 import { Programs } from './programs'
-import { Queue, widthOf } from './queue'
+import { Queue } from './queue'
 import type { Table } from './recipe'
 import { type CachedStep, Recipes } from './recipes'
 import { type Machine, Run } from './run'
@@ -37,6 +37,14 @@ export function backendOf(method: string, context: unknown, facts?: Partial<Prof
   }
   backend.check(method)
   return backend
+}
+
+/** `values` are those of a survey, and so each comes after its own inputs. */
+function measureDepths(values: readonly Value[]): void {
+  for (let position = 0; position < values.length; position++) {
+    const value = values[position] as Value
+    if (value.isLazy && value.holders > 0) value.measureDepth()
+  }
 }
 
 class OpenCLBackend implements Backend, Machine {
@@ -66,7 +74,7 @@ class OpenCLBackend implements Backend, Machine {
   }
 
   check(method: string): void {
-    this.queue.check(method)
+    if (this.queue.store.isReleased) this.queue.check(method)
   }
 
   upload(type: ElementType, data: TypedArray, shape: Shape): Value {
@@ -82,12 +90,30 @@ class OpenCLBackend implements Backend, Machine {
     return value
   }
 
+  zeros(type: ElementType, shape: Shape): Value {
+    const { queue } = this
+    const bytes = lengthOf(shape) * type.bytes
+    const value = Value.stored(this, type, shape, this.pool.reuse(bytes) ?? this.allocate(bytes))
+    const block = value.memory as Block
+    try {
+      queue.add({ kind: 'reset', block })
+      if (bytes > 0) queue.add({ kind: 'fill', block, word: 0, bytes })
+      value.failure = queue.send()
+    } catch (error) {
+      block.release()
+      throw error
+    }
+    return value
+  }
+
   wrap(type: ElementType, buffer: CLBuffer, shape: Shape): Value {
     return Object.assign(Value.stored(this, type, shape, new Block(buffer, buffer.size)), { isExposed: true })
   }
 
   store(values: readonly Value[], isAwaited = false): void {
-    if (values.some((value) => value.isLazy)) this.run(this.pacer.withCompanions(values), Infinity, isAwaited)
+    let index = 0
+    while (index < values.length && !(values[index] as Value).isLazy) index++
+    if (index < values.length) this.run(this.pacer.withCompanions(values), Infinity, isAwaited)
   }
 
   storeBeginning(value: Value, depth: number): void {
@@ -95,8 +121,7 @@ class OpenCLBackend implements Backend, Machine {
   }
 
   measureDepths(value: Value): void {
-    const { values } = new Survey([value])
-    for (let position = 0; position < values.length; position++) values[position]?.measureDepth()
+    measureDepths(new Survey([value]).values)
   }
 
   explain(value: Value, showsSource: boolean): string {
@@ -112,7 +137,8 @@ class OpenCLBackend implements Backend, Machine {
     // Views and lazy arrays depend on the memory too, so a failed launch must stay with it for their reads.
     const isShared = value.holders > 2
     const reading = this.queue.inTurn(value.memory as Block, (block) => {
-      const width = widthOf(block)
+      // Offsets and lengths count a buffer's own elements, and a wrapped buffer has wider ones than a block of the pool.
+      const width = block.size / block.buffer.length
       const begin = (): Promise<D> => block.buffer.read({ offset: start / width, length: bytes / width, into })
       return isQuiet ? quietly(begin) : keepingFailures(isShared, begin)
     })
@@ -137,7 +163,7 @@ class OpenCLBackend implements Backend, Machine {
 
   storeBlocking(value: Value): void {
     if (value.isLazy) this.queue.blocking(() => this.store([value]))
-    else this.queue.drain(true)
+    else if (this.queue.hasBacklog) this.queue.drain(true)
   }
 
   lend(value: Value, use: Use): CLBuffer {
@@ -146,7 +172,7 @@ class OpenCLBackend implements Backend, Machine {
     if (value.failure?.error instanceof CLError) throw value.failure.error
     const buffer = block.viewAs(value.type, value.length)
     // The user's commands wait for ours, on whichever queue they are.
-    followDefaultQueue(buffer, this.queue.hasHeldWork)
+    if (this.queue.store.hasOtherQueues) followDefaultQueue(buffer, this.queue.hasHeldWork)
     if (use === 'keep') block.isExposed = value.isExposed = true
     return buffer
   }
@@ -187,8 +213,9 @@ class OpenCLBackend implements Backend, Machine {
     const { recipes, pacer } = this
     const survey = new Survey(roots)
     const plan = recipes.planFor(survey)
-    const run = new Run(this, survey.values)
     const isPartial = depth !== Infinity
+    const values = isPartial ? survey.values.slice() : survey.values
+    const run = new Run(this, values)
     const head = roots[0] as Value
     pacer.pruneLists()
     try {
@@ -198,14 +225,12 @@ class OpenCLBackend implements Backend, Machine {
         if (isPartial && (number === plan.length - 1 || (step.depth > depth && number > 0))) continue
         const needsNewKernel = shared.runs++ === 0 && isPartial && step.op === 'formula'
         const isStepwise = needsNewKernel && head.buildCount++ >= MAX_BUILDS_FOR_CHAIN
-        run.add(
-          step,
-          isStepwise ? recipes.stepwiseRecipeFor(step, survey.values) : recipes.recipeFor(cached, survey.values),
-        )
+        run.add(step, isStepwise ? recipes.stepwiseRecipeFor(step, values) : recipes.recipeFor(cached, values))
       }
     } finally {
       run.send(isAwaited)
     }
+    if (isPartial) measureDepths(survey.values)
     pacer.pruneLists()
   }
 

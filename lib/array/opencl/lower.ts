@@ -38,7 +38,6 @@ function recordUpdate(recorder: Recorder, { params, inputs }: TermOf<'update'>, 
 /** The operations whose result is their step's only output. */
 const ALONE: { [Op in Exclude<Operation, 'stored'>]?: (recorder: Recorder, term: TermOf<Op>, out: Stored) => void } = {
   empty: () => {},
-  zeros: (recorder, _, out) => recorder.fill(out, 0),
   copy: (recorder, { inputs }, out) => recordElementwise(recorder, [{ target: out, value: inputs[0] as Term }]),
   least: (recorder, { inputs }, out) => recordLeast(recorder, inputs[0] as Term, out),
   count: (recorder, { inputs }, out) => recordCount(recorder, inputs[0] as Term, out),

@@ -18,7 +18,8 @@ function sizeClass(bytes: number): number {
   if (bytes <= SMALLEST) return SMALLEST
   // V8 takes longer over a logarithm and a power than over counting zeros, which it does only in 32 bits.
   const power = bytes < GIB ? 1 << (31 - Math.clz32(bytes)) : 2 ** Math.floor(Math.log2(bytes))
-  return roundUp(bytes, power / CLASSES_PER_DOUBLING)
+  const step = power / CLASSES_PER_DOUBLING
+  return Math.ceil(bytes / step) * step
 }
 
 export function isOutOfMemory(error: unknown): boolean {
@@ -47,8 +48,9 @@ export class Block implements Memory {
   /** For a block in the pool: the last batch of commands that may use it, and when the block was given back. */
   lastBatch = 0
   age = 0
-  private view: { readonly buffer: CLBuffer; readonly type: ElementType; readonly length: number } | undefined
-  private viewStore: Store | undefined
+  private view: { readonly buffer: CLBuffer; readonly type: ElementType; readonly length: number } | undefined =
+    undefined
+  private viewStore: Store | undefined = undefined
 
   /** A block of the pool has bytes, which fit any pointer parameter, and a multiple of 16 of them. One with no `pool` is the user's. */
   constructor(
@@ -68,7 +70,11 @@ export class Block implements Memory {
 
   /** Whether only the context's own queue can reach the memory, so that its next use there comes after all others. */
   get isLeftAlone(): boolean {
-    return !this.wasLent || (!storeOf(this.buffer).isReleased && isLeftAlone(this.buffer, this.view ? 1 : 0))
+    if (!this.wasLent) return true
+    if (storeOf(this.buffer).isReleased) return false
+    // Only a buffer that the user has had can have parts, and only another queue can lag behind.
+    const isOutOfReach = !this.isExposed && !this.pool?.contextStore.hasOtherQueues
+    return isOutOfReach || isLeftAlone(this.buffer, this.view ? 1 : 0)
   }
 
   /** The first elements as a buffer of their own. Making one is slow, so the block keeps the last. */
@@ -118,7 +124,7 @@ export class Pool {
   private count = 0
   private bytes = 0
   private clock = 0
-  private readonly contextStore: Store
+  readonly contextStore: Store
 
   constructor(
     private readonly context: CLContext,

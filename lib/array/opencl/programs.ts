@@ -1,6 +1,6 @@
 // The built kernels of one context. All kernels that are asked for before a build starts become one program.
 
-import type { CLContext, CLKernel } from '../../../index'
+import type { CLContext } from '../../../index'
 import { flagsFor } from '../../compiler/flags'
 import { keyOf, LazyProgram } from '../../core/extension'
 import type { Profile } from '../profile'
@@ -18,7 +18,7 @@ export class Build {
   readonly program: LazyProgram
   isOpen = true
   /** Why the build failed. */
-  error: unknown
+  error: unknown = undefined
   /** When one of its kernels was last asked for. */
   lastUse = 0
   isEvicted = false
@@ -62,7 +62,6 @@ export class Build {
 export class Kernel {
   /** The number by which a batch of launches names the driver's kernel, once `prepare` has made that. */
   key = 0
-  private built: CLKernel | undefined
 
   constructor(
     readonly build: Build,
@@ -72,10 +71,10 @@ export class Kernel {
 
   /** Makes the driver's kernel. If its build has not ended, this blocks for one. */
   prepare(): void {
-    if (this.built) return
+    if (this.key !== 0) return
     if (this.build.error) throw this.build.error
-    this.built = this.build.program.kernel(this.name)
-    this.key = keyOf(this.built)
+    // The program keeps its kernels alive.
+    this.key = keyOf(this.build.program.kernel(this.name))
   }
 }
 

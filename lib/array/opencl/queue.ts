@@ -4,7 +4,6 @@
 import { type CLContext, CLError } from '../../../index'
 import { Batch, type BatchArgument, internal, quietly, type Store, storeOf } from '../../core/extension'
 import { Failure } from '../graph/failure'
-import { roundUp } from '../shape'
 import { Block, isOutOfMemory, type Waiting } from './pool'
 import type { Build, Kernel } from './programs'
 
@@ -36,9 +35,6 @@ interface Task {
 /** A caller that gets this many batches ahead of a build is made to wait for it. */
 const MAX_BACKLOG = 2048
 
-/** Offsets and lengths count a buffer's own elements, and a wrapped buffer has wider ones than a block of the pool. */
-export const widthOf = ({ buffer, size }: Block): number => size / buffer.length
-
 export class Queue implements Waiting {
   lastEnqueued = 0
   /** Whether the latest command went behind a user event. */
@@ -51,7 +47,8 @@ export class Queue implements Waiting {
   private isDraining = false
   private blocks = false
   private readonly batch = new Batch()
-  private readonly store: Store
+  /** The context's store, which says whether it is released. */
+  readonly store: Store
 
   constructor(
     private readonly context: CLContext,
@@ -207,51 +204,30 @@ export class Queue implements Waiting {
     return snapshots.values()
   }
 
-  private enqueue(commands: readonly Command[], isAwaited: boolean): void {
-    let first = 0
-    for (let index = 0; index < commands.length; index++) {
-      const command = commands[index] as Command
-      if (command.kind === 'launch' || command.kind === 'reset') continue
-      this.runBatch(commands, first, index, false)
-      first = index + 1
-      if (command.kind === 'fill') {
-        command.block.buffer.fill(Uint32Array.of(command.word), { length: roundUp(command.bytes, 4) })
-      } else {
-        const width = widthOf(command.from)
-        command.from.buffer.copyTo(command.to.buffer, { offset: command.start / width, length: command.bytes / width })
-      }
-    }
-    this.runBatch(commands, first, commands.length, isAwaited)
-  }
-
-  private runBatch(
-    commands: readonly Command[],
-    first: number,
-    end: number,
-    isAwaited: boolean,
-    isRetry = false,
-  ): void {
+  private enqueue(commands: readonly Command[], isAwaited: boolean, isRetry = false): void {
     const { batch } = this
     // A blocking build may throw, which must not leave half a batch behind.
-    for (let index = first; index < end; index++) {
+    for (let index = 0; index < commands.length; index++) {
       const command = commands[index] as Command
-      if (command.kind === 'launch') command.kernel.prepare()
+      if (command.kind === 'launch' && command.kernel.key === 0) command.kernel.prepare()
     }
-    for (let index = first; index < end; index++) {
+    for (let index = 0; index < commands.length; index++) {
       const command = commands[index] as Command
-      if (command.kind === 'reset') batch.addReset(command.block)
-      if (command.kind !== 'launch') continue
-      const { kernel, groups, args } = command
-      batch.addLaunch(kernel, groups * kernel.groupSize, kernel.groupSize, args)
+      if (command.kind === 'launch') {
+        const { kernel } = command
+        batch.addLaunch(kernel, command.groups * kernel.groupSize, kernel.groupSize, command.args)
+      } else if (command.kind === 'reset') batch.addReset(command.block)
+      else if (command.kind === 'fill') batch.addFill(command.block, Math.ceil(command.bytes / 4), command.word)
+      else batch.addCopy(command.from, command.start, command.to, command.bytes)
     }
     try {
       batch.run(this.context, isAwaited)
     } catch (error) {
       // A driver that allocates at first use runs out of memory here.
       if (isRetry || !isOutOfMemory(error)) throw error
-      const next = first + batch.succeeded
+      const rest = commands.slice(batch.succeeded)
       this.memories.emptyPool()
-      this.runBatch(commands, next, end, isAwaited, true)
+      this.enqueue(rest, isAwaited, true)
     }
   }
 }
@@ -260,7 +236,7 @@ function unbuiltAmong(commands: readonly Command[]): Build[] {
   const builds: Build[] = []
   for (let index = 0; index < commands.length; index++) {
     const command = commands[index] as Command
-    if (command.kind !== 'launch') continue
+    if (command.kind !== 'launch' || command.kernel.key !== 0) continue
     const { build } = command.kernel
     if (!build.program.isBuilt && !builds.includes(build)) builds.push(build)
   }

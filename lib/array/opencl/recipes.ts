@@ -1,16 +1,18 @@
 // The caches between a graph and its commands: a plan for each structure, and a recipe for each step and its sizes.
 
 import { kindOf } from '../graph/kinds'
+import type { Parameters } from '../graph/operations'
 import type { Value } from '../graph/value'
+import { NumberMap, type Numbers } from '../number-map'
 import type { Profile } from '../profile'
-import { NumberMap, type Numbers } from '../schedule/number-map'
 import { planOf, type Step } from '../schedule/plan'
 import type { Survey } from '../schedule/survey'
+import type { View } from '../view'
 import { recordOneByOne } from './kernels/elementwise'
 import { recordStep } from './lower'
 import { type Recipe, Recorder } from './recipe'
 import { Sources } from './sources'
-import { isMoving, windowOf, writesOf } from './terms'
+import { mayMove, writesOf } from './terms'
 
 const MAX_PLANS = 256
 const MAX_PATTERNS = 1024
@@ -33,26 +35,31 @@ export interface CachedStep {
   readonly positions: readonly number[]
   /** For each of those, the object that had its sizes in the last run. Replayed calls use the same objects again. */
   readonly geometries: unknown[]
+  /** For each member, whether its offset is an argument of each run, unless that is 0. */
+  readonly movable: readonly boolean[]
   recipe: Recipe | undefined
 }
 
-/** All numbers that a step's recipe depends on, beside the step's pattern. */
-function sizesOf(step: Step, values: readonly Value[]): Numbers {
-  const { inputs, members } = step
-  const sizes: number[] = []
-  for (let index = 0; index < inputs.length; index++) {
-    const { type, shape } = values[inputs[index] as number] as Value
-    sizes.push(kindOf(type), shape.length, ...shape)
-  }
-  for (let index = 0; index < members.length; index++) {
-    const value = values[members[index] as number] as Value
+/** All calls of `sizesOf` write into this. A step's weight is limited, and so is the count of its sizes. */
+const sizes: number[] = []
+
+/** All numbers that a step's recipe depends on, beside the step's pattern. The next call overwrites them. */
+function sizesOf({ step, positions, movable }: CachedStep, values: readonly Value[]): Numbers {
+  let count = 0
+  for (let index = 0; index < positions.length; index++) {
+    const { op, params, shape, type } = values[positions[index] as number] as Value
+    const member = index - step.inputs.length
     // A formula has the shape of its inputs.
-    if (value.op === 'formula') continue
-    sizes.push(value.shape.length, ...value.shape)
-    const view = windowOf(value)
-    if (view) sizes.push(isMoving(step, value, values) ? -1 - (view.offset % ALIGNMENT) : view.offset, ...view.strides)
+    if (member < 0) sizes[count++] = kindOf(type)
+    else if (op === 'formula') continue
+    sizes[count++] = shape.length
+    for (let axis = 0; axis < shape.length; axis++) sizes[count++] = shape[axis] as number
+    if (member < 0 || (op !== 'view' && op !== 'update')) continue
+    const { offset, strides } = op === 'view' ? (params as View) : (params as Parameters['update']).part
+    sizes[count++] = movable[member] && offset !== 0 ? -1 - (offset % ALIGNMENT) : offset
+    for (let axis = 0; axis < strides.length; axis++) sizes[count++] = strides[axis] as number
   }
-  return { items: sizes, count: sizes.length }
+  return { items: sizes, count }
 }
 
 /** Notes the objects that have the step's sizes now, and says whether all are those of its last run. */
@@ -83,7 +90,8 @@ export class Recipes {
     const steps = planOf(survey.outline())
     const cache = (step: Step): CachedStep => {
       const positions = [...step.inputs, ...step.members]
-      return { step, shared: this.sharedBy(step.pattern), positions, geometries: [], recipe: undefined }
+      const movable = step.members.map((position) => mayMove(step, survey.values[position] as Value, survey.values))
+      return { step, shared: this.sharedBy(step.pattern), positions, movable, geometries: [], recipe: undefined }
     }
     return this.plans.add(survey.structure, steps.map(cache))
   }
@@ -92,10 +100,10 @@ export class Recipes {
   recipeFor(cached: CachedStep, values: readonly Value[]): Recipe {
     if (keepsGeometries(cached, values) && cached.recipe) return cached.recipe
     const { step, shared } = cached
-    const sizes = sizesOf(step, values)
+    const key = sizesOf(cached, values)
     // Recording may throw, and the old recipe does not fit the new sizes.
     cached.recipe = undefined
-    cached.recipe = shared.recipes.get(sizes) ?? shared.recipes.add(sizes, this.record(step, values, recordStep))
+    cached.recipe = shared.recipes.get(key) ?? shared.recipes.add(key, this.record(step, values, recordStep))
     return cached.recipe
   }
 

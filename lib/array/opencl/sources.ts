@@ -30,7 +30,12 @@ function areAlike(a: unknown, b: unknown): boolean {
       if (a[index] !== b[index] && !areAlike(a[index], b[index])) return false
     return true
   }
-  return !('toJSON' in a) && areAlike(Object.values(a), Object.values(b)) && areAlike(Object.keys(a), Object.keys(b))
+  if ('toJSON' in a) return false
+  const first = a as Record<string, unknown>
+  const second = b as Record<string, unknown>
+  for (const key in first) if (first[key] !== second[key] && !areAlike(first[key], second[key])) return false
+  for (const key in second) if (!(key in first)) return false
+  return true
 }
 
 export class Sources {

@@ -5,7 +5,7 @@ import type { Expr } from '../../compiler/ir'
 import { converted } from '../graph/forms'
 import { formulaOf, type Operands } from '../graph/formula'
 import type { Parameters } from '../graph/operations'
-import { Value } from '../graph/value'
+import { type Input, Value } from '../graph/value'
 import type { Step } from '../schedule/plan'
 import { isSameShape, lengthOf, type Shape } from '../shape'
 import { type View, wholeView } from '../view'
@@ -102,46 +102,67 @@ export function inOrder(roots: readonly Term[], found = new Set<Term>()): Set<Te
 /** The view of a value that is one, or the part that an update writes. */
 export const windowOf = (value: Value): View | undefined => value.paramsOf('view') ?? value.paramsOf('update')?.part
 
-/** Whether a member's offset goes into kernels only as a term of an index. One that is 0 may spare a copy instead. */
-export function isMoving({ op, members, inputs }: Step, value: Value, values: readonly Value[]): boolean {
+/** Whether a member has an offset that goes into kernels only as a term of an index. */
+export function mayMove({ op, members, inputs }: Step, value: Value, values: readonly Value[]): boolean {
   const isPlainCopy = op === 'copy' || (op === 'formula' && members.length === 1)
-  if (isPlainCopy || !windowOf(value)?.offset) return false
-  return value.op === 'update' || inputs.some((position) => values[position] === value.inputs[0])
+  if (isPlainCopy || value.op !== 'view') return !isPlainCopy && value.op === 'update'
+  return inputs.some((position) => values[position] === value.inputs[0])
 }
 
+/** An offset of 0 stays where it is, since it may spare a copy. */
 function paramsOf(step: Step, member: number, values: readonly Value[]): unknown {
   const value = values[step.members[member] as number] as Value
-  if (!isMoving(step, value, values)) return value.params
-  const { shape, strides, offset } = windowOf(value) as View
-  const view = { shape, strides, offset, member }
+  const window = value.op === 'formula' ? undefined : windowOf(value)
+  if (!window?.offset || !mayMove(step, value, values)) return value.params
+  const view = { shape: window.shape, strides: window.strides, offset: window.offset, member }
   return value.op === 'view' ? view : { ...value.paramsOf('update'), part: view }
+}
+
+/** The term among `made` that computes the same as `value` would from `inputs`. A variance computes the mean again, which a layer norm has already. */
+function twinOf(
+  value: Value,
+  inputs: readonly Term[],
+  made: readonly Term[],
+  kinds: readonly number[],
+): Term | undefined {
+  if (value.op !== 'formula' && value.op !== 'reduce') return undefined
+  for (let index = kinds.indexOf(value.kind); index >= 0; index = kinds.indexOf(value.kind, index + 1)) {
+    const other = made[index] as Term
+    if (isSameShape(other.shape, value.shape) && inputs.every((it, at) => it === other.inputs[at])) return other
+  }
+  return undefined
 }
 
 /** What a step must write. `values` are those of the survey. Scalars are numbered in the order of the members. */
 export function writesOf(step: Step, values: readonly Value[]): Write[] {
-  const terms = new Map<Value, Term>()
-  for (const [slot, position] of step.inputs.entries()) {
-    const value = values[position] as Value
-    terms.set(value, termOf('stored', slot, [], value.type, value.shape))
-  }
-  const made: [kind: number, term: Term][] = []
+  const positions = step.inputs.concat(step.members)
+  const own: Value[] = []
+  const kinds: number[] = []
+  const terms: Term[] = []
   let scalarCount = 0
-  for (let member = 0; member < step.members.length; member++) {
-    const value = values[step.members[member] as number] as Value
-    const inputs = value.inputs.map((input) =>
-      input instanceof Value ? (terms.get(input) as Term) : termOf('scalar', scalarCount++, [], input.type, []),
-    )
-    // A variance computes the mean again, which a layer norm has already.
-    const isTwin = ([kind, other]: [number, Term]): boolean =>
-      kind === value.kind && isSameShape(other.shape, value.shape) && inputs.every((it, at) => it === other.inputs[at])
-    const twin = value.op === 'formula' || value.op === 'reduce' ? made.find(isTwin)?.[1] : undefined
-    const term =
-      twin ?? (termOf(value.op, paramsOf(step, member, values) as never, inputs, value.type, value.shape) as Term)
-    made.push([value.kind, term])
-    terms.set(value, term)
+  for (let index = 0; index < positions.length; index++) {
+    const value = values[positions[index] as number] as Value
+    const member = index - step.inputs.length
+    const inputs: Term[] = []
+    for (let operand = 0; member >= 0 && operand < value.inputs.length; operand++) {
+      const input = value.inputs[operand] as Input
+      inputs.push(
+        input instanceof Value
+          ? (terms[own.indexOf(input)] as Term)
+          : termOf('scalar', scalarCount++, [], input.type, []),
+      )
+    }
+    const { type, shape, length } = value
+    // For `explain`, an input may still be lazy.
+    const op = member < 0 ? 'stored' : value.op
+    const params = member < 0 ? index : paramsOf(step, member, values)
+    const twin = member < 0 ? undefined : twinOf(value, inputs, terms, kinds)
+    terms.push(twin ?? ({ op, params, inputs, type, shape, length } as Term))
+    own.push(value)
+    kinds.push(member < 0 ? 0 : value.kind)
   }
   return step.outputs.map((position, number) => {
-    const value = terms.get(values[position] as Value) as Term
+    const value = terms[positions.indexOf(position)] as Term
     return { target: termOf('stored', step.inputs.length + number, [], value.type, value.shape), value }
   })
 }

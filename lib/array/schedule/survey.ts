@@ -3,7 +3,7 @@
 import type { Formula } from '../graph/formula'
 import type { Operation } from '../graph/operations'
 import { Value } from '../graph/value'
-import type { Numbers } from './number-map'
+import type { Numbers } from '../number-map'
 
 /** What the scheduler may know about a value. All of it follows from the survey's `structure`. */
 export interface Entry {

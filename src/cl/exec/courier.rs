@@ -21,7 +21,7 @@ const LINGER: Duration = Duration::from_micros(300);
 /// A thread that waits for the other one spins so long before it sleeps.
 const PATIENCE: Duration = Duration::from_millis(2);
 
-/// Enqueues one launch, and owns all that the launch needs. After a failure it is called again.
+/// Enqueues one launch or fill, and owns all that the command needs. After a failure it is called again.
 pub type Parcel = Box<dyn FnMut() -> Result<()> + Send>;
 
 #[derive(Default)]
@@ -88,6 +88,11 @@ impl Courier {
     /// Whether a command that goes to the driver directly would have to wait.
     pub fn is_busy(&self) -> bool {
         !self.shared.is_empty()
+    }
+
+    /// Whether the courier's thread would take a parcel without being woken.
+    pub fn is_awake(&self) -> bool {
+        self.shared.is_awake.load(Ordering::Relaxed)
     }
 
     pub(super) fn send(&self, parcel: Parcel) -> Result<()> {

@@ -77,6 +77,11 @@ impl InFlight {
             .all(|it| Rc::ptr_eq(&it.queue, queue) || it.queue.is_service || it.is_idle())
     }
 
+    /// How many commands `queue` has had since the last one that anybody could wait for.
+    pub(super) fn unwatched_count(&self, queue: &Rc<Queue>) -> u32 {
+        self.queues.borrow().iter().find(|it| Rc::ptr_eq(&it.queue, queue)).map_or(0, |it| it.unwatched.get())
+    }
+
     /// The driver's events that a command has to wait for. They stay alive for as long as `order` does.
     fn wait_list(order: &Order) -> Result<SmallVec<[cl_event; 4]>> {
         let mut waits = SmallVec::new();

@@ -17,6 +17,7 @@ use crate::cl::error::{Error, Result, guard};
 use crate::cl::info::facts::Described;
 use crate::cl::sys::*;
 use crate::cl::threads::background::{Busy, Signal};
+use crate::cl::verdict::probes::Probe;
 
 /// How long one `advance` goes on copying data before it lets the event loop turn.
 const TIME_SLICE: Duration = Duration::from_millis(2);
@@ -26,6 +27,8 @@ const SHORT_TIME_SLICE: Duration = Duration::from_micros(50);
 const HOUSEKEEPING_INTERVAL: u64 = 1024;
 /// Such a loop is also slowed down while one queue has more than this many watched commands.
 const MAX_WATCHED: usize = 16;
+/// Waking the courier costs about as much as it saves on this many commands.
+const LEAST_FOR_COURIER: u32 = 6;
 /// A short command ends sooner than a sleeping thread wakes, so a wait begins by polling for this long.
 const SPIN_TIME: Duration = Duration::from_micros(100);
 /// A discrete device does not need the core, so its waits poll for longer. A turn of the event loop between two looks
@@ -123,10 +126,19 @@ impl Scheduler {
         }
     }
 
-    /// Enqueues a launch on a queue that `allows_courier`.
-    pub fn enqueue_by_courier(&self, queue: &Rc<Queue>, parcel: Parcel) -> Result<()> {
+    /// Whether the next `count` commands should go by the courier. That pays only in a long run of commands with no wait.
+    pub fn prefers_courier(&self, queue: &Rc<Queue>, count: u32) -> bool {
+        queue.courier.is_busy()
+            || self.in_flight.unwatched_count(queue).saturating_add(count) >= LEAST_FOR_COURIER
+    }
+
+    /// Enqueues a command on a queue that `allows_courier`. The record of a `probe` must not be the last of its page.
+    pub fn enqueue_by_courier(&self, queue: &Rc<Queue>, parcel: Parcel, probe: Option<Probe>) -> Result<()> {
         queue.courier.send(parcel)?;
         self.in_flight.count_command(queue);
+        if let Some(probe) = probe {
+            queue.probes.add(probe, self.in_flight.submitted.get(), None);
+        }
         self.keep_up_if_due();
         Ok(())
     }

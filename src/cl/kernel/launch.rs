@@ -55,8 +55,8 @@ pub struct Kernel {
     /// Not every driver takes an empty list, so this replaces a list whose memory may be freed.
     svm_placeholder: OnceCell<SvmBlock>,
     on_devices: RefCell<Vec<Rc<OnDevice>>>,
-    /// Whether the driver has accepted a launch of it.
-    has_launched: Cell<bool>,
+    /// The range of the last launch that the driver has accepted from this thread.
+    accepted_range: Cell<Option<NdRange>>,
     for_parcels: OnceCell<Arc<ParcelKernel>>,
 }
 
@@ -88,7 +88,7 @@ impl Kernel {
             has_svm_list: Cell::new(false),
             svm_placeholder: OnceCell::new(),
             on_devices: RefCell::default(),
-            has_launched: Cell::new(false),
+            accepted_range: Cell::new(None),
             for_parcels: OnceCell::new(),
         }))
     }
@@ -235,16 +235,21 @@ impl Kernel {
             self.bind_all(&arguments)?;
             // SAFETY: all arguments were just set, and this closure holds their objects.
             let submitted = unsafe { self.submit(to, &range, ticket.take()) }?;
-            self.has_launched.set(true);
+            self.accepted_range.set(Some(range));
             for argument in &arguments {
                 if let Argument::Memory(memory) = argument {
-                    memory.has_had_launch.set(true);
+                    memory.is_allocated.set(true);
                 }
             }
             Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
         })?;
         footprint.mark(origin.as_ref());
         Ok(event)
+    }
+
+    /// Whether the driver has accepted a launch over this very range, and so is unlikely to refuse another.
+    pub fn has_accepted(&self, range: &NdRange) -> bool {
+        self.accepted_range.get().as_ref() == Some(range)
     }
 
     /// Enqueues the kernel from the courier's thread, if that is possible, and says whether it was.
@@ -256,19 +261,19 @@ impl Kernel {
         arguments: &[Argument],
     ) -> Result<bool> {
         // A kernel's first launch is the one that is likely to fail.
-        if !queue.allows_courier() || !self.has_launched.get() || range.is_empty() {
+        if !queue.allows_courier() || self.accepted_range.get().is_none() || range.is_empty() {
             return Ok(false);
         }
         let create =
             || signature::create_kernel(&self.program.handle, &self.signature.name).map(ParcelKernel::new);
         let kernel = self.for_parcels.get_or_try_init(create)?.clone();
-        let parameters = &self.signature.parameters;
-        let Some(parcel) = parcel::pack(kernel, queue.handle.clone(), range, parameters, arguments) else {
-            return Ok(false);
-        };
+        let record = self.reserve_record(queue)?;
+        let contents = parcel::contents_of(&self.signature.parameters, arguments, record.as_ref());
+        let Some(contents) = contents else { return Ok(false) };
         let footprint = self.footprint(arguments);
-        let origin = footprint.origin(false);
-        scheduler.enqueue_by_courier(queue, parcel)?;
+        let (origin, ticket) = self.begin(queue, &footprint);
+        let parcel = parcel::pack(kernel, queue.handle.clone(), range, contents);
+        scheduler.enqueue_by_courier(queue, parcel, ticket.map(|ticket| Probe { ticket, record }))?;
         footprint.mark(origin.as_ref());
         Ok(true)
     }
@@ -319,10 +324,14 @@ impl Kernel {
         Ok(())
     }
 
-    /// Gives a kernel with checks the next record of `queue`.
-    fn bind_record(&self, queue: &Queue, checks: &Rc<Checks>) -> Result<Record> {
+    /// For a kernel with checks, the next record of `queue`.
+    fn reserve_record(&self, queue: &Queue) -> Result<Option<Record>> {
         let new_mirror = || self.context.pool.mirror(!queue.shares_host_memory);
-        let record = queue.probes.records.borrow_mut().reserve(&queue.context, checks, new_mirror)?;
+        let reserve = |checks| queue.probes.records.borrow_mut().reserve(&queue.context, checks, new_mirror);
+        self.checks.get().map(reserve).transpose()
+    }
+
+    fn bind_record(&self, record: &Record) -> Result<()> {
         let index = self.parameters().len();
         self.replace_value(index, Bytes::from_slice(&(record.slot as u32).to_ne_bytes()))?;
         if let Some(binding) = self.bindings.borrow_mut().last_mut() {
@@ -331,13 +340,14 @@ impl Kernel {
                 binding.update_page(kernel, index as cl_uint + 1, record.page())
             })?;
         }
-        Ok(record)
+        Ok(())
     }
 
     /// # Safety
     /// The objects among the caller's arguments that the driver's kernel holds are alive.
     unsafe fn submit(&self, to: &Submit, range: &NdRange, ticket: Option<Ticket>) -> Result<Submitted> {
-        let record = self.checks.get().map(|checks| self.bind_record(to.owner, checks)).transpose()?;
+        let record = self.reserve_record(to.owner)?;
+        record.iter().try_for_each(|record| self.bind_record(record))?;
         // On a queue that is out of order, the read of the record has to wait for the launch's event.
         let wants_event =
             to.wants_event || to.owner.quirks.may_fail_alone || (record.is_some() && !to.owner.is_in_order());

@@ -11,11 +11,11 @@ use crate::cl::driver::call;
 use crate::cl::element::Bytes;
 use crate::cl::error::Result;
 use crate::cl::exec::courier::Parcel;
-use crate::cl::memory::object::Storage;
 use crate::cl::owned::{BufferHandle, KernelHandle, QueueHandle};
 use crate::cl::program::signature::Parameter;
 use crate::cl::raw::{self, NdRange};
 use crate::cl::sys::*;
+use crate::cl::verdict::records::Record;
 
 /// A driver's kernel that only parcels use, so that their arguments and those of direct launches never meet.
 pub struct ParcelKernel(Mutex<KernelHandle>);
@@ -43,49 +43,64 @@ impl Content {
             _ if !parameter.is_known() || !argument.suits(parameter) => None,
             Argument::Value(bytes) => Some(Self::Value(Bytes::from_slice(bytes))),
             Argument::Null => Some(Self::Buffer(None)),
-            // NVIDIA allocates a buffer at its first use. The caller can free memory if that fails, but only at the call.
-            Argument::Memory(memory) if memory.has_had_launch.get() && memory.needs_only_its_handle() => {
-                let Storage::Buffer(buffer) = &memory.storage else { return None };
-                Some(Self::Buffer(Some(buffer.clone())))
-            }
+            Argument::Memory(memory) => memory.for_courier().map(|buffer| Self::Buffer(Some(buffer))),
             _ => None,
         }
     }
 
     fn bind(&self, kernel: &KernelHandle, index: cl_uint) -> Result<()> {
         match self {
-            // SAFETY: `of` found that the parameter takes a value.
+            // SAFETY: `contents_of` found that the parameter takes a value.
             Self::Value(bytes) => unsafe { raw::set_kernel_value(kernel, index, bytes) },
             Self::Buffer(buffer) => {
                 let handle: cl_mem = buffer.as_ref().map_or(null_mut(), |it| it.get());
-                // SAFETY: `of` found that the parameter takes a buffer.
+                // SAFETY: `contents_of` found that the parameter takes a buffer.
                 call!(clSetKernelArg, unsafe { kernel.set_arg(index, &handle) })
             }
         }
     }
 }
 
-/// `parameters` are all those of `kernel`. There is no parcel if an argument needs the JavaScript thread's care.
-pub fn pack(
+/// An argument for each of a kernel's parameters.
+pub(super) struct Contents(Vec<Content>);
+
+/// `parameters` are all those of the kernel, which with a `record` end in its slot and its page. There are no contents if
+/// an argument needs the JavaScript thread's care.
+pub(super) fn contents_of(
+    parameters: &[Parameter],
+    arguments: &[Argument],
+    record: Option<&Record>,
+) -> Option<Contents> {
+    let (own, for_record) = parameters.split_at_checked(arguments.len())?;
+    let mut contents = Vec::with_capacity(parameters.len());
+    for (argument, parameter) in arguments.iter().zip(own) {
+        contents.push(Content::of(argument, parameter)?);
+    }
+    match (record, for_record) {
+        (None, []) => {}
+        (Some(record), [slot, page]) if page.takes_buffers() && !record.fills_page() => {
+            let number = Argument::Value(Bytes::from_slice(&(record.slot as u32).to_ne_bytes()));
+            contents
+                .extend([Content::of(&number, slot)?, Content::Buffer(Some(record.page().buffer.clone()))]);
+        }
+        _ => return None,
+    }
+    Some(Contents(contents))
+}
+
+/// `contents` must have been made for the parameters of `kernel`.
+pub(super) fn pack(
     kernel: Arc<ParcelKernel>,
     queue: Arc<QueueHandle>,
     range: NdRange,
-    parameters: &[Parameter],
-    arguments: &[Argument],
-) -> Option<Parcel> {
-    if arguments.len() != parameters.len() {
-        return None;
-    }
-    let mut contents = Vec::with_capacity(arguments.len());
-    for (argument, parameter) in arguments.iter().zip(parameters) {
-        contents.push(Content::of(argument, parameter)?);
-    }
-    Some(Box::new(move || {
+    contents: Contents,
+) -> Parcel {
+    Box::new(move || {
         let kernel = kernel.0.lock();
-        for (index, content) in contents.iter().enumerate() {
+        for (index, content) in contents.0.iter().enumerate() {
             content.bind(&kernel, index as cl_uint)?;
         }
         // SAFETY: all arguments were just set, and `contents` keeps their buffers alive.
         unsafe { raw::enqueue_kernel(&queue, &kernel, &range, &[], false) }.map(drop)
-    }))
+    })
 }

@@ -11,6 +11,7 @@ use crate::cl::driver::call;
 use crate::cl::error::{Result, range_error, type_error};
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
 use crate::cl::exec::event::Event;
+use crate::cl::exec::queue::Queue;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::heap;
 use crate::cl::info::row::Capable;
@@ -98,6 +99,32 @@ pub fn fill(scheduler: &Scheduler, order: Order, track: Track, region: &Region, 
             }
         },
     )
+}
+
+/// Sets the first `words` of a buffer to `word` from the courier's thread, if that is possible, and says whether it was.
+pub fn try_fill_by_courier(
+    scheduler: &Scheduler,
+    queue: &Rc<Queue>,
+    memory: &Rc<Memory>,
+    words: usize,
+    word: u32,
+) -> Result<bool> {
+    let region = Region::linear(memory, size_of::<u32>(), 0, Some(words))?;
+    let Some(buffer) = memory.for_courier().filter(|_| queue.allows_courier() && words > 0) else {
+        return Ok(false);
+    };
+    let (handle, size, pattern) = (queue.handle.clone(), region.size(), word.to_ne_bytes().map(Byte::new));
+    let parcel = move || {
+        // SAFETY: the region lies within the buffer. A driver that allows the courier copies the pattern at the call.
+        let event = call!(clEnqueueFillBuffer, unsafe {
+            handle.enqueue_fill_buffer(&mut buffer.as_target(), &pattern, 0, size, &[])
+        })?;
+        drop(Owned::new(event, handle.clone()));
+        Ok(())
+    };
+    scheduler.enqueue_by_courier(queue, Box::new(parcel), None)?;
+    Footprint::from_iter([region.as_target()]).mark(None);
+    Ok(true)
 }
 
 /// A buffer whose storage is `block`, the shared virtual memory of `memory`.

@@ -56,8 +56,8 @@ pub struct Memory {
     /// Whether it is a block of lib/array/. A routine there may work in place, which repairs nothing, so a launch that
     /// is given the block itself keeps all of its failures. The user gets only sub-buffers of it.
     pub is_array_block: Cell<bool>,
-    /// Whether the driver has accepted a launch with it, and so has allocated it.
-    pub has_had_launch: Cell<bool>,
+    /// Whether the driver has accepted a launch with it, and so must have allocated it.
+    pub is_allocated: Cell<bool>,
     pub id: u64,
     pub context: Rc<Context>,
     pub storage: Storage,
@@ -87,7 +87,7 @@ impl Memory {
             parts,
             marks,
             is_array_block: Cell::new(false),
-            has_had_launch: Cell::new(false),
+            is_allocated: Cell::new(false),
             id,
             context,
             storage,
@@ -148,6 +148,13 @@ impl Memory {
         let root = self.root().0;
         let is_placed = !self.has_parent() || root.is_on_device.get();
         self.svm().is_none() && is_placed && [self, root].iter().all(|it| it.first_write.borrow().is_none())
+    }
+
+    /// The buffer, if a command on it needs no care from the JavaScript thread. NVIDIA allocates a buffer at its first
+    /// use. The caller can free memory if that fails, but only at the call.
+    pub fn for_courier(&self) -> Option<Arc<BufferHandle>> {
+        let Storage::Buffer(buffer) = &self.storage else { return None };
+        (self.is_allocated.get() && self.needs_only_its_handle()).then(|| buffer.clone())
     }
 
     /// Works around the quirk `loses_parts`, before the first command on a part of this memory.

@@ -67,7 +67,7 @@ pub trait Mirror: Send + Sync {
 pub struct Page {
     /// A number that no other page has had.
     pub id: u64,
-    pub buffer: BufferHandle,
+    pub buffer: Arc<BufferHandle>,
     /// Whether a slot may be other than zero. Such a page is not used again.
     is_dirty: Cell<bool>,
     /// All unfinished batches of the page share one mirror, so that many reads need little pinned memory.
@@ -85,7 +85,7 @@ impl Page {
         })?;
         Ok(Rc::new(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            buffer: Owned::new(buffer, context.clone()),
+            buffer: Arc::new(Owned::new(buffer, context.clone())),
             is_dirty: Cell::new(false),
             mirror: RefCell::default(),
         }))
@@ -144,6 +144,11 @@ pub struct Record {
 impl Record {
     pub fn page(&self) -> &Page {
         &self.batch.page
+    }
+
+    /// Whether the page has to be read right after this record's launch.
+    pub fn fills_page(&self) -> bool {
+        self.slot + 1 == SLOTS
     }
 
     /// Whether the launch passed its checks, or `None` until that is known. `is_due` is as for `status::outcome_of`.
@@ -222,7 +227,7 @@ impl Records {
         let waits = after.map(|event| event.get());
         let enqueue = || {
             let host = batch.host()?;
-            let buffer = AnyMemory::of(&*batch.page.buffer);
+            let buffer = AnyMemory::of(&**batch.page.buffer);
             let bytes = (batch.start * RECORD_BYTES, host.len());
             // SAFETY: the batch keeps its mirror alive until the read has ended, and `after` is borrowed.
             let event = unsafe {

@@ -149,7 +149,9 @@ impl CLContext {
         env: &'js Env,
         options: Optional<QueueOptions<'js>>,
     ) -> Result<QueueWrapper<'js>> {
-        queue::create(&self.context.this(env)?, options.or_default())
+        let context = self.context.this(env)?;
+        context.keep("hasOtherQueues", true)?;
+        queue::create(&context, options.or_default())
     }
 
     /// An event that holds commands back until you set it.

@@ -1,4 +1,4 @@
-//! Many launches of arrays' kernels in one call. lib/core/batch.ts writes the numbers that are read here.
+//! Many commands of arrays in one call. lib/core/batch.ts writes the numbers that are read here.
 
 use std::rc::Rc;
 use std::slice::Iter;
@@ -15,9 +15,12 @@ use crate::cl::exec::waiting;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::launch::Kernel;
 use crate::cl::kernel::range::Range;
+use crate::cl::memory::commands;
+use crate::cl::memory::object::Memory;
+use crate::cl::memory::region::Region;
 use crate::cl::program::signature::{Parameter, ParameterKind};
 use crate::node::convert::value::to_size;
-use crate::node::convert::wrapper::Receiver;
+use crate::node::convert::wrapper::{Receiver, released_argument};
 use crate::node::kernel::arguments;
 use crate::node::kernel::state::KernelState;
 use crate::node::resources::TypedMemory;
@@ -27,6 +30,8 @@ use crate::node::runtime::state::Js;
 // The number that each command begins with.
 const LAUNCH: u8 = 0;
 const RESET: u8 = 1;
+const FILL: u8 = 2;
+const COPY: u8 = 3;
 
 // The number that each argument begins with.
 const NUMBER: u8 = 0;
@@ -35,17 +40,14 @@ const NULL: u8 = 2;
 const VECTOR: u8 = 3;
 const BIGINT: u8 = 4;
 
-const LEAST_FOR_COURIER: u32 = 6;
-
 fn malformed() -> Error {
-    Error::Internal("a batch of launches is packed wrongly".into())
+    Error::Internal("a batch of commands is packed wrongly".into())
 }
 
 struct Reader<'a> {
     js: Js<'a>,
     numbers: Iter<'a, f64>,
-    /// Whether the batch is long enough to be worth waking the courier.
-    is_long: bool,
+    prefers_courier: bool,
 }
 
 impl Reader<'_> {
@@ -60,6 +62,11 @@ impl Reader<'_> {
     fn slot(&mut self) -> Result<Option<Rc<Slot>>> {
         let key = self.size()?;
         Ok(self.js.slots.find(key))
+    }
+
+    fn memory(&mut self) -> Result<Rc<Memory>> {
+        let slot = self.slot()?.ok_or_else(malformed)?;
+        Ok(slot.get::<TypedMemory>().ok_or_else(|| released_argument(&slot))?.memory.clone())
     }
 
     /// A bigint comes as its high and its low 32 bits, of which the high ones have the sign.
@@ -98,7 +105,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn launch(&mut self, queue: &Rc<Queue>) -> Result<()> {
+    /// `arguments` is a list that all launches of the batch use in turn, which spares each an allocation.
+    fn launch(&mut self, queue: &Rc<Queue>, arguments: &mut Arguments) -> Result<()> {
         let slot = self.slot()?;
         let state = slot.and_then(|slot| slot.get::<KernelState>()).ok_or_else(malformed)?;
         let kernel = &state.kernel;
@@ -112,17 +120,36 @@ impl Reader<'_> {
         if self.size()? != kernel.parameters().len() {
             return Err(malformed());
         }
-        let mut arguments = Arguments::with_capacity(kernel.parameters().len());
+        arguments.clear();
+        arguments.reserve(kernel.parameters().len());
         for parameter in kernel.parameters() {
-            self.add_argument(kernel, parameter, &mut arguments)?;
+            self.add_argument(kernel, parameter, arguments)?;
         }
-        let range = kernel.check(&queue.device, range, &arguments)?;
-        let prefers_courier = self.is_long || queue.courier.is_busy();
-        if prefers_courier && kernel.try_launch_by_courier(&self.js.scheduler, queue, range, &arguments)? {
+        let (range, scheduler) = (kernel.check(&queue.device, range, arguments)?, &self.js.scheduler);
+        if self.prefers_courier && kernel.try_launch_by_courier(scheduler, queue, range, arguments)? {
             return Ok(());
         }
         let order = Order::on(queue.clone());
-        kernel.clone().launch(&self.js.scheduler, order, Track::No, range, arguments).map(drop)
+        kernel.clone().launch(scheduler, order, Track::No, range, std::mem::take(arguments)).map(drop)
+    }
+
+    /// Sets some 32-bit words at the start of a block.
+    fn fill(&mut self, queue: &Rc<Queue>) -> Result<()> {
+        let (memory, words, word) = (self.memory()?, self.size()?, self.size()? as u32);
+        let scheduler = &self.js.scheduler;
+        if self.prefers_courier && commands::try_fill_by_courier(scheduler, queue, &memory, words, word)? {
+            return Ok(());
+        }
+        let region = Region::linear(&memory, size_of::<u32>(), 0, Some(words))?;
+        commands::fill(scheduler, Order::on(queue.clone()), Track::No, &region, &word.to_ne_bytes()).map(drop)
+    }
+
+    /// Copies some bytes to the start of a block.
+    fn copy(&mut self, queue: &Rc<Queue>) -> Result<()> {
+        let (source, start, target, bytes) =
+            (self.memory()?, self.size()?, self.memory()?, Some(self.size()?));
+        let (from, to) = (Region::linear(&source, 1, start, bytes)?, Region::linear(&target, 1, 0, bytes)?);
+        commands::copy(&self.js.scheduler, Order::on(queue.clone()), Track::No, &from, &to).map(drop)
     }
 
     /// Readies a block for its next array, which starts with no failures.
@@ -136,9 +163,12 @@ impl Reader<'_> {
 
     /// Runs all commands, and counts in `done` those that have succeeded.
     fn run(&mut self, queue: &Rc<Queue>, done: &mut u32) -> Result<()> {
+        let mut arguments = Arguments::new();
         while let Some(&kind) = self.numbers.next() {
             match kind as u8 {
-                LAUNCH => self.launch(queue)?,
+                LAUNCH => self.launch(queue, &mut arguments)?,
+                FILL => self.fill(queue)?,
+                COPY => self.copy(queue)?,
                 RESET => self.reset()?,
                 _ => return Err(malformed()),
             }
@@ -165,8 +195,8 @@ pub fn run_batch(
     let (js, queue) = (context.0.js, context.0.default_queue()?);
     let commands = numbers.get(1..end as usize).ok_or_else(malformed)?;
     let mut done = 0;
-    let outcome = Reader { js, numbers: commands.iter(), is_long: launch_count >= LEAST_FOR_COURIER }
-        .run(&queue, &mut done);
+    let prefers_courier = js.scheduler.prefers_courier(&queue, launch_count);
+    let outcome = Reader { js, numbers: commands.iter(), prefers_courier }.run(&queue, &mut done);
     // SAFETY: no JavaScript has run during this call, so nothing else has touched the array.
     if let Some(first) = unsafe { numbers.as_mut() }.first_mut() {
         *first = done.into();

@@ -35,6 +35,7 @@ fn scalar(parameter: &Parameter, value: f64) -> Option<Bytes> {
 fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Result<bool> {
     let Some(order) = last.queue.upgrade().map(Order::on).filter(Order::is_clear) else { return Ok(false) };
     if last.counts != counts(js, kernel)
+        || order.queue.courier.is_busy()
         || last.packed.head != packed.head
         || kernel.context.has_on_device_queues()
     {
@@ -110,6 +111,12 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
         Err(Error::Type(_) | Error::Range(_) | Error::ReleasedArgument(_)) => return Ok(false),
         range => range?,
     };
+    // A kernel between the steps of an array program would otherwise wait for the courier to deliver all of those.
+    let follows_arrays = order.queue.courier.is_awake() && js.scheduler.prefers_courier(&order.queue, 1);
+    let is_routine = follows_arrays && kernel.has_accepted(&range) && !kernel.context.has_on_device_queues();
+    if is_routine && kernel.try_launch_by_courier(&js.scheduler, &order.queue, range, &arguments)? {
+        return Ok(true);
+    }
     let is_repeatable = !range.is_empty() && order.is_clear() && arguments.iter().all(can_repeat);
     // The launch binds the arguments once. If it also lets held launches go, their bindings make the counts differ.
     let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));

@@ -1,5 +1,6 @@
 //! Converts a kernel's arguments by its signature.
 
+use std::any::Any;
 use std::rc::Rc;
 
 use napi::ValueType;
@@ -92,14 +93,15 @@ fn check_memory(TypedMemory { memory, element, .. }: &TypedMemory, parameter: &P
 
 /// The argument that a wrapper makes; `None` if it is of the wrong kind for the parameter.
 pub fn from_slot(slot: &Slot, kernel: &Kernel, parameter: &Parameter) -> Result<Option<Argument>> {
-    check_context(&*slot.resource().map_err(|_| released_argument(slot))?, &kernel.context.handle)?;
-    let memory = slot.get::<TypedMemory>();
-    let argument = (memory.as_ref().map(|it| Argument::Memory(it.memory.clone())))
+    let resource = slot.resource().map_err(|_| released_argument(slot))?;
+    check_context(&*resource, &kernel.context.handle)?;
+    let memory = (&*resource as &dyn Any).downcast_ref::<TypedMemory>();
+    let argument = (memory.map(|it| Argument::Memory(it.memory.clone())))
         .or_else(|| slot.get::<Sampler>().map(Argument::Sampler))
         .or_else(|| slot.get::<Queue>().map(Argument::Queue))
         .filter(|argument| argument.suits(parameter));
     if let (Some(memory), Some(_)) = (memory, &argument) {
-        check_memory(&memory, parameter)?;
+        check_memory(memory, parameter)?;
         if matches!(parameter.kind, ParameterKind::Image(_)) && parameter.has_typedef() {
             // PoCL knows an image by its type's name, and would have the kernel read zeros.
             let (device, feature) =
