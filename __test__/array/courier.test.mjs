@@ -46,3 +46,35 @@ test("a launch that fails on the courier's thread is never left out", needsFault
   else assert.deepEqual(outcome, expectedOfManyLaunches())
   await assert.rejects(inChild(manyLaunches, { env: failing('keep-failing') }), /CL_OUT_OF_RESOURCES/)
 })
+
+/** Fills and a checked kernel stand between the batches, as in a solver. In the last turn, the kernel's index is too large. */
+async function kernelsAmongArrays({ scope }) {
+  const { DeviceArray } = require('opencl-napi/array')
+  const shifted = require('opencl-napi/kernel').createKernel((t, from, to, by) => {
+    to[t.x + by] += from[t.x]
+  })
+  let x = DeviceArray.from(Int32Array.of(1, 0, 0))
+  const turn = (by) =>
+    scope(() => {
+      const sums = Array.from({ length: 12 }).reduce((it) => it.cumsum(), x)
+      const target = DeviceArray.zeros(Int32Array, 3)
+      shifted.launch(3, sums, target, by)
+      return target
+    })
+  for (let count = 0; count < 20; count++) x = turn(0)
+  const failure = await turn(1)
+    .toArray()
+    .catch((error) => error.message)
+  return { sums: Array.from(await x.toArray()), failure }
+}
+
+test(
+  'fills and checked kernels keep their order and their failures in a long run of launches',
+  needsFaults,
+  async () => {
+    const { sums, failure } = await inChild(kernelsAmongArrays, { env: faultEnv({ quirks: ['nvidia'] }) })
+    const passes = 20 * 12
+    assert.deepEqual(sums, [1, passes, (passes * (passes + 1)) / 2])
+    assert.match(failure, /index 3/)
+  },
+)

@@ -37,7 +37,7 @@ const hasDouble = FLOATS.length > 1
 // Each length is a kernel of its own, which takes PoCL seconds to build.
 const isThorough = driver === 'intel' || driver === 'nvidia'
 const LENGTHS = [1, 2, 15, 67, 263, 1024, 8192]
-if (isThorough) LENGTHS.push(3, 16, 17, 31, 122, 251, 255, 1000, 1009, 4095, 4096, 4097, 30_030, 2 ** 18)
+if (isThorough) LENGTHS.push(3, 16, 17, 31, 122, 251, 255, 1000, 1009, 4095, 4096, 4097, 5120, 30_030, 2 ** 18)
 const moreLengths = process.env.FFT_LENGTHS?.split(' ').map(Number) ?? []
 
 for (const [index, { name, context: own }] of SHAPES.slice(0, 2).entries()) {
@@ -60,12 +60,15 @@ test('real transforms and several axes are as in SciPy', needsNumpy, (t) =>
     { method: 'ifft', dtype: 'c8', shape: [isSimulated ? 600 : 2048, 9], axis: 0 },
     { method: 'rfft', dtype: 'f4', shape: [20, 15] },
     { method: 'rfft', dtype: 'f4', shape: [6, 15], axis: [1, 0] },
+    // A prime length is a convolution, of which only the first half is written.
+    { method: 'rfft', dtype: 'f4', shape: [3, 263] },
     { method: 'irfft', dtype: 'c8', shape: [20, 5] },
     { method: 'irfft', dtype: 'c8', shape: [20, 5], length: 15 },
     { method: 'irfft', dtype: 'c8', shape: [8, 20], axis: [0, 1], length: 8 },
     { method: 'irfft', dtype: 'c8', shape: [20, 2], length: 1 },
     ...(hasDouble ? [{ method: 'rfft', dtype: 'i4', shape: [20, 15] }] : []),
     ...(isThorough ? [{ method: 'irfft', dtype: 'c8', shape: [38, 5], axis: 0 }] : []),
+    ...(isThorough ? [{ method: 'rfft', dtype: 'f4', shape: [5003, 3], axis: 0 }] : []),
   ]),
 )
 

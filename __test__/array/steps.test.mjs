@@ -285,3 +285,23 @@ test('the source that explain gives can be built', async () => {
   const { kernels } = await context.buildProgram(source.join('\n'))
   assert.deepEqual(Object.keys(kernels), ['elementwise'])
 })
+
+test('a layer norm of one row has the kernel of a layer norm of several', () => {
+  const own = contextWith(GPU)
+  const kernelFor = (rows) => {
+    const text = layerNorm(matrix(own, [rows, 96], 5)).explain({ source: true })
+    return text.slice(text.indexOf('KERNEL'))
+  }
+  assert.match(kernelFor(1), /BARRIER/)
+  assert.equal(kernelFor(1), kernelFor(9))
+})
+
+test("a GPU's compiler is started while a model's weights are uploaded, but not for a few arrays", async (t) => {
+  const [own, sources] = contextWithSources(t, GPU)
+  const upload = (count) => Array.from({ length: count }, (_, index) => DeviceArray.from(own, Float32Array.of(index)))
+  upload(4)
+  assert.equal(sources.length, 0)
+  const weights = upload(40)
+  assert.equal(sources.length, 1)
+  await same(weights[3].add(weights[4]), Float32Array.of(7))
+})

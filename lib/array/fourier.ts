@@ -4,6 +4,7 @@
 import type { TypedArray } from '../../index'
 import { type ElementType, hostArrayOf } from '../compiler/element-types'
 import { allocate } from '../core/extension'
+import type { Profile } from './profile'
 
 /** A butterfly of a prime length costs its square. Lengths with a larger factor take Bluestein's way. */
 export const PRIMES = [61, 59, 53, 47, 43, 41, 37, 31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2]
@@ -14,6 +15,23 @@ export function smallFactors(length: number): number[] | undefined {
   let rest = length
   for (const prime of PRIMES) for (; rest % prime === 0; rest /= prime) factors.push(prime)
   return rest === 1 ? factors : undefined
+}
+
+/** A group reads at least so many neighbouring lines where a line itself is not contiguous, to use whole cache lines. */
+export const NEIGHBOURS = 8
+
+/** The elements that a group usually holds at once. */
+export function capacityOf(profile: Profile, type: ElementType): number {
+  if (profile.isSerial) return profile.hasLargeStack ? 4096 : 256
+  // An eighth is left for padding.
+  return Math.min(2 ** Math.floor(Math.log2((profile.localBytes * 7) / 8 / type.bytes)), 32_768 / type.bytes)
+}
+
+/** Whether one kernel can transform lines of `length`, whose elements are `inner` apart. */
+export function fitsOnePass(profile: Profile, type: ElementType, length: number, inner: number): boolean {
+  if (length * Math.min(inner, NEIGHBOURS) <= capacityOf(profile, type)) return true
+  // A lone line may take nearly all of the local memory, since a second pass would cost more than the fewer groups do.
+  return inner === 1 && !profile.isSerial && length * type.bytes <= (Math.min(profile.localBytes, 49_152) * 15) / 16
 }
 
 /** The least length from `least` on that is a power of two times 1, 3, 5, 9 or 15. */

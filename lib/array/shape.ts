@@ -22,6 +22,16 @@ export function stridesOf(shape: Shape): number[] {
   return strides
 }
 
+/**
+ * `list.map(change)`. Once V8 has optimized a call of `map`, that gives arrays of another internal kind. Among nodes,
+ * those would void all the optimized code that reads nodes, in the middle of a user's loop.
+ */
+export function mapped<From, To>(list: readonly From[], change: (item: From, index: number) => To): To[] {
+  const result: To[] = []
+  for (let index = 0; index < list.length; index++) result.push(change(list[index] as From, index))
+  return result
+}
+
 export const show = (shape: Shape): string => `[${shape.join(', ')}]`
 export const axesOf = (shape: Shape): number[] => shape.map((_, axis) => axis)
 export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step

@@ -1,7 +1,7 @@
 // Views: which element of a source each element of a view is. All of it is arithmetic on shapes and strides.
 
 import { mismatch } from '../core/extension'
-import { checkLimits, integer, isList, lengthOf, type Shape, show, stridesOf } from './shape'
+import { checkLimits, integer, isList, lengthOf, mapped, type Shape, show, stridesOf } from './shape'
 
 /** The element at `[i, j]` is the source's element number `offset + i * strides[0] + j * strides[1]`. */
 export interface View {
@@ -79,9 +79,9 @@ export function weightedSum(start: number, parts: readonly Linear[], weights: re
 export function coordinatesOf(index: Linear, extents: readonly number[], shape: Shape): Linear[] | undefined {
   if (shape.length <= 1) return shape.length === 0 ? [] : [index]
   const strides = stridesOf(shape)
-  const parts = shape.map((size, axis) => {
+  const parts = mapped(shape, (size, axis) => {
     const offset = Math.floor(index.offset / (strides[axis] as number)) % size
-    return { offset, factors: index.factors.map(() => 0), least: offset, most: offset }
+    return { offset, factors: mapped(index.factors, () => 0), least: offset, most: offset }
   })
   for (let variable = 0; variable < index.factors.length; variable++) {
     const factor = index.factors[variable] as number
@@ -112,15 +112,15 @@ export function compose(outer: View, inner: View): View | undefined {
 export function transposed(shape: Shape, order: readonly number[]): View {
   const strides = stridesOf(shape)
   return {
-    shape: order.map((axis) => shape[axis] as number),
-    strides: order.map((axis) => strides[axis] as number),
+    shape: mapped(order, (axis) => shape[axis] as number),
+    strides: mapped(order, (axis) => strides[axis] as number),
     offset: 0,
   }
 }
 
 export function stretched(method: string, shape: Shape, target: Shape): View {
   const added = target.length - shape.length
-  const strides = target.map(() => 0)
+  const strides = mapped(target, () => 0)
   for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--] as number) {
     if (added < 0 || (shape[axis] !== 1 && shape[axis] !== target[added + axis])) {
       throw new RangeError(`${method}: the shape ${show(shape)} does not broadcast to ${show(target)}`)

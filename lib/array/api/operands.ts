@@ -30,6 +30,7 @@ import type { Operands } from '../graph/formula'
 import { compute, constant } from '../graph/nodes'
 import type { Backend } from '../graph/value'
 import { type Input, Value } from '../graph/value'
+import { mapped } from '../shape'
 import { complexThresholdOf, elementOf, termOf, thresholdOf } from './scalars'
 
 /** Writes an operation on `operands` that is computed in `type`. */
@@ -114,7 +115,7 @@ export function apply(method: string, operands: readonly unknown[], write: Write
   const isOfBools = typing === 'real' && (operands[0] as Value).type === BOOL && typeof operands[1] === 'number'
   const common = isOfBools ? BOOL : commonTypeOf(method, operands)
   const type = typing === 'real' ? realOf(common) : typing === 'numeric' ? numericOf(common) : common
-  const inputs = operands.map((operand): Input => {
+  const inputs = mapped(operands, (operand): Input => {
     if (operand instanceof Value) return operand
     checkOperand(method, type, operand)
     const isBesideIntegers = typing === 'real' && type !== common

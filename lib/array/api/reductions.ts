@@ -6,7 +6,7 @@ import { checkOptions, flag, mismatch } from '../../core/extension'
 import { compute, flatten, reshape } from '../graph/nodes'
 import type { Reducer } from '../graph/operations'
 import { Value } from '../graph/value'
-import { axesOf, axisOf, distinctAxes, type Shape, show } from '../shape'
+import { axesOf, axisOf, distinctAxes, mapped, type Shape, show } from '../shape'
 import type { PrecisionOption, ReduceOptions, SpreadOption } from '../types'
 import { folded } from './accumulation'
 import { accumulationOf } from './callbacks'
@@ -44,7 +44,7 @@ function optionsOf(method: string, given: Options | undefined, names = AXIS_OPTI
 
 /** `shape` with a size of 1 for each of `axes`. */
 const collapsed = (shape: Shape, axes: readonly number[]): Shape =>
-  shape.map((size, axis) => (axes.includes(axis) ? 1 : size))
+  mapped(shape, (size, axis) => (axes.includes(axis) ? 1 : size))
 
 function along(method: string, value: Value, { axis: given, keepDims }: Options): Request {
   const { shape: own } = value

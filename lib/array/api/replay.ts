@@ -7,6 +7,7 @@ import { kindOf } from '../graph/kinds'
 import { type Appearance, type Input, Value } from '../graph/value'
 import { layoutOf } from '../layout'
 import { NumberMap } from '../number-map'
+import { mapped } from '../shape'
 import type { View } from '../view'
 
 /** A remembered node. Among its inputs, a number is a position among the operands and earlier nodes, and a string is a table's key. */
@@ -185,7 +186,7 @@ function blueprintsOf(result: Value, operands: readonly Value[]): Blueprint[] | 
     isReplayable &&= value.isLazy && !value.failure && value.holders === 0
     if (!isReplayable) return 0
     const { op, params, type, shape, kind, extent, rowAxes } = value
-    const inputs = value.inputs.map((input) =>
+    const inputs = mapped(value.inputs, (input) =>
       input instanceof Value ? (tableKeyOf(input) ?? positionOf(input)) : input,
     )
     blueprints.push({ op, params, inputs, type, shape, kind, extent, rowAxes, appearance: appearanceOf(value) })

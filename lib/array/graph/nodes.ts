@@ -3,7 +3,7 @@
 import { type ElementType, type Scalar, UINT } from '../../compiler/element-types'
 import type { Expr } from '../../compiler/ir'
 import { checkDouble, type Profile } from '../profile'
-import { broadcastShapes, isSameShape, lengthOf, type Shape } from '../shape'
+import { broadcastShapes, isSameShape, lengthOf, mapped, type Shape } from '../shape'
 import { compose, isContiguous, spreadAxes, stretched, type View, wholeView } from '../view'
 import { formulaOf, type Operands } from './formula'
 import { kindOfNode, kindOfView } from './kinds'
@@ -100,7 +100,7 @@ export function compute(
   const formula = formulaOf(name, inputs, write)
   checkDouble(backend.profile, method, formula.usesComplex128)
   const shape = areAlike ? (first as Value).shape : commonShape(method, inputs)
-  const operands = areAlike ? inputs : inputs.map((it) => (it instanceof Value ? broadcast(method, it, shape) : it))
+  const operands = areAlike ? inputs : mapped(inputs, (it) => (it instanceof Value ? broadcast(method, it, shape) : it))
   const value = new Value(backend, 'formula', formula, operands, formula.expr.type, shape, formula.kind)
   if (value.length === 0) return empty(backend, value.type, shape, inputs)
   // Where the turns of loops are limited, a formula with a loop needs a work-item for each element.

@@ -89,7 +89,10 @@ export interface Parameters {
   check: undefined
   /** Factors of `[...batch, lines, depth]`. The node's axes from `rowAxis` up to the last count the first one's lines. */
   product: { readonly rowAxis: number; readonly allowsTf32: boolean }
-  /** A complex array whose length along `axis` is short, or has only small prime factors. */
+  /**
+   * A complex array whose length along `axis` is short or has only small prime factors, unless the chirp and the filter
+   * of Bluestein's method follow. The node may have only the first frequencies.
+   */
   transform: { readonly axis: number; readonly isInverse: boolean }
   /** A padded source and weights, of up to three axes. */
   correlate: undefined

@@ -26,10 +26,10 @@ export interface Runner<V> {
 
 /** A chain of this many operations begins to run. */
 const MAX_DEPTH = 128
-/** For arrays of this many elements, half that depth is enough, since the device has more to do than the host. */
-const LARGE = 2 ** 21
 /** The last so many operations of the chain stay lazy, since their readers are not all known yet. */
 const DEPTH_LEFT_LAZY = 32
+/** With arrays of this many elements, the device has more to do than the host, and should start early. */
+const LARGE = 2 ** 21
 /** An element-wise chain of this depth can hold a dozen arrays in memory, and so is watched. */
 const DEPTH_TO_WATCH = 12
 const MAX_WATCHED = 1024
@@ -52,7 +52,7 @@ export class Pacer<V extends Progress<V>> {
 
   /** Called for each lazy value that the user gets an array of. */
   noteArray(value: V): void {
-    const limit = value.length < LARGE ? MAX_DEPTH : MAX_DEPTH / 2
+    const limit = value.length < LARGE ? MAX_DEPTH : MAX_DEPTH / (value.isCostly ? 4 : 2)
     if (value.depth > limit) this.shorten(value, limit)
     if (!value.isCostly && value.depth < DEPTH_TO_WATCH) return
     // Most values are read by the very next operation, which keeps this list short.
@@ -116,7 +116,7 @@ export class Pacer<V extends Progress<V>> {
   private shorten(value: V, limit: number): void {
     if (value.generation === this.generation && this.storeTurn(this.results)) this.runner.measureDepths(value)
     if (value.depth <= limit) return
-    this.runner.storeBeginning(value, limit - DEPTH_LEFT_LAZY)
+    this.runner.storeBeginning(value, Math.max(limit - DEPTH_LEFT_LAZY, limit / 2))
   }
 
   private storeWatched(): void {

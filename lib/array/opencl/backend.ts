@@ -78,6 +78,7 @@ class OpenCLBackend implements Backend, Machine {
   }
 
   upload(type: ElementType, data: TypedArray, shape: Shape): Value {
+    this.programs.noteUpload()
     const block = this.takeAhead(data.byteLength)
     const value = Value.stored(this, type, shape, block)
     try {

@@ -18,8 +18,7 @@ function sizeClass(bytes: number): number {
   if (bytes <= SMALLEST) return SMALLEST
   // V8 takes longer over a logarithm and a power than over counting zeros, which it does only in 32 bits.
   const power = bytes < GIB ? 1 << (31 - Math.clz32(bytes)) : 2 ** Math.floor(Math.log2(bytes))
-  const step = power / CLASSES_PER_DOUBLING
-  return Math.ceil(bytes / step) * step
+  return roundUp(bytes, power / CLASSES_PER_DOUBLING)
 }
 
 export function isOutOfMemory(error: unknown): boolean {

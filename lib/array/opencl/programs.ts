@@ -10,6 +10,8 @@ import type { KernelSource } from './recipe'
 const MAX_KERNELS = 512
 /** PoCL goes through a whole program again at the first launch of each of its kernels. */
 const MAX_KERNELS_IN_PROGRAM = 48
+const UPLOADS_OF_A_MODEL = 12
+const EMPTY_KERNEL = 'kernel void empty(int unused) {}'
 
 /** A program that takes more kernels until its build begins. */
 export class Build {
@@ -84,6 +86,7 @@ export class Programs {
   private readonly byText = new Map<string, Kernel>()
   private builds: Build[] = []
   private uses = 0
+  private uploads = 0
 
   /** `evict` must release a program once the commands so far no longer need it. */
   constructor(
@@ -100,6 +103,18 @@ export class Programs {
     }
     kernel.build.lastUse = ++this.uses
     return kernel
+  }
+
+  /**
+   * Called for each upload. A GPU's compiler takes a quarter of a second to load, which can pass while a program loads
+   * a model's weights. A program with few arrays would only have to wait for one more build.
+   */
+  noteUpload(): void {
+    if (++this.uploads !== UPLOADS_OF_A_MODEL || this.uses > 0 || this.profile.isSerial) return
+    const program = new LazyProgram(this.context, () => ({ text: EMPTY_KERNEL, name: 'DeviceArray', flags: [] }))
+    // A later build reports whatever is wrong with the compiler.
+    program.build().catch(() => {})
+    program.release()
   }
 
   private find(source: KernelSource): Kernel {

@@ -93,6 +93,12 @@ export function replaced(root: Term, replacements: Map<Term, Term>): Term {
   return result
 }
 
+/** `writes` with `result` in the place of the product or reduction `anchor`, whose epilogue they are. */
+export function withReplaced(writes: readonly Write[], anchor: Term, result: Term): Write[] {
+  const replacements = new Map<Term, Term>().set(anchor, result)
+  return writes.map(({ target, value }) => ({ target, value: replaced(value, replacements) }))
+}
+
 /** The terms behind `roots` and the roots themselves, each once and after its own inputs. */
 export function inOrder(roots: readonly Term[], found = new Set<Term>()): Set<Term> {
   for (const root of roots) if (!found.has(root)) inOrder(root.inputs, found).add(root)

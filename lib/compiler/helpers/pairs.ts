@@ -48,10 +48,11 @@ export const PAIRS: readonly string[] = [
     const float4 whole = (float4)(product, error, a.z + b.z + (first + second), 0);
     return product == 0 ? whole : pair_tidy(whole);
   }`,
+  // The remainder's own quotient gives only the last digits, and so need not be rounded correctly.
   `float4 pair_divide(float4 a, float4 b) {
     a = pair_tidy(a);
     const float quotient = a.x / b.x;
-    return pair_tidy((float4)(quotient, (fma(-quotient, b.x, a.x) + a.y - quotient * b.y) / b.x, a.z - b.z, 0));
+    return pair_tidy((float4)(quotient, native_divide(fma(-quotient, b.x, a.x) + a.y - quotient * b.y, b.x), a.z - b.z, 0));
   }`,
   // Every exponent is even.
   `float4 pair_root(float4 a) {
@@ -90,6 +91,12 @@ export const PAIRS: readonly string[] = [
   `float4 pair_quick_product(float a, float b) {
     const float product = a * b;
     return (float4)(product, fma(a, b, -product), (fabs(product) > 0x1p-60f) | (a == 0) | (b == 0) ? 0 : 1, 0);
+  }`,
+  `float4 pair_quick_squared_distance(float v, float4 centre) {
+    const float2 c = centre.xy * pair_power((int)centre.z);
+    const float high = v - c.x, part = high - v, low = (v - (high - part)) - (c.x + part) - c.y;
+    const float square = high * high, size = fabs(high) + fabs(c.y);
+    return (float4)(square, fma(2 * high + low, low, fma(high, high, -square)), (size > 0x1p-30f) | (size == 0) ? 0 : 1, 0);
   }`,
   `float4 pair_quick_add(float4 a, float4 b) {
     const float sum = a.x + b.x, part = sum - a.x;

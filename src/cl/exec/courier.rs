@@ -17,7 +17,7 @@ use crate::cl::error::{Result, guard};
 use crate::cl::threads::background;
 
 /// The thread stays awake so long after its last launch, since waking it costs more than a launch.
-const LINGER: Duration = Duration::from_micros(300);
+const LINGER: Duration = Duration::from_millis(1);
 /// A thread that waits for the other one spins so long before it sleeps.
 const PATIENCE: Duration = Duration::from_millis(2);
 

@@ -5,11 +5,11 @@ import { conjugate } from '../../../compiler/complex'
 import { COMPLEX128, complexOf, type ElementType, INT, realOf, UINT } from '../../../compiler/element-types'
 import { cast, infix, pair, parts, prefix, select } from '../../../compiler/ir'
 import { integer } from '../../../compiler/operators'
-import { fastLength, smallFactors, tableOfRoots } from '../../fourier'
+import { fastLength, fitsOnePass, smallFactors, tableOfRoots } from '../../fourier'
 import { compute, indices, node, take, viewOf } from '../../graph/nodes'
 import { type Backend, storedNow, type Value } from '../../graph/value'
 import { addsInDoubles } from '../../profile'
-import { checkLimits, show } from '../../shape'
+import { around, checkLimits, show } from '../../shape'
 import { narrowed } from '../../view'
 import { boundaryOf, pad } from '../arrange'
 import { conjugateOf, realPart } from '../complex'
@@ -48,7 +48,7 @@ function chirpOf(backend: Backend, type: ElementType, length: number, size: numb
 }
 
 /** Bluestein's method: between two multiplications by a chirp, the transform is a convolution, which may be longer. */
-function byConvolution(method: string, value: Value, axis: number, isInverse: boolean): Value {
+function byConvolution(method: string, value: Value, axis: number, isInverse: boolean, kept: number): Value {
   const { backend, type } = value
   const length = value.shape[axis] as number
   const size = fastLength(2 * length - 1)
@@ -58,22 +58,27 @@ function byConvolution(method: string, value: Value, axis: number, isInverse: bo
     const exact = conjugateOf(chirpOf(backend, addsInDoubles(backend.profile) ? COMPLEX128 : type, length, size))
     return storedNow(castTo(method, transformAxis(method, exact, 0, false), type))
   })
+  if (fitsOnePass(backend.profile, type, size, around(value.shape, axis)[2])) {
+    return node(backend, 'transform', { axis, isInverse }, [value, chirp, filter], type, value.shape.with(axis, kept))
+  }
   const times = (factor: Value, table: Value): Value => combine(factor, '*', alongAxis(table, factor, axis))
   const padded = resized(method, times(isInverse ? conjugateOf(value) : value, chirp), axis, size)
   const convolved = transformAxis(method, times(transformAxis(method, padded, axis, false), filter), axis, true)
-  const result = times(resized(method, convolved, axis, length), chirp)
+  const result = times(resized(method, convolved, axis, kept), resized(method, chirp, 0, kept))
   if (!isInverse) return result
   return compute('inverse', [result, { type: type.part as ElementType, value: 1 / length }], ([term, scale]) =>
     infix(conjugate(term), '*', scale),
   )
 }
 
-function transformAxis(method: string, value: Value, axis: number, isInverse: boolean): Value {
+/** The result has only the first `kept` frequencies, if that is given. */
+function transformAxis(method: string, value: Value, axis: number, isInverse: boolean, kept?: number): Value {
   const length = value.shape[axis] as number
-  if (length === 1 || value.length === 0) return value
+  const count = kept ?? length
+  if (length === 1 || value.length === 0) return resized(method, value, axis, count)
   const isSmall = length <= LONGEST_DIRECT && length * value.length <= MOST_DIRECT_TERMS
-  if (!isSmall && !smallFactors(length)) return byConvolution(method, value, axis, isInverse)
-  return node(value.backend, 'transform', { axis, isInverse }, [value], value.type, value.shape)
+  if (!isSmall && !smallFactors(length)) return byConvolution(method, value, axis, isInverse, count)
+  return node(value.backend, 'transform', { axis, isInverse }, [value], value.type, value.shape.with(axis, count))
 }
 
 function asComplex(method: string, value: Value, axes: readonly number[]): Value {
@@ -94,7 +99,7 @@ export function realTransform(method: string, value: Value, axes: readonly numbe
   const isHalved = length % 2 === 0 && length >= SHORTEST_HALVED && value.length > 0
   const half = isHalved
     ? unpackSpectrum(transformAxis(method, packPairs(method, value, last), last, false), last)
-    : resized(method, transform(method, value, [last], false), last, Math.floor(length / 2) + 1)
+    : transformAxis(method, asComplex(method, value, [last]), last, false, Math.floor(length / 2) + 1)
   return transform(method, half, axes.slice(0, -1), false)
 }
 

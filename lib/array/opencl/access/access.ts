@@ -2,7 +2,7 @@
 // Every size, stride and offset is an argument, so that one kernel serves many shapes.
 
 import { type ElementType, FLOAT_PAIR, INT } from '../../../compiler/element-types'
-import { lengthOf, type Shape } from '../../shape'
+import { lengthOf, mapped, type Shape } from '../../shape'
 import { isContiguous, type Linear } from '../../view'
 import { type ScalarTerm, type Stored, type Term, type TermOf, termOf } from '../terms'
 import { type Axis, Indexing, type Instruction, type Routine } from './indexing'
@@ -70,8 +70,10 @@ function dependsIndirectly(indexing: Indexing, { factors }: Linear, variable: nu
 }
 
 export function accessOf(indexing: Indexing, options: AccessOptions = {}): Access {
-  const { parts = indexing.parts(), blocked = [], isRagged = false } = options
+  const { blocked = [], isRagged = false } = options
   const { slots, computedBy } = indexing
+  const parts = options.parts ?? indexing.parts()
+  const rows = indexing.isUniform && parts[0]?.length === 1 ? parts[0][0]?.variable : undefined
   const numbers: (number | TermOf<'moved'>)[] = []
   // A size of 2^31 wraps here, and back again where the kernel takes it as unsigned.
   const argument = (value: number): number => numbers.push(value | 0) - 1
@@ -83,29 +85,29 @@ export function accessOf(indexing: Indexing, options: AccessOptions = {}): Acces
   }
   const argumentUnlessOne = (value: number): number => (value === 1 ? NO_ARGUMENT : argument(value))
   // A variable with no position is an outer axis that has been joined with an inner one.
-  const hasPosition = computedBy.map((instruction) => instruction !== undefined)
+  const hasPosition = mapped(computedBy, (instruction) => instruction !== undefined)
   for (const axes of parts) for (const { variable } of axes) hasPosition[variable] = true
   const straddles = blocked.some((part) => {
     const axes = parts[part] as readonly Axis[]
     const fillsBlocks = (axes.at(-1)?.extent ?? 1) % 4 === 0
     return axes.length !== 1 && !fillsBlocks
   })
-  const laneVariables = straddles ? [] : blocked.map((part) => parts[part]?.at(-1)?.variable as number)
+  const laneVariables = straddles ? [] : mapped(blocked, (part) => parts[part]?.at(-1)?.variable as number)
   const hasVectors = !options.isScalar && !slots.some(({ op, type }) => op === 'stored' && type === FLOAT_PAIR)
 
   const indexPattern = (index: Linear): IndexPattern => {
     const { offset, factors } = index
-    const terms: [number, number][] = []
+    const terms: [number, number][] = rows === undefined ? [] : [[rows, argument(factors[rows] ?? 0)]]
     for (let variable = 0; variable < factors.length; variable++) {
       const factor = factors[variable] as number
-      if (factor !== 0 && hasPosition[variable]) terms.push([variable, argumentUnlessOne(factor)])
+      if (factor !== 0 && hasPosition[variable] && variable !== rows) terms.push([variable, argumentUnlessOne(factor)])
     }
     const isAligned = (along: number): boolean =>
       offset % 4 === 0 && terms.every(([variable]) => variable === along || (factors[variable] as number) % 4 === 0)
     const isVector = (along: number): boolean =>
       factors[along] === 1 && (isRagged || isAligned(along)) && !dependsIndirectly(indexing, index, along)
     return {
-      offset: index === indexing.flat ? NO_ARGUMENT : offsetArgument(index),
+      offset: index === indexing.flat && rows === undefined ? NO_ARGUMENT : offsetArgument(index),
       terms,
       vectorVariable: hasVectors ? laneVariables.find(isVector) : undefined,
     }
@@ -113,14 +115,14 @@ export function accessOf(indexing: Indexing, options: AccessOptions = {}): Acces
 
   const pattern: AccessPattern = {
     ...options,
-    parts: parts.map((axes) =>
-      axes.map(({ variable, extent }, at) => [variable, at > 0 ? argument(extent) : NO_ARGUMENT]),
+    parts: mapped(parts, (axes) =>
+      mapped(axes, ({ variable, extent }, at) => [variable, at > 0 ? argument(extent) : NO_ARGUMENT]),
     ),
     straddles,
-    slots: slots.map(({ op, type }) => [type, op === 'stored']),
-    indices: indexing.indices.map(indexPattern),
+    slots: mapped(slots, ({ op, type }) => [type, op === 'stored']),
+    indices: mapped(indexing.indices, indexPattern),
     computedBy,
-    instructions: indexing.instructions.map((it) =>
+    instructions: mapped(indexing.instructions, (it) =>
       it.kind === 'digit' ? { ...it, divisor: argumentUnlessOne(it.divisor), modulus: argument(it.modulus) } : it,
     ),
     routines: indexing.routines,
@@ -133,7 +135,7 @@ export function accessOf(indexing: Indexing, options: AccessOptions = {}): Acces
 function sameBoundaries(own: Shape, boundaries: readonly number[], shape: Shape): number[] | undefined {
   let axis = 0
   let before = 1
-  const found = boundaries.map((boundary) => {
+  const found = mapped(boundaries, (boundary) => {
     const wanted = lengthOf(own.slice(0, boundary))
     while (before < wanted) before *= shape[axis++] as number
     return before === wanted ? axis : -1

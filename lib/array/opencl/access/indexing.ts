@@ -5,7 +5,7 @@
 
 import type { ElementType } from '../../../compiler/element-types'
 import type { Formula } from '../../graph/formula'
-import { around, lengthOf, type Shape, stridesOf } from '../../shape'
+import { around, lengthOf, mapped, type Shape, stridesOf } from '../../shape'
 import { coordinatesOf, isContiguous, type Linear, simplify, weightedSum } from '../../view'
 import type { MovingView, ScalarTerm, Stored, Term, Write } from '../terms'
 
@@ -55,17 +55,21 @@ export class Indexing {
   /** A single element gets an axis too, so that its kernel is that of any other length. */
   private readonly loneAxis: number | undefined
 
-  /** A kernel names a position by one number for each part of `shape`. The later parts begin at the `boundaries`. */
+  /**
+   * A kernel names a position by one number for each part of `shape`. The later parts begin at the `boundaries`. With
+   * `isUniform`, the first part counts rows, and the kernel is the same for one row as for many, however each array lies.
+   */
   constructor(
     shape: Shape,
     private readonly boundaries: readonly number[] = [],
+    readonly isUniform = false,
   ) {
     const isLoneElement = lengthOf(shape) === 1
     this.extents = isLoneElement && boundaries.length === 0 ? [1] : shape.slice()
     this.loneAxis = isLoneElement ? this.extents.length - 1 : undefined
-    this.computedBy = this.extents.map(() => undefined)
+    this.computedBy = mapped(this.extents, () => undefined)
     const strides = stridesOf(this.extents)
-    this.flat = { offset: 0, factors: strides.map((stride, axis) => (this.hasAxis(axis) ? stride : 0)) }
+    this.flat = { offset: 0, factors: mapped(strides, (stride, axis) => (this.hasAxis(axis) ? stride : 0)) }
   }
 
   /** Defines a function that gives the elements of `value`, which has as many as the kernel's shape. */
@@ -76,7 +80,7 @@ export class Indexing {
 
   /** Defines a function that does all of `writes` for one position. */
   write(name: string, writes: readonly Write[]): this {
-    const stores = writes.map(({ target, value, place }) => ({
+    const stores = mapped(writes, ({ target, value, place }) => ({
       slot: this.slotOf(target),
       index: this.numberOf(place ? this.through(place, this.flat) : this.flat),
       value: this.instructionOf(value, this.flat),
@@ -88,7 +92,7 @@ export class Indexing {
   /** The axes of each part, once all functions are defined. */
   parts(): Axis[][] {
     const { boundaries, extents, indices } = this
-    return [0, ...boundaries].map((start, part) => {
+    return mapped([0, ...boundaries], (start, part) => {
       const axes: Axis[] = []
       for (let variable = start; variable < (boundaries[part] ?? this.flat.factors.length); variable++) {
         if (!this.hasAxis(variable)) continue
@@ -98,7 +102,8 @@ export class Indexing {
           outer && indices.every(({ factors }) => (factors[outer.variable] ?? 0) === (factors[variable] ?? 0) * extent)
         axes.push({ variable, extent: joins ? (axes.pop() as Axis).extent * extent : extent })
       }
-      return axes
+      // A lone row gets a variable that no index has.
+      return this.isUniform && part === 0 && axes.length === 0 ? [{ variable: extents.length, extent: 1 }] : axes
     })
   }
 
@@ -107,7 +112,7 @@ export class Indexing {
   }
 
   private numberOf(index: Linear): number {
-    const number = this.indices.indexOf(index)
+    const number = this.isUniform ? -1 : this.indices.indexOf(index)
     return number >= 0 ? number : this.indices.push(index) - 1
   }
 
@@ -144,7 +149,7 @@ export class Indexing {
       case 'index':
         return this.add({ kind: 'index', index: this.numberOf(index) })
       case 'formula': {
-        const operands = term.inputs.map((input) => this.instructionOf(input, index))
+        const operands = mapped(term.inputs, (input) => this.instructionOf(input, index))
         return this.add({ kind: 'formula', formula: term.params, operands })
       }
       case 'view': {
@@ -175,16 +180,16 @@ export class Indexing {
     const sizes = shape.filter((size) => size > 1)
     const coordinates =
       coordinatesOf(index, this.extents, sizes) ??
-      stridesOf(sizes).map((divisor, axis) => {
+      mapped(stridesOf(sizes), (divisor, axis) => {
         const modulus = sizes[axis] as number
         return this.variable(modulus, this.add({ kind: 'digit', index: this.numberOf(index), divisor, modulus }))
       })
     let next = 0
-    return shape.map((size) => (size > 1 ? (coordinates[next++] as Linear) : ORIGIN))
+    return mapped(shape, (size) => (size > 1 ? (coordinates[next++] as Linear) : ORIGIN))
   }
 
   private variable(extent: number, instruction: number): Linear {
-    const factors = this.extents.map(() => 0)
+    const factors = mapped(this.extents, () => 0)
     factors.push(1)
     this.extents.push(extent)
     this.computedBy.push(instruction)

@@ -5,6 +5,7 @@ import {
   computedAs,
   DOUBLE,
   type ElementType,
+  FLOAT,
   FLOAT_PAIR,
   INT,
   limitsOf,
@@ -145,12 +146,17 @@ export function reducerSource(reducer: Reducer, type: ElementType, profile: Prof
   const { statements, names } = render(adapted(combine, profile))
   const lane = (combine[0] as Expr).type
   const A = `A${suffix}`
+  // From Ampere on, one instruction spreads NaN and puts -0 below 0.
+  const body =
+    profile.hasTensorCores && lane === FLOAT && (reducer === 'min' || reducer === 'max')
+      ? `asm("${reducer}.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));\nreturn a;`
+      : `${statements}\nreturn (${A})(${names.join(', ')});`
   return `
     #define ${A} ${lane.name}${combine.length > 1 ? combine.length : ''}
     #define IDENTITY${suffix} (${A})(${inline(identity)})
     #define WORDS${suffix} ${lane === FLOAT_PAIR ? 3 : Math.ceil((lane.bytes * combine.length) / 4)}
     INLINE ${A} lift${suffix}(${type.name} v, uint i) { return (${A})(${inline(lift)}); }
-    INLINE ${A} combine${suffix}(${A} a, ${A} b) { ${statements}\nreturn (${A})(${names.join(', ')}); }
+    INLINE ${A} combine${suffix}(${A} a, ${A} b) { ${body} }
     INLINE ${result.type.name} resultOf${suffix}(${A} a) { return ${inline([result])}; }
   `
 }

@@ -10,7 +10,8 @@ import { Indexing } from '../access/indexing'
 import { accessSource } from '../access/source'
 import { type Recorder, runLength, type Template } from '../recipe'
 import { replaced, type Term, type TermOf, termOf, viewed, type Write } from '../terms'
-import { serialLoop } from './reduce'
+import { quickTermsOf } from './quick-sums'
+import { serialLoop } from './reduce-kernels'
 import { MAX_ACCUMULATOR_BYTES, reducerSource } from './reducers'
 
 /** Where rows are plenty, a work-item takes about so many elements. Fewer would leave it mostly combining totals. */
@@ -18,7 +19,7 @@ const ELEMENTS_PER_ITEM = 24
 const ITEMS_PER_UNIT = 1024
 
 interface Parameters {
-  /** Stage n reads `TERM<n>`, and leaves its result in the variable `total<n>`. */
+  /** Stage n reads `TERM<n>`, or first `QUICK<n>` if the access has that, and leaves its result in the variable `total<n>`. */
   readonly stages: readonly { reducer: Reducer; type: ElementType; result: ElementType }[]
   /** The access also has `WRITE` for the results with an element's shape, and `WRITE_ROW` for those with a row's. */
   readonly access: AccessPattern
@@ -70,17 +71,21 @@ const sharingInWarps = (n: number): string => `
 function groupedSource({ stages, access, unrolled }: Parameters, totals: string, profile: Profile): string {
   const has = (name: string): boolean => access.routines.some((routine) => routine.name === name)
   const step = access.blocked ? 4 : 1
-  const eachStep = `
-      _Pragma("unroll ${unrolled}") for (uint i = ${step} * member; i < end; i += ${step} * team)`
-  const addBlock = (n: number): string => `
-        TERM${n}_T v[4];
-        TERM${n}_BLOCK(${totals}, row, i, 4, v);
-        UNROLLED for (uint k = 0; k < 4; k++) total = combine${n}(total, lift${n}(v[k], i + k));`
+  const eachStep = (times: number): string => `
+      _Pragma("unroll ${times}") for (uint turn = 0, i = ${step} * member; turn < turns; turn++, i += ${step} * team)`
+  const adding = (n: number, terms: string, combine: string, times: number): string => `
+      total = IDENTITY${n};
+      ${eachStep(times)} {
+        ${terms}_T v[${step}];
+        ${step === 4 ? `${terms}_BLOCK(${totals}, row, i, 4, v)` : `v[0] = ${terms}(${totals}, row, i)`};
+        UNROLLED for (uint k = 0; k < ${step}; k++) total = ${combine}(total, lift${n}(v[k], i + k));
+      }`
+  const attempting = (n: number): string => `
+      ${adding(n, `QUICK${n}`, 'pair_quick_add', unrolled)}
+      if (!pair_quick_holds(total)) { ${adding(n, `TERM${n}`, `combine${n}`, 1)} }`
   const stageCode = (_: unknown, n: number): string => `{
-      A${n} total = IDENTITY${n};
-      ${eachStep} {
-        ${step === 4 ? addBlock(n) : `total = combine${n}(total, lift${n}(TERM${n}(${totals}, row, i), i));`}
-      }
+      A${n} total;
+      ${has(`QUICK${n}`) ? attempting(n) : adding(n, `TERM${n}`, `combine${n}`, unrolled)}
       total${n} = resultOf${n}(share${n}(total, team, room));
     }`
   const write = step === 4 ? `WRITE_BLOCK(${totals}, row, i, 4)` : `WRITE(${totals}, row, i)`
@@ -89,12 +94,13 @@ function groupedSource({ stages, access, unrolled }: Parameters, totals: string,
 
     KERNEL rows(uint count, uint length, uint team INPUTS) {
       local uint4 room[${profile.hasWarps ? 'GROUP / 32' : 'GROUP'} * ${MAX_ACCUMULATOR_BYTES / 16}];
-      const uint member = get_local_id(0) & (team - 1), own = get_group_id(0) * (GROUP / team) + get_local_id(0) / team;
+      const uint teamBits = 31 - clz(team), member = get_local_id(0) & (team - 1);
+      const uint own = get_group_id(0) * (GROUP >> teamBits) + ((uint)get_local_id(0) >> teamBits);
       // A team past the last row has no elements, but still meets the others at each barrier.
-      const uint row = min(own, count - 1), end = own < count ? length : 0;
+      const uint row = min(own, count - 1), turns = own < count ? (length / ${step} + team - 1 - member) >> teamBits : 0;
       ${stages.map(({ result }, n) => `${result.name} total${n} = 0;`).join(' ')}
       ${stages.map(stageCode).join(' ')}
-      ${has('WRITE') ? `${eachStep} ${write};` : ''}
+      ${has('WRITE') ? `${eachStep(unrolled)} ${write};` : ''}
       ${has('WRITE_ROW') ? `if (member == 0 && own < count) WRITE_ROW(${totals}, row, 0);` : ''}
     }`
 }
@@ -153,9 +159,15 @@ export function recordRows(
   const totals = new Map<Term, Term>(
     reductions.map((it, n) => [it, termOf('total', `total${n}`, [], it.type, it.shape)]),
   )
-  const indexing = new Indexing(shape, [params.first])
-  for (const [n, reduction] of reductions.entries())
-    indexing.read(`TERM${n}`, replaced(reduction.inputs[0] as Term, totals))
+  const isLarge = elements >= LEAST_SPECIALIZED && !profile.isSerial
+  const indexing = new Indexing(shape, [params.first], !isLarge)
+  for (let n = 0; n < reductions.length; n++) {
+    const reduction = reductions[n] as TermOf<'reduce'>
+    const terms = replaced(reduction.inputs[0] as Term, totals)
+    const quick = isLarge && quickTermsOf(reduction, terms)
+    indexing.read(`TERM${n}`, terms)
+    if (quick) indexing.read(`QUICK${n}`, quick)
+  }
 
   const own = writes.map(({ target, value }) => ({ target, value: replaced(value, totals) }))
   const ofElements = own.filter(({ value }) => value.length === elements)
@@ -167,7 +179,6 @@ export function recordRows(
   if (ofElements.length > 0) indexing.write('WRITE', ofElements)
   if (ofRows.length > 0) indexing.write('WRITE_ROW', ofRows)
 
-  const isLarge = elements >= LEAST_SPECIALIZED && !profile.isSerial
   const step = isLarge && length % 4 === 0 ? 4 : 1
   const { pattern, args } = accessOf(indexing, {
     totals: reductions.map(({ type }, n) => `${type.name} total${n}`),

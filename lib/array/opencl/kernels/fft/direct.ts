@@ -1,5 +1,5 @@
 // A short Fourier transform by its definition, for a length with a large prime factor. Bluestein's method would need
-// fewer operations, but three launches.
+// fewer operations, but a long kernel, which takes far longer to build.
 
 import type { ElementType } from '../../../../compiler/element-types'
 import { tableOfRoots } from '../../../fourier'
@@ -16,10 +16,10 @@ const DIRECT_TRANSFORM: Template<{ part: ElementType; access: AccessPattern }> =
     ${accessSource(access, profile)}
     ${totalSource(profile, part)}
 
-    KERNEL dft(uint n, uint run, uint length, uint inner, W sign, W scale, global const T *restrict roots,
+    KERNEL dft(uint n, uint run, uint length, uint kept, uint inner, W sign, W scale, global const T *restrict roots,
                global T *restrict out INPUTS) {
       EACH_INDEX(i) {
-        const uint column = (uint)i % inner, frequency = (uint)i / inner % length, row = (uint)i / inner / length;
+        const uint column = (uint)i % inner, frequency = (uint)i / inner % kept, row = (uint)i / inner / kept;
         T total = 0;
         // Adding a few terms at a time keeps the rounding errors as small as those of an FFT.
         for (uint first = 0, turns = 0; first < length; first += 8) {
@@ -37,7 +37,7 @@ const DIRECT_TRANSFORM: Template<{ part: ElementType; access: AccessPattern }> =
 }
 
 export function transformDirectly(recorder: Recorder, { params, inputs }: TermOf<'transform'>, out: Stored): void {
-  const { type, shape } = out
+  const { type, shape } = inputs[0] as Term
   const { axis, isInverse } = params
   const [, length, inner] = around(shape, axis)
   const roots = recorder.table(`all roots ${type.name} ${length}`, type, length, () =>
@@ -52,7 +52,7 @@ export function transformDirectly(recorder: Recorder, { params, inputs }: TermOf
     DIRECT_TRANSFORM,
     parameters,
     out.length,
-    [length, inner, ...scaling, roots, out, ...args],
+    [length, out.shape[axis] as number, inner, ...scaling, roots, out, ...args],
     length,
   )
 }

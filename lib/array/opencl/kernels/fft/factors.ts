@@ -1,17 +1,11 @@
 // How a transform's length is factored: into passes over the whole array, and each pass into stages within a group.
 
 import type { ElementType } from '../../../../compiler/element-types'
-import { PRIMES, smallFactors } from '../../../fourier'
+import { capacityOf, fitsOnePass, NEIGHBOURS, PRIMES, smallFactors } from '../../../fourier'
 import { GROUP, type Profile } from '../../../profile'
 
-const TUNING = {
-  /** The most elements that a work-item transforms in registers, unless they are a prime's. */
-  radix: 16,
-  /** A group reads at least so many neighbouring lines where a line itself is not contiguous, to use whole cache lines. */
-  neighbours: 8,
-  /** The work-items of a group whose lines are contiguous. Small groups wait less at barriers. */
-  groupSize: 256,
-}
+/** The most elements that a work-item transforms in registers, unless they are a prime's. */
+const MOST_RADIX = 16
 
 /** One kernel, which transforms `lines` sequences of `length` elements in each group. */
 export interface Pass {
@@ -33,23 +27,15 @@ function split(length: number, most: number): number[] {
   }
 }
 
-/** The most elements that a group holds at once. */
-function capacityOf(profile: Profile, type: ElementType): number {
-  if (profile.isSerial) return profile.hasLargeStack ? 4096 : 256
-  // An eighth is left for padding.
-  return Math.min(2 ** Math.floor(Math.log2((profile.localBytes * 7) / 8 / type.bytes)), 32_768 / type.bytes)
-}
-
 /** `inner` is the distance between the elements of a line. `length` has only small factors, and is at least 2. */
 export function passesOf(profile: Profile, type: ElementType, length: number, inner: number): Pass[] {
   const capacity = capacityOf(profile, type)
-  const isOnePass = length * Math.min(inner, TUNING.neighbours) <= capacity
+  const isOnePass = fitsOnePass(profile, type, length, inner)
   let span = 1
-  return (isOnePass ? [length] : split(length, capacity / TUNING.neighbours)).map((own) => {
-    const radices = split(own, TUNING.radix)
+  return (isOnePass ? [length] : split(length, capacity / NEIGHBOURS)).map((own) => {
+    const radices = split(own, MOST_RADIX)
     const perLine = own / (radices[0] as number)
-    const wanted = isOnePass && inner === 1 ? TUNING.groupSize : GROUP
-    const most = Math.max(Math.min(capacity / own, wanted / perLine), 1)
+    const most = Math.max(Math.min(capacity / own, GROUP / perLine), 1)
     const lines = 2 ** Math.floor(Math.log2(most))
     span *= own
     return {

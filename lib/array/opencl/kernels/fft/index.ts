@@ -2,11 +2,13 @@
 
 import { smallFactors } from '../../../fourier'
 import type { Recorder } from '../../recipe'
-import type { Stored, TermOf } from '../../terms'
+import type { Stored, Term, TermOf } from '../../terms'
 import { transformDirectly } from './direct'
 import { transformInPasses } from './pass'
 
 export function recordTransform(recorder: Recorder, transform: TermOf<'transform'>, out: Stored): void {
-  const record = smallFactors(out.shape[transform.params.axis] as number) ? transformInPasses : transformDirectly
+  const [source, chirp] = transform.inputs as [Term, Term?]
+  const record =
+    chirp || smallFactors(source.shape[transform.params.axis] as number) ? transformInPasses : transformDirectly
   record(recorder, transform, out)
 }

@@ -12,6 +12,7 @@ import { type AccessPattern, reading } from '../../access/access'
 import { accessSource } from '../../access/source'
 import type { Recorder, Template } from '../../recipe'
 import type { Stored, Term, TermOf } from '../../terms'
+import { inMemory } from '../elementwise'
 import { totalSource } from '../product/totals'
 import { butterflySource } from './butterflies'
 import { type Pass, passesOf } from './factors'
@@ -44,12 +45,19 @@ function rootsOf(recorder: Recorder, type: ElementType, pass: Pass): Stored {
 }
 
 /**
- * The first stage reads the array and the last one writes it; between them, elements pass through local memory. With
- * `isAcross`, neighbouring work-items take neighbouring lines, rather than neighbouring elements of one line.
+ * A stage takes its elements by the macro `read`, and leaves them by the macro `write`. By default, both go to local memory.
+ * With `isAcross`, neighbouring work-items take neighbouring lines, rather than neighbouring elements of one line.
  */
-function stageSource({ radices, length, lines, groupSize }: Pass, stage: number, isAcross: boolean): string {
-  const [radix, before] = [radices[stage] as number, lengthOf(radices.slice(0, stage))]
-  const [count, isFirst, isLast] = [length / radix, stage === 0, stage === radices.length - 1]
+function stageSource(
+  { radices, length, lines, groupSize }: Pass,
+  stage: number,
+  isAcross: boolean,
+  read = 'SHARED',
+  write = 'SHARE',
+): string {
+  const radix = radices[stage] as number
+  const before = lengthOf(radices.slice(0, stage))
+  const count = length / radix
   const turns = Math.ceil((lines * count) / groupSize)
   const eachButterfly = `
         EACH_TURN for (uint turn = 0; turn < ${turns}; turn++) {
@@ -62,21 +70,34 @@ function stageSource({ radices, length, lines, groupSize }: Pass, stage: number,
         T held[${turns}][${radix}];
         ${eachButterfly}
           UNROLLED for (uint r = 0; r < ${radix}; r++) {
-            v[r] = ${isFirst ? `READ(line, j + r * ${count})` : `SHARED(line, j + r * ${count})`};
+            v[r] = ${read}(line, j + r * ${count});
             if (${before} > 1 && r > 0) v[r] = multiply(v[r], roots[r * ${before} + j % ${before}]);
           }
           dft${radix}(v);
         }
-        ${isFirst || isLast ? '' : 'WAIT;'}
+        ${read === 'SHARED' && write !== 'WRITE' ? 'WAIT;' : ''}
         ${eachButterfly}
           UNROLLED for (uint r = 0; r < ${radix}; r++) {
             const uint place = j / ${before} * ${before * radix} + j % ${before} + r * ${before};
-            ${isLast ? 'WRITE(line, place, v[r])' : 'SHARED(line, place) = v[r]'};
+            ${write}(line, place, v[r]);
           }
         }
-        ${isLast ? '' : 'WAIT;'}
+        ${write === 'WRITE' ? '' : 'WAIT;'}
       }`
 }
+
+// Both of these define what the first stage reads and the last one writes.
+const PLAIN = `
+    #define CHIRP_INPUTS
+    #define READ ELEMENT
+    #define WRITE RESULT`
+
+/** The line times the chirp is convolved with the chirp's conjugate, whose spectrum is `filter`, and multiplied again. */
+const CHIRPED = `
+    #define CHIRP_INPUTS , uint size, global const T *restrict chirp, global const T *restrict filter
+    #define READ(line, i) ((i) < size ? multiply(ELEMENT(line, i), chirp[i]) : (T)(0))
+    #define FILTER(line, i, value) SHARE(line, i, multiply(value, filter[i]) * (T)(1, -1))
+    #define WRITE(line, i, value) if ((i) < kept) RESULT(line, i, multiply((value) * (T)(1, -1), chirp[i]))`
 
 interface PassParameters {
   readonly type: ElementType
@@ -84,15 +105,24 @@ interface PassParameters {
   /** The length of the whole transform. */
   readonly whole: number
   readonly isContiguous: boolean
+  /** Whether the pass is all of Bluestein's method, for a line of any length up to half its own. */
+  readonly hasChirp: boolean
   readonly access: AccessPattern
 }
 
-function sourceOf({ type, pass, whole, isContiguous, access }: PassParameters, profile: Profile): string {
-  const [{ length, span, radices, lines }, { fine, coarse }] = [pass, layoutOf(pass)]
-  const [readsAcross, writesAcross] = [!isContiguous || length < whole, !isContiguous || span > 1]
-  const stages = radices.map((_, stage) =>
-    stageSource(pass, stage, stage > 0 && stage === radices.length - 1 ? writesAcross : readsAcross),
-  )
+function sourceOf({ type, pass, whole, isContiguous, hasChirp, access }: PassParameters, profile: Profile): string {
+  const { length, span, radices, lines } = pass
+  const { fine, coarse } = layoutOf(pass)
+  const readsAcross = !isContiguous || length < whole
+  const writesAcross = !isContiguous || span > 1
+  const last = radices.length - 1
+  const transforming = (read: string, write: string): string =>
+    radices
+      .map((_, stage) => {
+        const isAcross = stage > 0 && stage === last ? writesAcross : readsAcross
+        return stageSource(pass, stage, isAcross, stage === 0 ? read : undefined, stage === last ? write : undefined)
+      })
+      .join(' ')
   return `
     ${accessSource(access, profile)}
     ${totalSource(profile, type.part as ElementType)}
@@ -116,6 +146,7 @@ function sourceOf({ type, pass, whole, isContiguous, access }: PassParameters, p
     // Padding spreads both the elements of a butterfly and neighbouring lines over the memory's banks.
     #define PITCH ((LENGTH + LENGTH / 16) | 1)
     #define SHARED(line, i) shared[(line) * PITCH + (i) + (i) / 16]
+    #define SHARE(line, i, value) SHARED(line, i) = (value)
 
     INLINE T readElement(uint line, uint i, uint inner, global const T *roots PASSED) {
       const uint j = line / INNER % GAP;
@@ -128,41 +159,48 @@ function sourceOf({ type, pass, whole, isContiguous, access }: PassParameters, p
     #endif
     }
     // A line past the last repeats that one, so that no work-item has to leave before a barrier.
-    #define READ(line, i) readElement(min(firstLine + (line), count - 1), i, inner, roots ARGUMENTS) * (T)(1, SPAN == 1 ? sign : 1)
+    #define ELEMENT(line, i) readElement(min(firstLine + (line), count - 1), i, inner, roots ARGUMENTS) * (T)(1, SPAN == 1 ? sign : 1)
 
-    INLINE size_t placeOf(uint line, uint i, uint inner) {
-      const uint j = line / INNER % GAP;
-      const uint first = (line / INNER / GAP * GAP * LENGTH + j / SPAN * SPAN * LENGTH + j % SPAN) * INNER + line % INNER;
-      return (size_t)first + i * SPAN * INNER;
+    // The result has only the first \`kept\` elements of each whole line.
+    INLINE void writeElement(uint line, uint i, T value, uint inner, uint kept, global T *out) {
+      const uint j = line / INNER % GAP, first = j / SPAN * SPAN * LENGTH + j % SPAN;
+      if (first + i * SPAN < kept) out[(size_t)((line / INNER / GAP * kept + first) * INNER + line % INNER) + i * SPAN * INNER] = value;
     }
-    #define WRITE(line, i, value) \\
-      if (firstLine + (line) < count) out[placeOf(firstLine + (line), i, inner)] = SPAN == GAP ? (value) * (T)(scale, scale * sign) : (value)
+    #define RESULT(line, i, value) \\
+      if (firstLine + (line) < count) writeElement(firstLine + (line), i, SPAN == GAP ? (value) * (T)(scale, scale * sign) : (value), inner, kept, out)
+
+    ${hasChirp ? CHIRPED : PLAIN}
 
     // The inverse transform is the forward one between two conjugations, for which the sign is -1.
-    KERNEL fft(uint count, uint inner, W sign, W scale, global const T *restrict roots, global T *restrict out INPUTS) {
-      SPACE T shared[${radices.length > 1 ? 'LINES * PITCH' : 1}];
+    KERNEL fft(uint count, uint inner, uint kept, W sign, W scale, global const T *restrict roots, global T *restrict out CHIRP_INPUTS INPUTS) {
+      SPACE T shared[${radices.length > 1 || hasChirp ? 'LINES * PITCH' : 1}];
       const uint firstLine = (uint)get_group_id(0) * LINES;
-      ${stages.join(' ')}
+      ${hasChirp ? transforming('READ', 'FILTER') + transforming('SHARED', 'WRITE') : transforming('READ', 'WRITE')}
     }`
 }
 
 const FFT: Template<PassParameters> = { name: 'fft', source: sourceOf, groupSize: ({ pass }) => pass.groupSize }
 
 export function transformInPasses(recorder: Recorder, { params, inputs }: TermOf<'transform'>, out: Stored): void {
-  const { type, shape, length } = out
   const { axis, isInverse } = params
-  const [, whole, inner] = around(shape, axis)
-  const scaling = isInverse ? [-1, 1 / whole] : [1, 1]
+  const [first, chirp, filter] = inputs as [Term, Term?, Term?]
+  const { type, shape } = first
+  const [outer, length, inner] = around(shape, axis)
+  const whole = filter?.length ?? length
+  const scale = (isInverse ? 1 / length : 1) / (filter?.length ?? 1)
+  const chirpArgs = chirp && filter ? [length, inMemory(recorder, chirp), inMemory(recorder, filter)] : []
   const passes = passesOf(recorder.profile, type, whole, inner)
-  // Passes alternate between two buffers, and end in the first.
-  const buffers = [out, recorder.scratch(type, shape)]
-  let source = inputs[0] as Term
+  // Passes alternate between two buffers. The result is one of them if it has room.
+  const buffers = [out.length === first.length ? out : recorder.scratch(type, shape), recorder.scratch(type, shape)]
+  let source = first
   for (const [number, pass] of passes.entries()) {
-    const target = buffers[(passes.length - 1 - number) % 2] as Stored
-    const count = length / pass.length
+    const later = passes.length - 1 - number
+    const target = later === 0 ? out : (buffers[later % 2] as Stored)
+    const count = (outer * inner * whole) / pass.length
     const { pattern, args } = reading(source, [axis, axis + 1])
-    const parameters = { type, pass, whole, isContiguous: inner === 1, access: pattern }
-    const all = [count, inner, ...scaling, rootsOf(recorder, type, pass), target, ...args]
+    const parameters = { type, pass, whole, isContiguous: inner === 1, hasChirp: chirp !== undefined, access: pattern }
+    const numbers = [count, inner, target.shape[axis] as number, isInverse ? -1 : 1, scale]
+    const all = [...numbers, rootsOf(recorder, type, pass), target, ...chirpArgs, ...args]
     recorder.launch(FFT, parameters, Math.ceil(count / pass.lines), all)
     source = target
   }

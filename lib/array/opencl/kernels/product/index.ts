@@ -8,7 +8,7 @@ import { type Access, type AccessOptions, type AccessPattern, accessOf, reading 
 import { Indexing } from '../../access/indexing'
 import { accessSource } from '../../access/source'
 import type { Recorder, Template } from '../../recipe'
-import { castTerm, replaced, type Term, type TermOf, termOf, type Write } from '../../terms'
+import { castTerm, type Term, type TermOf, termOf, type Write, withReplaced } from '../../terms'
 import { recordReduction } from '../reduce'
 import { aligned } from './factors'
 import { SLICED_PRODUCT, slicingOf } from './sliced'
@@ -54,21 +54,17 @@ function withOutput(
   launch: (output: Access) => void,
 ): void {
   const { type, shape, params } = product
-  const after = (result: Term): Write[] => {
-    const replacements = new Map<Term, Term>([[product, result]])
-    return writes.map(({ target, value }) => ({ target, value: replaced(value, replacements) }))
-  }
   const partials = pieces > 1 ? recorder.scratch(type, [pieces, ...shape]) : undefined
   const own = partials?.shape ?? shape
   const total = termOf('total', options.blocked ? 'totals[#]' : 'total', [], type, own)
   const indexing = new Indexing(own, [params.rowAxis + (partials ? 1 : 0), own.length - 1])
-  indexing.write('WRITE', partials ? [{ target: partials, value: total }] : after(total))
+  indexing.write('WRITE', partials ? [{ target: partials, value: total }] : withReplaced(writes, product, total))
   launch(
     accessOf(indexing, { ...options, totals: [options.blocked ? `const ${type.name} *totals` : `${type.name} total`] }),
   )
   if (!partials) return
   const sum = termOf('reduce', { reducer: 'add', first: 0, end: 1 }, [partials], type, shape)
-  recordReduction(recorder, sum, after(sum))
+  recordReduction(recorder, sum, withReplaced(writes, product, sum))
 }
 
 function recordSliced(recorder: Recorder, product: Product, writes: readonly Write[], sizes: Sizes): void {

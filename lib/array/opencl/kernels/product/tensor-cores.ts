@@ -9,11 +9,13 @@ import type { Reading, Variant } from './tile-kernels'
 /** `copyA` starts the copy of one step into local memory, and `fragmentA` reads a fragment from there. */
 function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth }: Reading, size: number): string {
   const perChunk = 16 / size
-  // The padding of a row spreads the eight rows that are read together over all banks.
-  const padding = size === 8 ? 32 : isAlongDepth ? 16 : 8 * size
-  const pitch = (isAlongDepth ? 64 : lines * size) + padding
-  const height = isAlongDepth ? lines : 64 / size
   const chunksInRow = isAlongDepth ? 4 : lines / perChunk
+  // The eight rows that are read together must spread over all banks. With halves, each row has its chunks of 16 bytes in
+  // another order. That leaves room for more stages than padding the rows does.
+  const isShuffled = size === 2 && (isAlongDepth || chunksInRow % 8 === 0)
+  const padding = isShuffled ? 0 : size === 8 ? 32 : isAlongDepth ? 16 : 8 * size
+  const pitch = 16 * chunksInRow + padding
+  const height = isAlongDepth ? lines : 64 / size
   const matrixLoad = (suffix: string, address: string): string => `
       asm volatile("ldmatrix.sync.aligned.m8n8.x4${suffix}.shared.b16 {%0, %1, %2, %3}, [%4];"
         : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(${address}) : "memory");`
@@ -30,10 +32,11 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth }: Reading
       }`
   const transposingLoad =
     size === 2
-      ? matrixLoad('.trans', `tile + (k + lane / 16 * 8 + lane % 8) * ${pitch} + (line + lane / 8 % 2 * 8) * 2`)
+      ? matrixLoad('.trans', `tile + (k + lane / 16 * 8) * ${pitch} + ${name}_CHUNK(lane % 8, line / 8 + lane / 8 % 2)`)
       : wordLoads
   return `
     #define ${name}_BYTES ${pitch * height}
+    #define ${name}_CHUNK(row, place) ((row) * ${pitch} + ((place) ^ ${!isShuffled ? 0 : isAlongDepth ? '(row) / 2 % 4' : '(row) % 8'}) * 16)
 
     INLINE void copy${name}(uint tile, uint batch, uint firstLine, uint lines, uint end, uint firstK, bool isTested ${name}_PASSED) {
       UNROLLED for (uint turn = 0; turn < ${4 * lines} / GROUP; turn++) {
@@ -44,13 +47,13 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth }: Reading
         const uint count = ${isAlongDepth ? `isTested ? end - k : ${perChunk}` : 'lines - line'};
         const uint bytes = line < lines && (!isTested || k < end) ? ${size} * min(count, ${perChunk}u) : 0;
         asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;"
-          :: "r"(tile + row * ${pitch} + place * 16), "l"((ulong)${name}_ADDRESS(batch, line, k)), "r"(bytes) : "memory");
+          :: "r"(tile + ${name}_CHUNK(row, place)), "l"((ulong)${name}_ADDRESS(batch, line, k)), "r"(bytes) : "memory");
       }
     }
 
     INLINE void fragment${name}(WORD *words, uint tile, uint line, uint k) {
       const uint lane = (uint)get_local_id(0) % 32;
-      ${size === 8 ? doubleLoads : isAlongDepth ? matrixLoad('', `tile + (line + lane % 16) * ${pitch} + k * ${size} + lane / 16 * 16`) : transposingLoad}
+      ${size === 8 ? doubleLoads : isAlongDepth ? matrixLoad('', `tile + line * ${pitch} + ${name}_CHUNK(lane % 16, k / ${perChunk} + lane / 16)`) : transposingLoad}
     #if ${size} == 4
       UNROLLED for (uint i = 0; i < 4; i++) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(words[i]) : "f"(as_float(words[i])));
     #endif
@@ -96,10 +99,14 @@ export function tensorSource({ tile, a, b }: Variant): string {
     ${readingSource('A', tile.rows, a, size)}
     ${readingSource('B', tile.columns, b, size)}
     #define STAGE_BYTES (A_BYTES + B_BYTES)
+    // NVIDIA's OpenCL refuses a kernel that takes all of its 48 KiB of local memory.
+    #define STAGES (3 * STAGE_BYTES < 48 * 1024 ? 3 : 2)
 
     #define COPY(stage, first, isTested) \\
-      copyA(stage, batch, top, rows, end, first, isTested A_ARGUMENTS), copyB(stage + A_BYTES, batch, left, columns, end, first, isTested B_ARGUMENTS)
-    #define AWAIT_COPIES asm volatile("cp.async.wait_all;" ::: "memory")
+      copyA(stage, batch, top, rows, end, first, isTested A_ARGUMENTS); \\
+      copyB(stage + A_BYTES, batch, left, columns, end, first, isTested B_ARGUMENTS); \\
+      asm volatile("cp.async.commit_group;" ::: "memory")
+    #define AWAIT_ALL_BUT(count) asm volatile("cp.async.wait_group %0;" :: "n"(count) : "memory")
     #define TAKE(stage, part) if (hasWork) { \\
       UNROLLED for (uint i = 0; i < OWN_ROWS / 16; i++) fragmentA(a[part][i], stage, y + 16 * i, part * STEP / 2); \\
       UNROLLED for (uint j = 0; j < OWN_COLUMNS / 16; j++) fragmentB(b[part][j], stage + A_BYTES, x + 16 * j, part * STEP / 2); \\
@@ -110,7 +117,7 @@ export function tensorSource({ tile, a, b }: Variant): string {
     }
 
     KERNEL product(PARAMETERS) {
-      local uint4 stages[2 * STAGE_BYTES / 16];
+      local uint4 stages[STAGES * STAGE_BYTES / 16];
       FIND_TILE;
       // The bits of a local pointer are PTX's address in shared memory.
       const uint memory = (uint)(size_t)stages, warp = (uint)get_local_id(0) / 32, lane = (uint)get_local_id(0) % 32;
@@ -120,23 +127,23 @@ export function tensorSource({ tile, a, b }: Variant): string {
       W totals[OWN_ROWS / 16][OWN_COLUMNS / 8][4] = {0};
       WORD a[2][OWN_ROWS / 16][WORDS], b[2][OWN_COLUMNS / 16][WORDS];
       COPY(memory, LAST, true);
-      AWAIT_COPIES;
+      UNROLLED for (uint i = 1; i < STAGES; i++) { COPY(memory + i * STAGE_BYTES, AHEAD(start + (i - 1) * STEP), IS_SHALLOW); }
+      AWAIT_ALL_BUT(STAGES - 1);
       BARRIER;
-      COPY(memory + STAGE_BYTES, AHEAD(start), IS_SHALLOW);
       TAKE(memory, 0);
       // A step has two parts. The fragments of one are read while those of the other are multiplied.
-      for (uint first = start, side = 0; first < end; first += STEP, side ^= 1) {
-        const uint stage = memory + side * STAGE_BYTES, next = memory + (side ^ 1) * STAGE_BYTES;
+      for (uint first = start, stage = memory; first < end; first += STEP) {
         TAKE(stage, 1);
         MULTIPLY(0);
-        AWAIT_COPIES;
+        AWAIT_ALL_BUT(STAGES - 2);
         BARRIER;
-        COPY(stage, AHEAD(first + STEP), IS_SHALLOW);
-        TAKE(next, 0);
+        COPY(stage, AHEAD(first + (STAGES - 1) * STEP), IS_SHALLOW);
+        stage = stage == memory + (STAGES - 1) * STAGE_BYTES ? memory : stage + STAGE_BYTES;
+        TAKE(stage, 0);
         MULTIPLY(1);
       }
       // The last copies are never read, but they must not outlast the group's local memory.
-      AWAIT_COPIES;
+      AWAIT_ALL_BUT(0);
 
       // A work-item has two neighbouring totals of each block of 8 columns. Pairs of work-items trade, so that each has four.
       const bool isOdd = lane % 2;

@@ -101,6 +101,45 @@ function readingSource(name: 'A' | 'B', lines: number, { isAlongDepth, hasBlocks
     }`
 }
 
+/** The portable kernel's loop along the depth. */
+const STEPS = `
+      for (uint next = start, side = 0; next < end; next += STEP, side ^= 1) {
+        STASH(side);
+        BARRIER;
+        FETCH(AHEAD(next), IS_SHALLOW);
+        if (hasWork) {
+          UNROLLED for (uint k = 0; k < STEP; k++) {
+            W a[OWN_ROWS], b[OWN_COLUMNS];
+            TAKE(a, b, k);
+            addProducts(totals, a, b);
+          }
+        }
+      }`
+
+/**
+ * With so many totals in each work-item, a compute unit has too few work-items to hide the wait for local memory after a
+ * barrier. This loop then reads each set of factors while the previous one is multiplied. Smaller tiles lose by it.
+ */
+const LEAST_TO_READ_AHEAD = 128
+const STEPS_READING_AHEAD = `
+      W a[2][OWN_ROWS], b[2][OWN_COLUMNS];
+      uint side = 0;
+      STASH(side);
+      BARRIER;
+      if (hasWork) { TAKE(a[0], b[0], 0); }
+      for (uint next = start; next < end; next += STEP) {
+        FETCH(AHEAD(next), IS_SHALLOW);
+        UNROLLED for (uint k = 0; k < STEP; k++) {
+          if (k == STEP - 1) {
+            side ^= 1;
+            STASH(side);
+            BARRIER;
+          }
+          if (hasWork) { TAKE(a[(k + 1) % 2], b[(k + 1) % 2], (k + 1) % STEP); }
+          if (hasWork) addProducts(totals, a[k % 2], b[k % 2]);
+        }
+      }`
+
 /**
  * For any GPU. A team of 32 work-items covers a block of the tile, in squares of 4 by 4, so that it reads few and
  * neighbouring vectors of local memory. Two copies of the tiles take turns, which needs only one barrier a step, and
@@ -132,6 +171,10 @@ export function portableSource({ tile, a, b }: Variant, total: ElementType): str
 
     #define FETCH(first, isTested) \\
       fetchA(heldA, batch, top, rows, end, first, isTested A_ARGUMENTS), fetchB(heldB, batch, left, columns, end, first, isTested B_ARGUMENTS)
+    #define STASH(side) stashA(tileA[side], heldA), stashB(tileB[side], heldB)
+    #define TAKE(a, b, k) \\
+      UNROLLED for (uint i = 0; i < OWN_ROWS / 4; i++) spread(a + 4 * i, tileA[side][(k) * A_PITCH + y + i * TEAM_ROWS]); \\
+      UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) spread(b + 4 * j, tileB[side][(k) * B_PITCH + x + j * TEAM_COLUMNS])
 
     KERNEL product(PARAMETERS) {
       local W4 tileA[2][STEP * A_PITCH], tileB[2][STEP * B_PITCH];
@@ -145,20 +188,7 @@ export function portableSource({ tile, a, b }: Variant, total: ElementType): str
       W totals[OWN_ROWS][OWN_COLUMNS], heldA[A_HELD], heldB[B_HELD];
       UNROLLED for (uint i = 0; i < OWN_ROWS; i++) UNROLLED for (uint j = 0; j < OWN_COLUMNS; j++) totals[i][j] = 0;
       FETCH(LAST, true);
-      for (uint next = start, side = 0; next < end; next += STEP, side ^= 1) {
-        stashA(tileA[side], heldA);
-        stashB(tileB[side], heldB);
-        BARRIER;
-        FETCH(AHEAD(next), IS_SHALLOW);
-        if (hasWork) {
-          UNROLLED for (uint k = 0; k < STEP; k++) {
-            W a[OWN_ROWS], b[OWN_COLUMNS];
-            UNROLLED for (uint i = 0; i < OWN_ROWS / 4; i++) spread(a + 4 * i, tileA[side][k * A_PITCH + y + i * TEAM_ROWS]);
-            UNROLLED for (uint j = 0; j < OWN_COLUMNS / 4; j++) spread(b + 4 * j, tileB[side][k * B_PITCH + x + j * TEAM_COLUMNS]);
-            addProducts(totals, a, b);
-          }
-        }
-      }
+      ${tile.ownRows * tile.ownColumns >= LEAST_TO_READ_AHEAD ? STEPS_READING_AHEAD : STEPS}
       // Without this product, NVIDIA keeps the totals in the registers of their vector stores, whose banks clash with
       // those of the factors. That costs up to a fifth of the speed.
       const W one = min(run, 1u);

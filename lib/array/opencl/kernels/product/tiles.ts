@@ -59,12 +59,13 @@ export const TILES = {
   wide: table('portable', SMALL),
   /** These two need the 255 registers and the 48 KiB that NVIDIA allows. */
   largeNarrow: table('portable', [
-    [128, 128, 8, 16, 8, 1],
-    [96, 128, 16, 12, 8, 0.96],
+    [128, 128, 8, 16, 8, 1.1],
+    [96, 128, 16, 12, 8, 1.03],
   ]),
   largeWide: table('portable', [[128, 128, 8, 8, 8, 1.2]]),
   half: table('tensor', [
     [128, 128, 32, 64, 64, 1],
+    [160, 128, 32, 80, 64, 0.95],
     [64, 64, 32, 32, 32, 0.58],
   ]),
   tf32: table('tensor', [
