@@ -116,6 +116,8 @@ export declare class CLContext extends CLWrapper {
   readonly platform: CLPlatform
   /** The most bytes that its memory objects may hold. */
   readonly memoryLimit: number | undefined
+  /** Whether its device has been reset or removed. All its memory is then gone, and calls fail with `ERR_CL_DEVICE_LOST`. */
+  readonly isLost: boolean
   /** The last 100 things that the driver reported about it. */
   readonly notifications: Readonly<ContextNotification[]>
   /** Empties `notifications`. */
@@ -152,6 +154,8 @@ export declare class CLContext extends CLWrapper {
   getImageFormats(options?: ImageFormatOptions): Readonly<ImageFormat[]>
   /** A new sampler. */
   createSampler(options?: SamplerOptions): CLSampler
+  /** A promise of the error `ERR_CL_DEVICE_LOST`, once that is so. It never rejects, and keeps no process alive. */
+  readonly lost: Promise<CLError>
   /** Calls `listener` for each new notification. Gives a function that removes it. */
   onNotification(listener: (notification: ContextNotification) => void): () => void
   /** Calls `listener` when an allocation is about to fail, so that a pool can release what it holds. Gives a function that removes it. */
@@ -639,7 +643,7 @@ export declare class CLKernel extends CLWrapper {
   /** Enqueues it. With no `args`, those of `setArg` are used. */
   launch(range: Sizes | LaunchRange, ...args: KernelArgument[]): CLEvent | undefined
   /** Runs it and waits. Host data for a pointer is uploaded. Unless the parameter is `const` or `constant`, the elements that the kernel has changed are copied back. */
-  run(range: Sizes | KernelRange, ...args: KernelArgument[]): Promise<void>
+  run(range: Sizes | RunRange, ...args: KernelArgument[]): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: KernelArgument[]): void
   /** The kernel function's name. */
@@ -1551,6 +1555,19 @@ export interface KernelRange extends CommandOptions {
   offset?: Sizes
   /** Whether to round `global` up to a multiple of `local`. The kernel must then skip the extra items. */
   roundUp?: boolean
+  /**
+   * Your word that the kernel may run in several pieces, each with its own offset. It must then use `get_global_id` and the
+   * local ids, but not `get_global_size`, `get_group_id` or `get_num_groups`. Kernels in JavaScript split by themselves.
+   */
+  split?: boolean
+}
+
+/** The work-items of a run, and how to follow it. */
+export interface RunRange extends KernelRange {
+  /** An abort rejects with `signal.reason`, and leaves host arrays as they were. Device memory keeps what was done. */
+  signal?: AbortSignal
+  /** Called as work-items end, and last with `done` equal to `total`. If it throws, the run ends with that error. */
+  onProgress?: (done: number, total: number) => void
 }
 
 /** The work-items of a launch. */
@@ -1748,7 +1765,7 @@ export type ByName<Args extends readonly unknown[], Names extends readonly strin
 export interface TypedKernel<Args extends KernelArgument[], Names extends string[]>
   extends Omit<CLKernel, 'run' | 'runSync' | 'launch' | 'setArg' | 'setArgs' | 'clone'> {
   /** Runs it and waits. */
-  run(range: Sizes | KernelRange, ...args: Args | []): Promise<void>
+  run(range: Sizes | RunRange, ...args: Args | []): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: Args | []): void
   /** Enqueues it. With no `args`, those of `setArg` are used. */
@@ -1773,5 +1790,5 @@ export interface TypedKernel<Args extends KernelArgument[], Names extends string
 /** The kernels of a program about which nothing more is known. */
 export type AnyKernels = Readonly<Record<string, CLKernel>>
 
-/** This thread's context on `selectDevice()`, made on first use and again after a release. No scope releases it. */
+/** This thread's context on `selectDevice()`, made on first use and again after a release or a loss. No scope releases it. */
 export declare function defaultContext(): CLContext

@@ -1,5 +1,5 @@
 // Lesson 5: long work. Finds the first number that, written before a text, gives a SHA-256 that starts with so many
-// zero bits. Nothing can stop a running kernel, so the work goes in short batches. Between them the program reports
+// zero bits. The search has no end that is known beforehand, so it goes in short batches. Between them the program reports
 // progress and obeys an AbortSignal; during them the event loop is free.
 
 import { createHash } from 'node:crypto'

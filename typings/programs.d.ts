@@ -71,6 +71,19 @@ export interface KernelRange extends CommandOptions {
   offset?: Sizes
   /** Whether to round `global` up to a multiple of `local`. The kernel must then skip the extra items. */
   roundUp?: boolean
+  /**
+   * Your word that the kernel may run in several pieces, each with its own offset. It must then use `get_global_id` and the
+   * local ids, but not `get_global_size`, `get_group_id` or `get_num_groups`. Kernels in JavaScript split by themselves.
+   */
+  split?: boolean
+}
+
+/** The work-items of a run, and how to follow it. */
+export interface RunRange extends KernelRange {
+  /** An abort rejects with `signal.reason`, and leaves host arrays as they were. Device memory keeps what was done. */
+  signal?: AbortSignal
+  /** Called as work-items end, and last with `done` equal to `total`. If it throws, the run ends with that error. */
+  onProgress?: (done: number, total: number) => void
 }
 
 /** The work-items of a launch. */

@@ -27,7 +27,7 @@ export type ByName<Args extends readonly unknown[], Names extends readonly strin
 export interface TypedKernel<Args extends KernelArgument[], Names extends string[]>
   extends Omit<CLKernel, 'run' | 'runSync' | 'launch' | 'setArg' | 'setArgs' | 'clone'> {
   /** Runs it and waits. */
-  run(range: Sizes | KernelRange, ...args: Args | []): Promise<void>
+  run(range: Sizes | RunRange, ...args: Args | []): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: Args | []): void
   /** Enqueues it. With no `args`, those of `setArg` are used. */
@@ -52,5 +52,5 @@ export interface TypedKernel<Args extends KernelArgument[], Names extends string
 /** The kernels of a program about which nothing more is known. */
 export type AnyKernels = Readonly<Record<string, CLKernel>>
 
-/** This thread's context on `selectDevice()`, made on first use and again after a release. No scope releases it. */
+/** This thread's context on `selectDevice()`, made on first use and again after a release or a loss. No scope releases it. */
 export declare function defaultContext(): CLContext

@@ -41,7 +41,9 @@ for (const { name, context: own } of SHAPES.slice(0, 2)) {
   })
 }
 
-test('a long depth is cut into pieces when there are too few tiles for the device', async () => {
+const hasTiles = needs(!process.env.FAULT_SMALL, 'groups for tiles')
+
+test('a long depth is cut into pieces when there are too few tiles for the device', hasTiles, async () => {
   const own = contextWith({ computeUnits: 64 })
   const kernels = await kernelsOf(() => check(own, profileOf(own).isSerial ? [13, 1031, 11] : [2, 60_001, 3]), own)
   assert.ok(kernels.includes('reduce'), String(kernels))
@@ -147,7 +149,7 @@ test('strided factors are read in place, and a bias and an activation run in the
   const product = () => x.pick([], [null, null, -2]).matmul(w.T)
   let fused
   const kernels = await kernelsOf(async () => (fused = await layer(product()).toArray()), own)
-  assert.match(String(kernels), /^(product|slicedProduct)$/)
+  assert.match(String(kernels), /^(product|slicedProduct|plainProduct)$/)
   const [left, right] = await Promise.all([x.pick([], [null, null, -2]).toArray(), w.T.toArray()])
   const offsets = await bias.toArray()
   assert.deepEqual(

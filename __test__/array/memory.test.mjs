@@ -195,3 +195,16 @@ test('a loop that keeps only a small result of each large upload frees the uploa
   }
   await same(DeviceArray.concat(totals), counting(Int32Array, 100))
 })
+
+test('the error about an array that a scope has released says so, and how to keep it', () => {
+  let [dropped, released] = []
+  scope(() => {
+    ;[dropped, released] = [0, 1].map(() => DeviceArray.zeros(context, Int32Array, 2))
+    released.release()
+  })
+  assert.throws(() => dropped.add(1), {
+    code: 'ERR_CL_RELEASED',
+    message: /scope that made it has ended.*scope\.escape/,
+  })
+  assert.throws(() => released.add(1), { message: 'add: the DeviceArray is released' })
+})

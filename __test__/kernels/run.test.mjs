@@ -6,6 +6,7 @@ import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { CLContext, scope } from '../../index.js'
+import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { context, counting, device, inChild, isPosed } from '../support/index.mjs'
 import { kernelOf } from './support.mjs'
 
@@ -243,4 +244,39 @@ test('a kernel outlives the scopes and contexts that it is used in, and ends wit
   kernel.release()
   await assert.rejects(kernel.run(1, 2, new Float32Array(1), new Float32Array(1)), { code: 'ERR_CL_RELEASED' })
   assert.equal(scope(() => [createKernel(saxpy)].map((it) => () => it.released))[0](), true)
+})
+
+test('compile builds a kernel for later launches, and leaves the arrays alone', async (t) => {
+  const own = new CLContext(device)
+  const blocking = t.mock.method(own, 'buildProgramSync')
+  const out = own.createBuffer(Float32Array, 8192)
+  const ramp = createKernel((item, it, scale) => {
+    it[item.y * item.size.x + item.x] = item.x * item.y * scale
+  })
+  await ramp.compile(out, 2)
+  const reverse = createKernel((item, it) => {
+    it[item.x] = item.groupSize.x - item.local.x
+  })
+  await reverse.compile({ global: 4, local: 2 }, out)
+  assert.ok((await out.read()).every((value) => value === 0))
+  for (const range of [3, 8192, [64, 128]]) ramp.launch(range, out, 3)
+  reverse.launch({ global: 4, local: 2 }, out)
+  assert.deepEqual((await out.read()).subarray(0, 4), Float32Array.of(2, 1, 2, 1))
+  assert.equal(blocking.mock.callCount(), 0)
+  await assert.rejects(ramp.compile(out), /is missing/)
+})
+
+test('a kernel with a private array runs where groups are at most 64 deep', needsFaults, async () => {
+  const work = async () => {
+    const out = new Int32Array(256)
+    const kernel = require('opencl-napi/kernel').createKernel((t, it) => {
+      const own = new Int32Array(64)
+      own[t.z % 64] = t.z
+      it[t.z] = own[t.z % 64] + own[(t.z + 1) % 64]
+    })
+    await kernel.run([1, 1, 256], out)
+    await kernel.run(256, new Int32Array(1))
+    return Array.from(out)
+  }
+  assert.deepEqual(await inChild(work, { env: faultEnv({ quirks: ['small'] }) }), Array.from(counting(Int32Array, 256)))
 })

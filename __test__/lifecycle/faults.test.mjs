@@ -90,7 +90,7 @@ test('a command that fails in the driver rejects its promise, or else the next w
       const [books, context] = [require('./__test__/support/books.cjs'), new cl.CLContext()]
       const [buffer, into] = [context.createBuffer(Int8Array.of(1)), Int8Array.of(9)]
       books.failEvents(1)
-      await assert.rejects(buffer.read({ into }), { code: 'CL_OUT_OF_RESOURCES', message: /context is lost/ })
+      await assert.rejects(buffer.read({ into }), { code: 'CL_OUT_OF_RESOURCES', message: /out of memory/ })
       const [untouched] = into
       books.failEvents(1)
       buffer.fill(2)

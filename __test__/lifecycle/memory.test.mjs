@@ -61,7 +61,8 @@ test('a driver that is out of memory is asked again, and then reported with the 
       return `${error.code} ${error.message}`
     }
   }
-  const env = (action) => faultEnv({ call: 'clCreateBuffer', status: -4, action })
+  // The first buffer is the one with which the context tests its device.
+  const env = (action) => faultEnv({ call: 'clCreateBuffer', nth: 2, status: -4, action })
   assert.equal(await inChild(allocate, { env: env('fail') }), 64)
   assert.match(
     await inChild(allocate, { env: env('keep-failing') }),

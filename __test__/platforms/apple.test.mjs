@@ -8,9 +8,9 @@ import { test } from 'node:test'
 import { findBinary } from '../../dist/binary.js'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { folderOf } from '../support/files.mjs'
-import { driver, inChild, isPosed, node } from '../support/index.mjs'
+import { driver, inChild, node } from '../support/index.mjs'
 
-const posed = driver === 'pocl' || isPosed ? needsFaults : { skip: 'the pose is made for PoCL' }
+const posed = driver === 'pocl' || process.env.FAULT_APPLE ? needsFaults : { skip: 'the pose is made for PoCL' }
 const asApple = (...quirks) => ({ ...faultEnv({ apple: true, quirks }), OPENCL_DEVICE: '' })
 
 test('a driver that answers CL_INVALID_VALUE for a type that it lacks still lists its devices', posed, async () => {

@@ -58,18 +58,7 @@ static word create_program_without_doubles(word *a) {
 }
 
 /* An Intel Mac's CPU runs a kernel that has a barrier only in groups of one. */
-static int needs_groups_of_one(word kernel) {
-  word program = 0;
-  size_t size = 0;
-  if (!is_intel_mac()) return 0;
-  call_driver(ID_clGetKernelInfo, (word[14]){kernel, 0x1194, sizeof program, (word)&program});
-  call_driver(ID_clGetProgramInfo, (word[14]){program, 0x1164, 0, 0, (word)&size});
-  char *source = calloc(size + 1, 1);
-  call_driver(ID_clGetProgramInfo, (word[14]){program, 0x1164, size, (word)source});
-  int has_barrier = strstr(source, "barrier(") != 0;
-  free(source);
-  return has_barrier;
-}
+static int needs_groups_of_one(word kernel) { return is_intel_mac() && has_barrier(kernel); }
 
 static word launch(word *a) {
   const size_t *local = (size_t *)a[5];

@@ -1,5 +1,5 @@
 // Talks to the fault driver from the process that has it loaded. Each function gives its books:
-// `{ live, badReleases, failed, calls: { clCreateBuffer: 3, ... } }`.
+// `{ live, badReleases, failed, longestLaunch, calls: { clCreateBuffer: 3, ... } }`.
 
 const { getPlatforms } = require('../../index.js')
 
@@ -12,6 +12,8 @@ exports.strike = (nth) => order(0xf1000000 + nth)
 exports.failEvents = (count) => order(0xf2000000 + count)
 /** Has the next launches, fills and copies fail as on AMD's driver, where only their own events show it. */
 exports.loseCommands = (count) => order(0xf4000000 + count)
+/** Resets the device, which ends all contexts that there are. */
+exports.reset = () => order(0xf5000000)
 /** Sends the latest context a notification, from another thread. */
 exports.notify = () => order(0xf3000000)
 

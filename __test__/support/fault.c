@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef uintptr_t word;
@@ -69,18 +70,26 @@ static word lost[64];
 static const char *only, *action, *failed = "", *quirks;
 static int status;
 static void (*notify)(const char *, const void *, size_t, void *);
-static void *notify_data;
+static void *notify_data, *library;
 
 static const char *setting(const char *name, const char *fallback) { return getenv(name) ? getenv(name) : fallback; }
 
+static word call_driver(int id, word *a) {
+  return table[id].real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
+}
+
+#include "reset.h"
+#include "small.h"
+
 __attribute__((constructor)) static void start(void) {
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
+  library = dlopen("libOpenCL.so.1", RTLD_NOW);
   for (int id = 0; id < COUNT; id++) table[id].real = (function)dlsym(library, table[id].name);
   only = getenv("FAULT_CALL");
   action = setting("FAULT_ACTION", "fail");
   quirks = setting("FAULT_QUIRKS", "");
   countdown = atol(setting("FAULT_NTH", "0"));
   status = atoi(setting("FAULT_STATUS", "-9001"));
+  watchdog_ms = atof(setting("FAULT_WATCHDOG_MS", "0"));
 }
 
 static void note(word handle, int is_new) {
@@ -110,8 +119,9 @@ static word obey(uint32_t code, char *out, size_t *size) {
   if (code >> 24 == 0xF1) countdown = code & 0xFFFFFF, failed = "";
   if (code >> 24 == 0xF2) failing_events = code & 0xFFFFFF;
   if (code >> 24 == 0xF4) commands_to_lose = code & 0xFFFFFF;
-  char *end = out + sprintf(out, "{\"live\":%ld,\"badReleases\":%ld,\"failed\":\"%s\",\"calls\":{\"\":0", live_count,
-                            bad_releases, failed);
+  if (code >> 24 == 0xF5) reset_device();
+  char *end = out + sprintf(out, "{\"live\":%ld,\"badReleases\":%ld,\"failed\":\"%s\",\"longestLaunch\":%.0f,\"calls\":{\"\":0",
+                            live_count, bad_releases, failed, longest_launch_ms);
   for (int id = 0; id < COUNT; id++) end += sprintf(end, ",\"%s\":%ld", table[id].name, table[id].calls);
   *size = end + sprintf(end, "}}") - out;
   pthread_mutex_unlock(&lock);
@@ -128,6 +138,7 @@ static word *find_lost(word event) {
 static void add_quirks(int id, word *a) {
   uint32_t code = a[1];
   void *out = (void *)a[3];
+  if (is_small()) shrink_limits(id, a);
   if (id == ID_clGetDeviceInfo && out && code == 0x1035 && strstr(quirks, "discrete")) *(uint32_t *)out = 0;
   if (id == ID_clGetDeviceInfo && out && code == 0x101F && strstr(quirks, "huge")) *(uint64_t *)out = (1ull << 60) + 1;
   if (id == ID_clGetPlatformInfo && out && code == 0x0902 && strstr(quirks, "nvidia")) memcpy(out, "NVIDIA", 6);
@@ -140,10 +151,6 @@ static void add_quirks(int id, word *a) {
     *(int32_t *)out = -5;
   }
   if (id == ID_clGetEventInfo && code == 0x11D3 && *(int32_t *)out == 0 && find_lost(a[0])) *(int32_t *)out = -59;
-}
-
-static word call_driver(int id, word *a) {
-  return table[id].real(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
 }
 
 #ifdef APPLE
@@ -168,12 +175,15 @@ static word forward(int id, word *a) {
   if (id == ID_clGetPlatformInfo && (uint32_t)a[1] >= 0xF0000000) return obey(a[1], (char *)a[3], (size_t *)a[4]);
   if (id == ID_clGetKernelArgInfo && strstr(quirks, "no-signatures")) return (word)-19;
   if (id == ID_clSetEventCallback && strstr(quirks, "no-callbacks")) return 0;
+  if (id == ID_clEnqueueNDRangeKernel && is_small() && refusal_of_launch(a)) return (word)refusal_of_launch(a);
+  if (is_about_dead(id, a)) return answer_for_dead(id, a);
 
   pthread_mutex_lock(&lock);
   table[id].calls++;
   int is_struck = countdown > 0 && (!only || !strcmp(only, table[id].name)) && --countdown == 0;
   if (is_struck) failed = table[id].name;
   if (is_struck && !strcmp(action, "keep-failing")) countdown = 1;
+  if (is_struck && !strcmp(action, "reset")) reset_device(), is_struck = 0;
   pthread_mutex_unlock(&lock);
   if (is_struck && !strcmp(action, "crash")) signal(SIGSEGV, SIG_DFL), raise(SIGSEGV);
   if (is_struck && !strcmp(action, "sleep")) usleep(1000 * atol(setting("FAULT_MS", "60000"))), is_struck = 0;
@@ -183,6 +193,7 @@ static word forward(int id, word *a) {
   else if (is_struck && (kind == CREATE || kind == MAP)) return *(int32_t *)placed = status, 0;
   else if (is_struck) return kind == SVM_ALLOC ? 0 : (word)status;
 
+  if (id == ID_clReleaseContext) replace_context(a[0], 0);
   if (id == ID_clReleaseEvent && find_lost(a[0])) *find_lost(a[0]) = 0;
   int can_be_lost = id == ID_clEnqueueNDRangeKernel || id == ID_clEnqueueFillBuffer || id == ID_clEnqueueCopyBuffer;
   word result = can_be_lost && commands_to_lose > 0 ? lose_command(id, a) : pass_on(id, a);
@@ -193,6 +204,8 @@ static word forward(int id, word *a) {
   if (kind == MAP && result && a[8]) note(*(word *)a[8], 1);
   if (id == ID_clEnqueueUnmapMemObject && is_ok && !is_struck && a[5]) note(*(word *)a[5], 1);
   for (uint32_t i = 0; id == ID_clCreateSubDevices && is_ok && i < (uint32_t)a[2]; i++) note(((word *)a[3])[i], 1);
+  if (id == ID_clEnqueueNDRangeKernel && is_ok && placed && watchdog_ms > 0) time_launch(*(word *)placed);
+  if (id == ID_clCreateContext) replace_context(0, result);
   if (id == ID_clCreateContext) notify = (void *)a[3], notify_data = (void *)a[4];
   if (kind == PLAIN && is_ok) add_quirks(id, a);
   return is_struck ? (word)status : result;

@@ -11,8 +11,11 @@ import { fileURLToPath } from 'node:url'
 export const needsFaults = { skip: process.platform === 'linux' ? false : 'the fault driver runs on Linux alone' }
 
 function build(flags) {
-  const [source, header] = ['fault.c', 'apple.h'].map((name) => fileURLToPath(new URL(name, import.meta.url)))
-  const inputs = [readFileSync(source), readFileSync(header), flags].join()
+  const files = ['fault.c', 'apple.h', 'reset.h', 'small.h'].map((name) =>
+    fileURLToPath(new URL(name, import.meta.url)),
+  )
+  const [source] = files
+  const inputs = [...files.map((file) => readFileSync(file)), flags].join()
   const name = createHash('sha256').update(inputs).digest('hex').slice(0, 16)
   const library = fileURLToPath(new URL(`../../.cache/fault/${name}.so`, import.meta.url))
   if (!existsSync(library)) {
@@ -39,9 +42,11 @@ function build(flags) {
 /**
  * The environment variables that put it between the addon and the real driver.
  * - `call`, `nth`: strikes the nth call of that function, or of any. With `call` alone, the first.
- * - `action`: 'fail' (with `status`), 'keep-failing', 'sleep' (for `ms`) or 'crash'.
+ * - `action`: 'fail' (with `status`), 'keep-failing', 'sleep' (for `ms`), 'reset' or 'crash'.
  * - `quirks`: any of 'discrete' (the device has memory of its own), 'huge' (2^60 + 1 bytes of it),
- *   'nvidia' (the platform's name begins with that), 'no-signatures' and 'no-callbacks'.
+ *   'nvidia' (the platform's name begins with that), 'no-signatures' and 'no-callbacks', and those of reset.h and
+ *   small.h. Where the whole suite runs with small limits, it always has 'small'.
+ * - `watchdog`: it resets the device when a launch has run for so many milliseconds; see reset.h.
  * - `only12`: it has the functions of OpenCL 1.2, and that version too unless there is the quirk 'newer-driver'.
  * - `apple`: it makes PoCL pose as Apple's driver; see apple.h. This is the default where the whole suite runs that way.
  */
@@ -53,6 +58,7 @@ export function faultEnv({
   ms = 60_000,
   quirks = [],
   only12,
+  watchdog = 0,
   apple = Boolean(process.env.FAULT_APPLE),
 } = {}) {
   return {
@@ -62,6 +68,7 @@ export function faultEnv({
     FAULT_ACTION: action,
     FAULT_STATUS: String(status),
     FAULT_MS: String(ms),
-    FAULT_QUIRKS: quirks.join(),
+    FAULT_WATCHDOG_MS: String(watchdog),
+    FAULT_QUIRKS: [...quirks, ...(process.env.FAULT_SMALL ? ['small'] : [])].join(),
   }
 }

@@ -26,7 +26,7 @@ const known = {
 export const driver = Object.keys(known).find((name) => known[name].test(platformName)) ?? platformName
 
 /** Whether the test library makes another driver pose as this one. */
-export const isPosed = Boolean(process.env.FAULT_APPLE)
+export const isPosed = Boolean(process.env.FAULT_APPLE || process.env.FAULT_SMALL)
 /** Wine passes OpenCL calls on to this machine's driver, which sees neither a Windows process's variables nor its paths. */
 export const isWine = process.platform === 'win32' && Boolean(process.env.WINEPREFIX)
 /** Wine's OpenCL library has only the functions of version 1.2, whatever the device could do. */

@@ -4,6 +4,10 @@ const { contextBridge, ipcRenderer } = require('electron')
 
 contextBridge.exposeInMainWorld('opencl', {
   systemInfo: () => ipcRenderer.invoke('opencl:system-info'),
-  /** @param {string} id */
-  draw: (id) => ipcRenderer.invoke('opencl:draw', id),
+  usage: () => ipcRenderer.invoke('opencl:usage'),
+  /** @type {(id: string, side: number) => Promise<unknown>} */
+  draw: (id, side) => ipcRenderer.invoke('opencl:draw', id, side),
+  cancel: () => ipcRenderer.send('opencl:cancel'),
+  /** @param {(share: number) => void} listener */
+  onProgress: (listener) => void ipcRenderer.on('opencl:progress', (_event, share) => listener(share)),
 })

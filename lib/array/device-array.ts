@@ -275,10 +275,10 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The elements in row-major order, in `into`, which has the array's type; for `Half`, it may be a `Float16Array` too. */
   toArray<
     D extends T extends HalfArray ? Float32Array | ArrayBufferView : T extends BoolArray ? Uint8Array : PartOf<T>,
-  >(options: { into: D }): Promise<D>
+  >(options: { into: D; signal?: AbortSignal }): Promise<D>
   /** The elements in row-major order, in a new typed array. `Half` gives a `Float32Array`, and a complex type two numbers for each element. */
-  toArray(options?: { into?: undefined }): Promise<HostArrayOf<T>>
-  toArray(options?: { into?: unknown }): Promise<unknown> {
+  toArray(options?: { into?: undefined; signal?: AbortSignal }): Promise<HostArrayOf<T>>
+  toArray(options?: { into?: unknown; signal?: AbortSignal }): Promise<unknown> {
     return callAwaited(this, 'toArray', arguments, ANY_TYPE.upToOne, reading.toArray, options)
   }
 
@@ -292,9 +292,9 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return callAwaited(this, 'at', arguments, ANY_TYPE.many, reading.at, position)
   }
 
-  /** Builds the kernels that the array needs, computes and stores it, and waits for that. The promise gives this same array. */
-  ready(): Promise<this> {
-    return callAwaited(this, 'ready', arguments, ANY_TYPE.none, reading.ready).then(() => this)
+  /** Builds the kernels that the array needs, computes and stores it, and waits for that. The promise gives this same array. An abort stops the work, and a later call does it again. */
+  ready(options?: { signal?: AbortSignal }): Promise<this> {
+    return callAwaited(this, 'ready', arguments, ANY_TYPE.upToOne, reading.ready, options).then(() => this)
   }
 
   /**

@@ -28,11 +28,14 @@ export interface Profile extends Target {
   readonly sharesHostMemory: boolean
   /** The name of the tile that every tiled product must use, so that tests can reach each one. */
   readonly tile?: string
+  /** How many times more effort all work is taken to need, so that tests can have short work run in pieces. */
+  readonly slowness?: number
 }
 
 /** The work-items in a group, unless the device is serial. */
 export const GROUP = 256
 
+const LONE_ITEMS_PER_UNIT = 8
 const LEAST_LOCAL_BYTES = 32 * 1024
 /** Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, so its runs stay well below that. */
 const LLVMPIPE_RUN = 4096
@@ -42,7 +45,9 @@ const known = new Map<string, Profile>()
 /** Devices that are alike get the same object, so that it can be a key. `facts` replace the device's own. */
 export function profileOf(device: CLDevice, facts?: Partial<Profile>): Profile {
   const target = targetOf([device])
-  const lacksGroups = device.maxWorkGroupSize < GROUP || device.localMemSize < LEAST_LOCAL_BYTES
+  const lacksGroups =
+    Math.min(device.maxWorkGroupSize, device.maxWorkItemSizes[0] ?? 1) < GROUP ||
+    device.localMemSize < LEAST_LOCAL_BYTES
   const capability = /NVIDIA/.test(device.platform.name) ? (device.computeCapabilityMajorNv ?? 0) : 0
   const profile = {
     ...target,
@@ -64,6 +69,14 @@ export function profileOf(device: CLDevice, facts?: Partial<Profile>): Profile {
   const key = JSON.stringify(profile)
   if (!known.has(key)) known.set(key, profile)
   return known.get(key) as Profile
+}
+
+/** Whether the driver may allow a kernel only smaller groups than the device's. NVIDIA's never does, and serial kernels have none. */
+export const mayRefuseGroups = ({ isSerial, hasWarps }: Profile): boolean => !isSerial && !hasWarps
+
+/** The same device for kernels of lone work-items, of which a GPU's compute unit runs many at once. */
+export function withoutGroups(profile: Profile): Profile {
+  return { ...profile, isSerial: true, computeUnits: LONE_ITEMS_PER_UNIT * profile.computeUnits, tile: undefined }
 }
 
 /** Whether sums of floats are kept in doubles, as on a CPU. Other devices keep them in pairs of floats. */

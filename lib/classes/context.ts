@@ -3,12 +3,14 @@
 import type * as api from '../../index'
 import { guarded, internal } from '../core/addon'
 import { mismatch } from '../core/checks'
+import { readCached } from '../core/info'
 import { storeOf } from '../core/store'
 import { checkLive } from '../core/wrapper'
 import type { Half } from './half'
 
 const createContext = guarded('createContext', internal.createContext)
 const followNotifications = guarded('onNotification', internal.followNotifications)
+const awaitLoss = guarded('lost', internal.awaitLoss)
 
 // These are loaded on first use, to keep the import quick.
 const builds = (): typeof import('../programs') => require('../programs')
@@ -25,6 +27,12 @@ class CLContext {
   constructor(target?: api.CLDevice | readonly api.CLDevice[] | api.CLPlatform, options?: api.ContextOptions) {
     // biome-ignore lint/correctness/noConstructorReturn: napi-rs's constructor would wrap `globalThis` if called without `new`.
     return Object.setPrototypeOf(createContext(target, options), new.target.prototype)
+  }
+
+  /** A promise of the error `ERR_CL_DEVICE_LOST`, once that is so. It never rejects, and keeps no process alive. */
+  get lost(): Promise<api.CLError> {
+    const context = this as unknown as api.CLContext
+    return readCached(context, 'lost', () => awaitLoss(context)) as Promise<api.CLError>
   }
 
   /** Calls `listener` for each new notification. Gives a function that removes it. */

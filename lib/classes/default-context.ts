@@ -7,6 +7,6 @@ import { CLContext } from './index'
 let shared: api.CLContext | undefined
 
 export function defaultContext(): api.CLContext {
-  if (!shared || shared.released) shared = scope.escape(new CLContext())
+  if (!shared || shared.released || shared.isLost) shared = scope.escape(new CLContext())
   return shared
 }

@@ -24,6 +24,10 @@ const NULL = 2
 const VECTOR = 3
 const BIGINT = 4
 
+// What a launch says in place of its steps for each work-item: that loops make them unknown, or that it must run whole.
+export const UNKNOWN_STEPS = 0
+export const INDIVISIBLE = -1
+
 /** A vector of four lanes takes the most numbers. */
 const LONGEST_ARGUMENT = 6
 
@@ -44,13 +48,15 @@ export class Batch {
     return this.numbers[0] as number
   }
 
-  addLaunch(kernel: Keyed, global: number, local: number, args: readonly BatchArgument[]): void {
-    const numbers = this.withRoomFor(5 + LONGEST_ARGUMENT * args.length)
+  /** By the `steps` of each work-item, the addon decides whether to run the launch in pieces. */
+  addLaunch(kernel: Keyed, global: number, local: number, steps: number, args: readonly BatchArgument[]): void {
+    const numbers = this.withRoomFor(6 + LONGEST_ARGUMENT * args.length)
     let end = this.end
     numbers[end++] = LAUNCH
     numbers[end++] = kernel.key
     numbers[end++] = global
     numbers[end++] = local
+    numbers[end++] = steps
     numbers[end++] = args.length
     for (let index = 0; index < args.length; index++) {
       const arg = args[index] as BatchArgument
@@ -94,12 +100,12 @@ export class Batch {
   }
 
   /** Enqueues the commands on the context's queue, and forgets them. `isAwaited` says that `finishArrays` comes next. */
-  run(context: api.CLContext, isAwaited: boolean): void {
+  run(context: api.CLContext, isAwaited: boolean, control?: object): void {
     const { numbers, end, launchCount } = this
     this.end = 1
     this.launchCount = 0
     numbers[0] = 0
-    if (end > 1) runBatch(context, numbers, end, launchCount, isAwaited)
+    if (end > 1) runBatch(context, numbers, end, launchCount, isAwaited, control)
   }
 
   private addNumbers(command: readonly number[]): void {

@@ -53,3 +53,17 @@ export function idForWrapper(scope: Scope | undefined): number {
 export function outsideScopes<R>(work: () => R): R {
   return currentScope() ? scopeStorage.run(undefined as never, work) : work()
 }
+
+let releasingScopes = 0
+
+/** Whether the running code was called by a scope that releases its members. */
+export const isScopeReleasing = (): boolean => releasingScopes > 0
+
+export function releaseForScope(member: Member): void {
+  releasingScopes++
+  try {
+    member.release()
+  } finally {
+    releasingScopes--
+  }
+}

@@ -2,11 +2,13 @@
 // whatever is not listed here can change without a look at either.
 
 export { guarded, internal, keepingFailures, quietly } from './addon'
-export { Batch, type BatchArgument, keyOf } from './batch'
+export { Batch, type BatchArgument, INDIVISIBLE, keyOf, UNKNOWN_STEPS } from './batch'
 export { bytesOf, checkOptions, flag, isRecord, mismatch, some, text, toPath, unknownOption, whole } from './checks'
-export { joinCurrentScope, OUTLIVES_SCOPE, outsideScopes } from './current-scope'
+export { checkFollowing, checkSignal, unlessAborted } from './control'
+export { isScopeReleasing, joinCurrentScope, OUTLIVES_SCOPE, outsideScopes } from './current-scope'
 export { rejecting } from './errors'
-export { LAUNCH_KEYS, RUN_KEYS } from './launch'
+export { inNextTurn } from './event-loop'
+export { LAUNCH_KEYS, RUN_KEYS, SYNC_KEYS } from './launch'
 export { LazyProgram } from './lazy-program'
 export { allocate } from './runtime'
 export { type Store, storeOf } from './store'

@@ -3,6 +3,12 @@
 import type { CLBuffer, CLContext, CLDevice, CLEvent, CLKernel, CLProgram, ContextOptions, KernelParameter, CommandType, HostData, SystemInfo } from '../../index'
 
 export interface Internal {
+  /** Says that every launch of the kernel may run in pieces, and that a work-item takes about so many `steps`, or 0 if that is not known. */
+  allowPieces(kernel: CLKernel, steps: number): void
+  /** A promise of the context's loss, which keeps neither the context nor the process alive. */
+  awaitLoss(context: CLContext): Promise<Error>
+  /** Calls `listener` once, when more than `done` work-items are done, or the addon has let go of the launch. */
+  awaitProgress(control: object, done: number, listener: () => void): void
   /** The driver's binary for each device. */
   binaries(program: CLProgram): Promise<Uint8Array[]>
   binariesSync(program: CLProgram): Uint8Array[]
@@ -10,6 +16,8 @@ export interface Internal {
   buildSync(context: CLContext, request: BuildRequest): CLProgram
   /** The user's folder for caches. */
   cacheFolder(): string | undefined
+  /** Stops the launches that were given this control. Gives false if their results have begun to reach the host. */
+  cancel(control: object): boolean
   /** Throws if the wrapper has been released. */
   checkLive(wrapper: object): void
   /** The class of a wrapper; `undefined` for anything else. */
@@ -17,6 +25,7 @@ export interface Internal {
   /** Releases the members of a scope that have been collected, and gives the others. */
   closeScope(id: number): object[]
   createContext(target: unknown, options?: ContextOptions): CLContext
+  createControl(): object
   /** All that the info table adds to the typings. */
   declareInfo(): Declaration[]
   /** A value's kind in words, for messages. */
@@ -50,15 +59,17 @@ export interface Internal {
   libraryVersion(): number
   /** A function that gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments, or says what is wrong with them. To save a second call, it does the work of `endCall` too. */
   packedLauncher(): (packed: ArrayBuffer) => false | undefined
+  /** The work-items that are done, and those of the whole launch. */
+  progressOf(control: object): [number, number]
   /** The answer to the row `index` of the wrapper's class. With `fresh`, the driver is asked again. */
   readInfo(wrapper: object, index: number, fresh: boolean, allowsBigint: boolean): unknown
   /** The driver's bytes for any query. */
   readRawInfo(wrapper: object, code: number): Uint8Array
   /** Releases a wrapper with all that it owns, and gives those of them that JavaScript can still reach. */
   release(wrapper: object): object[]
-  run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): Promise<void>
-  /** Runs the commands in `numbers` from 1 up to `end` on the default queue, and leaves in `numbers[0]` how many have succeeded. `isAwaited` says that `finishArrays` comes next, whose marker is then sent along with the launches. */
-  runBatch(context: CLContext, numbers: Float64Array, end: number, launchCount: number, isAwaited: boolean): void
+  run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown, control?: object | undefined): Promise<void>
+  /** Runs the commands in `numbers` from 1 up to `end` on the default queue, and leaves in `numbers[0]` how many have succeeded. `isAwaited` says that `finishArrays` comes next, whose marker is then sent along with the launches. `control` can cancel the launches. */
+  runBatch(context: CLContext, numbers: Float64Array, end: number, launchCount: number, isAwaited: boolean, control?: object): void
   runSync(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): void
   /** A timer that fake timers leave alone. It does not keep the process alive. */
   setAlarm(milliseconds: number, listener: () => void): void

@@ -6,14 +6,16 @@ import { internal, realError } from './addon'
 import { flag, mismatch, unknownOption, whole } from './checks'
 import { STORE } from './store'
 
-export const RUN_KEYS = ['global', 'local', 'offset', 'roundUp', 'queue', 'waitFor']
-export const LAUNCH_KEYS = [...RUN_KEYS, 'event']
+/** The options of a range, for each way to start a kernel. A `CLKernel` also takes `split`. */
+export const SYNC_KEYS = ['global', 'local', 'offset', 'roundUp', 'queue', 'waitFor']
+export const RUN_KEYS = [...SYNC_KEYS, 'signal', 'onProgress']
+export const LAUNCH_KEYS = [...SYNC_KEYS, 'event']
 
 const MAX_ARGUMENTS = 32
 // The position of each field of `Packed`, in src/node/kernel/packed.rs.
 const [DIMENSIONS, FLAGS, GLOBAL_SIZES, LOCAL_SIZES, OFFSETS] = [0, 1, 2, 5, 8]
 const [KERNEL, QUEUE, ARGUMENT_COUNT, ARGUMENTS] = [11, 12, 13, 14]
-const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT] = [1, 2, 4, 8]
+const [HAS_LOCAL, HAS_OFFSET, ROUNDS_UP, WANTS_EVENT, MAY_SPLIT] = [1, 2, 4, 8, 16]
 const [NUMBER, WRAPPER, LOCAL, NULL] = [0, 1, 2, 3]
 
 /** The latest range, and for the usual launch its arguments too. */
@@ -62,13 +64,14 @@ export function packRange(kernel: api.CLKernel, range: unknown, keys: string[]):
     return undefined
   }
   for (const key in range) if (!keys.includes(key)) throw unknownOption(kernel.name, key, keys)
-  const { global, local, offset, roundUp, queue, waitFor, event } = range as api.LaunchRange
+  const { global, local, offset, roundUp, queue, waitFor, event, split } = range as api.LaunchRange
   packed[DIMENSIONS] = packSizes(kernel, 'global', global, GLOBAL_SIZES, 1)
   packed[FLAGS] =
     (packOptional(kernel, 'local', local, LOCAL_SIZES, 1) ? HAS_LOCAL : 0) |
     (packOptional(kernel, 'offset', offset, OFFSETS, 0) ? HAS_OFFSET : 0) |
     (flag('roundUp', roundUp, false) ? ROUNDS_UP : 0) |
-    (flag('event', event, false) ? WANTS_EVENT : 0)
+    (flag('event', event, false) ? WANTS_EVENT : 0) |
+    (flag('split', split, false) ? MAY_SPLIT : 0)
   return { queue, waitFor, event }
 }
 

@@ -11,6 +11,7 @@ import {
   type Member,
   nearestOpen,
   OUTLIVES_SCOPE,
+  releaseForScope,
   type Scope,
   scopeStorage,
 } from './current-scope'
@@ -91,7 +92,7 @@ function close(own: Scope, result: unknown): void {
     const member = members[index] as Member
     if (escaped.has(member)) continue
     if (kept.has(member)) survivors.push(member)
-    else member.release()
+    else releaseForScope(member)
   }
   const parent = nearestOpen(own.parent)
   if (parent) for (const member of survivors) join(member, parent)

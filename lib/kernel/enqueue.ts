@@ -2,7 +2,7 @@
 
 import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, TypedArray } from '../../index'
 import { LOG_BYTES, printLog } from '../compiler/js/messages'
-import { guarded, internal, outsideScopes, quietly } from '../core/extension'
+import { guarded, internal, outsideScopes, quietly, unlessAborted } from '../core/extension'
 import { isHostArray, prepareHostArrays } from './arguments'
 import { rangeOf } from './groups'
 import type { Range } from './range'
@@ -22,11 +22,13 @@ const storeChanges = guarded('run', internal.storeChanges)
 /** A `Buffer`'s own `slice` makes no copy. */
 const copyOf = (array: TypedArray): TypedArray => Uint8Array.prototype.slice.call(array)
 
-function ownArguments({ variant, context, values }: Call): unknown[] {
-  return variant.translation.parameters.map(({ slot, encode, table }) => {
+function ownArguments({ variant, context, range, values }: Call): unknown[] {
+  const { parameters, rangeParameters } = variant.translation
+  const given = parameters.map(({ slot, encode, table }) => {
     if (table) return variant.bufferOf(table, context)
     return encode ? encode(values[slot] as number) : values[slot]
   })
+  return given.concat(rangeParameters.map(({ key, axis }) => range[key][axis]))
 }
 
 /** Adds a log to `args` if the kernel has one, and gives it. The addon adds the record of checks after that. */
@@ -81,7 +83,9 @@ async function runBuilt(call: Call, kernel: CLKernel, args: unknown[]): Promise<
   try {
     await kernel.run(range, ...(args as KernelArgument[]))
   } finally {
-    if (log) await printLater(call, log)
+    const printing = log && printLater(call, log)
+    // After an abort, the log waits for a piece that is still running.
+    if (!call.range.given.signal?.aborted) await printing
   }
 }
 
@@ -97,7 +101,7 @@ export async function run(call: Call, usesDevice: boolean): Promise<void> {
   const copies = new Map(args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, copyOf(array)]))
   const written = new Set(args.filter((_, index) => parameters[index]?.array?.isWritten) as TypedArray[])
   const originals = [...written].map((array) => ({ array, before: copyOf(copies.get(array) as TypedArray) }))
-  await variant.build(context)
+  await unlessAborted(variant.build(context), call.range.given.signal)
   try {
     await runBuilt(
       call,

@@ -30,15 +30,16 @@ export function rangeOf(call: Call): LaunchRange {
   const { name, variant, context, range } = call
   if (!choosesGroups(call)) return range.given
   const { bytes, usesGroups } = variant.translation
-  const { type, maxWorkGroupSize } = (range.given.queue ?? context.queue).device
+  const { device } = range.given.queue ?? context.queue
   const onStack = Math.min(MAX_GROUP_ARRAYS / bytes.private, MAX_GROUP_VARIABLES / bytes.variables)
-  const most = type === 'cpu' ? Math.max(Math.floor(onStack), 1) : Infinity
+  const most = device.type === 'cpu' ? Math.max(Math.floor(onStack), 1) : Infinity
   if (range.local && range.local[0] * range.local[1] * range.local[2] <= most) return range.given
   if (range.local && usesGroups) {
     const need = `${bytes.private + bytes.variables} bytes of arrays and variables in each work-item`
     throw new RangeError(`${name}: with ${need}, a group on a CPU may have ${most} work-items; give a smaller local`)
   }
   // A kernel that does not use its group cannot tell that it has a smaller one than was asked for.
-  const local = groupFor(range, Math.min(most, maxWorkGroupSize, USUAL_GROUP))
+  const { workGroupSize } = variant.kernelIn(context).getWorkGroupInfo(device)
+  const local = groupFor(range, Math.min(most, workGroupSize, USUAL_GROUP), device.maxWorkItemSizes)
   return { ...range.given, global: range.global.slice(0, range.dimensions), local: local.slice(0, range.dimensions) }
 }

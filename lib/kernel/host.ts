@@ -122,4 +122,6 @@ export function runOnHost(call: HostCall, range: Range, args: readonly unknown[]
   } finally {
     for (const writeBack of writeBacks) writeBack()
   }
+  const total = range.global[0] * range.global[1] * range.global[2]
+  range.given.onProgress?.(total, total)
 }

@@ -10,7 +10,18 @@ import { translate } from '../compiler/js/translate'
 import { Variants } from '../compiler/js/variants'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { type Target, targetOf, USUAL_TARGET } from '../compiler/target'
-import { checkOptions, flag, LAUNCH_KEYS, mismatch, RUN_KEYS, text } from '../core/extension'
+import {
+  checkFollowing,
+  checkOptions,
+  flag,
+  inNextTurn,
+  isRecord,
+  LAUNCH_KEYS,
+  mismatch,
+  RUN_KEYS,
+  SYNC_KEYS,
+  text,
+} from '../core/extension'
 import { type Facts, factsOf, isLender, knownFacts } from './arguments'
 import * as enqueue from './enqueue'
 import { runOnHost } from './host'
@@ -25,6 +36,8 @@ const OPTIONS = ['uses', 'context', 'precision', 'checks', 'fallback', 'name']
 const HOST = { ...USUAL_TARGET, isForHost: true }
 /** `source` has no range, and shows the code for one of up to 2^20 work-items in each dimension. */
 const USUAL_SIZE_CLASSES = packSizeClasses(2 ** 20, 2 ** 20, 2 ** 20)
+/** `compile` without a range prepares for ranges of these sizes, which stand for their size classes. */
+const USUAL_RANGES = [[1], [2 ** 20], [2 ** 21], [2 ** 20, 2 ** 20], [1, 2 ** 20]]
 
 const targets = new WeakMap<CLContext, Target>()
 let hasWarned = false
@@ -81,6 +94,7 @@ export class ScriptKernel {
 
   async run(givenRange: unknown, ...args: unknown[]): Promise<void> {
     const range = readRange(this.name, givenRange, RUN_KEYS)
+    checkFollowing(this.name, range.given)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (!context) return this.#onHost(range, args, signature, USUAL_TARGET)
@@ -88,8 +102,23 @@ export class ScriptKernel {
     return enqueue.run(this.#callOf(range, signature, context), usesDevice)
   }
 
+  async compile(...given: unknown[]): Promise<void> {
+    const [first, ...rest] = given
+    const hasRange = isRecord(first) && 'global' in first && rest.length >= this.#counts.least
+    const args = hasRange ? rest : given
+    for (const sizes of hasRange ? [first] : USUAL_RANGES) {
+      const range = readRange(this.name, sizes, [...RUN_KEYS, 'event'])
+      const signature = this.#signatureOf(args)
+      const context = this.#contextOrHost(signature, range)
+      const variant = this.#variantOf(signature, context ? targetIn(context) : USUAL_TARGET, range)
+      // A translation takes some milliseconds, so the event loop gets a turn after each.
+      await new Promise<void>(inNextTurn)
+      if (context) await variant.build(context)
+    }
+  }
+
   runSync(givenRange: unknown, ...args: unknown[]): void {
-    const range = readRange(this.name, givenRange, RUN_KEYS)
+    const range = readRange(this.name, givenRange, SYNC_KEYS)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (context) enqueue.runSync(this.#callOf(range, signature, context))
@@ -113,7 +142,7 @@ export class ScriptKernel {
   }
 
   runOnHost(range: unknown, ...args: unknown[]): void {
-    this.#onHost(readRange(this.name, range, RUN_KEYS), args, this.#signatureOf(args), HOST)
+    this.#onHost(readRange(this.name, range, SYNC_KEYS), args, this.#signatureOf(args), HOST)
   }
 
   source(...args: unknown[]): string {

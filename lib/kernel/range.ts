@@ -1,7 +1,7 @@
 // The range of a call, as far as the translation and a run on the host depend on it.
 
 import { types } from 'node:util'
-import type { LaunchRange } from '../../index'
+import type { LaunchRange, RunRange } from '../../index'
 import { packSizeClasses } from '../compiler/js/inputs'
 import { INT_MOST, USUAL_MOST } from '../compiler/js/types'
 import { flag, mismatch, unknownOption, whole } from '../core/extension'
@@ -19,7 +19,7 @@ export interface Range {
   /** The size classes of the three dimensions, as `Grid` has them. */
   readonly sizeClasses: number
   /** The options as they were given. */
-  readonly given: LaunchRange
+  readonly given: LaunchRange & RunRange
 }
 
 /** Nearly every GPU has groups of this size. */
@@ -70,11 +70,11 @@ export function readRange(name: string, range: unknown, keys: readonly string[])
   return { dimensions, global, local, offset, isHuge: end > USUAL_MOST, sizeClasses, given }
 }
 
-/** The largest group of at most `most` work-items that divides the range, and is about as high as it is wide. */
-export function groupFor({ dimensions, global }: Range, most: number): Three {
+/** The largest group of at most `most` work-items and `sides` that divides the range, and is about as high as it is wide. */
+export function groupFor({ dimensions, global }: Range, most: number, sides: readonly number[] = []): Three {
   let left = most
   return global.map((size, axis) => {
-    let side = Math.floor(left ** (1 / Math.max(dimensions - axis, 1)) + 1e-9)
+    let side = Math.min(Math.floor(left ** (1 / Math.max(dimensions - axis, 1)) + 1e-9), sides[axis] ?? Infinity)
     while (size % side !== 0) side--
     left /= side
     return side

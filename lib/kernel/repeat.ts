@@ -1,7 +1,7 @@
 // A launch that is like the last one. Working out a signature and finding its variant would cost more than the launch.
 
 import type { CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
-import { sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
+import { type RangeParameter, sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
 import { LAUNCH_KEYS } from '../core/extension'
@@ -41,12 +41,13 @@ export class Repeat {
     private readonly moves: readonly Move[],
     /** The kernel's own arguments, with gaps for the moves. */
     private readonly template: readonly unknown[],
+    private readonly rangeParameters: readonly RangeParameter[],
   ) {}
 
   /** There is none unless all arguments are numbers or device memory, and any range can go to the driver as it is. */
   static of(call: Call, args: readonly unknown[]): Repeat | undefined {
     const { name, variant, context, range, values } = call
-    const { parameters, logs } = variant.translation
+    const { parameters, rangeParameters, logs } = variant.translation
     const kinds = args.map((arg) => (typeof arg === 'number' ? typeOfNumber(arg) : knownFacts(arg)))
     if (kinds.includes(undefined) || logs.length > 0 || range.isHuge || choosesGroups(call)) return undefined
     // An array's length and shape follow it among the values.
@@ -76,6 +77,7 @@ export class Repeat {
       kinds as (Type | Facts)[],
       moves.filter(({ from }) => from >= 0),
       template,
+      rangeParameters,
     )
   }
 
@@ -99,6 +101,10 @@ export class Repeat {
       // The addon would ask an array for its buffer too, but only on its slow path.
       if (use && isLender(arg)) own[to] = arg[TO_BUFFER](use)
       else own[to] = encode ? encode(arg as number) : (arg as KernelArgument)
+    }
+    if (this.rangeParameters.length > 0) {
+      const whole = readRange(this.name, range, LAUNCH_KEYS)
+      for (const { key, axis } of this.rangeParameters) own.push(whole[key][axis] as number)
     }
     return this.kernel.launch(range, ...own)
   }

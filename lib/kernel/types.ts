@@ -10,6 +10,7 @@ import type {
   ElementsOf,
   KernelRange,
   LaunchRange,
+  RunRange,
   Sizes,
   TypedArray,
 } from '../../index'
@@ -88,7 +89,11 @@ export interface Kernel<Parameters extends unknown[] = unknown[]> {
   /** Whether it has been released. */
   readonly released: boolean
   /** Runs it once for each work-item, and waits. Typed arrays are uploaded, and those that it writes are copied back. */
-  run(range: Sizes | KernelRange, ...args: Arguments<Parameters>): Promise<void>
+  run(range: Sizes | Omit<RunRange, 'split'>, ...args: Arguments<Parameters>): Promise<void>
+  /** Builds it for such arguments off the JavaScript thread, so that no later call blocks. The arrays are left alone. */
+  compile(...args: Arguments<Parameters>): Promise<void>
+  /** The same for one range. A kernel that uses its work-group needs this, since `local` goes into its code. */
+  compile(range: KernelRange, ...args: Arguments<Parameters>): Promise<void>
   /** The same as `run`, but blocks the thread. */
   runSync(range: Sizes | KernelRange, ...args: Arguments<Parameters>): void
   /** Enqueues it, and gives its event. If an index is out of range, the next read of what it writes rejects. */

@@ -5,9 +5,10 @@ import { flagsFor } from '../compiler/flags'
 import { messageOf } from '../compiler/js/messages'
 import { digestOf, kernelName, kernelSource } from '../compiler/js/sources'
 import type { Translation } from '../compiler/js/translate'
-import { guarded, internal, LazyProgram, outsideScopes } from '../core/extension'
+import { guarded, internal, LazyProgram, outsideScopes, UNKNOWN_STEPS } from '../core/extension'
 
 const describeChecks = guarded('createKernel', internal.describeChecks)
+const allowPieces = guarded('createKernel', internal.allowPieces)
 
 /** The programs of one kernel. Variants with the same source share one. */
 export class Programs {
@@ -109,6 +110,7 @@ export class Variant {
     if (build.kernel) return build.kernel
     checkLive(this.name, this.programs)
     build.kernel = build.program.kernel(kernelName(this.name))
+    allowPieces(build.kernel, this.translation.steps ?? UNKNOWN_STEPS)
     if (this.messages.length > 0) describeChecks(build.kernel, this.id, this.messages)
     return build.kernel
   }

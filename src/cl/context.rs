@@ -11,7 +11,9 @@ use parking_lot::Mutex;
 use super::device::Device;
 use super::driver::{Serialized, call};
 use super::error::{Result, range_error, type_error};
-use super::exec::queue::{Family, Queue, QueueOptions};
+use super::exec::health::Health;
+use super::exec::queue::{self, Family, Queue, QueueOptions};
+use super::exec::scheduler::Scheduler;
 use super::host::budget::{Budget, Charge};
 use super::host::staging::Pool;
 use super::info::facts::Described;
@@ -19,7 +21,6 @@ use super::info::row::Capable;
 use super::owned::{ContextHandle, Owned, QueueHandle};
 use super::program::built::ProgramCache;
 use super::sys::*;
-use super::threads::background::Signal;
 use super::threads::callback::{self, Report, Token};
 use super::threads::signals;
 
@@ -89,12 +90,12 @@ fn check_devices(devices: &[Arc<Device>]) -> Result<&Arc<Device>> {
 }
 
 impl Context {
-    /// `signal` is raised for each notification.
+    /// The scheduler's signal is raised for each notification.
     pub fn new(
         devices: Vec<Arc<Device>>,
         memory_limit: Option<usize>,
         profiling: bool,
-        signal: Arc<Signal>,
+        scheduler: &Scheduler,
     ) -> Result<Rc<Self>> {
         let device = check_devices(&devices)?.clone();
         let mut uses_heap = false;
@@ -102,7 +103,7 @@ impl Context {
             uses_heap |= device.shares_host_memory()? || device.kind()? == CL_DEVICE_TYPE_CPU;
         }
         let notifications = Arc::new(Notifications::default());
-        let received = notifications.clone();
+        let (received, signal) = (notifications.clone(), scheduler.signal.clone());
         let token = Token::new(move |report| {
             if let Report::Notification { message, data } = report {
                 received.push(message, data);
@@ -117,6 +118,13 @@ impl Context {
             call!(clCreateContext, opencl3::context::Context::from_devices(&ids, &properties, notify, data))
         })?;
         let handle = Arc::new(Owned::new(created, Arc::new((devices.clone(), token, serialized))));
+        let for_tests = devices.iter().map(|it| queue::create_handle(&handle, it, &QueueOptions::default()));
+        let health = Health::new(
+            &handle,
+            device.name()?,
+            for_tests.collect::<Result<_>>()?,
+            scheduler.loss_handler(),
+        )?;
         Ok(Rc::new(Self {
             pool: Rc::new(Pool::new(handle.clone(), device.clone())),
             handle,
@@ -125,7 +133,7 @@ impl Context {
             profiling,
             budget: Budget::new(memory_limit, uses_heap),
             notifications,
-            queues: Rc::default(),
+            queues: Family::new(health, scheduler.signal.clone()),
             programs: ProgramCache::default(),
             on_device_queues: RefCell::default(),
             default_queue: OnceCell::new(),
@@ -133,9 +141,14 @@ impl Context {
         }))
     }
 
+    pub fn health(&self) -> &Health {
+        &self.queues.health
+    }
+
     pub fn create_queue(&self, device: &Arc<Device>, options: &QueueOptions) -> Result<Rc<Queue>> {
         self.index_of(device)?;
-        let queue = Queue::new(self.handle.clone(), self.queues.clone(), device.clone(), options)?;
+        let create = || Queue::new(self.handle.clone(), self.queues.clone(), device.clone(), options);
+        let queue = self.health().attempt(create)?;
         if queue.is_on_device() {
             self.on_device_queues.borrow_mut().push(Arc::downgrade(&queue.handle));
         }

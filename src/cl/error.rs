@@ -22,6 +22,13 @@ pub enum Error {
     Driver { call: &'static str, status: cl_int, cause: String },
     #[error("{call} failed with {} ({status})", status_name(*.status))]
     Build { call: &'static str, status: cl_int, log: String },
+    /// The device was reset or removed. `call` is the first that showed it.
+    #[error(
+        "the context on {device} is lost, with all its memory: the device was reset or removed, or a kernel crashed it \
+         ({call} gave {} ({status})). Make a new context, as defaultContext() does by itself",
+        status_name(*.status)
+    )]
+    DeviceLost { device: String, call: &'static str, status: cl_int },
     /// The object that a method was called on has been released. The text is the name of its class.
     #[error("this {0} has been released")]
     Released(&'static str),
@@ -122,10 +129,7 @@ fn likely_cause(status: cl_int) -> &'static str {
         CL_DEVICE_NOT_AVAILABLE => "the device is off, or another process holds it exclusively",
         CL_COMPILER_NOT_AVAILABLE | CL_LINKER_NOT_AVAILABLE => "this device runs only prebuilt binaries",
         CL_MEM_OBJECT_ALLOCATION_FAILURE => "the device is out of memory",
-        CL_OUT_OF_RESOURCES => {
-            "the device ran out of memory or registers, or an earlier kernel wrote out of bounds; \
-             in that case the context is lost and a new one is needed"
-        }
+        CL_OUT_OF_RESOURCES => "the device ran out of memory or registers",
         CL_OUT_OF_HOST_MEMORY => "the driver could not allocate host memory",
         CL_PROFILING_INFO_NOT_AVAILABLE => "it needs a finished command on a queue with { profiling: true }",
         CL_MEM_COPY_OVERLAP => "the source and the target overlap",
@@ -139,7 +143,7 @@ fn likely_cause(status: cl_int) -> &'static str {
         }
         CL_INVALID_VALUE => "the driver refused one of the values",
         CL_INVALID_DEVICE => "the driver could not start the device, or it is not one of this context's",
-        CL_INVALID_CONTEXT => "the objects belong to different contexts, or the context is lost",
+        CL_INVALID_CONTEXT => "the objects belong to different contexts",
         CL_INVALID_COMMAND_QUEUE => "an earlier kernel may have crashed the device; make a new context",
         CL_INVALID_BINARY => "the binary is damaged, or was made for another device or driver",
         CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS | CL_INVALID_LINKER_OPTIONS => {
@@ -153,8 +157,6 @@ fn likely_cause(status: cl_int) -> &'static str {
         CL_INVALID_OPERATION => "the device lacks this feature, or the object's state forbids it",
         CL_INVALID_BUFFER_SIZE | CL_INVALID_IMAGE_SIZE => "the size is beyond the device's limits",
         CL_INVALID_SPEC_ID => "the module has no specialization constant with that id",
-        // NVIDIA's own status for a fault inside a kernel.
-        -9999 => "a kernel made an invalid memory access; the context is lost and a new one is needed",
         _ => "the driver gave no further reason",
     }
 }

@@ -56,7 +56,7 @@ pub struct Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let (message, status) = (error.to_string(), error.status());
+        let (message, mut status) = (error.to_string(), error.status());
         let is_about_argument =
             matches!(error, Error::Type(_) | Error::Range(_) | Error::ReleasedArgument(_));
         let (code, call, log) = match error {
@@ -67,6 +67,10 @@ impl From<Error> for Failure {
             Error::NoDevice(_) => ("ERR_CL_NO_DEVICE", None, None),
             Error::Unsupported(_) => ("ERR_CL_UNSUPPORTED", None, None),
             Error::MemoryLimit(_) => ("ERR_CL_MEMORY_LIMIT", None, None),
+            Error::DeviceLost { call, status: found, .. } => {
+                status = Some(found);
+                ("ERR_CL_DEVICE_LOST", Some(call.into()), None)
+            }
             Error::Driver { call, status, .. } => (status_name(status), Some(call.into()), None),
             Error::Build { call, status, log } => (status_name(status), Some(call.into()), Some(log)),
         };

@@ -2,7 +2,7 @@
 // operations. The two are apart so that the functions in this folder can recognize arrays without importing their caller.
 
 import { type ArrayType, type CLBuffer, type CLContext, CLError } from '../../../index'
-import { joinCurrentScope, OUTLIVES_SCOPE, storeOf } from '../../core/extension'
+import { isScopeReleasing, joinCurrentScope, OUTLIVES_SCOPE, storeOf } from '../../core/extension'
 import type { Use } from '../graph/backend'
 import { copyOf } from '../graph/nodes'
 import { type Backend, storedNow, Value } from '../graph/value'
@@ -22,6 +22,9 @@ const NOT_A_NUMBER =
   'arithmetic; gt, ge, lt, le, eq or ne to compare; bitAnd, bitOr, bitXor, bitNot, shiftLeft or shiftRight for bits. ' +
   'For one element, await at(...)'
 
+const BY_SCOPE =
+  ', because the scope that made it has ended. To keep an array, return it from the scope, or call scope.escape(array)'
+
 /** The value of an array. Throws if the array or its context is released. */
 export let liveValue: (method: string, array: ArrayHandle) => Value
 
@@ -34,6 +37,7 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
   readonly arrayType: ArrayType<T>
   #shape: readonly number[]
   #value: Value | undefined
+  #wasReleasedByScope = false
 
   protected constructor(value: Value) {
     if (!(value instanceof Value))
@@ -71,7 +75,9 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
 
   /** Gives the array's memory back to the pool. Arrays that were made from it keep their values. Twice is harmless. */
   release(): void {
-    this.#value?.release()
+    if (!this.#value) return
+    this.#wasReleasedByScope = isScopeReleasing()
+    this.#value.release()
     this.#value = undefined
   }
 
@@ -121,7 +127,11 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
     liveValue = (method, array) => {
       const value = array.#value
       if (!value || (value.isExposed && value.memory?.isLost)) {
-        throw new CLError(`${method}: the DeviceArray${value ? "'s buffer" : ''} is released`, 'ERR_CL_RELEASED')
+        const cause = array.#wasReleasedByScope ? BY_SCOPE : ''
+        throw new CLError(
+          `${method}: the DeviceArray${value ? "'s buffer" : ''} is released${cause}`,
+          'ERR_CL_RELEASED',
+        )
       }
       value.backend.check(method)
       return value

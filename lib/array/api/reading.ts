@@ -1,17 +1,27 @@
 // The methods that bring an array to the host, wait for it, or tell how it would be computed.
 
-import { checkOptions, flag, mismatch, toPath } from '../../core/extension'
-import { viewOf } from '../graph/nodes'
-import { holding, type Value } from '../graph/value'
+import { checkOptions, checkSignal, flag, mismatch, toPath, unlessAborted } from '../../core/extension'
+import { copyOf, viewOf } from '../graph/nodes'
+import { holding, storedNow, type Value } from '../graph/value'
 import { show } from '../shape'
 import { picked, positionOf } from '../view'
+import { holdingUntil, isLengthy, storeUnlessAborted } from './aborting'
 import { reserveOf } from './growing'
 import { ArrayHandle, liveValue, operandOf } from './handle'
 import { writeNpy } from './npy'
 import { allocateFor, download, downloadInto, elementsIn, nest, withoutReshape } from './transfer'
 
-export function toArray(method: string, self: Value, options?: { into?: unknown }): Promise<unknown> {
-  return download(self, checkOptions(method, options, ['into']).into)
+export function toArray(method: string, self: Value, options?: { into?: unknown; signal?: unknown }): Promise<unknown> {
+  const { into, signal: given } = checkOptions(method, options, ['into', 'signal'])
+  const signal = checkSignal(method, given)
+  if (!signal) return download(self, into)
+  if (into === undefined && !isLengthy(toStore(self))) return unlessAborted(download(self), signal)
+  // The read begins only when nothing is left to abort, so `into` stays as it was. Until then, the user may write a buffer.
+  const kept = self.isExposed ? storedNow(copyOf(self)) : self
+  return holdingUntil(kept, async () => {
+    await ready(method, kept, { signal })
+    return into === undefined ? unlessAborted(download(kept), signal) : download(kept, into)
+  })
 }
 
 export async function toNested(_method: string, self: Value): Promise<unknown> {
@@ -30,10 +40,13 @@ export function at(method: string, self: Value, args: readonly unknown[]): Promi
 /** The value that has to be stored for `value` to be in memory. Storing a view of all of it would only copy that. */
 const toStore = (value: Value): Value => reserveOf(value) ?? withoutReshape(value)
 
-export function ready(_method: string, self: Value): Promise<void> {
+export function ready(method: string, self: Value, options?: { signal?: unknown }): Promise<void> {
+  const signal =
+    options === undefined ? undefined : checkSignal(method, checkOptions(method, options, ['signal']).signal)
   const stored = toStore(self)
+  if (signal && isLengthy(stored)) return holdingUntil(stored, () => storeUnlessAborted(stored, signal))
   self.backend.store([stored], true)
-  return self.backend.finish(stored)
+  return unlessAborted(self.backend.finish(stored), signal)
 }
 
 /** Checks all arrays before it starts on any. The arrays of one context get one plan. */

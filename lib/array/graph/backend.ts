@@ -10,6 +10,8 @@ import type { Pacer, Progress } from './pacer'
 export interface Memory {
   /** Whether the user has released the buffer that they have of this memory. */
   readonly isLost: boolean
+  /** Lets one more value be stored here. */
+  share(): this
   /** Called once by each value that was stored here, when its last holder has gone. */
   release(): void
 }
@@ -31,6 +33,8 @@ export interface Backend<V extends Progress<V>> {
   wrap(type: ElementType, buffer: CLBuffer, shape: Shape): V
   /** Computes values into memory of their own. The caller holds them. `isAwaited` says that `finish` comes next. */
   store(values: readonly V[], isAwaited?: boolean): void
+  /** Stores a lazy value, and gives a function that stops the work. After that, all that it stored has undefined elements. */
+  storeCancellably(value: V): () => void
   /** The kernels that `store` would run, as text. */
   explain(value: V, showsSource: boolean): string
   /** Reads some bytes of a stored value, on which the caller has a hold of its own. A quiet read leaves the queue's failures for the user's own next wait. */

@@ -10,12 +10,15 @@ export type Operands = [Expr, Expr, Expr, Expr, Expr]
 
 /** Finds a loop in OpenCL C, or the call of a function that loops over the bits of an exponent. */
 export const LOOPING = /\b(for |fmod|remainder|raise_\w+)\(/
+export const OWN_LOOP = /\bfor \(/
 
 export class Formula {
   /** The number by which cached plans and kernels know this formula. */
   readonly kind = newKind()
   readonly callCount: number
   readonly hasLoop: boolean
+  /** Whether a function of the user's has a loop, which may have any number of turns. */
+  readonly hasOwnLoop: boolean
   /** Whether the formula has complex doubles, of which there are none in software. */
   readonly usesComplex128: boolean
 
@@ -25,6 +28,7 @@ export class Formula {
     const calls = nodes.filter(({ op }) => op === 'call')
     this.callCount = calls.length
     this.hasLoop = calls.some(({ detail, definition }) => LOOPING.test(definition ?? `${detail}(`))
+    this.hasOwnLoop = calls.some(({ definition }) => OWN_LOOP.test(definition ?? ''))
     this.usesComplex128 = nodes.some(({ type }) => type === COMPLEX128)
   }
 

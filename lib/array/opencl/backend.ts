@@ -52,7 +52,7 @@ class OpenCLBackend implements Backend, Machine {
   readonly queue: Queue
   readonly pool: Pool
   readonly programs: Programs
-  private readonly recipes: Recipes
+  readonly recipes: Recipes
   private readonly tables = new Tables()
   /** What has been allocated since the backlog was last empty. */
   private bytesAhead = 0
@@ -115,6 +115,17 @@ class OpenCLBackend implements Backend, Machine {
     let index = 0
     while (index < values.length && !(values[index] as Value).isLazy) index++
     if (index < values.length) this.run(this.pacer.withCompanions(values), Infinity, isAwaited)
+  }
+
+  storeCancellably(value: Value): () => void {
+    const control = internal.createControl()
+    this.queue.control = control
+    try {
+      this.run([value], Infinity, true)
+    } finally {
+      this.queue.control = undefined
+    }
+    return () => void internal.cancel(control)
   }
 
   storeBeginning(value: Value, depth: number): void {
@@ -197,6 +208,10 @@ class OpenCLBackend implements Backend, Machine {
     })
   }
 
+  shareTable(table: Table): Block {
+    return (this.tableFor(table, () => {}).memory as Block).share()
+  }
+
   emptyPool(): void {
     this.tables.releaseAll()
     this.pool.empty()
@@ -235,8 +250,7 @@ class OpenCLBackend implements Backend, Machine {
     pacer.pruneLists()
   }
 
-  /** A block that may be written now, ahead of the backlog. */
-  private takeAhead(bytes: number): Block {
+  takeAhead(bytes: number): Block {
     const block = this.pool.reuse(bytes, true) ?? this.allocate(bytes)
     this.queue.resetNow(block)
     return block

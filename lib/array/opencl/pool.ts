@@ -90,6 +90,11 @@ export class Block implements Memory {
     return buffer
   }
 
+  share(): this {
+    this.users++
+    return this
+  }
+
   release(): void {
     if (--this.users > 0 || !this.pool) return
     // The buffer that the user has of an array ends with that array.

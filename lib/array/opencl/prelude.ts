@@ -12,8 +12,10 @@ const MACROS = `
   ${HELPER_MACROS}
   #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
   #define UNROLLED _Pragma("unroll")
+  // A long launch runs in pieces, and OpenCL's own numbers of groups begin again in each.
+  #define GROUP_ID ((uint)(get_group_id(0) + get_global_offset(0) / GROUP))
   // A group takes a run of the n elements, and its work-items take turns.
-  #define RUN_START ((uint)get_group_id(0) * run)
+  #define RUN_START (GROUP_ID * run)
   #define RUN_END min(RUN_START + run, n)
   #define EACH_INDEX(i) \\
     for (size_t i = RUN_START + (GROUP > 1 ? get_local_id(0) : 0), end = RUN_END; i < end; i += GROUP)`

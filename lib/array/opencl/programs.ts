@@ -3,9 +3,9 @@
 import type { CLContext } from '../../../index'
 import { flagsFor } from '../../compiler/flags'
 import { keyOf, LazyProgram } from '../../core/extension'
-import type { Profile } from '../profile'
+import { mayRefuseGroups, type Profile } from '../profile'
 import { checkBuildable, programText } from './prelude'
-import type { KernelSource } from './recipe'
+import type { KernelSource, Recipe } from './recipe'
 
 const MAX_KERNELS = 512
 /** PoCL goes through a whole program again at the first launch of each of its kernels. */
@@ -18,6 +18,7 @@ export class Build {
   readonly sources: KernelSource[] = []
   readonly names: string[] = []
   readonly program: LazyProgram
+  readonly mayBeRefused: boolean
   isOpen = true
   /** Why the build failed. */
   error: unknown = undefined
@@ -27,6 +28,7 @@ export class Build {
   private hasStarted = false
 
   constructor(context: CLContext, profile: Profile) {
+    this.mayBeRefused = mayRefuseGroups(profile)
     this.program = new LazyProgram(context, () => {
       this.isOpen = false
       const text = programText(this.sources, this.names, profile)
@@ -64,6 +66,8 @@ export class Build {
 export class Kernel {
   /** The number by which a batch of launches names the driver's kernel, once `prepare` has made that. */
   key = 0
+  /** Whether the driver, which has been asked by `prepare`, allows the kernel only smaller groups than it needs. */
+  isRefused = false
 
   constructor(
     readonly build: Build,
@@ -71,12 +75,24 @@ export class Kernel {
     readonly groupSize: number,
   ) {}
 
+  /** This never blocks or throws. If the driver's kernel cannot be made, the launch reports that. */
+  isKnownAsRefused(): boolean {
+    try {
+      if (this.build.program.isBuilt) this.prepare()
+    } catch {
+      return false
+    }
+    return this.isRefused
+  }
+
   /** Makes the driver's kernel. If its build has not ended, this blocks for one. */
   prepare(): void {
     if (this.key !== 0) return
     if (this.build.error) throw this.build.error
     // The program keeps its kernels alive.
-    this.key = keyOf(this.build.program.kernel(this.name))
+    const kernel = this.build.program.kernel(this.name)
+    this.isRefused = this.build.mayBeRefused && kernel.getWorkGroupInfo().workGroupSize < this.groupSize
+    this.key = keyOf(kernel)
   }
 }
 
@@ -103,6 +119,14 @@ export class Programs {
     }
     kernel.build.lastUse = ++this.uses
     return kernel
+  }
+
+  /** Whether the driver is known to run all kernels of the recipe. */
+  acceptsAll({ commands }: Recipe): boolean {
+    return commands.every((command) => {
+      const kernel = command.kind === 'launch' ? this.kernelOf(command.kernel) : undefined
+      return !kernel || (kernel.key !== 0 && !kernel.isRefused)
+    })
   }
 
   /**

@@ -2,22 +2,11 @@
 // whose kernels are not built waits in the backlog, and so do all later ones, which keeps their order.
 
 import { type CLContext, CLError } from '../../../index'
-import { Batch, type BatchArgument, internal, quietly, type Store, storeOf } from '../../core/extension'
+import { Batch, internal, quietly, type Store, storeOf } from '../../core/extension'
 import { Failure } from '../graph/failure'
+import { type Command, withSubstitutes } from './commands'
 import { Block, isOutOfMemory, type Waiting } from './pool'
 import type { Build, Kernel } from './programs'
-
-export type Command =
-  | {
-      readonly kind: 'launch'
-      readonly kernel: Kernel
-      readonly groups: number
-      readonly args: BatchArgument[]
-    }
-  /** Makes a block forget the failed launches of its last array. */
-  | { readonly kind: 'reset'; readonly block: Block }
-  | { readonly kind: 'fill'; readonly block: Block; readonly word: number; readonly bytes: number }
-  | { readonly kind: 'copy'; from: Block; readonly start: number; readonly to: Block; readonly bytes: number }
 
 /** What the queue needs from the owner of the pool. */
 export interface Memories {
@@ -27,8 +16,8 @@ export interface Memories {
 }
 
 interface Task {
-  /** The programs that must be built first. */
-  readonly builds: readonly Build[]
+  /** Starts the builds that must come first, and says whether there are any. */
+  awaitsBuilds?(): boolean
   run(): void
 }
 
@@ -39,6 +28,8 @@ export class Queue implements Waiting {
   lastEnqueued = 0
   /** Whether the latest command went behind a user event. */
   hasHeldWork = false
+  /** The addon's control by which the commands that are sent now can be cancelled. */
+  control: object | undefined = undefined
   private batchCount = 0
   private commands: Command[] = []
   /** What is to be done once `commands` are on the queue. */
@@ -79,7 +70,7 @@ export class Queue implements Waiting {
 
   after(work: () => void): void {
     if (this.commands.length > 0) this.cleanups.push(work)
-    else if (this.hasBacklog) this.backlog.push({ builds: [], run: work })
+    else if (this.hasBacklog) this.backlog.push({ run: work })
     else work()
   }
 
@@ -93,9 +84,9 @@ export class Queue implements Waiting {
     try {
       if (this.backlog.length > MAX_BACKLOG) this.drain(true)
       const held = this.heldFailure()
-      const builds = this.blocks ? [] : unbuiltAmong(commands)
-      if (this.hasBacklog || builds.length > 0) return Failure.join(held, this.defer(commands, builds, number))
-      this.enqueue(commands, isAwaited)
+      const mustWait = this.hasBacklog || (!this.blocks && unbuiltAmong(commands).length > 0)
+      if (mustWait) return Failure.join(held, this.defer(commands, number))
+      this.enqueue(commands, isAwaited, this.control)
       return held
     } finally {
       if (!this.hasBacklog) this.lastEnqueued = number
@@ -114,7 +105,7 @@ export class Queue implements Waiting {
         this.check('DeviceArray')
         return start(kept)
       }
-      this.backlog.push({ builds: [], run: () => resolve(begin()) })
+      this.backlog.push({ run: () => resolve(begin()) })
     })
     if (kept !== source) kept?.release()
     return result
@@ -154,8 +145,8 @@ export class Queue implements Waiting {
     if (this.isDraining || !this.hasBacklog) return
     this.isDraining = true
     let count = 0
-    for (const { builds, run } of this.backlog) {
-      if (!blocks && builds.some((build) => !build.isSettled)) break
+    for (const { awaitsBuilds, run } of this.backlog) {
+      if (!blocks && awaitsBuilds?.()) break
       run()
       count++
     }
@@ -163,15 +154,16 @@ export class Queue implements Waiting {
     this.isDraining = false
   }
 
-  private defer(commands: readonly Command[], builds: readonly Build[], number: number): Failure {
+  private defer(commands: readonly Command[], number: number): Failure {
     const snapshots = this.snapshotExposed(commands)
     const failure = new Failure()
+    const { control } = this
     const run = (): void => {
       try {
         this.check('DeviceArray')
         // A command fails with a user event that it goes behind, also if that came while the command waited for a build.
         const held = this.heldFailure()
-        this.enqueue(commands, false)
+        this.enqueue(commands, false, control)
         if (!held) failure.settle()
         else
           held.raise().then(
@@ -183,8 +175,13 @@ export class Queue implements Waiting {
       }
       this.lastEnqueued = number
     }
-    this.backlog.push({ builds, run })
-    for (const build of builds) build.start(() => this.drain(false))
+    const awaitsBuilds = (): boolean => {
+      const builds = unbuiltAmong(commands)
+      for (const build of builds) build.start(() => this.drain(false))
+      return builds.length > 0
+    }
+    this.backlog.push({ awaitsBuilds, run })
+    awaitsBuilds()
     for (const snapshot of snapshots) snapshot.release()
     return failure
   }
@@ -200,45 +197,75 @@ export class Queue implements Waiting {
       if (command.kind === 'copy') command.from = kept(command.from)
       if (command.kind !== 'launch') continue
       for (const [place, arg] of command.args.entries()) if (arg instanceof Block) command.args[place] = kept(arg)
+      for (const [slot, block] of command.blocks?.entries() ?? [])
+        if (block) command.blocks?.splice(slot, 1, kept(block))
     }
     return snapshots.values()
   }
 
-  private enqueue(commands: readonly Command[], isAwaited: boolean, isRetry = false): void {
-    const { batch } = this
-    // A blocking build may throw, which must not leave half a batch behind.
-    for (let index = 0; index < commands.length; index++) {
-      const command = commands[index] as Command
-      if (command.kind === 'launch' && command.kernel.key === 0) command.kernel.prepare()
+  private enqueue(commands: readonly Command[], isAwaited: boolean, control: object | undefined): void {
+    if (!prepareKernels(commands)) {
+      this.runBatch(commands, isAwaited, control)
+      return
     }
+    const taken: Block[] = []
+    try {
+      const replaced = withSubstitutes(commands, taken)
+      prepareKernels(replaced)
+      this.runBatch(replaced, isAwaited, control)
+    } finally {
+      for (const block of taken) block.release()
+    }
+  }
+
+  private runBatch(commands: readonly Command[], isAwaited: boolean, control?: object, isRetry = false): void {
+    const { batch } = this
     for (let index = 0; index < commands.length; index++) {
       const command = commands[index] as Command
       if (command.kind === 'launch') {
         const { kernel } = command
-        batch.addLaunch(kernel, command.groups * kernel.groupSize, kernel.groupSize, command.args)
+        batch.addLaunch(kernel, command.groups * kernel.groupSize, kernel.groupSize, command.steps, command.args)
       } else if (command.kind === 'reset') batch.addReset(command.block)
       else if (command.kind === 'fill') batch.addFill(command.block, Math.ceil(command.bytes / 4), command.word)
       else batch.addCopy(command.from, command.start, command.to, command.bytes)
     }
     try {
-      batch.run(this.context, isAwaited)
+      batch.run(this.context, isAwaited, control)
     } catch (error) {
       // A driver that allocates at first use runs out of memory here.
       if (isRetry || !isOutOfMemory(error)) throw error
       const rest = commands.slice(batch.succeeded)
       this.memories.emptyPool()
-      this.enqueue(rest, isAwaited, true)
+      this.runBatch(rest, isAwaited, control, true)
     }
   }
 }
 
-function unbuiltAmong(commands: readonly Command[]): Build[] {
-  const builds: Build[] = []
+/** Makes the driver's kernels, and says whether any command needs a substitute. A blocking build may throw, so this comes first. */
+function prepareKernels(commands: readonly Command[]): boolean {
+  let needsSubstitute = false
   for (let index = 0; index < commands.length; index++) {
     const command = commands[index] as Command
-    if (command.kind !== 'launch' || command.kernel.key !== 0) continue
-    const { build } = command.kernel
-    if (!build.program.isBuilt && !builds.includes(build)) builds.push(build)
+    if (command.substitute?.isTaken) needsSubstitute = true
+    if (command.kind !== 'launch') continue
+    if (command.kernel.key === 0) command.kernel.prepare()
+    needsSubstitute ||= command.kernel.isRefused
+  }
+  return needsSubstitute
+}
+
+/** The builds that the commands have to wait for. Those of a substitute are known only once the kernel that it replaces is built. */
+function unbuiltAmong(commands: readonly Command[]): Build[] {
+  const builds: Build[] = []
+  const note = ({ key, build }: Kernel): void => {
+    if (key === 0 && !build.isSettled && !builds.includes(build)) builds.push(build)
+  }
+  for (let index = 0; index < commands.length; index++) {
+    const command = commands[index] as Command
+    if (command.kind !== 'launch') continue
+    const { kernel, substitute } = command
+    if (kernel.key === 0) note(kernel)
+    if (substitute && kernel.isKnownAsRefused()) substitute.kernels().forEach(note)
   }
   return builds
 }

@@ -3,7 +3,7 @@
 import type { TypedArray } from '../../../index'
 import { DOUBLE, type ElementType, type Scalar } from '../../compiler/element-types'
 import { bitsOf } from '../../compiler/soft'
-import type { BatchArgument } from '../../core/extension'
+import { type BatchArgument, INDIVISIBLE, UNKNOWN_STEPS } from '../../core/extension'
 import { GROUP, type Profile } from '../profile'
 import { roundUp, type Shape } from '../shape'
 import type { KernelSource, Sources, Template } from './sources'
@@ -29,6 +29,8 @@ export type Command = {
       readonly kind: 'launch'
       readonly kernel: KernelSource
       readonly groups: number
+      /** The steps of each work-item, as a `Batch` takes them. */
+      readonly steps: number
       /** The places of buffers and scalars in this list are filled for each run. */
       readonly args: readonly BatchArgument[]
       readonly buffers: readonly Place[]
@@ -59,15 +61,22 @@ export interface Recipe {
   /** The bytes of each slot of scratch memory. */
   readonly bytes: readonly number[]
   readonly tables: readonly Table[]
+  /** Whether any launch has `offsets`. */
+  readonly hasOffsets: boolean
 }
 
 /** Below this, waking another core costs more than it saves. */
 const LEAST_RUN = 16_384
 const RUNS_PER_CORE = 4
+/** A long launch can be cut only between work-items, so none should take much more than some milliseconds. */
+const MOST_RUN = 2 ** 22
+/** An element with a loop of the user's may take any time, so each core gets many short runs of those. */
+const LOOPING_RUNS_PER_CORE = 256
+const LEAST_LOOPING_RUN = 16
 
 /** How many of `length` elements each work-item of a serial device takes. */
 export function runLength({ computeUnits, longestLoop }: Profile, length: number): number {
-  return Math.min(Math.max(LEAST_RUN, roundUp(length / (computeUnits * RUNS_PER_CORE), 64)), longestLoop)
+  return Math.min(Math.max(LEAST_RUN, roundUp(length / (computeUnits * RUNS_PER_CORE), 64)), MOST_RUN, longestLoop)
 }
 
 /** A double in software travels as its bits. */
@@ -79,15 +88,25 @@ export class Recorder implements Recipe {
   readonly commands: Command[] = []
   readonly bytes: number[] = []
   readonly tables: Table[] = []
+  hasOffsets = false
   /** For each slot of scratch memory that has been used, the last command to use it. */
   private readonly lastUses = new Map<number, Command>()
 
-  /** The step's inputs and outputs take the first `slotCount` slots. */
+  /** The step's inputs and outputs take the first `slotCount` slots. `effort` is the step's; see graph/effort.ts. */
   constructor(
     readonly profile: Profile,
     private readonly sources: Sources,
     private slotCount: number,
+    readonly effort: number,
   ) {}
+
+  /** How many of `count` indices, each standing for `weight` elements, a work-item of a serial device takes. */
+  serialRun(count: number, weight = 1): number {
+    const run = Math.ceil(runLength(this.profile, count * weight) / weight)
+    if (this.effort !== Infinity) return run
+    const share = Math.ceil(count / (this.profile.computeUnits * LOOPING_RUNS_PER_CORE))
+    return Math.min(run, Math.max(share, LEAST_LOOPING_RUN))
+  }
 
   /** Memory that lasts from the first command that uses it to the last. */
   scratch(type: ElementType, shape: Shape): Stored {
@@ -102,12 +121,13 @@ export class Recorder implements Recipe {
     return slot
   }
 
-  /** Runs so many groups, or on a serial device so many lone work-items. */
+  /** Runs so many groups, or on a serial device so many lone work-items. A long launch runs in pieces unless it `isIndivisible`. */
   launch<Parameters>(
     template: Template<Parameters>,
     parameters: Parameters,
     groups: number,
     given: readonly Argument[],
+    isIndivisible = false,
   ): void {
     const buffers: Place[] = []
     const scalars: Place[] = []
@@ -116,6 +136,7 @@ export class Recorder implements Recipe {
       if (typeof arg !== 'object' || arg === null || !('op' in arg)) return arg
       if (arg.op === 'fixed') return argumentOf(this.profile, { type: arg.type, value: arg.params })
       if (arg.op === 'moved') {
+        this.hasOffsets = true
         offsets.push({ place, item: arg.params.member })
         return arg.params.distance
       }
@@ -125,7 +146,12 @@ export class Recorder implements Recipe {
     })
     const kernel = this.sources.get(template, parameters)
     const slots = buffers.map(({ item }) => item)
-    this.add({ kind: 'launch', takes: [], frees: [], kernel, groups, args, buffers, scalars, offsets }, slots)
+    const steps = isIndivisible
+      ? INDIVISIBLE
+      : this.effort === Infinity
+        ? UNKNOWN_STEPS
+        : Math.ceil((this.effort + 1) / (groups * kernel.groupSize))
+    this.add({ kind: 'launch', takes: [], frees: [], kernel, groups, steps, args, buffers, scalars, offsets }, slots)
   }
 
   /** Runs a kernel whose first parameters are `n` and `run`, for `EACH_INDEX`. Each index stands for `weight` elements. */
@@ -136,8 +162,7 @@ export class Recorder implements Recipe {
     args: readonly Argument[],
     weight = 1,
   ): void {
-    const { profile } = this
-    const run = profile.isSerial ? Math.ceil(runLength(profile, count * weight) / weight) : (weight > 1 ? 1 : 4) * GROUP
+    const run = this.profile.isSerial ? this.serialRun(count, weight) : (weight > 1 ? 1 : 4) * GROUP
     this.launch(template, parameters, Math.ceil(count / run), [count, run, ...args])
   }
 
@@ -154,7 +179,7 @@ export class Recorder implements Recipe {
 
   finish(): Recipe {
     for (const [slot, command] of this.lastUses) command.frees.push(slot)
-    return { commands: this.commands, bytes: this.bytes, tables: this.tables }
+    return { commands: this.commands, bytes: this.bytes, tables: this.tables, hasOffsets: this.hasOffsets }
   }
 
   private add(command: Command, slots: readonly number[]): void {

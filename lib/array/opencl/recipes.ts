@@ -1,10 +1,11 @@
 // The caches between a graph and its commands: a plan for each structure, and a recipe for each step and its sizes.
 
+import { effortOf } from '../graph/effort'
 import { kindOf } from '../graph/kinds'
 import type { Parameters } from '../graph/operations'
 import type { Value } from '../graph/value'
 import { NumberMap, type Numbers } from '../number-map'
-import type { Profile } from '../profile'
+import { type Profile, withoutGroups } from '../profile'
 import { planOf, type Step } from '../schedule/plan'
 import type { Survey } from '../schedule/survey'
 import type { View } from '../view'
@@ -75,13 +76,22 @@ function keepsGeometries({ positions, geometries }: CachedStep, values: readonly
   return areKept
 }
 
+function effortOfStep({ members }: Step, values: readonly Value[]): number {
+  let effort = 0
+  for (let index = 0; index < members.length; index++) effort += effortOf(values[members[index] as number] as Value)
+  return effort
+}
+
 export class Recipes {
   private readonly plans = new NumberMap<CachedStep[]>(MAX_PLANS)
   private readonly byPattern = new Map<string, Shared>()
   private readonly sources: Sources
+  private readonly serialSources: Sources
+  private readonly substitutes = new WeakMap<Recipe, () => Recipe>()
 
   constructor(private readonly profile: Profile) {
     this.sources = new Sources(profile)
+    this.serialSources = new Sources(withoutGroups(profile))
   }
 
   planFor(survey: Survey): readonly CachedStep[] {
@@ -112,8 +122,33 @@ export class Recipes {
     return this.record(step, values, (recorder, _, writes) => recordOneByOne(recorder, writes))
   }
 
+  /**
+   * Gives a function for the step's recipe without work-groups, in case the driver allows one of its kernels only smaller
+   * groups than the device has. `recipe` is the usual one, and `values` are not kept.
+   */
+  substituteFor(recipe: Recipe, step: Step, values: readonly Value[]): () => Recipe {
+    const known = this.substitutes.get(recipe)
+    if (known) return known
+    const writes = writesOf(step, values)
+    const effort = effortOfStep(step, values)
+    let substitute: Recipe | undefined
+    const record = (): Recipe => {
+      const { profile } = this.serialSources
+      const recorder = new Recorder(profile, this.serialSources, step.inputs.length + step.outputs.length, effort)
+      recordStep(recorder, step.op, writes)
+      return recorder.finish()
+    }
+    const get = (): Recipe => {
+      substitute ??= record()
+      return substitute
+    }
+    this.substitutes.set(recipe, get)
+    return get
+  }
+
   private record(step: Step, values: readonly Value[], record: typeof recordStep): Recipe {
-    const recorder = new Recorder(this.profile, this.sources, step.inputs.length + step.outputs.length)
+    const slotCount = step.inputs.length + step.outputs.length
+    const recorder = new Recorder(this.profile, this.sources, slotCount, effortOfStep(step, values))
     record(recorder, step.op, writesOf(step, values))
     return recorder.finish()
   }

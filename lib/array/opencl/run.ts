@@ -4,21 +4,21 @@ import type { Scalar } from '../../compiler/element-types'
 import type { BatchArgument } from '../../core/extension'
 import { Failure } from '../graph/failure'
 import type { Value } from '../graph/value'
-import type { Profile } from '../profile'
+import { mayRefuseGroups, type Profile } from '../profile'
 import type { Step } from '../schedule/plan'
-import type { View } from '../view'
+import { type Filling, filled, type Supplies, substituteOf } from './commands'
 import type { Block, Pool } from './pool'
-import type { Programs } from './programs'
 import type { Queue } from './queue'
-import { argumentOf, type Command, type Place, type Recipe, type Table } from './recipe'
+import { argumentOf, type Command, type Recipe, type Table } from './recipe'
+import type { Recipes } from './recipes'
 import { windowOf } from './terms'
 
 /** The parts of the back end that a run uses. */
-export interface Machine {
+export interface Machine extends Supplies {
   readonly profile: Profile
   readonly pool: Pool
   readonly queue: Queue
-  readonly programs: Programs
+  readonly recipes: Recipes
   allocate(bytes: number): Block
   /** The stored value of a recipe's table. `beforeUpload` is called if that has to be made. */
   tableFor(table: Table, beforeUpload: () => void): Value
@@ -26,6 +26,7 @@ export interface Machine {
 
 /** The device starts on so many commands while the host prepares the next. */
 const COMMANDS_IN_BATCH = 24
+const NO_OFFSETS: readonly number[] = []
 
 export class Run {
   /** The values that have been stored by commands which are not sent yet. */
@@ -66,8 +67,15 @@ export class Run {
       }
       if (recipe.tables.length > 0) failure = Failure.join(failure, this.takeTables(recipe, blocks))
       // The first command of an update copies the target.
-      for (let index = target ? 1 : 0; index < recipe.commands.length; index++) {
-        this.addCommand(recipe.commands[index] as Command, step, recipe, blocks, scalars)
+      const first = target ? 1 : 0
+      const slotCount = step.inputs.length + step.outputs.length
+      const isUnsure = mayRefuseGroups(machine.profile) && !machine.programs.acceptsAll(recipe)
+      const offsets = recipe.hasOffsets || isUnsure ? this.offsetsOf(step) : NO_OFFSETS
+      const recipeOf = isUnsure && machine.recipes.substituteFor(recipe, step, values as Value[])
+      const substitute = recipeOf ? substituteOf(machine, recipeOf, { scalars, offsets, slotCount }, first) : undefined
+      const filling = { blocks, scalars, offsets, substitute, slotCount }
+      for (let index = first; index < recipe.commands.length; index++) {
+        this.addCommand(recipe.commands[index] as Command, recipe, filling)
       }
     } catch (error) {
       for (const block of blocks.slice(step.inputs.length)) block?.release()
@@ -100,7 +108,7 @@ export class Run {
     let failure: Failure | undefined
     for (const table of tables) {
       const value = this.machine.tableFor(table, () => this.send())
-      blocks[table.slot.params] = share(value.memory as Block)
+      blocks[table.slot.params] = (value.memory as Block).share()
       failure = Failure.join(failure, value.failure)
     }
     return failure
@@ -112,7 +120,7 @@ export class Run {
     const target = update.inputs[0] as Value
     const block = target.memory as Block
     const isLastReader = target.holders === 1 && block.users === 1 && !block.isExposed && block.isLeftAlone
-    return isLastReader || update.paramsOf('update')?.isAppend ? share(block) : undefined
+    return isLastReader || update.paramsOf('update')?.isAppend ? block.share() : undefined
   }
 
   private take(bytes: number): Block {
@@ -127,39 +135,25 @@ export class Run {
     return block
   }
 
-  private addCommand(
-    command: Command,
-    { members }: Step,
-    { bytes }: Recipe,
-    blocks: (Block | undefined)[],
-    scalars: BatchArgument[],
-  ): void {
-    const { queue, programs } = this.machine
+  private addCommand(command: Command, { bytes }: Recipe, filling: Filling): void {
+    const { blocks } = filling
     for (let index = 0; index < command.takes.length; index++) {
       const slot = command.takes[index] as number
       blocks[slot] = this.take(bytes[slot] as number)
     }
-    if (command.kind === 'launch') {
-      const args = command.args.slice()
-      fillPlaces(args, command.buffers, blocks)
-      fillPlaces(args, command.scalars, scalars)
-      for (let index = 0; index < command.offsets.length; index++) {
-        const { place, item } = command.offsets[index] as Place
-        const { offset } = windowOf(this.values[members[item] as number] as Value) as View
-        args[place] = ((args[place] as number) + offset) | 0
-      }
-      queue.add({ kind: 'launch', kernel: programs.kernelOf(command.kernel), groups: command.groups, args })
-    } else if (command.kind === 'fill') {
-      queue.add({ kind: 'fill', block: blocks[command.slot] as Block, word: command.word, bytes: command.bytes })
-    } else {
-      const { start, bytes } = command
-      queue.add({ kind: 'copy', from: blocks[command.from] as Block, start, to: blocks[command.to] as Block, bytes })
-    }
+    this.machine.queue.add(filled(command, filling, this.machine.programs))
     for (let index = 0; index < command.frees.length; index++) {
       const slot = command.frees[index] as number
       blocks[slot]?.release()
       blocks[slot] = undefined
     }
+  }
+
+  private offsetsOf({ members }: Step): number[] {
+    const offsets: number[] = []
+    for (let index = 0; index < members.length; index++)
+      offsets.push(windowOf(this.values[members[index] as number] as Value)?.offset ?? 0)
+    return offsets
   }
 
   private settle(step: Step, blocks: readonly (Block | undefined)[], failure: Failure | undefined): void {
@@ -175,16 +169,4 @@ export class Run {
     }
     for (let index = 0; index < step.lastUses.length; index++) values[step.lastUses[index] as number] = undefined
   }
-}
-
-function fillPlaces(args: unknown[], places: readonly Place[], items: readonly unknown[]): void {
-  for (let index = 0; index < places.length; index++) {
-    const { place, item } = places[index] as Place
-    args[place] = items[item]
-  }
-}
-
-function share(block: Block): Block {
-  block.users++
-  return block
 }

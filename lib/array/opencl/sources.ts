@@ -43,7 +43,7 @@ export class Sources {
   /** Each template's latest uses. A length that grows asks for these again, and comparing is quicker than making a key. */
   private readonly recent = new Map<object, { parameters: unknown; source: KernelSource }[]>()
 
-  constructor(private readonly profile: Profile) {}
+  constructor(readonly profile: Profile) {}
 
   get<Parameters>(template: Template<Parameters>, parameters: Parameters): KernelSource {
     const recent = this.recent.get(template) ?? []

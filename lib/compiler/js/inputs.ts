@@ -219,6 +219,29 @@ const LARGEST_GROUP = 2 ** 16
 /** The least and the most of an id or a size, given the limit of the global ids and the size of a group. */
 type RangeOf = (most: number, groupSize?: number) => [number, number]
 
+/** The OpenCL C that gives an id or a size along an axis. */
+type Query = (axis: number) => string
+
+const calling =
+  (name: string): Query =>
+  (axis) =>
+    `${name}(${axis})`
+
+/** A size or an offset of the whole range, which a kernel gets as an argument. */
+export interface RangeParameter {
+  readonly name: string
+  readonly key: 'global' | 'offset'
+  readonly axis: number
+}
+
+export function rangeParametersIn(code: string): RangeParameter[] {
+  return Array.from(code.matchAll(/\brange_(global|offset)_(\d)\b/g), ([name, key, axis]) => ({
+    name,
+    key: key as RangeParameter['key'],
+    axis: Number(axis),
+  }))
+}
+
 /** A kernel's first parameter. */
 export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Aggregate {
   const limits = [0, 1, 2].map((dimension) => SIZE_LIMITS[(sizeClasses >> (2 * dimension)) & 3] as number)
@@ -230,26 +253,33 @@ export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Agg
     fields: new Map(entries),
     serial: 0,
   })
-  const axes = (name: string, query: string, rangeOf: RangeOf): [string, Binding][] =>
+  const axes = (name: string, query: Query, rangeOf: RangeOf): [string, Binding][] =>
     ['x', 'y', 'z'].map((axis, dimension) => {
       const [least, most] = rangeOf(isNarrow ? (limits[dimension] as number) : wide, local?.[dimension])
       const input = {
         type: between(least, most),
-        from: `${query}(${dimension})`,
-        differsInGroup: /global_id|local_id/.test(query),
+        from: query(dimension),
+        differsInGroup: name === 'global' || name === 'local',
       }
       return [axis, least === most ? constant(least) : { kind: 'variable', name: `${name}.${axis}`, input }]
     })
-  const part = (name: string, query: string, rangeOf: RangeOf): [string, Binding] => [
+  const part = (name: string, query: Query, rangeOf: RangeOf): [string, Binding] => [
     name,
     record(name, axes(name, query, rangeOf)),
   ]
+  // A long launch runs in pieces, each with its own size and offset. So those of the whole range are parameters.
+  const groupId: Query = (axis) =>
+    `get_group_id(${axis}) + ((uint)get_global_offset(${axis}) - range_offset_${axis}) / (uint)get_local_size(${axis})`
   return record('t', [
-    ...axes('global', 'get_global_id', (most) => [0, most - 1]),
-    part('size', 'get_global_size', (most) => [1, most]),
-    part('local', 'get_local_id', (_, size = LARGEST_GROUP) => [0, size - 1]),
-    part('group', 'get_group_id', (most, size = 1) => [0, Math.ceil(most / size) - 1]),
-    part('groupSize', 'get_local_size', (_, size) => [size ?? 1, size ?? LARGEST_GROUP]),
+    ...axes('global', calling('get_global_id'), (most) => [0, most - 1]),
+    part(
+      'size',
+      (axis) => `range_global_${axis}`,
+      (most) => [1, most],
+    ),
+    part('local', calling('get_local_id'), (_, size = LARGEST_GROUP) => [0, size - 1]),
+    part('group', groupId, (most, size = 1) => [0, Math.ceil(most / size) - 1]),
+    part('groupSize', calling('get_local_size'), (_, size) => [size ?? 1, size ?? LARGEST_GROUP]),
     ...['barrier', 'shared', 'atomicAdd'].map((name): [string, Binding] => [
       name,
       { kind: 'builtin', name: `t.${name}` },

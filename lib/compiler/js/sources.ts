@@ -23,8 +23,13 @@ export function reportingParameters({ logs, checks }: Translation): string[] {
 
 /** The function, with `head` before its parameters. `id` signs its record. */
 export function functionSource(head: string, translation: Translation, id: number): string {
-  const { parameters, checks, body, result } = translation
-  const [hasChecks, all] = [checks.length > 0, [...parameters.map(declarationOf), ...reportingParameters(translation)]]
+  const { parameters, rangeParameters, checks, body, result } = translation
+  const hasChecks = checks.length > 0
+  const all = [
+    ...parameters.map(declarationOf),
+    ...rangeParameters.map(({ name }) => `uint ${name}`),
+    ...reportingParameters(translation),
+  ]
   return [
     `${head}(${all.join(', ') || 'void'}) {`,
     hasChecks && '  long first_failure[3] = {0, 0, 0};',

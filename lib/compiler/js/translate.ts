@@ -4,11 +4,12 @@ import { DOUBLE, type ElementType, INT, storageOf } from '../element-types'
 import { SCRIPT_MARK } from '../flags'
 import type { Expr } from '../ir'
 import { type FunctionNode, type Node, refusal } from '../parse-js'
+import { SOFT_DOUBLE_STEPS } from '../soft'
 import { inline } from './calls'
 import { evaluate } from './expressions'
 import { Flow } from './flow'
 import { Identifiers } from './identifiers'
-import { MAX_VALUES } from './inputs'
+import { MAX_VALUES, type RangeParameter, rangeParametersIn } from './inputs'
 import { storable, typeOfElement } from './memory'
 import { aliasesOf, type Parameter, parametersOf } from './parameters'
 import { type LogItem, Printer } from './print'
@@ -32,6 +33,8 @@ import type { Call, Names, Usage, Walker } from './walker'
 export interface Translation {
   readonly settings: Settings
   readonly parameters: readonly Parameter[]
+  /** These follow `parameters`. */
+  readonly rangeParameters: readonly RangeParameter[]
   /** The statements. They need `long first_failure[3]` of zeros if there are checks, and `global ulong *log_words` for logs. */
   readonly body: string
   /** The variable that has the result after the body, if there is one. */
@@ -42,6 +45,8 @@ export interface Translation {
   readonly bytes: { readonly local: number; readonly private: number; readonly variables: number }
   /** What it computes in doubles: nothing, only numbers that may have a fraction, or whole numbers too. */
   readonly doubles: 'none' | 'reals' | 'wholes'
+  /** About how many simple operations it takes, unless it has loops. */
+  readonly steps: number | undefined
   /** Whether its results depend on the size of a group. */
   readonly usesGroups: boolean
   /** Whether it has atomic operations on 64 bits, which need an extension. */
@@ -58,6 +63,8 @@ export type Purpose = 'effect' | 'test' | ElementType
 const MAX_PRIVATE_BYTES = 32 * 1024
 /** OpenCL promises 64 KiB of constants, and a compiler adds some of its own. */
 const MAX_CONSTANT_BYTES = 60 * 1024
+
+const STEPS_IN_STATEMENT = 3
 
 const RESULT = 'own_result'
 
@@ -250,9 +257,11 @@ export function translate(
   const savesVariables = statements.some(({ kind }) => kind === 'barrier' || kind === 'loop')
   const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0
   const hasDoubles = printer.hasDoubles || parameters.some(({ type }) => type === DOUBLE)
+  const stepsEach = STEPS_IN_STATEMENT * (hasDoubles && !settings.hasDouble ? SOFT_DOUBLE_STEPS : 1)
   return {
     settings,
     parameters,
+    rangeParameters: rangeParametersIn(prologue),
     body: `  ${SCRIPT_MARK}\n${prologue}${body}${epilogue}`,
     result: purpose === 'effect' ? undefined : RESULT,
     checks: printer.checks,
@@ -263,6 +272,7 @@ export function translate(
       variables,
     },
     doubles: lowering.hasWholeDoubles ? 'wholes' : hasDoubles ? 'reals' : 'none',
+    steps: statements.some(({ kind }) => kind === 'loop') ? undefined : stepsEach * (statements.length + 1),
     usesGroups: /get_local|get_group|FLAT_LOCAL_ID/.test(prologue) || statements.some((it) => it.kind === 'barrier'),
     hasWideAtomics: statements.some((it) => it.kind === 'atomic' && it.access.memory.element.bytes === 8),
     shared: statements.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? [it.memory] : [])),

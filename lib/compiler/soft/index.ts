@@ -83,3 +83,6 @@ export function softened(root: Expr, known = new Map<Expr, Expr>()): Expr {
 export function withoutDoubles(source: string): string {
   return source.replace(/\bdouble(\d*)\b/g, 'ulong$1')
 }
+
+/** An operation on doubles in software takes about so many of the device's own. */
+export const SOFT_DOUBLE_STEPS = 32

@@ -1,6 +1,7 @@
 //! What a command consists of, and whether it may go to the driver now.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use opencl3::command_queue::CommandQueue;
 
@@ -47,11 +48,17 @@ impl Order {
     }
 
     pub(super) fn hold(&self, kind: cl_command_type) -> Hold {
+        if self.queue.health().loss().is_some() {
+            return Hold::Failed;
+        }
         self.waits.iter().map(|event| event.hold()).fold(self.behind(self.queue.holds.get(), kind), Hold::max)
     }
 
-    /// The error of a command whose predecessor failed.
+    /// The error of a command whose predecessor failed, or whose context is lost.
     pub(super) fn failure(&self) -> Error {
+        if let Some(loss) = self.queue.health().loss() {
+            return loss.clone();
+        }
         let status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         let cause = self.waits.iter().find_map(|event| match event.stage() {
             Stage::Ended(Err(Error::Driver { status: found, cause, .. })) if found == status => Some(cause),
@@ -136,4 +143,8 @@ pub struct Submitted {
     /// Runs once the command has succeeded.
     pub finish: Option<Finish>,
     pub probe: Option<Probe>,
+    /// For a launch in several pieces, the event of the first. `event` is that of the last.
+    pub first_piece: Option<EventHandle>,
+    /// The read of a record that is not among the queue's own.
+    pub record_read: Option<Arc<EventHandle>>,
 }

@@ -56,6 +56,8 @@ pub struct Event {
     pub(super) driver: OnceCell<Arc<EventHandle>>,
     /// The command's own event, if `driver` is that of a read.
     pub(super) displaced: OnceCell<Arc<EventHandle>>,
+    /// For a launch in several pieces, the event of the first, which tells when the launch began.
+    pub(super) first_piece: OnceCell<EventHandle>,
     /// The origin of what the command writes, if it has a probe.
     pub(super) origin: OnceCell<Rc<Origin>>,
     /// The position of its command among all that this thread has submitted.
@@ -90,6 +92,7 @@ impl Event {
             stage: RefCell::new(Stage::Held(hold)),
             driver: OnceCell::new(),
             displaced: OnceCell::new(),
+            first_piece: OnceCell::new(),
             origin: OnceCell::new(),
             sequence: Cell::new(0),
             is_watched: Cell::new(false),
@@ -211,7 +214,7 @@ impl Event {
         self.pending.borrow_mut().watch = Some(watcher::watch(handle.clone(), signal.clone()));
     }
 
-    pub(super) fn listen(&self, listener: impl FnOnce(&Self, &Result<()>) + 'static) {
+    pub fn listen(&self, listener: impl FnOnce(&Self, &Result<()>) + 'static) {
         self.pending.borrow_mut().listeners.push(Box::new(listener));
     }
 
@@ -283,10 +286,11 @@ impl Event {
         let Some(handle) = self.own_handle().filter(|_| is_timed && has_succeeded) else {
             return Err(Error::driver("clGetEventProfilingInfo", CL_PROFILING_INFO_NOT_AVAILABLE));
         };
+        let first = self.first_piece.get().unwrap_or(handle);
         Ok([
-            call!(clGetEventProfilingInfo, handle.profiling_command_queued())?,
-            call!(clGetEventProfilingInfo, handle.profiling_command_submit())?,
-            call!(clGetEventProfilingInfo, handle.profiling_command_start())?,
+            call!(clGetEventProfilingInfo, first.profiling_command_queued())?,
+            call!(clGetEventProfilingInfo, first.profiling_command_submit())?,
+            call!(clGetEventProfilingInfo, first.profiling_command_start())?,
             call!(clGetEventProfilingInfo, handle.profiling_command_end())?,
         ])
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::command::{Order, Submit, Task};
 use super::event::{Event, Stage};
 use super::failures::Cause;
+use super::health::Health;
 use super::queue::Queue;
 use crate::cl::error::{Error, Result};
 use crate::cl::owned::EventHandle;
@@ -27,7 +28,7 @@ pub(super) struct ActiveQueue {
 
 impl ActiveQueue {
     pub fn is_idle(&self) -> bool {
-        self.unwatched.get() == 0 && self.watched.borrow().is_empty()
+        self.unwatched.get() == 0 && self.watched.borrow().is_empty() && self.queue.errands.is_empty()
     }
 
     /// The index of the first watched event whose sequence number is at least `sequence`.
@@ -43,7 +44,7 @@ pub struct InFlight {
     pub(super) submitted: Cell<u64>,
     pub(super) ended: Cell<u64>,
     /// Whether something has happened that might let a held command go.
-    pub(super) has_changed: Cell<bool>,
+    pub(super) has_changed: Rc<Cell<bool>>,
 }
 
 impl InFlight {
@@ -110,14 +111,20 @@ impl InFlight {
 
     /// Has `task` hand a command to the driver. Gives false if the task is not ready.
     pub(super) fn submit(&self, order: &Order, event: Option<&Rc<Event>>, task: &mut Task) -> Result<bool> {
-        let (queue, waits) = (&order.queue, &*Self::wait_list(order)?);
+        let (queue, owner) = (&order.queue, &*order.queue);
         let (wants_event, is_traced) = (event.is_some(), event.is_some_and(|event| event.is_traced.get()));
-        queue.courier.catch_up()?;
-        queue.switch_for(is_traced)?;
-        let owner = &**queue;
-        let submitted =
-            queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner }))?;
-        let Some(submitted) = submitted else { return Ok(false) };
+        let submitted = queue.health().attempt(|| {
+            let waits = &*Self::wait_list(order)?;
+            queue.courier.catch_up()?;
+            queue.switch_for(is_traced)?;
+            queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner }))
+        })?;
+        let Some(submitted) = submitted else {
+            if !queue.errands.is_empty() {
+                self.activate(queue);
+            }
+            return Ok(false);
+        };
 
         let active = self.count_command(queue);
         let handle = submitted.event.map(Arc::new);
@@ -125,8 +132,11 @@ impl InFlight {
             event.inspect(|event| drop(event.origin.set(probe.ticket.origin().clone())));
             queue.probes.add(probe, self.submitted.get(), handle.clone());
         }
-        let read = Self::read_records(queue, handle.as_deref(), wants_event);
+        let read = Self::read_records(queue, handle.as_deref(), wants_event).or(submitted.record_read);
         if let (Some(event), Some(handle)) = (event, handle) {
+            if let Some(first) = submitted.first_piece {
+                event.first_piece.get_or_init(|| first);
+            }
             if read.is_some() {
                 event.displaced.get_or_init(|| handle.clone());
             }
@@ -216,10 +226,23 @@ impl InFlight {
         self.end(event, Err(error));
     }
 
+    /// Fails all commands of a queue whose context is lost, since the driver may never end them.
+    pub(super) fn give_up_all(&self, active: &ActiveQueue, loss: &Error) {
+        active.unwatched.set(0);
+        active.queue.errands.clear();
+        let events: Vec<_> = active.watched.take().into_iter().filter(|event| event.is_submitted()).collect();
+        Event::abandon(events.iter().map(Rc::as_ref), None);
+        for event in &events {
+            self.end(event, Err(loss.clone()));
+        }
+    }
+
     /// The event's status, as OpenCL numbers it. Ends the event if the driver is done with it.
     pub fn poll(&self, event: &Event) -> cl_int {
         if event.is_submitted() {
-            match event.driver_status() {
+            let health = event.queue.as_ref().map(|queue| queue.health());
+            let judged = |error: Error| health.map_or_else(|| error.clone(), |it| it.judge(error.clone()));
+            match health.map_or(Ok(()), Health::check).and_then(|()| event.driver_status()) {
                 Ok(status) if status > CL_COMPLETE => return status,
                 Ok(CL_COMPLETE) => {
                     if let Some(queue) = event.queue.as_ref().filter(|queue| queue.is_in_order()) {
@@ -230,9 +253,9 @@ impl InFlight {
                 }
                 Ok(status) => {
                     event.has_failed_itself.set(true);
-                    self.end(event, Err(status::failure(status)));
+                    self.end(event, Err(judged(status::failure(status))));
                 }
-                Err(error) => self.give_up(event, error),
+                Err(error) => self.give_up(event, judged(error)),
             }
         }
         match &*event.stage.borrow() {
@@ -271,7 +294,7 @@ impl InFlight {
 
     pub fn flush_all(&self) {
         for active in self.active_queues() {
-            if let Err(error) = active.queue.flush() {
+            if let Err(error) = active.queue.health().attempt(|| active.queue.flush()) {
                 // A second try may still start the commands, so that the memory that they borrowed comes back.
                 let _ = active.queue.flush();
                 active.queue.failures.add(error.clone(), Cause::Driver);

@@ -5,8 +5,10 @@
 
 pub mod command;
 pub mod courier;
+pub mod errands;
 pub mod event;
 pub mod failures;
+pub mod health;
 pub mod hold;
 pub mod in_flight;
 pub mod inquiry;

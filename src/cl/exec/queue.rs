@@ -5,7 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::courier::Courier;
+use super::errands::Errands;
 use super::failures::Failures;
+use super::health::Health;
 use super::hold::{Hold, Holds};
 use super::trace::Tracer;
 use crate::cl::device::Device;
@@ -15,7 +17,10 @@ use crate::cl::info::row::Capable;
 use crate::cl::owned::{ContextHandle, Owned, QueueHandle};
 use crate::cl::raw::{self, AnyMemory};
 use crate::cl::sys::*;
+use crate::cl::threads::background::Signal;
 use crate::cl::verdict::probes::Probes;
+
+const MOST_UNFLUSHED_SECONDS: f64 = 0.2;
 
 #[derive(Default)]
 pub struct QueueOptions {
@@ -44,11 +49,19 @@ pub struct Quirks {
 }
 
 /// What the queues of one context have in common.
-#[derive(Default)]
 pub struct Family {
     pub tracer: Tracer,
+    pub health: Health,
+    /// The signal of the thread that owns the context.
+    pub signal: Arc<Signal>,
     /// How many queues the user has had.
     size: Cell<usize>,
+}
+
+impl Family {
+    pub fn new(health: Health, signal: Arc<Signal>) -> Rc<Self> {
+        Rc::new(Self { tracer: Tracer::default(), health, signal, size: Cell::new(0) })
+    }
 }
 
 pub struct Queue {
@@ -59,7 +72,7 @@ pub struct Queue {
     pub quirks: Quirks,
     properties: cl_command_queue_properties,
     pub(super) is_service: bool,
-    pub(super) family: Rc<Family>,
+    pub family: Rc<Family>,
     /// While a trace runs, a queue without profiling sends its commands to this one, which has it.
     profiling_twin: RefCell<Option<Arc<QueueHandle>>>,
     pub(super) needs_flush: Cell<bool>,
@@ -69,6 +82,9 @@ pub struct Queue {
     pub failures: Rc<Failures>,
     pub probes: Probes,
     pub courier: Courier,
+    pub errands: Errands,
+    /// The seconds that the launches since the last flush are expected to take.
+    unflushed_time: Cell<f64>,
     /// Whether the user has had the driver's handle, through which another library may enqueue at any time.
     is_handle_shared: Cell<bool>,
 }
@@ -133,6 +149,8 @@ impl Queue {
             failures: Rc::default(),
             probes: Probes::default(),
             courier: Courier::default(),
+            errands: Errands::default(),
+            unflushed_time: Cell::new(0.0),
             is_handle_shared: Cell::new(false),
         }))
     }
@@ -161,7 +179,25 @@ impl Queue {
     pub fn allows_courier(&self) -> bool {
         let is_traced = self.uses_twin() || self.family.tracer.running().is_some();
         let is_clear = self.is_in_order() && self.holds.get().blocking == Hold::No;
-        is_clear && !self.quirks.may_fail_alone && !is_traced && !self.is_handle_shared.get()
+        let is_ours = !self.is_handle_shared() && self.health().loss().is_none();
+        is_clear && is_ours && !self.quirks.may_fail_alone && !is_traced
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.family.health
+    }
+
+    pub fn is_handle_shared(&self) -> bool {
+        self.is_handle_shared.get()
+    }
+
+    /// Called after each launch whose time can be foreseen. Windows' watchdog times all commands of one flush together.
+    pub fn flush_if_due(&self, expected_seconds: f64) {
+        self.unflushed_time.set(self.unflushed_time.get() + expected_seconds);
+        if self.unflushed_time.get() > MOST_UNFLUSHED_SECONDS {
+            // The scheduler's own flush tries again, and reports a failure.
+            let _ = self.flush();
+        }
     }
 
     /// Called before the user gets the driver's handle. Another library's commands would overtake the courier's.
@@ -179,7 +215,7 @@ impl Queue {
     }
 
     /// Calls `work` with the driver's queue that took the last command.
-    pub(super) fn with_current<T>(&self, work: impl FnOnce(&Arc<QueueHandle>) -> T) -> T {
+    pub fn with_current<T>(&self, work: impl FnOnce(&Arc<QueueHandle>) -> T) -> T {
         work(self.profiling_twin.borrow().as_ref().unwrap_or(&self.handle))
     }
 
@@ -234,6 +270,7 @@ impl Queue {
             self.courier.catch_up()?;
             self.with_current(|queue| call!(clFlush, queue.flush()))?;
             self.needs_flush.set(false);
+            self.unflushed_time.set(0.0);
         }
         Ok(())
     }

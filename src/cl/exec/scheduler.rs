@@ -9,6 +9,7 @@ use super::command::{Label, Order, Submit, Submitted, Task, Track};
 use super::courier::Parcel;
 use super::event::{Event, Stage};
 use super::failures::Cause;
+use super::health::SILENCE;
 use super::hold::Hold;
 use super::in_flight::InFlight;
 use super::queue::Queue;
@@ -155,7 +156,29 @@ impl Scheduler {
             let (order, event) = (order.clone(), event.clone());
             self.hold(HeldCommand { order, kind: label.kind, event, task: Box::new(task) }, hold);
         }
+        if hold == Hold::Soon && !order.queue.errands.is_empty() {
+            self.keep_up_with_errands();
+        }
         Ok(event)
+    }
+
+    /// A caller that never yields must still notice the end of an errand, and must not pile up commands behind it.
+    fn keep_up_with_errands(&self) {
+        let count = self.held.borrow().len();
+        if (count as u64).is_multiple_of(HOUSEKEEPING_INTERVAL) {
+            self.block(Some(MAX_SLEEP), || self.held.borrow().len() < count);
+        } else {
+            self.advance();
+        }
+    }
+
+    /// A function for a context to call when it is lost, which has its commands failed in the next turn.
+    pub fn loss_handler(&self) -> impl Fn() + 'static {
+        let (has_changed, signal) = (self.in_flight.has_changed.clone(), self.signal.clone());
+        move || {
+            has_changed.set(true);
+            signal.raise();
+        }
     }
 
     /// Enqueues a command that nothing holds back. `task` runs within this call, and so may borrow from the caller.
@@ -202,6 +225,14 @@ impl Scheduler {
             in_flight.end_finished(&active, |_| in_flight.ended.get() == ended || Instant::now() < deadline);
             if in_flight.ended.get() != ended {
                 active.queue.sweep_probes();
+            } else if self.quiet_time_at(start) > SILENCE {
+                active.queue.health().look_if_due();
+            }
+            if active.queue.errands.sweep() {
+                in_flight.has_changed.set(true);
+            }
+            if let Some(loss) = active.queue.health().loss() {
+                in_flight.give_up_all(&active, loss);
             }
         }
         if in_flight.has_changed.replace(false) && !self.held.borrow().is_empty() {
@@ -299,7 +330,11 @@ impl Scheduler {
 
     /// How long ago a command was last submitted or ended.
     pub(super) fn quiet_time(&self) -> Duration {
-        let (now, count) = (Instant::now(), self.in_flight.submitted.get() + self.in_flight.ended.get());
+        self.quiet_time_at(Instant::now())
+    }
+
+    fn quiet_time_at(&self, now: Instant) -> Duration {
+        let count = self.in_flight.submitted.get() + self.in_flight.ended.get();
         if count != self.last_activity.get().1 {
             self.last_activity.set((now, count));
         }

@@ -7,12 +7,15 @@ use std::time::{Duration, Instant};
 use super::command::Order;
 use super::event::Event;
 use super::hold::Hold;
+use super::queue::Family;
 use super::scheduler::Scheduler;
 use crate::cl::error::{Error, Result};
 use crate::cl::sys::*;
 use crate::cl::threads::background::{self, Busy};
 
 const EXIT_WAIT: Duration = Duration::from_secs(1);
+/// No watchdog strikes sooner than this.
+const SUSPECT_WAIT: Duration = Duration::from_millis(250);
 
 /// When the event loop should give the scheduler another turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +23,28 @@ pub enum NextTurn {
     NotNeeded,
     AtOnce,
     WhenSignalled,
+}
+
+/// The last word on a wait, which fails if its context has been lost meanwhile.
+pub struct Review {
+    family: Option<Rc<Family>>,
+    start: Instant,
+}
+
+impl Review {
+    pub fn of(events: &[Rc<Event>]) -> Self {
+        let family = events.iter().find_map(|event| event.queue.as_ref()).map(|queue| queue.family.clone());
+        Self { family, start: Instant::now() }
+    }
+
+    pub fn conclude(&self, outcome: Result<()>) -> Result<()> {
+        let Some(family) = &self.family else { return outcome };
+        // A driver may call the commands complete that its watchdog has cut short.
+        if outcome.is_ok() && self.start.elapsed() > SUSPECT_WAIT {
+            family.health.examine();
+        }
+        family.health.attempt(|| outcome)
+    }
 }
 
 /// Calls `done` when all events have succeeded, or at the first failure.

@@ -1,4 +1,4 @@
-//! A kernel: its limits on each device, and launching it.
+//! A kernel: its limits on each device, and handing one launch of it to the driver. dispatch.rs decides how that is done.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use once_cell::unsync::OnceCell;
 
-use super::arguments::{Argument, Arguments, Binding};
+use super::arguments::{Argument, Binding};
+use super::pace::{Cost, Pace};
 use super::parcel::{self, ParcelKernel};
+use super::pieces::Hardware;
 use super::range::{Limits, Range};
 use crate::cl::context::Context;
 use crate::cl::device::Device;
@@ -15,13 +17,12 @@ use crate::cl::driver::call;
 use crate::cl::element::Bytes;
 use crate::cl::error::{About, Result, range_error, type_error};
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
-use crate::cl::exec::event::Event;
 use crate::cl::exec::queue::Queue;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::info::decode::{Info, integer};
 use crate::cl::info::facts::Described;
 use crate::cl::info::{objects, row};
-use crate::cl::owned::{KeepAlive, KernelHandle};
+use crate::cl::owned::KernelHandle;
 use crate::cl::program::built::Program;
 use crate::cl::program::signature::{self, Parameter, Signature};
 use crate::cl::raw::{self, NdRange, Subject, SvmBlock};
@@ -29,13 +30,16 @@ use crate::cl::sys::*;
 use crate::cl::verdict::marks::{Footprint, Usage};
 use crate::cl::verdict::origin::{Origin, Ticket};
 use crate::cl::verdict::probes::Probe;
-use crate::cl::verdict::records::{Checks, Record};
+use crate::cl::verdict::records::{Checks, Record, Records};
 
 /// What is known about a kernel on one device.
 pub struct OnDevice {
     device: Arc<Device>,
     pub work_group_info: Info,
     pub limits: Limits,
+    pub(super) hardware: Hardware,
+    pub(super) is_simulator: bool,
+    pub(super) pace: Pace,
 }
 
 pub struct Kernel {
@@ -47,6 +51,8 @@ pub struct Kernel {
     pub signature: Arc<Signature>,
     /// How many launches have set all arguments. While this stays the same, so do the objects among them.
     pub bind_count: Cell<u64>,
+    /// What its work-items cost, if all its launches may run in pieces.
+    pub cost: Cell<Cost>,
     /// Set for a kernel that checks its own indices.
     checks: OnceCell<Rc<Checks>>,
     bindings: RefCell<Vec<Binding>>,
@@ -76,8 +82,13 @@ impl Kernel {
                 _ => range_error!("the program has no kernel '{name}'; it has {}", names.join(", ")),
             }
         })?;
-        Ok(Rc::new(Self {
-            handle: signature::create_kernel(&program.handle, name)?,
+        context.health().attempt(|| Self::of(context, program, signature)).map(Rc::new)
+    }
+
+    fn of(context: &Rc<Context>, program: &Arc<Program>, signature: Arc<Signature>) -> Result<Self> {
+        Ok(Self {
+            handle: signature::create_kernel(&program.handle, &signature.name)?,
+            cost: Cell::default(),
             replacement: RefCell::default(),
             context: context.clone(),
             program: program.clone(),
@@ -90,7 +101,7 @@ impl Kernel {
             on_devices: RefCell::default(),
             accepted_range: Cell::new(None),
             for_parcels: OnceCell::new(),
-        }))
+        })
     }
 
     /// Says that the kernel checks its own indices. Its last two parameters, a slot's number and a page of records, then
@@ -124,8 +135,13 @@ impl Kernel {
     }
 
     /// The origin of what a launch writes, and a ticket if the launch may fail with nothing else to show for it.
-    fn begin(&self, queue: &Queue, footprint: &Footprint) -> (Option<Rc<Origin>>, Option<Ticket>) {
-        let may_fail = queue.quirks.may_fail_alone || self.checks.get().is_some();
+    pub(super) fn begin(
+        &self,
+        queue: &Queue,
+        footprint: &Footprint,
+        may_be_split: bool,
+    ) -> (Option<Rc<Origin>>, Option<Ticket>) {
+        let may_fail = may_be_split || queue.quirks.may_fail_alone || self.checks.get().is_some();
         let origin = footprint.origin(may_fail);
         let ticket = origin.as_ref().filter(|_| may_fail).map(Ticket::new);
         (origin, ticket)
@@ -159,7 +175,21 @@ impl Kernel {
                 .checked_sub(declared)
                 .map(|left| left as usize),
         };
-        let on_device = Rc::new(OnDevice { device: device.clone(), work_group_info, limits });
+        let hardware = Hardware {
+            compute_units: (device.number(CL_DEVICE_MAX_COMPUTE_UNITS)? as usize).max(1),
+            is_cpu: device.kind()? == CL_DEVICE_TYPE_CPU,
+            group_size: call!(clGetKernelWorkGroupInfo, kernel.get_work_group_size(device.handle.id()))?
+                .min(limits.item_sizes[0]),
+        };
+        let (is_simulator, pace) = (device.is_simulator()?, Pace::default());
+        let on_device = Rc::new(OnDevice {
+            device: device.clone(),
+            work_group_info,
+            limits,
+            hardware,
+            is_simulator,
+            pace,
+        });
         self.on_devices.borrow_mut().push(on_device.clone());
         Ok(on_device)
     }
@@ -194,57 +224,36 @@ impl Kernel {
         range.fit(&limits).about(format_args!("{name}:"))
     }
 
-    /// Enqueues the kernel. Any `arguments` past the parameters are shared virtual memory that the kernel reaches
-    /// through pointers.
-    pub fn launch(
-        self: Rc<Self>,
-        scheduler: &Scheduler,
-        mut order: Order,
-        mut track: Track,
+    /// Sets the arguments and enqueues the kernel.
+    pub(super) fn submit_whole(
+        &self,
+        to: &Submit,
         range: NdRange,
-        arguments: Arguments,
-    ) -> Result<Option<Rc<Event>>> {
-        if range.is_empty() {
-            return if track == Track::No {
-                Ok(None)
-            } else {
-                scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
-            };
-        }
-        let mut borrowed: Vec<_> =
-            self.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
-        for argument in &arguments {
-            match argument {
-                Argument::Memory(memory) => {
-                    memory.add_first_write_to(&mut order, scheduler);
-                    borrowed.extend(memory.borrowed_by_commands());
-                }
-                // PoCL does not hold the samplers of a pending kernel.
-                Argument::Sampler(sampler) => borrowed.push(sampler.handle.clone()),
-                _ => {}
-            }
-        }
-        if !borrowed.is_empty() {
-            track = Track::Watch;
-        }
-        let signature = self.signature.clone();
-        let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
-        let footprint = self.footprint(&arguments);
-        let (origin, mut ticket) = self.begin(&order.queue, &footprint);
-        let event = scheduler.enqueue(&order, label, move |to| {
-            self.bind_all(&arguments)?;
-            // SAFETY: all arguments were just set, and this closure holds their objects.
-            let submitted = unsafe { self.submit(to, &range, ticket.take()) }?;
-            self.accepted_range.set(Some(range));
-            for argument in &arguments {
-                if let Argument::Memory(memory) = argument {
-                    memory.is_allocated.set(true);
-                }
-            }
-            Ok(Some(Submitted { borrowed: std::mem::take(&mut borrowed), ..submitted }))
-        })?;
-        footprint.mark(origin.as_ref());
-        Ok(event)
+        arguments: &[Argument],
+        ticket: Option<Ticket>,
+    ) -> Result<Submitted> {
+        self.bind_all(arguments)?;
+        // SAFETY: all arguments were just set, and their objects are borrowed.
+        let submitted = unsafe { self.submit(to, &range, ticket) }?;
+        self.accepted_range.set(Some(range));
+        Ok(submitted)
+    }
+
+    /// A driver's kernel of its own with these arguments, and with a record from `records` if the kernel has checks.
+    pub(super) fn bound_copy(
+        &self,
+        queue: &Queue,
+        arguments: &[Argument],
+        records: &mut Records,
+    ) -> Result<(KernelHandle, Option<Record>)> {
+        let copy = Self {
+            checks: self.checks.clone(),
+            ..Self::of(&self.context, &self.program, self.signature.clone())?
+        };
+        copy.bind_all(arguments)?;
+        let record = self.record_among(records, queue)?;
+        record.iter().try_for_each(|record| copy.bind_record(record))?;
+        Ok((copy.handle, record))
     }
 
     /// Whether the driver has accepted a launch over this very range, and so is unlikely to refuse another.
@@ -271,7 +280,7 @@ impl Kernel {
         let contents = parcel::contents_of(&self.signature.parameters, arguments, record.as_ref());
         let Some(contents) = contents else { return Ok(false) };
         let footprint = self.footprint(arguments);
-        let (origin, ticket) = self.begin(queue, &footprint);
+        let (origin, ticket) = self.begin(queue, &footprint, false);
         let parcel = parcel::pack(kernel, queue.handle.clone(), range, contents);
         scheduler.enqueue_by_courier(queue, parcel, ticket.map(|ticket| Probe { ticket, record }))?;
         footprint.mark(origin.as_ref());
@@ -326,9 +335,12 @@ impl Kernel {
 
     /// For a kernel with checks, the next record of `queue`.
     fn reserve_record(&self, queue: &Queue) -> Result<Option<Record>> {
+        self.record_among(&mut queue.probes.records.borrow_mut(), queue)
+    }
+
+    fn record_among(&self, records: &mut Records, queue: &Queue) -> Result<Option<Record>> {
         let new_mirror = || self.context.pool.mirror(!queue.shares_host_memory);
-        let reserve = |checks| queue.probes.records.borrow_mut().reserve(&queue.context, checks, new_mirror);
-        self.checks.get().map(reserve).transpose()
+        self.checks.get().map(|checks| records.reserve(&queue.context, checks, new_mirror)).transpose()
     }
 
     fn bind_record(&self, record: &Record) -> Result<()> {
@@ -378,7 +390,7 @@ impl Kernel {
     ) -> Result<()> {
         let label =
             Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
-        let (origin, mut ticket) = self.begin(&order.queue, footprint);
+        let (origin, mut ticket) = self.begin(&order.queue, footprint, false);
         // SAFETY: the caller's promise, which still holds when the task runs within this call.
         scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range, ticket.take()) })?;
         footprint.mark(origin.as_ref());

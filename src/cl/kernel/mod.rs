@@ -1,6 +1,11 @@
 //! Kernels: their arguments, their ranges, and launching them.
 
 pub mod arguments;
+pub mod control;
+pub mod dispatch;
 pub mod launch;
+pub mod pace;
 mod parcel;
+mod pieces;
 pub mod range;
+mod split;

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use opencl3::memory::ClMem;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::arguments::Argument;
 use crate::cl::driver::call;
@@ -17,7 +17,7 @@ use crate::cl::raw::{self, NdRange};
 use crate::cl::sys::*;
 use crate::cl::verdict::records::Record;
 
-/// A driver's kernel that only parcels use, so that their arguments and those of direct launches never meet.
+/// A driver's kernel for use on other threads, so that their arguments and those of direct launches never meet.
 pub struct ParcelKernel(Mutex<KernelHandle>);
 
 // SAFETY: a kernel may be used and released on any thread, by one at a time. The mutex sees to that.
@@ -28,6 +28,10 @@ unsafe impl Sync for ParcelKernel {}
 impl ParcelKernel {
     pub fn new(handle: KernelHandle) -> Arc<Self> {
         Arc::new(Self(Mutex::new(handle)))
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, KernelHandle> {
+        self.0.lock()
     }
 }
 
@@ -96,7 +100,7 @@ pub(super) fn pack(
     contents: Contents,
 ) -> Parcel {
     Box::new(move || {
-        let kernel = kernel.0.lock();
+        let kernel = kernel.lock();
         for (index, content) in contents.0.iter().enumerate() {
             content.bind(&kernel, index as cl_uint)?;
         }

@@ -186,5 +186,11 @@ pub fn pipe(context: &Rc<Context>, packet_size: usize, max_packets: usize) -> Re
     let pipe = call!(clCreatePipe, unsafe {
         Pipe::create(&context.handle, flags, packet_size as u32, max_packets as u32)
     })?;
-    Ok(Memory::new(context, Storage::Pipe(Owned::new(pipe, context.handle.clone())), size, flags, backing))
+    Ok(Memory::new(
+        context,
+        Storage::Pipe(Arc::new(Owned::new(pipe, context.handle.clone()))),
+        size,
+        flags,
+        backing,
+    ))
 }

@@ -33,7 +33,7 @@ pub fn new_id() -> u64 {
 pub enum Storage {
     Buffer(Arc<BufferHandle>),
     Image(Arc<ImageHandle>, Shape),
-    Pipe(Owned<Pipe>),
+    Pipe(Arc<Owned<Pipe>>),
     Svm(Arc<SvmBlock>),
 }
 
@@ -104,7 +104,7 @@ impl Memory {
         match &self.storage {
             Storage::Buffer(buffer) => Ok(AnyMemory::of(&***buffer)),
             Storage::Image(image, _) => Ok(AnyMemory::of(&***image)),
-            Storage::Pipe(pipe) => Ok(AnyMemory::of(&**pipe)),
+            Storage::Pipe(pipe) => Ok(AnyMemory::of(&***pipe)),
             Storage::Svm(block) => Err(block),
         }
     }
@@ -120,6 +120,16 @@ impl Memory {
     /// What a command on this memory has to keep alive. The driver does that itself for all but SVM.
     pub fn borrowed_by_commands(&self) -> Option<KeepAlive> {
         self.svm().map(|block| block.clone() as KeepAlive)
+    }
+
+    /// The driver's object, for another thread to keep alive.
+    pub fn keep_alive(&self) -> KeepAlive {
+        match &self.storage {
+            Storage::Buffer(buffer) => buffer.clone(),
+            Storage::Image(image, _) => image.clone(),
+            Storage::Pipe(pipe) => pipe.clone(),
+            Storage::Svm(block) => block.clone(),
+        }
     }
 
     pub fn has_parent(&self) -> bool {

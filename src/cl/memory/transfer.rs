@@ -24,8 +24,9 @@ use crate::cl::verdict::marks::Footprint;
 
 /// From this size, a device that shares host memory copies directly when it has nothing else to do.
 const DIRECT_FROM: usize = 256 << 10;
-/// A direct read lets the event loop turn after each piece of this size.
-const DIRECT_PIECE: usize = 32 << 20;
+/// A direct read lets the event loop turn after each piece of this size. A new array takes up to a millisecond for each
+/// megabyte, since the system hands out its pages only then.
+const DIRECT_PIECE: usize = 8 << 20;
 /// If no slot comes free in this time, the device is busy with something else, and a write is staged on the heap.
 const SLOT_WAIT: Duration = Duration::from_millis(2);
 

@@ -206,10 +206,13 @@ impl Records {
         Ok(page)
     }
 
-    /// Notes that the driver has accepted the launch for which a record was just reserved.
+    /// Notes that the driver has accepted the launch for which a record was just reserved. A record from other pages than
+    /// these is left alone.
     pub fn commit(&mut self, record: &Record) {
-        self.next_slot = record.slot + 1;
-        record.batch.end.set(self.next_slot);
+        if self.unread.as_ref().is_some_and(|batch| Rc::ptr_eq(batch, &record.batch)) {
+            self.next_slot = record.slot + 1;
+            record.batch.end.set(self.next_slot);
+        }
     }
 
     pub fn is_page_full(&self) -> bool {

@@ -116,6 +116,12 @@ impl CLContext {
         Ok(maybe(self.context.get()?.budget.limit.map(|limit| limit as f64)))
     }
 
+    /// Whether its device has been reset or removed. All its memory is then gone, and calls fail with `ERR_CL_DEVICE_LOST`.
+    #[napi(getter, catch_unwind)]
+    pub fn is_lost(&self) -> Result<bool> {
+        Ok(self.context.get()?.health().loss().is_some())
+    }
+
     /// The last 100 things that the driver reported about it.
     #[napi(getter, catch_unwind)]
     pub fn notifications(&self) -> Result<Frozen<Vec<ContextNotification>>> {

@@ -144,7 +144,10 @@ pub fn check_awaited(scheduler: &Scheduler, order: &Order, kind: cl_command_type
         waiting::check_can_block(scheduler, order, kind)?;
     }
     order.inherit_failures();
-    if scheduler.is_quiet.get() { Ok(()) } else { order.queue.failures.report() }
+    order
+        .queue
+        .health()
+        .attempt(|| if scheduler.is_quiet.get() { Ok(()) } else { order.queue.failures.report() })
 }
 
 impl CLCommandQueue {

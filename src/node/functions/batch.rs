@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 use std::slice::Iter;
+use std::sync::Arc;
 
 use napi::bindgen_prelude::Float64ArraySlice;
 use napi_derive::napi;
 
+use super::control::ControlRef;
 use crate::cl::context::Context;
 use crate::cl::element::{Bytes, Number};
 use crate::cl::error::{Error, Result};
@@ -13,7 +15,10 @@ use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
 use crate::cl::exec::waiting;
 use crate::cl::kernel::arguments::{Argument, Arguments};
+use crate::cl::kernel::control::Control;
+use crate::cl::kernel::dispatch::Launch;
 use crate::cl::kernel::launch::Kernel;
+use crate::cl::kernel::pace::Cost;
 use crate::cl::kernel::range::Range;
 use crate::cl::memory::commands;
 use crate::cl::memory::object::Memory;
@@ -48,6 +53,7 @@ struct Reader<'a> {
     js: Js<'a>,
     numbers: Iter<'a, f64>,
     prefers_courier: bool,
+    control: Option<Arc<Control>>,
 }
 
 impl Reader<'_> {
@@ -117,6 +123,8 @@ impl Reader<'_> {
             offset: None,
             round_up: false,
         };
+        let steps = self.number()?;
+        let cost = if steps < 0.0 { Cost::Indivisible } else { Cost::of_steps(steps) };
         if self.size()? != kernel.parameters().len() {
             return Err(malformed());
         }
@@ -126,11 +134,17 @@ impl Reader<'_> {
             self.add_argument(kernel, parameter, arguments)?;
         }
         let (range, scheduler) = (kernel.check(&queue.device, range, arguments)?, &self.js.scheduler);
-        if self.prefers_courier && kernel.try_launch_by_courier(scheduler, queue, range, arguments)? {
+        let launch =
+            Launch { range, arguments: std::mem::take(arguments), cost, control: self.control.clone() };
+        if self.prefers_courier
+            && let Some(seconds) = kernel.whole_time(queue, &launch)?
+            && kernel.try_launch_by_courier(scheduler, queue, range, &launch.arguments)?
+        {
+            queue.flush_if_due(seconds);
+            *arguments = launch.arguments;
             return Ok(());
         }
-        let order = Order::on(queue.clone());
-        kernel.clone().launch(scheduler, order, Track::No, range, std::mem::take(arguments)).map(drop)
+        kernel.clone().launch(scheduler, Order::on(queue.clone()), Track::No, launch).map(drop)
     }
 
     /// Sets some 32-bit words at the start of a block.
@@ -180,10 +194,11 @@ impl Reader<'_> {
 
 /// Runs the commands in `numbers` from 1 up to `end` on the default queue, and leaves in `numbers[0]` how many have
 /// succeeded. `isAwaited` says that `finishArrays` comes next, whose marker is then sent along with the launches.
+/// `control` can cancel the launches.
 #[napi(
     catch_unwind,
     namespace = "internal",
-    ts_args_type = "context: CLContext, numbers: Float64Array, end: number, launchCount: number, isAwaited: boolean"
+    ts_args_type = "context: CLContext, numbers: Float64Array, end: number, launchCount: number, isAwaited: boolean, control?: object"
 )]
 pub fn run_batch(
     context: Receiver<Context>,
@@ -191,12 +206,15 @@ pub fn run_batch(
     end: u32,
     launch_count: u32,
     is_awaited: bool,
+    control: Option<ControlRef>,
 ) -> Result<()> {
     let (js, queue) = (context.0.js, context.0.default_queue()?);
     let commands = numbers.get(1..end as usize).ok_or_else(malformed)?;
     let mut done = 0;
-    let prefers_courier = js.scheduler.prefers_courier(&queue, launch_count);
-    let outcome = Reader { js, numbers: commands.iter(), prefers_courier }.run(&queue, &mut done);
+    // The courier could not leave out a launch whose inputs a cancelled one has not written.
+    let prefers_courier = control.is_none() && js.scheduler.prefers_courier(&queue, launch_count);
+    let control = control.map(|it| Arc::clone(it));
+    let outcome = Reader { js, numbers: commands.iter(), prefers_courier, control }.run(&queue, &mut done);
     // SAFETY: no JavaScript has run during this call, so nothing else has touched the array.
     if let Some(first) = unsafe { numbers.as_mut() }.first_mut() {
         *first = done.into();

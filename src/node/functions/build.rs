@@ -98,7 +98,7 @@ fn source_of(request: &mut BuildRequest, context: &Context) -> Result<Source> {
     })
 }
 
-fn start_build(context: &ContextWrapper, mut request: BuildRequest) -> Result<Job<Arc<Program>>> {
+fn start_build(context: &ContextWrapper, mut request: BuildRequest) -> Result<Job<Result<Arc<Program>>>> {
     let restore = |SavedSignature { name, args }| Signature {
         name,
         parameters: args.into_iter().flatten().map(Into::into).collect(),
@@ -116,14 +116,16 @@ fn start_build(context: &ContextWrapper, mut request: BuildRequest) -> Result<Jo
         known_signatures: request.signatures.into_iter().flatten().map(restore).collect(),
     };
     request.check()?;
-    Job::queued(&context.js.scheduler.signal, move || build::build(&request))
+    context.health().check()?;
+    Job::queued(&context.js.scheduler.signal, move || Ok(build::build(&request)))
 }
 
 fn finish_build<'js>(
     context: &ContextWrapper<'js>,
     key: Option<String>,
-    built: Arc<Program>,
+    built: Result<Arc<Program>>,
 ) -> Result<ProgramWrapper<'js>> {
+    let built = context.health().attempt(|| built)?;
     if let Some(key) = key {
         context.programs.insert(key, &built);
     }
@@ -155,6 +157,7 @@ pub fn build_sync<'js>(
 /// A new wrapper for the program that the context has kept under `key`.
 #[napi(catch_unwind, namespace = "internal")]
 pub fn find_program(context: Receiver<'_, Context>, key: String) -> Result<Maybe<ProgramWrapper<'_>>> {
+    context.0.health().check()?;
     context.0.programs.get(&key).map(|found| program::wrap(&context.0, found)).transpose().map(maybe)
 }
 

@@ -1,5 +1,7 @@
 //! What the members of `CLContext` that are written in TypeScript need: its creation, notifications and traces.
 
+use std::rc::Rc;
+
 use macro_rules_attribute::derive;
 use napi::bindgen_prelude::{PromiseRaw, ToNapiValue};
 use napi::{Env, JsValue, ValueType};
@@ -19,6 +21,7 @@ use crate::node::convert::value::{OneOrMany, Optional, Size, Value};
 use crate::node::convert::wrapper::Receiver;
 use crate::node::resources::{ContextWrapper, DeviceWrapper, PlatformWrapper};
 use crate::node::runtime::channel::Poller;
+use crate::node::runtime::event_loop;
 use crate::node::runtime::promise::Deferred;
 use crate::node::runtime::state::Js;
 
@@ -63,11 +66,7 @@ pub fn create_context(target: Value<'_>, options: Optional<ContextOptions>) -> R
     let (js, ContextOptions { memory_limit, profiling, r#type }) = (target.js, options.or_default());
     let wrappers = devices_of(target, r#type)?;
     let devices = wrappers.iter().map(|wrapper| (*wrapper.resource).clone()).collect();
-    context::wrap(
-        js,
-        Context::new(devices, memory_limit, profiling == Some(true), js.scheduler.signal.clone())?,
-        wrappers,
-    )
+    context::wrap(js, Context::new(devices, memory_limit, profiling == Some(true), &js.scheduler)?, wrappers)
 }
 
 /// Has the context's new notifications delivered to JavaScript, for as long as the context lives.
@@ -85,6 +84,24 @@ pub fn follow_notifications(context: Receiver<Context>) {
         Ok(slot.is_released())
     });
     context.0.js.channel.add_poller(Poller { keeps_alive: false, deadline: None, poll });
+}
+
+/// A promise of the context's loss, which keeps neither the context nor the process alive.
+#[napi(catch_unwind, namespace = "internal", ts_return_type = "Promise<Error>")]
+pub fn await_loss(context: Receiver<'_, Context>) -> Result<PromiseRaw<'_, ()>> {
+    let (js, family) = (context.0.js, Rc::downgrade(&context.0.queues));
+    let (deferred, promise) = Deferred::new(js)?;
+    // The context may be released between its loss and the next turn, so the error is kept apart from it.
+    let (loss, mut deferred) = (context.0.health().shared_loss(), Some(deferred));
+    let poll = Box::new(move |env: &Env| {
+        if let Some((error, deferred)) = loss.get().and_then(|error| Some((error.clone(), deferred.take()?)))
+        {
+            deferred.settle(env, Js::of(env)?.call(|host| &host.make_error, error))?;
+        }
+        Ok(deferred.is_none() || family.strong_count() == 0)
+    });
+    js.channel.add_poller(Poller { keeps_alive: false, deadline: None, poll });
+    event_loop::request_turn(js).map(|()| promise)
 }
 
 /// A command of a trace. Its times are in nanoseconds since the first was queued, and are missing if it failed.

@@ -1,15 +1,20 @@
 //! `launch` with any arguments, and `run`. lib/classes/kernel.ts has packed the range.
 
+use std::sync::Arc;
+
 use napi::bindgen_prelude::PromiseRaw;
 use napi_derive::napi;
 
+use super::control::ControlRef;
 use crate::cl::error::{About, Result, type_error};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::event::Events;
 use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
-use crate::cl::raw::NdRange;
+use crate::cl::kernel::control::Control;
+use crate::cl::kernel::dispatch::Launch;
+use crate::cl::kernel::pace::Cost;
 use crate::cl::sys::*;
 use crate::cl::verdict::records::Checks;
 use crate::node::classes::command::{Command, CommandOptions, Enqueued};
@@ -23,10 +28,9 @@ use crate::node::kernel::packed::Packed;
 use crate::node::kernel::state::{KernelState, KernelWrapper};
 use crate::node::runtime::promise::{Pending, Wait};
 
-struct Launch<'js> {
+struct Prepared<'js> {
     command: Command<'js>,
-    range: NdRange,
-    arguments: Arguments,
+    launch: Launch,
     /// Host data, each with the index of its argument, which is null so far.
     host_data: Vec<(usize, HostData<'js>)>,
 }
@@ -38,7 +42,7 @@ fn prepare<'js>(
     args: Value<'js>,
     options: Optional<Value<'js>>,
     purpose: Purpose,
-) -> Result<Launch<'js>> {
+) -> Result<Prepared<'js>> {
     let (kernel, signature) = (&this.kernel, &this.kernel.signature);
     let name = || format!("{}:", signature.name);
     let range = packed.head.range().about_with(name)?;
@@ -52,7 +56,7 @@ fn prepare<'js>(
             Ok(Argument::Null)
         }
     };
-    let mut arguments = match (given.len(), kernel.parameters().len()) {
+    let mut arguments: Arguments = match (given.len(), kernel.parameters().len()) {
         (0, _) => this.arguments(),
         (found, wanted) if found < wanted => Err(type_error!(
             "{} is missing: the kernel takes {wanted} arguments, got {found}",
@@ -75,7 +79,8 @@ fn prepare<'js>(
     }?;
     this.add_svm_pointers(&mut arguments)?;
     let range = kernel.check(&command.order.queue.device, range, &arguments)?;
-    Ok(Launch { command, range, arguments, host_data })
+    let launch = Launch { range, arguments, cost: packed.head.cost(kernel.cost.get()), control: None };
+    Ok(Prepared { command, launch, host_data })
 }
 
 #[napi(catch_unwind, namespace = "internal")]
@@ -86,9 +91,9 @@ pub fn launch<'js>(
     options: Optional<Value<'js>>,
 ) -> Result<Enqueued<'js>> {
     let this = kernel.0;
-    let Launch { command, range, arguments, .. } = prepare(&this, &packed, args, options, Purpose::Launch)?;
+    let Prepared { command, launch, .. } = prepare(&this, &packed, args, options, Purpose::Launch)?;
     command.enqueue(&this, packed.head.wants_event(), |scheduler, order, track| {
-        this.kernel.clone().launch(scheduler, order, track, range, arguments)
+        this.kernel.clone().launch(scheduler, order, track, launch)
     })
 }
 
@@ -103,24 +108,35 @@ pub fn describe_checks<'js>(kernel: Receiver<'js, KernelState>, id: u32, message
     kernel.0.kernel.describe_checks(Checks { id, messages: messages.to()? })
 }
 
+/// Says that every launch of the kernel may run in pieces, and that a work-item takes about so many `steps`, or 0 if that
+/// is not known.
+#[napi(catch_unwind, namespace = "internal")]
+pub fn allow_pieces(kernel: Receiver<KernelState>, steps: f64) {
+    kernel.0.kernel.cost.set(Cost::of_steps(steps));
+}
+
 fn start_run<'js>(
     this: &KernelWrapper<'js>,
     packed: &Packed,
     args: Value<'js>,
     options: Optional<Value<'js>>,
     wait: Wait,
+    control: Option<&Arc<Control>>,
 ) -> Result<Pending<'js>> {
-    let Launch { command, range, mut arguments, host_data } =
-        prepare(this, packed, args, options, Purpose::Run)?;
+    let Prepared { command, mut launch, host_data } = prepare(this, packed, args, options, Purpose::Run)?;
     let scheduler = &this.js.scheduler;
     let order = command.awaited(scheduler, CL_COMMAND_NDRANGE_KERNEL, wait)?;
-    let arrays =
-        HostArrays::upload(this, if range.is_empty() { Vec::new() } else { host_data }, &mut arguments)?;
+    let arrays = HostArrays::upload(
+        this,
+        if launch.range.is_empty() { Vec::new() } else { host_data },
+        &mut launch.arguments,
+    )?;
+    launch.control = control.cloned();
     let queue = order.queue.clone();
-    let footprint = this.kernel.footprint(&arguments);
-    let ran = this.kernel.clone().launch(scheduler, order, Track::Watch, range, arguments)?;
+    let footprint = this.kernel.footprint(&launch.arguments);
+    let ran = this.kernel.clone().launch(scheduler, order, Track::Watch, launch)?;
     let mut events: Events = ran.iter().cloned().collect();
-    events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() })?);
+    events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() }, control)?);
     Ok(Pending::new(this.js, events, Inquiry::of_run(&footprint, ran)))
 }
 
@@ -130,8 +146,9 @@ pub fn run<'js>(
     packed: Packed,
     args: Value<'js>,
     options: Optional<Value<'js>>,
+    #[napi(ts_arg_type = "object | undefined")] control: Option<ControlRef>,
 ) -> Result<PromiseRaw<'js, ()>> {
-    start_run(&kernel.0, &packed, args, options, Wait::Promise)?.promise()
+    start_run(&kernel.0, &packed, args, options, Wait::Promise, control.map(|it| &**it))?.promise()
 }
 
 #[napi(catch_unwind, namespace = "internal")]
@@ -141,7 +158,7 @@ pub fn run_sync<'js>(
     args: Value<'js>,
     options: Optional<Value<'js>>,
 ) -> Result<()> {
-    start_run(&kernel.0, &packed, args, options, Wait::Blocking)?.block()
+    start_run(&kernel.0, &packed, args, options, Wait::Blocking, None)?.block()
 }
 
 /// Stores in `target` the elements in which `after` differs from `before`, as a run does. This is for a run that

@@ -4,6 +4,7 @@ mod arrays;
 mod batch;
 mod build;
 mod context;
+mod control;
 mod discovery;
 mod info;
 mod launch;

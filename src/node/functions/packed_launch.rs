@@ -13,7 +13,9 @@ use crate::cl::error::{Error, Result, guard};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
 use crate::cl::kernel::arguments::{Argument, Arguments};
+use crate::cl::kernel::dispatch::Launch;
 use crate::cl::kernel::launch::Kernel;
+use crate::cl::kernel::pace::{Cost, LONGEST_WHOLE, magnitude};
 use crate::cl::program::signature::{Parameter, ParameterKind};
 use crate::node::convert::value::to_size;
 use crate::node::kernel::arguments;
@@ -48,13 +50,21 @@ fn repeat(js: Js, kernel: &Kernel, last: &mut LastLaunch, packed: &Packed) -> Re
         }
         if old.value.to_bits() != new.value.to_bits() {
             let Some(bytes) = scalar(parameter, new.value) else { return Ok(false) };
+            if last.cost == Cost::Unknown {
+                last.expected_time *= (magnitude(new.value) / magnitude(old.value)).max(1.0);
+            }
+            if last.expected_time > LONGEST_WHOLE {
+                return Ok(false);
+            }
             kernel.replace_value(index, bytes)?;
             old.value = new.value;
         }
     }
     // SAFETY: `can_repeat` held for the objects of the last launch. The counts show that the driver's kernel still
     // has those objects, and that no wrapper has been released since.
-    unsafe { kernel.launch_again(&js.scheduler, &order, &last.range, &last.footprint) }.map(|()| true)
+    unsafe { kernel.launch_again(&js.scheduler, &order, &last.range, &last.footprint) }?;
+    order.queue.flush_if_due(last.expected_time);
+    Ok(true)
 }
 
 fn can_repeat(argument: &Argument) -> bool {
@@ -111,21 +121,29 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
         Err(Error::Type(_) | Error::Range(_) | Error::ReleasedArgument(_)) => return Ok(false),
         range => range?,
     };
+    let cost = packed.head.cost(kernel.cost.get());
+    let launch = Launch { range, arguments, cost, control: None };
+    let whole_time = kernel.whole_time(&order.queue, &launch)?;
     // A kernel between the steps of an array program would otherwise wait for the courier to deliver all of those.
     let follows_arrays = order.queue.courier.is_awake() && js.scheduler.prefers_courier(&order.queue, 1);
     let is_routine = follows_arrays && kernel.has_accepted(&range) && !kernel.context.has_on_device_queues();
-    if is_routine && kernel.try_launch_by_courier(&js.scheduler, &order.queue, range, &arguments)? {
+    if let Some(seconds) = whole_time.filter(|_| is_routine)
+        && kernel.try_launch_by_courier(&js.scheduler, &order.queue, range, &launch.arguments)?
+    {
+        order.queue.flush_if_due(seconds);
         return Ok(true);
     }
-    let is_repeatable = !range.is_empty() && order.is_clear() && arguments.iter().all(can_repeat);
+    let is_repeatable = !range.is_empty() && order.is_clear() && launch.arguments.iter().all(can_repeat);
     // The launch binds the arguments once. If it also lets held launches go, their bindings make the counts differ.
     let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));
-    let footprint = is_repeatable.then(|| kernel.footprint(&arguments));
-    kernel.clone().launch(&js.scheduler, order, Track::No, range, arguments)?;
-    let last = |footprint| {
-        Box::new(LastLaunch { packed: *packed, queue, range, footprint, counts: (releases, bindings + 1) })
+    let repeated =
+        whole_time.filter(|_| is_repeatable).map(|time| (time, kernel.footprint(&launch.arguments)));
+    kernel.clone().launch(&js.scheduler, order, Track::No, launch)?;
+    let last = |(expected_time, footprint)| {
+        let counts = (releases, bindings + 1);
+        Box::new(LastLaunch { packed: *packed, queue, range, footprint, cost, expected_time, counts })
     };
-    state.last_launch.set(footprint.map(last));
+    state.last_launch.set(repeated.map(last));
     Ok(true)
 }
 

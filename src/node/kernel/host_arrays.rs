@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::state::KernelWrapper;
 use crate::cl::error::{About, Result, range_error};
@@ -10,6 +11,7 @@ use crate::cl::exec::event::Events;
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
+use crate::cl::kernel::control::Control;
 use crate::cl::memory::create::{self, Contents};
 use crate::cl::memory::object::Memory;
 use crate::cl::memory::region::Region;
@@ -132,16 +134,19 @@ impl<'js> HostArrays<'js> {
     }
 
     /// Enqueues the reads that give the arrays what the kernel has changed. `order` waits for the kernel.
-    pub fn write_back(self, scheduler: &Scheduler, order: &Order) -> Result<Events> {
+    pub fn write_back(
+        self,
+        scheduler: &Scheduler,
+        order: &Order,
+        control: Option<&Arc<Control>>,
+    ) -> Result<Events> {
         let mut events = Events::new();
         for Written { data, region, snapshot } in self.0 {
-            events.extend(transfer::read_changes(
-                scheduler,
-                order.clone(),
-                &region,
-                &data.read_target()?,
-                snapshot,
-            )?);
+            let mut target = data.read_target()?;
+            if let Some(control) = control {
+                target = control.guard(target);
+            }
+            events.extend(transfer::read_changes(scheduler, order.clone(), &region, &target, snapshot)?);
         }
         Ok(events)
     }

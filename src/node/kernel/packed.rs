@@ -9,6 +9,7 @@ use napi::bindgen_prelude::FromNapiValue;
 use napi::{check_status, sys};
 
 use crate::cl::error::{About, Error, Result};
+use crate::cl::kernel::pace::Cost;
 use crate::cl::kernel::range::Range;
 use crate::node::convert::value::to_size;
 
@@ -19,6 +20,7 @@ const HAS_LOCAL: u8 = 1;
 const HAS_OFFSET: u8 = 2;
 const ROUNDS_UP: u8 = 4;
 const WANTS_EVENT: u8 = 8;
+const MAY_SPLIT: u8 = 16;
 
 // The values of `PackedArgument::kind`.
 pub const NUMBER: u8 = 0;
@@ -88,6 +90,11 @@ impl Head {
 
     pub fn wants_event(&self) -> bool {
         self.has(WANTS_EVENT)
+    }
+
+    /// `own` is the cost of a kernel whose launches may all run in pieces.
+    pub fn cost(&self, own: Cost) -> Cost {
+        if self.has(MAY_SPLIT) { Cost::Unknown } else { own }
     }
 
     pub fn range(&self) -> Result<Range> {

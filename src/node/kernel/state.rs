@@ -11,6 +11,7 @@ use crate::cl::exec::queue::Queue;
 use crate::cl::info::row::Capable;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::launch::Kernel;
+use crate::cl::kernel::pace::Cost;
 use crate::cl::owned::ContextHandle;
 use crate::cl::raw::{NdRange, Subject};
 use crate::cl::sys::cl_uint;
@@ -36,6 +37,9 @@ pub struct LastLaunch {
     pub queue: Weak<Queue>,
     pub range: NdRange,
     pub footprint: Footprint,
+    pub cost: Cost,
+    /// The seconds that the launch should take at most.
+    pub expected_time: f64,
     /// The thread's `release_count` and the kernel's `bind_count` just after the launch. If either has changed
     /// since, the driver's kernel may hold other objects, or released ones.
     pub counts: (u64, u64),

@@ -16,7 +16,7 @@ use super::state::Js;
 use crate::cl::error::{Error, Result};
 use crate::cl::exec::event::{Event, Events};
 use crate::cl::exec::inquiry::Inquiry;
-use crate::cl::exec::waiting;
+use crate::cl::exec::waiting::{self, Review};
 use crate::cl::threads::background::Job;
 use crate::cl::threads::callback::Token;
 
@@ -77,8 +77,10 @@ impl<'js> Pending<'js> {
     }
 
     pub fn block(self) -> Result<()> {
-        waiting::block_on(&self.js.scheduler, &self.events)?;
-        self.inquiry.report(&self.js.scheduler)
+        let (scheduler, review) = (&self.js.scheduler, Review::of(&self.events));
+        review.conclude(
+            waiting::block_on(scheduler, &self.events).and_then(|()| self.inquiry.report(scheduler)),
+        )
     }
 
     pub fn promise(self) -> Result<PromiseRaw<'js, ()>> {
@@ -89,9 +91,9 @@ impl<'js> Pending<'js> {
     pub fn promise_of<T>(self, result: Option<Object>) -> Result<PromiseRaw<'js, T>> {
         let (js, result) = (self.js, result.map(Reference::strong).transpose()?);
         let (deferred, promise) = Deferred::new(js)?;
-        let inquiry = self.inquiry;
+        let (inquiry, review) = (self.inquiry, Review::of(&self.events));
         let settle = move |env: &Env, outcome: Result<()>| {
-            let outcome = outcome.and_then(|()| inquiry.report(&Js::of(env)?.scheduler));
+            let outcome = review.conclude(outcome.and_then(|()| inquiry.report(&Js::of(env)?.scheduler)));
             match result {
                 Some(result) => deferred.settle(env, outcome.and_then(|()| result.get(env))),
                 None => deferred.settle(env, outcome),

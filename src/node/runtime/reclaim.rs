@@ -109,6 +109,7 @@ pub fn allocate<'js, T>(
             Ok(())
         },
     ];
+    let make = || context.health().attempt(&make);
     let_device_catch_up(js, size);
     let mut result = make();
     for remedy in remedies {

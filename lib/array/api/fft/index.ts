@@ -8,7 +8,7 @@ import { integer } from '../../../compiler/operators'
 import { fastLength, fitsOnePass, smallFactors, tableOfRoots } from '../../fourier'
 import { compute, indices, node, take, viewOf } from '../../graph/nodes'
 import { type Backend, storedNow, type Value } from '../../graph/value'
-import { addsInDoubles } from '../../profile'
+import { addsInDoubles, mayRefuseGroups } from '../../profile'
 import { around, checkLimits, show } from '../../shape'
 import { narrowed } from '../../view'
 import { boundaryOf, pad } from '../arrange'
@@ -58,7 +58,8 @@ function byConvolution(method: string, value: Value, axis: number, isInverse: bo
     const exact = conjugateOf(chirpOf(backend, addsInDoubles(backend.profile) ? COMPLEX128 : type, length, size))
     return storedNow(castTo(method, transformAxis(method, exact, 0, false), type))
   })
-  if (fitsOnePass(backend.profile, type, size, around(value.shape, axis)[2])) {
+  // The kernels that stand in for refused ones hold shorter lines.
+  if (!mayRefuseGroups(backend.profile) && fitsOnePass(backend.profile, type, size, around(value.shape, axis)[2])) {
     return node(backend, 'transform', { axis, isInverse }, [value, chirp, filter], type, value.shape.with(axis, kept))
   }
   const times = (factor: Value, table: Value): Value => combine(factor, '*', alongAxis(table, factor, axis))

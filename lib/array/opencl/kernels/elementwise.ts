@@ -132,7 +132,7 @@ export function recordElementwise(recorder: Recorder, writes: readonly Write[]):
     const options = { parts: [outer.slice(0, crossed), [down], between, [last]], blocked: side === 4 ? [1, 3] : [] }
     launch('tiles', options, Math.ceil(tiles / run), [tiles, run, down.extent, extentOf(between), width])
   } else if (profile.isSerial) {
-    const run = runLength(profile, length)
+    const run = recorder.serialRun(length)
     launch('rows', { parts: [outer, [last]] }, Math.ceil(length / run), [length, run, width])
   } else {
     const blocks = extentOf(outer) * Math.ceil(width / 4)

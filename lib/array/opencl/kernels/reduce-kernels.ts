@@ -98,7 +98,7 @@ function groupedSource({ isShort, isContiguous, hasPieces, hasTeams, input, outp
     local A shared[COLUMNS][HAS_TEAMS ? GROUP : 1];
     local uint earlierGroups;
     const uint me = get_local_id(0), across = IS_CONTIGUOUS ? 1 : (inner - 1) / COLUMNS + 1;
-    const uint lines = HAS_PIECES ? (uint)get_group_id(0) / pieces : get_group_id(0), piece = HAS_PIECES ? get_group_id(0) - lines * pieces : 0;
+    const uint lines = HAS_PIECES ? GROUP_ID / pieces : GROUP_ID, piece = HAS_PIECES ? GROUP_ID - lines * pieces : 0;
     // Neighbouring work-items read neighbouring elements: of one line if that is contiguous, else of several.
     const uint teamBits = HAS_TEAMS ? 31 - clz(team) : 0, width = GROUP >> teamBits, gap = IS_CONTIGUOUS ? 1 : width;
     const uint member = IS_CONTIGUOUS ? me & ((1 << teamBits) - 1) : me >> (31 - clz(width));
@@ -144,7 +144,7 @@ export const serialLoop = (element: (index: string) => string, suffix = '', mayB
 
 const serialSource = (mayBeLong: boolean): string => `
   KERNEL reduce(${PARAMETERS}) {
-    const uint piece = get_group_id(0) % pieces, across = (inner - 1) / COLUMNS + 1, first = get_group_id(0) / pieces * team;
+    const uint piece = GROUP_ID % pieces, across = (inner - 1) / COLUMNS + 1, first = GROUP_ID / pieces * team;
     const long start = piece * pieceLength, end = min(piece * pieceLength + pieceLength, length);
     for (long unit = first, last = min(first + team, outer * across); unit < last; unit++) {
 #if COLUMNS > 1

@@ -24,6 +24,8 @@ const MOST_STEPS_ALONE = 16
 const SERIAL_COLUMNS = 512
 /** The last group of a launch combines the pieces itself, if none of its work-items gets more of them than this. */
 const MOST_GATHERED = 8
+/** A cancelled launch would leave its counters set. So one that gathers must run whole, and may only have this much to do. */
+const MOST_GATHERING_EFFORT = 2 ** 33
 /** Keeps the additions of one accumulator few enough for its compensation to hold. */
 const LONGEST_RUN = 2 ** 17
 
@@ -101,6 +103,7 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
     totals: [`${reduction.type.name} total`],
   })
   let [outer, length, inner] = around(source.shape, first, end)
+  const mayGather = profile.hasWarps && !profile.isSerial && recorder.effort < MOST_GATHERING_EFFORT
   let partials: Argument | undefined
   for (;;) {
     const plan = (profile.isSerial ? planForCores : planForGroups)(profile, [outer, length, inner], !partials)
@@ -109,8 +112,7 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
     const isRagged = blocked.length > 0 && isRaggedFor(source.length, columns === 4 ? inner : length)
     const input = partials ? undefined : readingTerms(reduction, { blocked, isRagged })
     const next = pieces > 1 ? recorder.scratch(UCHAR, [outer * pieces * inner * MAX_ACCUMULATOR_BYTES]) : undefined
-    const gathers =
-      profile.hasWarps && !profile.isSerial && pieces <= MOST_GATHERED * team && groups / pieces <= MOST_COUNTERS
+    const gathers = mayGather && pieces <= MOST_GATHERED * team && groups / pieces <= MOST_COUNTERS
     const isLast = !next || gathers
     const parameters: ReduceParameters = {
       reducer,
@@ -129,7 +131,8 @@ export function recordReduction(recorder: Recorder, reduction: TermOf<'reduce'>,
     }
     const sizes = [outer, length, inner, pieces, pieceLength, team]
     const outputs = [...(isLast ? output.args : []), ...(next ? [next] : [])]
-    recorder.launch(REDUCE, parameters, groups, [...sizes, ...(input?.args ?? [partials ?? null]), ...outputs])
+    const args = [...sizes, ...(input?.args ?? [partials ?? null]), ...outputs]
+    recorder.launch(REDUCE, parameters, groups, args, next !== undefined && gathers)
     if (isLast) return
     partials = next
     length = pieces

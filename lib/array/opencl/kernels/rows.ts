@@ -95,7 +95,7 @@ function groupedSource({ stages, access, unrolled }: Parameters, totals: string,
     KERNEL rows(uint count, uint length, uint team INPUTS) {
       local uint4 room[${profile.hasWarps ? 'GROUP / 32' : 'GROUP'} * ${MAX_ACCUMULATOR_BYTES / 16}];
       const uint teamBits = 31 - clz(team), member = get_local_id(0) & (team - 1);
-      const uint own = get_group_id(0) * (GROUP >> teamBits) + ((uint)get_local_id(0) >> teamBits);
+      const uint own = GROUP_ID * (GROUP >> teamBits) + ((uint)get_local_id(0) >> teamBits);
       // A team past the last row has no elements, but still meets the others at each barrier.
       const uint row = min(own, count - 1), turns = own < count ? (length / ${step} + team - 1 - member) >> teamBits : 0;
       ${stages.map(({ result }, n) => `${result.name} total${n} = 0;`).join(' ')}

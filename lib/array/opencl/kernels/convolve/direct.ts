@@ -43,7 +43,7 @@ const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColum
   KERNEL correlate(uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
                    global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
     local W tile[TILE_ROWS * PITCH];
-    const uint across = (width - 1) / COLUMNS + 1, down = (height - 1) / ROWS + 1, group = get_group_id(0), me = get_local_id(0);
+    const uint across = (width - 1) / COLUMNS + 1, down = (height - 1) / ROWS + 1, group = GROUP_ID, me = get_local_id(0);
     const uint left = group % across * COLUMNS, top = group / across % down * ROWS, plane = group / across / down;
     const uint x = me % COLUMNS, y = me / COLUMNS * OWN_ROWS;
     W totals[OWN_ROWS] = {0};
@@ -101,23 +101,43 @@ const CORRELATE: Template<{ total: ElementType; type: ElementType; tiling: Tilin
     accessSource(access, profile) + totalSource(profile, total) + kernelSource(type, tiling),
 }
 
+/** One result after another. This stands in for the kernel above if the driver refuses its groups. */
+const CORRELATE_PLAINLY: Template<{ total: ElementType; type: ElementType; access: AccessPattern }> = {
+  name: 'correlate',
+  source: ({ total, type, access }, profile) => `
+    ${accessSource(access, profile)}
+    ${totalSource(profile, total)}
+
+    KERNEL correlate(uint n, uint run, uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
+                     global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
+      EACH_INDEX(i) {
+        const uint plane = (uint)i / width / height, y = (uint)i / width % height, x = (uint)i % width;
+        W total = 0;
+        for (uint row = 0; row < weightDepth * weightHeight; row++) {
+          for (uint j = 0; j < weightWidth; j++) {
+            total = MULTIPLY_ADD(AT(plane + row / weightHeight, y + row % weightHeight, x + j), weights[row * weightWidth + j], total);
+          }
+        }
+        ${storeCode(type, 'out', 'i', 'total')};
+      }
+    }`,
+}
+
 /** Both inputs have the type of the totals, and C's own conversion makes a total an element of `out`. */
 export function recordCorrelation(recorder: Recorder, { inputs }: TermOf<'correlate'>, out: Stored): void {
   const [padded, weights] = inputs as [Term, Term]
   const sizes = sizesOf(out.shape)
   const weightSizes = sizesOf(weights.shape)
   const [depth, height, width] = sizes
+  const { pattern, args } = reading(reshaped(padded, sizesOf(padded.shape)), [1, 2])
+  const parameters = { total: padded.type, type: out.type, access: pattern }
+  const all = [height, width, ...weightSizes, inMemory(recorder, weights), out, ...args]
+  if (recorder.profile.isSerial) {
+    recorder.launchEach(CORRELATE_PLAINLY, parameters, out.length, all, weights.length)
+    return
+  }
   const tiling = tilingOf(padded.type, sizes, weightSizes)
   const tileRows = (GROUP / tiling.columns) * tiling.ownRows
   const groups = depth * Math.ceil(height / tileRows) * Math.ceil(width / tiling.columns)
-  const { pattern, args } = reading(reshaped(padded, sizesOf(padded.shape)), [1, 2])
-  const parameters = { total: padded.type, type: out.type, tiling, access: pattern }
-  recorder.launch(CORRELATE, parameters, groups, [
-    height,
-    width,
-    ...weightSizes,
-    inMemory(recorder, weights),
-    out,
-    ...args,
-  ])
+  recorder.launch(CORRELATE, { ...parameters, tiling }, groups, all)
 }

@@ -174,7 +174,7 @@ function sourceOf({ type, pass, whole, isContiguous, hasChirp, access }: PassPar
     // The inverse transform is the forward one between two conjugations, for which the sign is -1.
     KERNEL fft(uint count, uint inner, uint kept, W sign, W scale, global const T *restrict roots, global T *restrict out CHIRP_INPUTS INPUTS) {
       SPACE T shared[${radices.length > 1 || hasChirp ? 'LINES * PITCH' : 1}];
-      const uint firstLine = (uint)get_group_id(0) * LINES;
+      const uint firstLine = GROUP_ID * LINES;
       ${hasChirp ? transforming('READ', 'FILTER') + transforming('SHARED', 'WRITE') : transforming('READ', 'WRITE')}
     }`
 }

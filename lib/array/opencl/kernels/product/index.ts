@@ -4,6 +4,7 @@ import { DOUBLE, type ElementType, HALF } from '../../../../compiler/element-typ
 import { isAlongDepth } from '../../../layout'
 import type { Profile } from '../../../profile'
 import { lengthOf } from '../../../shape'
+import { LONGEST_SUM } from '../../../totals'
 import { type Access, type AccessOptions, type AccessPattern, accessOf, reading } from '../../access/access'
 import { Indexing } from '../../access/indexing'
 import { accessSource } from '../../access/source'
@@ -11,6 +12,7 @@ import type { Recorder, Template } from '../../recipe'
 import { castTerm, type Term, type TermOf, termOf, type Write, withReplaced } from '../../terms'
 import { recordReduction } from '../reduce'
 import { aligned } from './factors'
+import { PLAIN_PRODUCT } from './plain'
 import { SLICED_PRODUCT, slicingOf } from './sliced'
 import { tensorSource } from './tensor-cores'
 import { commonSource, cpuSource, portableSource, type Reading, type Variant } from './tile-kernels'
@@ -94,6 +96,20 @@ function recordSliced(recorder: Recorder, product: Product, writes: readonly Wri
   })
 }
 
+function recordPlain(recorder: Recorder, product: Product, writes: readonly Write[], sizes: Sizes): void {
+  const { count, rows, columns, depth } = sizes
+  const total = product.type
+  const [a, b] = product.inputs.map((factor, side) =>
+    readingFactor(castTerm(factor, total), { prefix: side ? 'B_' : 'A_' }),
+  ) as [Access, Access]
+  const pieces = Math.ceil(depth / LONGEST_SUM)
+  withOutput(recorder, product, writes, { pieces }, (output) => {
+    const parameters = { total, accesses: [a.pattern, b.pattern, output.pattern] }
+    const args = [count, rows, columns, depth, LONGEST_SUM, ...a.args, ...b.args, ...output.args]
+    recorder.launchEach(PLAIN_PRODUCT, parameters, pieces * product.length, args, Math.min(depth, LONGEST_SUM))
+  })
+}
+
 function readingForTile(
   recorder: Recorder,
   prefix: string,
@@ -164,6 +180,7 @@ export function recordProduct(recorder: Recorder, product: Product, writes: read
   const [rows, depth] = shape.slice(-2) as [number, number]
   const sizes = { count: lengthOf(shape.slice(0, -2)), rows, columns: product.shape.at(-1) as number, depth }
   const tensor = tensorTypeOf(recorder.profile, product, sizes)
-  if (prefersSlices(recorder.profile, sizes, tensor)) recordSliced(recorder, product, writes, sizes)
+  if (recorder.profile.isSerial && !recorder.profile.hasLargeStack) recordPlain(recorder, product, writes, sizes)
+  else if (prefersSlices(recorder.profile, sizes, tensor)) recordSliced(recorder, product, writes, sizes)
   else recordTiled(recorder, product, writes, sizes, tensor)
 }

@@ -59,7 +59,7 @@ export const SLICED_PRODUCT: Template<SlicedParameters> = {
       const uint slice = me >> itemBits, item = me & (items - 1);
     #endif
       const uint across = ((columns - 1) >> (acrossBits + 2)) + 1, down = ((rows - 1) / OWN_ROWS >> downBits) + 1;
-      const uint plane = get_group_id(0) / (across * down), place = get_group_id(0) - plane * across * down;
+      const uint plane = GROUP_ID / (across * down), place = GROUP_ID - plane * across * down;
       const uint top = (place / across << downBits) * OWN_ROWS, left = place % across << (acrossBits + 2);
       const uint row = top + (item >> acrossBits) * OWN_ROWS, column = left + 4 * (item & ((1 << acrossBits) - 1));
       const uint batch = plane % count, start = plane / count * pieceLength;

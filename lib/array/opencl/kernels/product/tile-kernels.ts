@@ -41,7 +41,7 @@ export function commonSource({ tile, isRagged, isShallow }: Variant): string {
     // A plane is one matrix of the result, or one matrix of totals over a piece of the depth.
     // The partial tiles of its last column come after all others, so that their short work fills the device at the end.
     #define FIND_TILE \\
-      const uint across = (columns - 1) / TILE_COLUMNS + 1, down = (rows - 1) / TILE_ROWS + 1, group = get_group_id(0); \\
+      const uint across = (columns - 1) / TILE_COLUMNS + 1, down = (rows - 1) / TILE_ROWS + 1, group = GROUP_ID; \\
       const uint wholeAcross = columns / TILE_COLUMNS, place = group % (across * down); \\
       const bool isWhole = place < wholeAcross * down; \\
       const uint left = (isWhole ? place % wholeAcross : wholeAcross) * TILE_COLUMNS; \\

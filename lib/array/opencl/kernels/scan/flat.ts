@@ -88,12 +88,12 @@ const SERIAL_TOTAL = `
   KERNEL total(uint n, uint run, T identity, global T *restrict totals INPUTS) {
     T total = identity;
     EACH_INDEX(i) total = combine(total, AT(i));
-    totals[get_group_id(0)] = total;
+    totals[GROUP_ID] = total;
   }`
 
 const serialScan = (sink: SinkCode): string => `
   KERNEL scan(${SCAN_PARAMETERS}) {
-    T before = get_group_id(0) > 0 ? starts[get_group_id(0) - 1] : identity;
+    T before = GROUP_ID > 0 ? starts[GROUP_ID - 1] : identity;
     EACH_INDEX(i) {
       const T after = combine(before, AT(i));
       ${sink.emit}
@@ -130,7 +130,7 @@ const GROUPED_TOTAL = `
 
   KERNEL total(uint n, uint run, T identity, global T *restrict totals INPUTS) {
     local T quads[ROWS * GROUP], slots[2 * GROUP];
-    const uint tile = get_group_id(0);
+    const uint tile = GROUP_ID;
     LOAD_TILE(tile)
     for (uint count = GROUP, from = 0; count > 1; from += count, count /= 2) {
       BARRIER;
@@ -150,7 +150,7 @@ const groupedScan = (sink: SinkCode, isAlone: boolean): string => `
     for (uint tile = 0; tile * run < n; tile++) {
   #else
     // Backwards, because the last tiles are still in the cache.
-    const uint tile = get_num_groups(0) - 1 - get_group_id(0);
+    const uint tile = (n - 1) / ${TILE} - GROUP_ID;
     const T start = tile > 0 ? starts[tile - 1] : identity;
   #endif
     LOAD_TILE(tile)

@@ -62,7 +62,7 @@ const SCAN_ROWS: Template<Parameters> = {
     KERNEL scanRows(uint rows, uint length, uint team, uint pieces, uint pieceLength, T identity, uint isExclusive,
                     global const T *restrict starts, global T *restrict totals, global ${storageOf(type)} *restrict out INPUTS) {
       local T slots[2][GROUP];
-      const uint me = get_local_id(0), member = me % team, unit = get_group_id(0) * (GROUP / team) + me / team;
+      const uint me = get_local_id(0), member = me % team, unit = GROUP_ID * (GROUP / team) + me / team;
       const uint row = unit / pieces, start = unit % pieces * pieceLength;
       // A team past the last row has no elements, but still meets the others at each barrier.
       const uint end = row < rows ? min(start + pieceLength, length) : 0;

@@ -101,7 +101,7 @@ const ADD_LOCALLY: Template<{ input: AccessPattern; output: AccessPattern }> = {
         ulong sum = 0;
         for (uint slot = bin * copies; slot < (bin + 1) * copies; slot++) sum += upsample(highs[slot], lows[slot]);
         const float4 pair = fixed_pair((long)sum, scales[bin], room);
-        const uint index = (uint)get_group_id(0) * bins + bin;
+        const uint index = GROUP_ID * bins + bin;
         OUT_WRITE(pair, index);
       }
     }`,

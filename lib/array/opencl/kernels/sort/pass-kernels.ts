@@ -32,13 +32,13 @@ const SERIAL_COUNT = `
     uint counted[DIGITS];
     for (uint digit = 0; digit < DIGITS; digit++) counted[digit] = 0;
     EACH_INDEX(i) counted[DIGIT(KEYS[i])]++;
-    for (uint digit = 0; digit < DIGITS; digit++) counts[digit * get_num_groups(0) + get_group_id(0)] = counted[digit];
+    for (uint digit = 0; digit < DIGITS; digit++) counts[digit * ((n - 1) / run + 1) + GROUP_ID] = counted[digit];
   }`
 
 const SERIAL_MOVE = `
   ${SCATTER} {
     uint next[DIGITS];
-    for (uint digit = 0; digit < DIGITS; digit++) next[digit] = starts[get_group_id(0) * DIGITS + digit];
+    for (uint digit = 0; digit < DIGITS; digit++) next[digit] = starts[GROUP_ID * DIGITS + digit];
     EACH_INDEX(i) {
       const K key = KEYS[i];
       const uint place = next[DIGIT(key)]++;
@@ -143,7 +143,7 @@ export const RANK_TILE = `
 const GROUPED_COUNT = `
   ${COUNT} {
     local uint counted[DIGITS];
-    const uint me = get_local_id(0), firstTile = get_group_id(0) * span;
+    const uint me = get_local_id(0), firstTile = GROUP_ID * span;
     uint total = counted[me] = 0;
     for (uint tile = firstTile; tile < firstTile + span && tile * TILE < n; tile++) {
       earlier[tile * DIGITS + me] = total;
@@ -168,7 +168,7 @@ const GROUPED_COUNT = `
       BARRIER;
       total = counted[me];
     }
-    counts[me * get_num_groups(0) + get_group_id(0)] = total;
+    counts[me * ((n - 1) / TILE / span + 1) + GROUP_ID] = total;
   }`
 
 const GROUPED_MOVE = `
@@ -180,7 +180,7 @@ const GROUPED_MOVE = `
     local K *ordered = (local K *)room;
 
     // Backwards, because the last tiles are still in the cache.
-    const uint tile = get_num_groups(0) - 1 - get_group_id(0), size = min(n - tile * TILE, (uint)TILE);
+    const uint tile = (n - 1) / TILE - GROUP_ID, size = min(n - tile * TILE, (uint)TILE);
     const uint me = get_local_id(0), member = me % 32, first = tile * TILE + me / 32 * 32 * EACH + member;
     const uint start = starts[tile / span * DIGITS + me] + earlier[tile * DIGITS + me];
     local uint *ours = counted + me / 32 * DIGITS;

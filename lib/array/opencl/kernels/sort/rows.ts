@@ -21,7 +21,7 @@ const KERNEL = `
     local K *ordered = (local K *)room;
     local ushort *orderedColumns = (local ushort *)room;
     const uint me = get_local_id(0), member = me % 32, first = me / 32 * 32 * EACH + member;
-    const size_t rowStart = (size_t)get_group_id(0) * width;
+    const size_t rowStart = (size_t)GROUP_ID * width;
     local uint *ours = counted + me / 32 * DIGITS;
 
     K keys[EACH];
