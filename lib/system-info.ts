@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { PlatformInfo, SystemInfo, SystemInfoOptions, SystemStatus } from '../index'
+import type { SystemInfo, SystemInfoOptions, SystemStatus } from '../index'
 import { guarded, internal } from './core/addon'
 import { checkOptions, flag, mismatch } from './core/checks'
 import { CLError } from './core/errors'
@@ -20,25 +20,10 @@ const nothing = (status: SystemStatus, reason: string): SystemInfo => ({
 const timedOut = (timeout: number): SystemInfo =>
   nothing('timeout', `An OpenCL driver did not answer within ${timeout} ms.`)
 
-/** Two drivers can offer one GPU, so the platform is a part of the id. Devices that are still alike are numbered. */
-function identify(platforms: PlatformInfo[]): void {
-  const counts = new Map<string, number>()
-  for (const platform of platforms) {
-    for (const device of platform.devices) {
-      const uuid = /[1-9a-f]/i.test(device.uuid ?? '') ? device.uuid : undefined
-      const id = `${platform.name}/${uuid ?? device.pciAddress ?? device.name}`
-      const count = (counts.get(id) ?? 0) + 1
-      counts.set(id, count)
-      device.id = count === 1 ? id : `${id}#${count}`
-    }
-  }
-}
-
 async function askHere(timeout: number): Promise<SystemInfo> {
   try {
     const info = await guarded('systemInfo', internal.survey)(timeout)
     if (!info) return timedOut(timeout)
-    identify(info.platforms)
     return JSON.parse(JSON.stringify(info, (_, value) => (typeof value === 'bigint' ? String(value) : value)))
   } catch (error) {
     if (!(error instanceof CLError)) throw error

@@ -21,6 +21,8 @@ export type Facts<W> = { [K in FactName<W> as undefined extends W[K] ? never : K
 export interface DeviceInfo extends Facts<CLDevice> {
   /** A key to remember it by: its platform's name, with its UUID, or else its PCI address, or else its name. */
   id: string
+  /** The name to show to users: AMD's board name where there is one, and otherwise `name`. */
+  productName: string
 }
 
 /** A platform as plain data: every info property of `CLPlatform`. */

@@ -46,7 +46,7 @@ export function profileOf(device: CLDevice, facts?: Partial<Profile>): Profile {
   const capability = /NVIDIA/.test(device.platform.name) ? (device.computeCapabilityMajorNv ?? 0) : 0
   const profile = {
     ...target,
-    name: device.name,
+    name: device.productName,
     isSerial: lacksGroups || (device.type === 'cpu' && device.localMemType !== 'local'),
     hasWarps: capability >= 7,
     hasTensorCores: capability >= 8,

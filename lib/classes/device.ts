@@ -16,5 +16,5 @@ export const device: Half<api.CLDevice> = {
   name: 'CLDevice',
   summary: ['name', 'type', 'version', 'maxComputeUnits', 'globalMemSize'],
   isNamed: true,
-  cached: [...DERIVED, 'pciAddress'],
+  cached: [...DERIVED, 'pciAddress', 'id', 'productName'],
 }

@@ -38,6 +38,8 @@ export function reportFailure(error: unknown, file: string, context: api.CLConte
   const diagnostics = error instanceof CLBuildError ? error.diagnostics : []
   const errors = diagnostics.filter((it) => it.severity === 'error').length
   printDiagnostics(diagnostics, print)
-  print(`${file}: ${errors > 0 ? `${count(errors, 'error')} on ${context.device.name}` : (error as Error).message}`)
+  print(
+    `${file}: ${errors > 0 ? `${count(errors, 'error')} on ${context.device.productName}` : (error as Error).message}`,
+  )
   return EXIT.failed
 }

@@ -13,7 +13,7 @@ async function checkFile(context: api.CLContext, file: string, options: api.Buil
     printDiagnostics(parseDiagnostics(program.getBuildLog()), print)
     const names = program.kernelNames
     const kernels = names.length > 0 ? `${count(names.length, 'kernel')}: ${names.join(', ')}` : 'no kernels'
-    print(`${file}: builds on ${context.device.name}, with ${kernels}`)
+    print(`${file}: builds on ${context.device.productName}, with ${kernels}`)
     return EXIT.ok
   } catch (error) {
     return reportFailure(error, file, context, print)

@@ -41,6 +41,11 @@ export class Examination {
     for (const name of SETTINGS)
       if (name in process.env) report.line('note', `${name} is set to "${process.env[name]}"`)
     const info = await systemInfo({ timeout: this.timeout, isolate: true })
+    if (process.env.OPENCL_DEVICE?.trim().toLowerCase() === 'none') {
+      // The other checks would blame drivers that are only hidden.
+      report.line('FAIL', info.hint)
+      return 0
+    }
     const hasAnswered = info.status !== 'timeout' && info.status !== 'crashed'
     if (hasAnswered && info.status !== 'no-loader') await this.checkLoader(info)
     if (info.hint) report.line('FAIL', info.hint)
@@ -113,7 +118,7 @@ export class Examination {
   private async checkDevices({ platforms }: SystemInfo): Promise<number> {
     let working = 0
     for (const [platform, { devices }] of platforms.entries()) {
-      for (const [device, { name, type, doubleFpConfig }] of devices.entries()) {
+      for (const [device, { productName: name, type, doubleFpConfig }] of devices.entries()) {
         const fault = await this.probe({ platform, device })
         if (!fault) working++
         const result = fault ? `the test kernel failed: ${fault}` : 'the test kernel ran'

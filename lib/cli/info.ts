@@ -2,19 +2,9 @@
 
 import type { DeviceInfo, PlatformInfo } from '../../index'
 import { systemInfo } from '../index'
-import { EXIT, print, printError } from './terminal'
+import { EXIT, print, printError, size } from './terminal'
 
 type Row = [label: string, value: unknown]
-
-const UNITS = ['bytes', 'KiB', 'MiB', 'GiB', 'TiB']
-
-function size(bytes: number): string {
-  const power = Math.max(
-    0,
-    UNITS.findLastIndex((_, index) => bytes >= 1024 ** index),
-  )
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`
-}
 
 function features(device: DeviceInfo): string[] {
   const has = {
@@ -32,6 +22,7 @@ function features(device: DeviceInfo): string[] {
 function summary(device: DeviceInfo): Row[] {
   const clock = device.maxClockFrequency ? ` at ${device.maxClockFrequency} MHz` : ''
   return [
+    ['Name', device.name === device.productName ? undefined : device.name],
     ['Type', device.type],
     ['Vendor', device.vendor],
     ['Version', device.version],
@@ -43,6 +34,7 @@ function summary(device: DeviceInfo): Row[] {
     ['Features', features(device)],
     ['UUID', device.uuid],
     ['PCI address', device.pciAddress],
+    ['Id', device.id],
   ]
 }
 
@@ -71,7 +63,7 @@ function printPlatform({ devices, ...platform }: PlatformInfo, all: boolean): vo
   printRows('  ', all ? Object.entries(platform) : brief)
   if (devices.length === 0) print('\n  No devices')
   for (const device of devices) {
-    print(`\n  Device: ${device.name}`)
+    print(`\n  Device: ${device.productName}`)
     printRows('    ', all ? Object.entries(device) : summary(device))
   }
 }

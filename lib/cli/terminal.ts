@@ -20,3 +20,13 @@ export function printError(text: string): void {
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? '' : 's'}`
 }
+
+const UNITS = ['bytes', 'KiB', 'MiB', 'GiB', 'TiB']
+
+export function size(bytes: number): string {
+  const power = Math.max(
+    0,
+    UNITS.findLastIndex((_, index) => bytes >= 1024 ** index),
+  )
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`
+}

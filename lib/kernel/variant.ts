@@ -66,13 +66,13 @@ export class Variant {
   private checkDevice(device: CLDevice): void {
     for (const [, extension = ''] of this.source.matchAll(/^#pragma OPENCL EXTENSION (cl_khr_int64\w+)/gm)) {
       if (device.extensions.includes(extension)) continue
-      const reason = `${this.name} needs atomic operations on 64 bits, which ${device.name} lacks`
+      const reason = `${this.name} needs atomic operations on 64 bits, which ${device.productName} lacks`
       throw new CLError(`${reason}; use arrays of 32-bit elements`, 'ERR_CL_UNSUPPORTED')
     }
     const { local } = this.translation.bytes
     if (local > device.localMemSize) {
       throw new RangeError(
-        `${this.name} has ${local} bytes of shared memory, but ${device.name} has only ${device.localMemSize}; use smaller arrays`,
+        `${this.name} has ${local} bytes of shared memory, but ${device.productName} has only ${device.localMemSize}; use smaller arrays`,
       )
     }
   }

@@ -18,10 +18,13 @@ use super::platform::Platform;
 use super::raw::{self, Subject};
 use super::sys::*;
 use super::threads::signals;
+use super::vendor::Vendor;
 
 pub struct Device {
     pub handle: DeviceHandle,
     pub platform: &'static Platform,
+    /// The whole device that a sub-device is a part of.
+    root: Option<Arc<Device>>,
     facts: Facts,
 }
 
@@ -53,8 +56,8 @@ impl Described for Device {
 }
 
 impl Device {
-    fn new(handle: DeviceHandle, platform: &'static Platform) -> Arc<Self> {
-        Arc::new(Self { handle, platform, facts: Facts::default() })
+    fn new(handle: DeviceHandle, platform: &'static Platform, root: Option<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self { handle, platform, root, facts: Facts::default() })
     }
 
     /// The root devices of a platform. Each platform has a cell of its own, so one that hangs blocks no other.
@@ -81,7 +84,10 @@ impl Device {
         }
         ids.retain(|id| !id.is_null() && seen.insert(*id));
         // SAFETY: the platform has just listed these.
-        Ok(ids.into_iter().map(|id| Self::new(unsafe { DeviceHandle::of_root(id) }, platform)).collect())
+        Ok(ids
+            .into_iter()
+            .map(|id| Self::new(unsafe { DeviceHandle::of_root(id) }, platform, None))
+            .collect())
     }
 
     /// A number, flag or bit field; 0 where the device lacks the query.
@@ -100,6 +106,24 @@ impl Device {
     /// Exactly one of the `CL_DEVICE_TYPE_` bits.
     pub fn kind(&self) -> Result<cl_device_type> {
         self.number(CL_DEVICE_TYPE).map(names::device_type)
+    }
+
+    /// The device as its platform lists it: this one, unless it is a sub-device.
+    pub fn root(self: &Arc<Self>) -> &Arc<Self> {
+        self.root.as_ref().unwrap_or(self)
+    }
+
+    /// The name that users know. AMD's driver names a device after its instruction set, such as `gfx1030`.
+    pub fn product_name(&self) -> Result<String> {
+        let has_board_name = self.has_extension("cl_amd_device_attribute_query")?;
+        match has_board_name.then(|| self.text(CL_DEVICE_BOARD_NAME_AMD)) {
+            Some(Ok(name)) if !name.is_empty() => Ok(name),
+            _ => self.name(),
+        }
+    }
+
+    pub fn vendor(&self) -> Result<Option<Vendor>> {
+        Ok(Vendor::of(self.number(CL_DEVICE_VENDOR_ID)?, &self.text(CL_DEVICE_VENDOR)?))
     }
 
     pub fn is_simulator(&self) -> Result<bool> {
@@ -127,7 +151,7 @@ impl Device {
         if has {
             Ok(())
         } else {
-            Err(Error::Unsupported(format!("{} does not support {feature}", self.name()?)))
+            Err(Error::Unsupported(format!("{} does not support {feature}", self.product_name()?)))
         }
     }
 
@@ -141,7 +165,7 @@ impl Device {
         Err(Error::Unsupported(format!(
             "{} cannot use {feature}: that needs OpenCL {needed}, and this system's OpenCL library has only {found}. \
              A newer graphics driver or OpenCL loader brings a newer library",
-            self.name()?
+            self.product_name()?
         )))
     }
 
@@ -192,7 +216,11 @@ impl Device {
         // SAFETY: the list ends in 0.
         let children = unsafe { raw::create_sub_devices(&self.handle, &properties) }?;
         let adopt = |child: SubDevice| {
-            Self::new(DeviceHandle::of_sub_device(Owned::new(child, self.clone())), self.platform)
+            Self::new(
+                DeviceHandle::of_sub_device(Owned::new(child, self.clone())),
+                self.platform,
+                Some(self.root().clone()),
+            )
         };
         Ok(children.into_iter().map(adopt).collect())
     }

@@ -1,21 +1,23 @@
 //! Finding the best device, saying why there is none, and describing the whole system.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::device::Device;
 use super::driver;
 use super::error::{Error, Result};
+use super::identity::id_of;
 use super::info::decode::Info;
 use super::info::devices;
 use super::info::facts::Described;
 use super::info::names::DEVICE_TYPE;
 use super::info::row::{Capable, Row};
 use super::platform::Platform;
+use super::ranking::rank;
 use super::sys::*;
 
 #[derive(Default)]
 pub struct Filter {
+    pub id: Option<String>,
     pub kind: Option<cl_device_type>,
     pub vendor: Option<String>,
     pub name: Option<String>,
@@ -37,7 +39,17 @@ fn short_vendor(vendor_id: u64) -> &'static str {
 }
 
 impl Filter {
-    fn accepts(&self, device: &Device) -> Result<bool> {
+    fn accepts(&self, device: &Arc<Device>) -> Result<bool> {
+        if let Some(id) = &self.id
+            && id_of(device)? != *id
+        {
+            return Ok(false);
+        }
+        if let Some(part) = &self.name
+            && !is_named(device, part)?
+        {
+            return Ok(false);
+        }
         if let Some(vendor) = &self.vendor {
             let short = short_vendor(device.number(CL_DEVICE_VENDOR_ID)?);
             if !contains(&device.text(CL_DEVICE_VENDOR)?, vendor) && !contains(short, vendor) {
@@ -49,16 +61,15 @@ impl Filter {
                 return Ok(false);
             }
         }
-        let (kind, name, memory) =
-            (device.kind()?, device.name()?, device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?);
+        let (kind, memory) = (device.kind()?, device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?);
         Ok(self.kind.is_none_or(|wanted| wanted == kind)
-            && self.name.as_ref().is_none_or(|part| contains(&name, part))
             && self.min_memory.is_none_or(|least| memory >= least as u64))
     }
 
     /// The conditions in words; empty when there are none.
     fn describe(&self) -> String {
         let parts = [
+            self.id.as_ref().map(|id| format!("id '{id}'")),
             self.kind.map(|kind| format!("type '{}'", DEVICE_TYPE.name(kind))),
             self.vendor.as_ref().map(|vendor| format!("vendor '{vendor}'")),
             self.name.as_ref().map(|name| format!("name '{name}'")),
@@ -69,21 +80,9 @@ impl Filter {
     }
 }
 
-/// Smaller is better: by kind, then among GPUs by compute power. CPU drivers of one machine keep their order.
-fn rank(device: &Device) -> Result<(u8, Reverse<u64>)> {
-    let power = || {
-        Ok(device
-            .number(CL_DEVICE_MAX_COMPUTE_UNITS)?
-            .saturating_mul(device.number(CL_DEVICE_MAX_CLOCK_FREQUENCY)?))
-    };
-    let (class, power): (u8, Result<u64>) = match device.kind()? {
-        _ if device.is_simulator()? || contains(&device.name()?, "emulation") => (5, Ok(0)),
-        CL_DEVICE_TYPE_GPU => (u8::from(device.shares_host_memory()?), power()),
-        CL_DEVICE_TYPE_ACCELERATOR => (2, power()),
-        CL_DEVICE_TYPE_CPU => (3, Ok(0)),
-        _ => (4, Ok(0)),
-    };
-    Ok((class, Reverse(power?)))
+/// Whether `part` is in either of the device's names.
+fn is_named(device: &Device, part: &str) -> Result<bool> {
+    Ok(contains(&device.name()?, part) || contains(&device.product_name()?, part))
 }
 
 /// The matching devices of all platforms, best first. A broken driver hides no other's devices;
@@ -108,8 +107,19 @@ pub fn find(filter: &Filter) -> Result<Vec<Arc<Device>>> {
     }
 }
 
-/// The best match. With an empty filter, `preference` (a type, or part of a name) chooses.
+const HIDDEN: &str =
+    "There is no OpenCL device, because OPENCL_DEVICE=none hides them all. Unset it to use them.";
+
+/// Whether this value of `OPENCL_DEVICE` asks the package to act as on a machine with no device.
+pub fn hides_devices(preference: Option<&str>) -> bool {
+    preference.is_some_and(|text| text.trim().eq_ignore_ascii_case("none"))
+}
+
+/// The best match. With an empty filter, `preference` (a type, an id, or part of a name) chooses.
 pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> {
+    if hides_devices(preference) {
+        return Err(Error::NoDevice(HIDDEN.into()));
+    }
     let mut wanted = filter.describe();
     let preference = preference.map(str::trim).filter(|text| !text.is_empty() && wanted.is_empty());
     for device in find(filter)? {
@@ -117,7 +127,11 @@ pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> 
             None => true,
             Some(text) => match DEVICE_TYPE.value(&text.to_lowercase()) {
                 Ok(kind) => device.kind()? == kind,
-                Err(_) => contains(&device.name()?, text) || contains(&device.platform.name()?, text),
+                Err(_) => {
+                    is_named(&device, text)?
+                        || contains(&device.platform.name()?, text)
+                        || id_of(&device)? == text
+                }
             },
         };
         if is_wanted {
@@ -131,8 +145,9 @@ pub fn select(filter: &Filter, preference: Option<&str>) -> Result<Arc<Device>> 
     if let Some(text) = preference {
         wanted = format!("OPENCL_DEVICE={text}");
     }
-    let describe =
-        |device: &Arc<Device>| Ok(format!("{} ({})", device.name()?, DEVICE_TYPE.name(device.kind()?)));
+    let describe = |device: &Arc<Device>| {
+        Ok(format!("{} ({})", device.product_name()?, DEVICE_TYPE.name(device.kind()?)))
+    };
     let present = present.iter().map(describe).collect::<Result<Vec<_>>>()?.join(", ");
     Err(Error::NoDevice(format!("No OpenCL device matches {wanted}. This machine has: {present}. {INSTALL}")))
 }
@@ -182,7 +197,11 @@ pub fn survey() -> Result<Info> {
         any |= !listed.is_empty();
         let describe = |device: &Arc<Device>| {
             let address = device.pci_address().ok().flatten().map_or(Info::Missing, Info::Text);
-            facts(&**device, devices::DEVICE).and(vec![("pciAddress".into(), address)])
+            facts(&**device, devices::DEVICE).and(vec![
+                ("pciAddress".into(), address),
+                ("productName".into(), device.product_name().map_or(Info::Missing, Info::Text)),
+                ("id".into(), id_of(device).map_or(Info::Missing, Info::Text)),
+            ])
         };
         let listed = Info::List(listed.iter().map(describe).collect());
         platforms.push(facts(platform, devices::PLATFORM).and(vec![("devices".into(), listed)]));
@@ -191,6 +210,15 @@ pub fn survey() -> Result<Info> {
     if let Some(error) = failure {
         hint.insert_str(0, &format!("A driver could not list its devices ({error}). "));
     }
-    let (status, hint) = (Info::Text(status.into()), Info::Text(hint.trim_end().into()));
-    Ok(Info::record([("status", status), ("hint", hint), ("platforms", Info::List(platforms))]))
+    Ok(system_info(status, hint.trim_end(), platforms))
+}
+
+/// What `survey` would give if there were no device. This loads no driver.
+pub fn survey_of_hidden_devices() -> Info {
+    system_info("no-device", HIDDEN, Vec::new())
+}
+
+fn system_info(status: &str, hint: &str, platforms: Vec<Info>) -> Info {
+    let (status, hint) = (Info::Text(status.into()), Info::Text(hint.into()));
+    Info::record([("status", status), ("hint", hint), ("platforms", Info::List(platforms))])
 }

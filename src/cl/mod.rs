@@ -8,15 +8,18 @@ pub mod element;
 pub mod error;
 pub mod exec;
 pub mod host;
+pub mod identity;
 pub mod info;
 pub mod kernel;
 pub mod memory;
 pub mod owned;
 pub mod platform;
 pub mod program;
+pub mod ranking;
 pub mod raw;
 pub mod status;
 pub mod threads;
+pub mod vendor;
 pub mod verdict;
 
 /// OpenCL's C types and constants.

@@ -46,7 +46,7 @@ export class ProgramResource extends Resource {
     const binaries = this.context.native.devices.map((device) => {
       const binary = input[devices.indexOf(device)] ?? input[devices.findIndex(({ name }) => name === device.name)]
       if (binary) return binary
-      throw new CLError(defs.CL_INVALID_BINARY, `the context's device ${device.name} needs a binary too`)
+      throw new CLError(defs.CL_INVALID_BINARY, `the context's device ${device.productName} needs a binary too`)
     })
     return { binaries }
   }

@@ -14,7 +14,6 @@ use crate::cl::driver::call;
 use crate::cl::error::{Error, Result, range_error, type_error};
 use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::host::heap;
-use crate::cl::info::facts::Described;
 use crate::cl::info::names;
 use crate::cl::info::row::Capable;
 use crate::cl::owned::{KeepAlive, Owned};
@@ -80,14 +79,14 @@ impl Request {
             if !(1..=limit).contains(&size) {
                 return Err(range_error!(
                     "an image's {name} must be from 1 to {limit} on {}, got {size}",
-                    context.device.name()?
+                    context.device.product_name()?
                 ));
             }
             *place = size;
         }
         let offered = formats(context, self.flags, kind)?;
         if !offered.contains(&self.format) {
-            let (name, kind) = (context.device.name()?, names::MEM_TYPE.name(kind.into()));
+            let (name, kind) = (context.device.product_name()?, names::MEM_TYPE.name(kind.into()));
             let alike = offered
                 .iter()
                 .filter(|it| it.data_type == self.format.data_type || it.order == self.format.order);

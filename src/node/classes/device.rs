@@ -11,6 +11,7 @@ use napi_derive::napi;
 use crate::cl::context::Context;
 use crate::cl::device::{Device, Partition};
 use crate::cl::error::{Result, type_error};
+use crate::cl::identity::id_of;
 use crate::cl::info::facts::Described;
 use crate::cl::info::row::Capable;
 use crate::node::convert::arguments::{Name, argument};
@@ -78,6 +79,18 @@ pub struct DeviceTimers {
 
 #[napi]
 impl CLDevice {
+    /// A key to remember it by, which `getDevices` and `selectDevice` take as `{ id }`. A sub-device has its parent's.
+    #[napi(getter, catch_unwind)]
+    pub fn id(&self) -> Result<String> {
+        id_of(&*self.device.get()?)
+    }
+
+    /// The name to show to users: AMD's board name where there is one, and otherwise `name`.
+    #[napi(getter, catch_unwind)]
+    pub fn product_name(&self) -> Result<String> {
+        self.device.get()?.product_name()
+    }
+
     /// Where it sits on the PCI bus, as `0000:01:00.0`.
     #[napi(getter, catch_unwind)]
     pub fn pci_address(&self) -> Result<Maybe<String>> {

@@ -27,11 +27,13 @@ use crate::node::runtime::state::Js;
 #[derive(Default, Options!)]
 #[napi(object, object_from_js = false, object_to_js = false)]
 pub struct DeviceFilter {
+    /// The device's whole `id`.
+    pub id: Option<String>,
     /// The device's kind.
     pub r#type: Option<DeviceTypeOrAll>,
     /// A part of its vendor's name, in any case.
     pub vendor: Option<String>,
-    /// A part of its name, in any case.
+    /// A part of its `name` or `productName`, in any case.
     pub name: Option<String>,
     /// Extensions that it must have.
     pub extensions: Option<OneOrMany<String>>,
@@ -40,9 +42,9 @@ pub struct DeviceFilter {
 }
 
 impl From<DeviceFilter> for Filter {
-    fn from(DeviceFilter { r#type, vendor, name, extensions, min_memory }: DeviceFilter) -> Self {
+    fn from(DeviceFilter { id, r#type, vendor, name, extensions, min_memory }: DeviceFilter) -> Self {
         let extensions = extensions.map(|names| names.0).unwrap_or_default();
-        Self { kind: r#type.and_then(|kind| kind.0), vendor, name, extensions, min_memory }
+        Self { id, kind: r#type.and_then(|kind| kind.0), vendor, name, extensions, min_memory }
     }
 }
 
@@ -50,26 +52,31 @@ fn wrap<'js>(js: Js<'js>, device: &Arc<Device>) -> Result<DeviceWrapper<'js>> {
     device::wrap_root(&platform::wrap(js, device.platform)?, device)
 }
 
+/// `OPENCL_DEVICE` is read at every call, from the environment of the calling thread.
+fn are_devices_hidden(js: Js) -> Result<bool> {
+    Ok(discovery::hides_devices(js.call(|host| &host.preferred_device, ())?.as_deref()))
+}
+
 /// The installed drivers; empty with no loader or no driver.
 #[napi(catch_unwind)]
 pub fn get_platforms(env: &Env) -> Result<Plain<Vec<PlatformWrapper<'_>>>> {
     let js = Js::of(env)?;
-    Platform::all()?.iter().map(|platform| platform::wrap(js, platform)).collect::<Result<_>>().map(Plain)
+    let platforms = if are_devices_hidden(js)? { &[] } else { Platform::all()? };
+    platforms.iter().map(|platform| platform::wrap(js, platform)).collect::<Result<_>>().map(Plain)
 }
 
-/// The matching devices of all platforms, best first: discrete GPU, integrated GPU, accelerator, CPU, simulator.
+/// The matching devices of all platforms, best first: discrete GPUs, integrated GPUs, GPUs behind a layer such as
+/// OpenCLOn12, accelerators, CPUs, and last those that imitate a GPU in software.
 #[napi(catch_unwind)]
 pub fn get_devices(env: &Env, filter: Optional<DeviceFilter>) -> Result<Plain<Vec<DeviceWrapper<'_>>>> {
     let js = Js::of(env)?;
-    discovery::find(&filter.or_default().into())?
-        .iter()
-        .map(|device| wrap(js, device))
-        .collect::<Result<_>>()
-        .map(Plain)
+    let devices =
+        if are_devices_hidden(js)? { Vec::new() } else { discovery::find(&filter.or_default().into())? };
+    devices.iter().map(|device| wrap(js, device)).collect::<Result<_>>().map(Plain)
 }
 
 /// The best match, or `ERR_CL_NO_DEVICE` with what to install. With no filter, `OPENCL_DEVICE` may name a type, device
-/// or platform.
+/// or platform. `OPENCL_DEVICE=none` hides every device.
 #[napi(catch_unwind)]
 pub fn select_device(env: &Env, filter: Optional<DeviceFilter>) -> Result<DeviceWrapper<'_>> {
     let js = Js::of(env)?;
@@ -83,6 +90,9 @@ type SystemInfo = Info;
 #[napi(catch_unwind, namespace = "internal")]
 pub fn survey(env: &Env, timeout: u32) -> Result<PromiseRaw<'_, Maybe<SystemInfo>>> {
     let (js, deadline) = (Js::of(env)?, Instant::now() + Duration::from_millis(timeout.into()));
-    let job = Job::alone(&js.scheduler.signal, discovery::survey)?;
+    let is_hidden = are_devices_hidden(js)?;
+    let survey =
+        move || if is_hidden { Ok(discovery::survey_of_hidden_devices()) } else { discovery::survey() };
+    let job = Job::alone(&js.scheduler.signal, survey)?;
     promise::of_job(js, job, Some(deadline), |env, info| Ok(info.into_unknown(env)?))
 }
