@@ -21,6 +21,19 @@ test('a driver that answers CL_INVALID_VALUE for a type that it lacks still list
   assert.deepEqual(await inChild(list, { env: asApple() }), ['Apple M1', 'gpu', 256, 32_768, [], []])
 })
 
+test('asking that driver for an absent type of device is an empty list or a lack of devices', posed, async () => {
+  const ask = async (cl) => {
+    const [platform] = cl.getPlatforms()
+    const counts = ['cpu', 'accelerator', 'custom'].flatMap((type) => {
+      assert.throws(() => cl.selectDevice({ type }), { code: 'ERR_CL_NO_DEVICE', message: /has: Apple M1/ })
+      assert.throws(() => new cl.CLContext(platform, { type }), { code: 'ERR_CL_NO_DEVICE' })
+      return [platform.getDevices(type).length, cl.getDevices({ type }).length]
+    })
+    return [Math.max(...counts), (await cl.systemInfo()).hint]
+  }
+  assert.deepEqual(await inChild(ask, { env: asApple() }), [0, ''])
+})
+
 test('fills get an event, and their patterns last until they have run', posed, async () => {
   const fill = async (cl) => {
     const context = new cl.CLContext()
