@@ -183,6 +183,10 @@ export declare class CLContext extends CLWrapper {
 /** A GPU, CPU or accelerator, or a part of one. */
 export declare class CLDevice extends CLWrapper {
   protected constructor()
+  /** A key to remember it by, which `getDevices` and `selectDevice` take as `{ id }`. A sub-device has its parent's. */
+  readonly id: string
+  /** The name to show to users: AMD's board name where there is one, and otherwise `name`. */
+  readonly productName: string
   /** Where it sits on the PCI bus, as `0000:01:00.0`. */
   readonly pciAddress: string | undefined
   /** Divides its compute units among new devices. */
@@ -857,7 +861,7 @@ export declare class CLWrapper {
   [Symbol.dispose](): void
 }
 
-/** The matching devices of all platforms, best first: discrete GPU, integrated GPU, accelerator, CPU, simulator. */
+/** The matching devices of all platforms, best first: discrete GPUs, integrated GPUs, GPUs behind a layer such as OpenCLOn12, accelerators, CPUs, and last those that imitate a GPU in software. */
 export declare function getDevices(filter?: DeviceFilter): CLDevice[]
 
 /** The installed drivers; empty with no loader or no driver. */
@@ -866,7 +870,7 @@ export declare function getPlatforms(): CLPlatform[]
 /** What this thread's wrappers hold now. */
 export declare function memoryUsage(): MemoryUsage
 
-/** The best match, or `ERR_CL_NO_DEVICE` with what to install. With no filter, `OPENCL_DEVICE` may name a type, device or platform. */
+/** The best match, or `ERR_CL_NO_DEVICE` with what to install. With no filter, `OPENCL_DEVICE` may name a type, device or platform. `OPENCL_DEVICE=none` hides every device. */
 export declare function selectDevice(filter?: DeviceFilter): CLDevice
 
 /** The options of a new buffer. */
@@ -951,11 +955,13 @@ export interface CopyToImageOptions extends WriteOptions {
 
 /** What a device must be. All given conditions must hold. */
 export interface DeviceFilter {
+  /** The device's whole `id`. */
+  id?: string
   /** The device's kind. */
   type?: DeviceType | 'all'
   /** A part of its vendor's name, in any case. */
   vendor?: string
-  /** A part of its name, in any case. */
+  /** A part of its `name` or `productName`, in any case. */
   name?: string
   /** Extensions that it must have. */
   extensions?: string | readonly string[]
@@ -1664,6 +1670,8 @@ export type Facts<W> = { [K in FactName<W> as undefined extends W[K] ? never : K
 export interface DeviceInfo extends Facts<CLDevice> {
   /** A key to remember it by: its platform's name, with its UUID, or else its PCI address, or else its name. */
   id: string
+  /** The name to show to users: AMD's board name where there is one, and otherwise `name`. */
+  productName: string
 }
 
 /** A platform as plain data: every info property of `CLPlatform`. */
@@ -1775,3 +1783,22 @@ export type AnyKernels = Readonly<Record<string, CLKernel>>
 
 /** This thread's context on `selectDevice()`, made on first use and again after a release. No scope releases it. */
 export declare function defaultContext(): CLContext
+
+/** A device's state, over all processes. What the system does not tell is `undefined`. */
+export interface DeviceUsage {
+  /** The share of recent time in which it was busy, from 0 to 1. */
+  utilization: number | undefined
+  /** Its memory in use, in bytes. */
+  memoryUsed: number | undefined
+  /** All of its memory, in bytes. */
+  memoryTotal: number | undefined
+  /** Its temperature, in °C. */
+  temperature: number | undefined
+  /** The power that it draws, in watts. */
+  power: number | undefined
+  /** Its clock rate now, in MHz. */
+  clock: number | undefined
+}
+
+/** Asks the system how busy, full and hot a device is, off the JavaScript thread. With an entry of `systemInfo()`, it loads no OpenCL driver. */
+export declare function deviceUsage(device: CLDevice | DeviceInfo): Promise<DeviceUsage>

@@ -22,6 +22,7 @@ exports.getDevices = api.getDevices
 exports.selectDevice = api.selectDevice
 exports.defaultContext = api.defaultContext
 exports.systemInfo = api.systemInfo
+exports.deviceUsage = api.deviceUsage
 exports.memoryUsage = api.memoryUsage
 exports.scope = api.scope
 exports.local = api.local

@@ -20,3 +20,6 @@ export const struct: typeof api.struct = (fields) =>
 
 export const systemInfo: typeof api.systemInfo = (options) =>
   (require('./system-info') as typeof import('./system-info')).systemInfo(options)
+
+export const deviceUsage: typeof api.deviceUsage = (device) =>
+  (require('./device-usage') as typeof import('./device-usage')).deviceUsage(device)

@@ -8,6 +8,7 @@ import { root, stop } from './support.mjs'
 /** A module may use only the layers before its own. */
 const LAYERS = [
   'cl',
+  'usage',
   'node::runtime',
   'node::convert',
   'node::resources',

@@ -27,7 +27,8 @@ export const PLATFORMS = {
   'win32-x64': {
     target: 'x86_64-pc-windows-gnu',
     format: 'COFF-x86-64',
-    libraries: /^(kernel32|ntdll|shell32|combase|bcryptprimitives|api-ms-win-(crt-\w+-l1-1|core-synch-l1-2)-0)\.dll$/i,
+    libraries:
+      /^(kernel32|ntdll|shell32|pdh|combase|bcryptprimitives|api-ms-win-(crt-\w+-l1-1|core-synch-l1-2)-0)\.dll$/i,
     oldest: '10.0',
   },
 }

@@ -12,6 +12,7 @@ Commands:
   info                 Describe each OpenCL platform and device (the default)
       --all            Show every property
       --json           Print what systemInfo() gives
+      --watch          Show each device's usage every second, until Ctrl+C; with --json, as a line each second
   doctor               Check the loader and the drivers, run a kernel on each device, and say what to install
   check <file.cl>...   Build each file, and print the compiler's messages with their source lines
       -D, --define NAME[=VALUE]
@@ -40,6 +41,7 @@ Exit codes:
 const OPTIONS = {
   all: { type: 'boolean' },
   json: { type: 'boolean' },
+  watch: { type: 'boolean' },
   timeout: { type: 'string' },
   define: { type: 'string', short: 'D', multiple: true },
   include: { type: 'string', short: 'I', multiple: true },
@@ -52,7 +54,7 @@ const OPTIONS = {
 } as const
 
 const COMMANDS = new Map([
-  ['info', ['all', 'json', 'timeout']],
+  ['info', ['all', 'json', 'watch', 'timeout']],
   ['doctor', ['timeout']],
   ['check', ['define', 'include', 'flags', 'device']],
   ['types', ['define', 'include', 'flags', 'device', 'out', 'check']],
@@ -92,6 +94,10 @@ async function main(): Promise<number> {
   if (files.length > 0) throw new UsageError(`${command} takes no arguments, got '${files[0]}'`)
   const timeout = milliseconds(values.timeout)
   if (command === 'doctor') return (require('./doctor') as typeof import('./doctor')).doctor(timeout)
+  if (values.watch) {
+    if (values.all) throw new UsageError('info takes --all or --watch, but not both')
+    return (require('./watch') as typeof import('./watch')).watch({ ...values, timeout })
+  }
   return (require('./info') as typeof import('./info')).info({ ...values, timeout })
 }
 

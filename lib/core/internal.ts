@@ -54,6 +54,8 @@ export interface Internal {
   readInfo(wrapper: object, index: number, fresh: boolean, allowsBigint: boolean): unknown
   /** The driver's bytes for any query. */
   readRawInfo(wrapper: object, code: number): Uint8Array
+  /** Reads a device's usage on another thread. Gives `undefined` if its source hangs. */
+  readUsage(subject: UsageSubject): Promise<UsageReading | undefined>
   /** Releases a wrapper with all that it owns, and gives those of them that JavaScript can still reach. */
   release(wrapper: object): object[]
   run(kernel: CLKernel, packed: ArrayBuffer, args: unknown, options?: unknown): Promise<void>
@@ -208,4 +210,25 @@ export interface TraceRecord {
   queued?: number
   start?: number
   end?: number
+}
+
+/** What the system has told of a device. The rest is left out. */
+export interface UsageReading {
+  utilization?: number
+  memoryUsed?: number
+  memoryTotal?: number
+  temperature?: number
+  power?: number
+  clock?: number
+}
+
+/** The facts by which a device is found, which a `CLDevice` and an entry of `systemInfo()` both have. */
+export interface UsageSubject {
+  isCpu: boolean
+  vendor: string
+  vendorId: number
+  hostUnifiedMemory?: boolean
+  uuid?: string
+  luid?: string
+  pciAddress?: string
 }

@@ -10,3 +10,4 @@ mod launch;
 mod lifetime;
 mod packed_launch;
 mod setup;
+mod usage;
