@@ -5,9 +5,13 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
-const COMPILER = 'clang-15'
+export const COMPILER = 'clang-15'
 /** The folder in which Debian's rocm-device-libs has the built-in functions. */
 const LIBRARIES = `/usr/lib/${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-linux-gnu/amdgcn/bitcode`
+
+const TARGET = ['-target', 'amdgcn-amd-amdhsa', '-mcpu=gfx1030', `--rocm-device-lib-path=${LIBRARIES}`]
+/** The arguments with which `COMPILER` takes OpenCL C for a Radeon RX 6800. */
+export const FOR_RADEON = [...TARGET, '-x', 'cl', '-cl-std=CL1.2']
 
 /** @returns {string | false} */
 function reasonToSkip() {
@@ -27,8 +31,7 @@ export const amdCompilerIsMissing = reasonToSkip()
  * @returns {string}
  */
 export function amdAssembly(source) {
-  const target = ['-target', 'amdgcn-amd-amdhsa', '-mcpu=gfx1030', `--rocm-device-lib-path=${LIBRARIES}`]
-  const args = [...target, '-x', 'cl', '-cl-std=CL1.2', '-O3', '-S', '-o', '-', '-']
+  const args = [...FOR_RADEON, '-O3', '-S', '-o', '-', '-']
   const { status, error, stdout, stderr } = spawnSync(COMPILER, args, {
     input: source,
     encoding: 'utf8',
