@@ -9,7 +9,7 @@ import { filesOf, samplesOf } from './support/samples.mjs'
 
 for (const page of [
   'README.md',
-  ...['guide', 'kernels', 'array', 'programs', 'memory'].map((name) => `docs/${name}.md`),
+  ...['guide', 'devices', 'kernels', 'array', 'programs', 'memory'].map((name) => `docs/${name}.md`),
 ]) {
   const samples = samplesOf(page)
   test(`${page} has samples`, () => assert.notDeepEqual(samples, []))
