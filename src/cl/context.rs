@@ -83,7 +83,10 @@ fn check_devices(devices: &[Arc<Device>]) -> Result<&Arc<Device>> {
             return Err(type_error!("a context's devices must be of one platform, got {a} and {b}"));
         }
         if devices.iter().take(index).any(|earlier| Arc::ptr_eq(earlier, device)) {
-            return Err(type_error!("a context takes each device once, got {} twice", device.name()?));
+            return Err(type_error!(
+                "a context takes each device once, got {} twice",
+                device.product_name()?
+            ));
         }
     }
     Ok(first)
@@ -121,7 +124,7 @@ impl Context {
         let for_tests = devices.iter().map(|it| queue::create_handle(&handle, it, &QueueOptions::default()));
         let health = Health::new(
             &handle,
-            device.name()?,
+            device.product_name()?,
             for_tests.collect::<Result<_>>()?,
             scheduler.loss_handler(),
         )?;
@@ -192,7 +195,7 @@ impl Context {
     pub fn index_of(&self, device: &Arc<Device>) -> Result<usize> {
         match self.devices.iter().position(|own| Arc::ptr_eq(own, device)) {
             Some(index) => Ok(index),
-            None => Err(type_error!("{} is not a device of this context", device.name()?)),
+            None => Err(type_error!("{} is not a device of this context", device.product_name()?)),
         }
     }
 
@@ -201,7 +204,7 @@ impl Context {
         self.budget.check_room(size)?;
         let largest = self.least(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?;
         if size > largest {
-            let name = self.device.name()?;
+            let name = self.device.product_name()?;
             return Err(range_error!(
                 "{size} bytes is more than {name} allocates at once: maxMemAllocSize is {largest}"
             ));

@@ -152,7 +152,7 @@ impl Kernel {
             return Ok(known.clone());
         }
         if !self.program.devices.iter().any(|own| Arc::ptr_eq(own, device)) {
-            return Err(type_error!("{} is not built for {}", self.signature.name, device.name()?));
+            return Err(type_error!("{} is not built for {}", self.signature.name, device.product_name()?));
         }
         // `local` arguments count towards a kernel's local memory, so one that has none set is asked.
         let create = || signature::create_kernel(&self.program.handle, &self.signature.name);
@@ -216,7 +216,7 @@ impl Kernel {
         let local_size = |argument: &Argument| if let Argument::Local(size) = argument { *size } else { 0 };
         let asked = arguments.iter().map(local_size).fold(0, usize::saturating_add);
         if limits.local_memory.is_none_or(|left| asked > left) {
-            let (device_name, size) = (device.name()?, device.number(CL_DEVICE_LOCAL_MEM_SIZE)?);
+            let (device_name, size) = (device.product_name()?, device.number(CL_DEVICE_LOCAL_MEM_SIZE)?);
             return Err(range_error!(
                 "{name} needs more local memory than the {size} bytes of {device_name}; its arguments ask for {asked}"
             ));

@@ -11,3 +11,4 @@ mod launch;
 mod lifetime;
 mod packed_launch;
 mod setup;
+mod usage;

@@ -2,7 +2,7 @@
 
 import { type ElementType, storageOf } from '../../../../compiler/element-types'
 import { storeCode } from '../../../../compiler/render'
-import { GROUP } from '../../../profile'
+import { GROUP, type Profile } from '../../../profile'
 import { ceilToPower, type Shape } from '../../../shape'
 import { type AccessPattern, reading } from '../../access/access'
 import { accessSource } from '../../access/source'
@@ -80,13 +80,20 @@ const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColum
     }
   }`
 
-function tilingOf(total: ElementType, [, , width]: Sizes, [, weightHeight, weightWidth]: Sizes): Tiling {
+function tilingOf(
+  { hasWarps }: Profile,
+  total: ElementType,
+  [, , width]: Sizes,
+  [, weightHeight, weightWidth]: Sizes,
+): Tiling {
   const columns = Math.min(ceilToPower(width), total.bytes === 8 ? 64 : 128)
   const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
   // These sizes keep a tile within 32 KiB.
   const partRows = evenPart(weightHeight, MOST_WEIGHTS)
   const partColumns = evenPart(weightWidth, Math.max(Math.min(columns / 4, MOST_WEIGHTS), 1))
-  return { columns, ownRows: total.bytes === 8 ? 7 : 19, partRows, partColumns, isEven: weightHeight % partRows === 0 }
+  // With NVIDIA's number of rows, Intel's and AMD's compilers spill registers.
+  const ownRows = total.bytes === 8 ? 7 : hasWarps ? 19 : 11
+  return { columns, ownRows, partRows, partColumns, isEven: weightHeight % partRows === 0 }
 }
 
 /** A single line becomes a column, since a work-item reuses elements only along that. */
@@ -136,7 +143,7 @@ export function recordCorrelation(recorder: Recorder, { inputs }: TermOf<'correl
     recorder.launchEach(CORRELATE_PLAINLY, parameters, out.length, all, weights.length)
     return
   }
-  const tiling = tilingOf(padded.type, sizes, weightSizes)
+  const tiling = tilingOf(recorder.profile, padded.type, sizes, weightSizes)
   const tileRows = (GROUP / tiling.columns) * tiling.ownRows
   const groups = depth * Math.ceil(height / tileRows) * Math.ceil(width / tiling.columns)
   recorder.launch(CORRELATE, { ...parameters, tiling }, groups, all)
