@@ -200,3 +200,20 @@ test('runs of seconds survive a watchdog, which strikes a kernel that is not spl
   )
   assert.equal(outcomes, 'ERR_CL_DEVICE_LOST')
 })
+
+test("pieces that overlap, as on NVIDIA's platform, all end before the next command", needsWatchdog, async () => {
+  const overlapping = async (cl, [length, rounds]) => {
+    const { expected, stir } = require('./__test__/support/long.cjs')
+    const out = cl.defaultContext().createBuffer(Uint32Array, length)
+    stir.launch(length, out, rounds)
+    assert.deepEqual(await out.read(), expected(length, rounds))
+    const controller = new AbortController()
+    const range = { global: length, signal: controller.signal, onProgress: () => controller.abort() }
+    await assert.rejects(stir.run(range, out, 4 * rounds), { name: 'AbortError' })
+    out.fill(1)
+    await new Promise((resolve) => setTimeout(resolve, 300))
+    return (await out.read()).every((value) => value === 1)
+  }
+  const options = { input: [work.length, work.rounds >> 2], env: faultEnv({ quirks: ['nvidia'] }) }
+  assert.equal(await inChild(overlapping, options), true)
+})

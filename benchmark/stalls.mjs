@@ -44,6 +44,12 @@ async function walkThrough() {
   const { upload } = require('../examples/support/upload.cjs')
   await watch('systemInfo', () => cl.systemInfo())
   const context = await watch('Making a context', () => cl.defaultContext())
+  await watch('The first compile in a process', () =>
+    createKernel((t, it) => {
+      it[t.x] *= 2
+    }).compile(new Int32Array(1)),
+  )
+  await watch('The first array operation', () => DeviceArray.from([1, 2]).mul(2).toArray())
   const buffer = await watch('Uploading in parts', () => upload(context, pixels))
   /** @param {number} level A different one makes a different program. */
   const make = (level) =>

@@ -1,6 +1,6 @@
 //! Command queues, with what the scheduler knows about each.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub struct QueueOptions {
     pub is_service: bool,
 }
 
-/// The faults of a queue's driver that its commands work around.
+/// The faults and habits of a queue's driver that its commands allow for.
 #[allow(clippy::struct_excessive_bools, reason = "the faults are independent")]
 pub struct Quirks {
     /// On AMD's driver, a command that fails after it was enqueued fails only its own event. So every command gets one,
@@ -46,6 +46,8 @@ pub struct Quirks {
     /// NVIDIA's driver loses what a kernel wrote through a sub-buffer when that is released, if the whole buffer has never
     /// been on the device.
     pub loses_parts: bool,
+    /// OpenCL does not say what happens when two queues write one buffer at once. NVIDIA's driver simply runs both kernels.
+    pub shares_buffers: bool,
 }
 
 /// What the queues of one context have in common.
@@ -75,6 +77,7 @@ pub struct Queue {
     pub family: Rc<Family>,
     /// While a trace runs, a queue without profiling sends its commands to this one, which has it.
     profiling_twin: RefCell<Option<Arc<QueueHandle>>>,
+    companion: OnceCell<Option<Arc<QueueHandle>>>,
     pub(super) needs_flush: Cell<bool>,
     pub(super) holds: Cell<Holds>,
     /// The holds that failures put on later commands, during one pass over the held commands.
@@ -135,6 +138,7 @@ impl Queue {
                 has_slow_callbacks: device.is_nvidia()?,
                 leaks_at_svm_fills: device.is_nvidia()?,
                 loses_parts: device.is_nvidia()?,
+                shares_buffers: device.is_nvidia()?,
             },
             handle: create_handle(&context, &device, options)?,
             context,
@@ -143,6 +147,7 @@ impl Queue {
             is_service: options.is_service,
             family,
             profiling_twin: RefCell::default(),
+            companion: OnceCell::new(),
             needs_flush: Cell::new(false),
             holds: Cell::default(),
             failure_holds: Cell::default(),
@@ -181,6 +186,14 @@ impl Queue {
         let is_clear = self.is_in_order() && self.holds.get().blocking == Hold::No;
         let is_ours = !self.is_handle_shared() && self.health().loss().is_none();
         is_clear && is_ours && !self.quirks.may_fail_alone && !is_traced
+    }
+
+    /// A second queue for the pieces of a long launch, if the driver can run those side by side. It times its commands,
+    /// since the last piece's event stands for the launch.
+    pub fn companion(&self) -> Option<Arc<QueueHandle>> {
+        let options = QueueOptions { properties: CL_QUEUE_PROFILING_ENABLE, ..QueueOptions::default() };
+        let create = || create_handle(&self.context, &self.device, &options).ok();
+        self.companion.get_or_init(|| self.quirks.shares_buffers.then(create).flatten()).clone()
     }
 
     pub fn health(&self) -> &Health {

@@ -58,6 +58,8 @@ pub struct Scheduler {
     pub is_quiet: Cell<bool>,
     /// Set while lib/array/ reads memory from which a lazy array has yet to be computed. That array needs the marks too.
     pub keeps_marks: Cell<bool>,
+    /// Set when a context is found lost, until the next turn of the event loop has told those who wait for that.
+    pub has_fresh_loss: Rc<Cell<bool>>,
     /// How often the held commands have been gone through.
     passes: Cell<u64>,
     /// Set when the driver was still at work after `waiting::drain`.
@@ -88,6 +90,7 @@ impl Scheduler {
             waiters: Rc::default(),
             is_quiet: Cell::new(false),
             keeps_marks: Cell::new(false),
+            has_fresh_loss: Rc::default(),
             passes: Cell::new(0),
             left_busy: RefCell::default(),
             last_activity: Cell::new((Instant::now(), 0)),
@@ -175,7 +178,9 @@ impl Scheduler {
     /// A function for a context to call when it is lost, which has its commands failed in the next turn.
     pub fn loss_handler(&self) -> impl Fn() + 'static {
         let (has_changed, signal) = (self.in_flight.has_changed.clone(), self.signal.clone());
+        let has_fresh_loss = self.has_fresh_loss.clone();
         move || {
+            has_fresh_loss.set(true);
             has_changed.set(true);
             signal.raise();
         }

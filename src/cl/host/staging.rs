@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use once_cell::unsync::OnceCell;
 use opencl3::memory::{Buffer, ClMem};
@@ -20,6 +21,8 @@ use crate::cl::verdict::records::{Mirror, PAGE_BYTES};
 
 /// The size of the largest slot, and so of the pieces that a staged transfer is cut into.
 pub const PIECE: usize = 8 << 20;
+/// Pinning a large slot blocks for about 5 ms, so the event loop gets so long between two.
+const GROWTH_INTERVAL: Duration = Duration::from_millis(10);
 
 struct SlotClass {
     size: usize,
@@ -118,14 +121,15 @@ pub struct Pool {
     /// The slots of each of `CLASSES`.
     slots: [RefCell<Vec<Arc<Staging>>>; 3],
     was_used: Cell<bool>,
+    last_growth: Cell<Option<Instant>>,
     /// The arrays from `allocPinned` that users hold, by address.
     arrays: RefCell<BTreeMap<usize, Weak<Pinned>>>,
 }
 
 impl Pool {
     pub fn new(context: Arc<ContextHandle>, device: Arc<Device>) -> Self {
-        let (queue, slots, was_used, arrays) = Default::default();
-        Self { context, device, queue, slots, was_used, arrays }
+        let (queue, slots, was_used, last_growth, arrays) = Default::default();
+        Self { context, device, queue, slots, was_used, last_growth, arrays }
     }
 
     fn pin(&self, size: usize, charge: Option<Charge>) -> Result<Arc<Pinned>> {
@@ -156,12 +160,14 @@ impl Pool {
         if let Some(slot) = slots.iter().find(|slot| Arc::strong_count(slot) == 1) {
             return Ok(Some(slot.clone()));
         }
-        if slots.len() >= class.max_slots {
+        let has_just_grown = self.last_growth.get().is_some_and(|time| time.elapsed() < GROWTH_INTERVAL);
+        if slots.len() >= class.max_slots || (has_just_grown && class.size == PIECE && !slots.is_empty()) {
             return Ok(None);
         }
         let Ok(pinned) = self.pin(class.size * class.per_allocation, None) else {
             return Staging::on_heap(size).map(Some);
         };
+        self.last_growth.set(Some(Instant::now()));
         slots.extend((0..class.per_allocation).map(|index| {
             let owner = Owner::Pinned { _allocation: pinned.clone() };
             Arc::new(Staging { address: pinned.address + index * class.size, size: class.size, owner })

@@ -58,93 +58,91 @@ struct Dispatch {
     running: Option<Box<Running>>,
 }
 
-impl Kernel {
-    fn work_of(&self, Launch { range, arguments, cost, .. }: &Launch) -> Work {
-        let magnitudes = if *cost == Cost::Unknown {
-            pace::magnitudes_of(self.parameters(), arguments)
+fn work_of(kernel: &Kernel, Launch { range, arguments, cost, .. }: &Launch) -> Work {
+    let magnitudes = if *cost == Cost::Unknown {
+        pace::magnitudes_of(kernel.parameters(), arguments)
+    } else {
+        Magnitudes::new()
+    };
+    Work { items: items_in(range.global), cost: *cost, magnitudes }
+}
+
+/// If the launch is to go to the driver whole: the seconds that it should take, or 0 where that does not matter.
+pub fn whole_time(kernel: &Kernel, queue: &Queue, launch: &Launch) -> Result<Option<f64>> {
+    if launch.cost == Cost::Indivisible {
+        return Ok(Some(0.0));
+    }
+    let (on_device, is_followed) = (kernel.on_device(&queue.device)?, launch.control.is_some());
+    let (units, has_loops) = (on_device.hardware.compute_units, launch.cost == Cost::Unknown);
+    // Oclgrind finds races only within one launch, and another library's commands would get between the pieces.
+    let prefers_whole = on_device.is_simulator
+        || queue.is_handle_shared()
+        || (has_loops && items_in(launch.range.global) <= (units * FEW_PER_UNIT) as f64);
+    if prefers_whole && !is_followed {
+        return Ok(Some(0.0));
+    }
+    // A caller who may cancel must be able to, even if the data has made the kernel slower since it was measured.
+    let expected = on_device.pace.expected_time(&work_of(kernel, launch), units);
+    if let Some(short) = expected.filter(|it| *it <= LONGEST_WHOLE && !(is_followed && has_loops)) {
+        return Ok(Some(short));
+    }
+    let cutter = Cutter::new(launch.range, on_device.hardware, 1.0);
+    Ok((cutter.items() <= cutter.least_items()).then_some(0.0))
+}
+
+pub fn enqueue(
+    kernel: &Rc<Kernel>,
+    scheduler: &Scheduler,
+    mut order: Order,
+    mut track: Track,
+    launch: Launch,
+) -> Result<Option<Rc<Event>>> {
+    if let Some(control) = &launch.control {
+        control.total.store(items_in(launch.range.global) as u64, Ordering::SeqCst);
+    }
+    if launch.range.is_empty() {
+        return if track == Track::No {
+            Ok(None)
         } else {
-            Magnitudes::new()
+            scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
         };
-        Work { items: items_in(range.global), cost: *cost, magnitudes }
     }
-
-    /// If the launch is to go to the driver whole: the seconds that it should take, or 0 where that does not matter.
-    pub fn whole_time(&self, queue: &Queue, launch: &Launch) -> Result<Option<f64>> {
-        if launch.cost == Cost::Indivisible {
-            return Ok(Some(0.0));
-        }
-        let (on_device, is_followed) = (self.on_device(&queue.device)?, launch.control.is_some());
-        let (units, has_loops) = (on_device.hardware.compute_units, launch.cost == Cost::Unknown);
-        // Oclgrind finds races only within one launch, and another library's commands would get between the pieces.
-        let prefers_whole = on_device.is_simulator
-            || queue.is_handle_shared()
-            || (has_loops && items_in(launch.range.global) <= (units * FEW_PER_UNIT) as f64);
-        if prefers_whole && !is_followed {
-            return Ok(Some(0.0));
-        }
-        // A caller who may cancel must be able to, even if the data has made the kernel slower since it was measured.
-        let expected = on_device.pace.expected_time(&self.work_of(launch), units);
-        if let Some(short) = expected.filter(|it| *it <= LONGEST_WHOLE && !(is_followed && has_loops)) {
-            return Ok(Some(short));
-        }
-        let cutter = Cutter::new(launch.range, on_device.hardware, 1.0);
-        Ok((cutter.items() <= cutter.least_items()).then_some(0.0))
-    }
-
-    pub fn launch(
-        self: Rc<Self>,
-        scheduler: &Scheduler,
-        mut order: Order,
-        mut track: Track,
-        launch: Launch,
-    ) -> Result<Option<Rc<Event>>> {
-        if let Some(control) = &launch.control {
-            control.total.store(items_in(launch.range.global) as u64, Ordering::SeqCst);
-        }
-        if launch.range.is_empty() {
-            return if track == Track::No {
-                Ok(None)
-            } else {
-                scheduler.mark(&order, CL_COMMAND_NDRANGE_KERNEL, track)
-            };
-        }
-        let mut borrowed: Vec<_> =
-            self.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
-        for argument in &launch.arguments {
-            match argument {
-                Argument::Memory(memory) => {
-                    memory.add_first_write_to(&mut order, scheduler);
-                    borrowed.extend(memory.borrowed_by_commands());
-                }
-                // PoCL does not hold the samplers of a pending kernel.
-                Argument::Sampler(sampler) => borrowed.push(sampler.handle.clone()),
-                _ => {}
+    let mut borrowed: Vec<_> =
+        kernel.context.on_device_queues().into_iter().map(|it| it as KeepAlive).collect();
+    for argument in &launch.arguments {
+        match argument {
+            Argument::Memory(memory) => {
+                memory.add_first_write_to(&mut order, scheduler);
+                borrowed.extend(memory.borrowed_by_commands());
             }
+            // PoCL does not hold the samplers of a pending kernel.
+            Argument::Sampler(sampler) => borrowed.push(sampler.handle.clone()),
+            _ => {}
         }
-        let whole_time = self.whole_time(&order.queue, &launch)?;
-        if !borrowed.is_empty() || whole_time.is_none() {
-            track = Track::Watch;
-        }
-        let is_trusted = launch.cost == Cost::Unknown && whole_time.is_some_and(|seconds| seconds > 0.0);
-        let signature = self.signature.clone();
-        let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
-        let footprint = self.footprint(&launch.arguments);
-        let (origin, ticket) = self.begin(&order.queue, &footprint, whole_time.is_none());
-        let mut dispatch =
-            Dispatch { kernel: self.clone(), launch, ticket, borrowed, whole_time, running: None };
-        let event = scheduler.enqueue(&order, label, move |to| dispatch.go_on(to))?;
-        footprint.mark(origin.as_ref());
-        order.queue.flush_if_due(whole_time.unwrap_or(0.0));
-        if let Some(event) = event.as_ref().filter(|_| is_trusted && track == Track::Watch) {
-            let (on_device, start) = (self.on_device(&order.queue.device)?, Instant::now());
-            event.listen(move |_, _| {
-                if start.elapsed() > LATE {
-                    on_device.pace.forget();
-                }
-            });
-        }
-        Ok(event)
     }
+    let whole_time = whole_time(kernel, &order.queue, &launch)?;
+    if !borrowed.is_empty() || whole_time.is_none() {
+        track = Track::Watch;
+    }
+    let is_trusted = launch.cost == Cost::Unknown && whole_time.is_some_and(|seconds| seconds > 0.0);
+    let signature = kernel.signature.clone();
+    let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
+    let footprint = kernel.footprint(&launch.arguments);
+    let (origin, ticket) = kernel.begin(&order.queue, &footprint, whole_time.is_none());
+    let mut dispatch =
+        Dispatch { kernel: kernel.clone(), launch, ticket, borrowed, whole_time, running: None };
+    let event = scheduler.enqueue(&order, label, move |to| dispatch.go_on(to))?;
+    footprint.mark(origin.as_ref());
+    order.queue.flush_if_due(whole_time.unwrap_or(0.0));
+    if let Some(event) = event.as_ref().filter(|_| is_trusted && track == Track::Watch) {
+        let (on_device, start) = (kernel.on_device(&order.queue.device)?, Instant::now());
+        event.listen(move |_, _| {
+            if start.elapsed() > LATE {
+                on_device.pace.forget();
+            }
+        });
+    }
+    Ok(event)
 }
 
 impl Dispatch {
@@ -155,7 +153,7 @@ impl Dispatch {
             self.conclude(to, ending?)?
         } else if self.launch.control.as_ref().is_some_and(|control| control.is_cancelled()) {
             return to.marker().map(Some);
-        } else if self.whole_time.is_some() || self.kernel.whole_time(to.owner, &self.launch)?.is_some() {
+        } else if self.whole_time.is_some() || whole_time(&self.kernel, to.owner, &self.launch)?.is_some() {
             // A launch that has waited behind the kernel's first one now knows its pace.
             self.kernel.submit_whole(to, self.launch.range, &self.launch.arguments, self.ticket.take())?
         } else {
@@ -175,7 +173,7 @@ impl Dispatch {
         let (Self { kernel, launch, .. }, queue) = (self, to.owner);
         let (on_device, mut records) = (kernel.on_device(&queue.device)?, Records::default());
         let expected =
-            on_device.pace.expected_time(&kernel.work_of(launch), on_device.hardware.compute_units);
+            on_device.pace.expected_time(&work_of(kernel, launch), on_device.hardware.compute_units);
         let share = match (launch.cost, expected) {
             (Cost::Unknown, Some(..=LONGEST_WHOLE)) => TRUSTING_SHARE,
             (Cost::Unknown, _) => CAUTIOUS_SHARE,
@@ -200,12 +198,12 @@ impl Dispatch {
                 .filter_map(object_of)
                 .chain(self.borrowed.iter().cloned())
                 .collect(),
-            queue: queue.with_current(Arc::clone),
+            queues: [queue.with_current(Arc::clone)].into_iter().chain(queue.companion()).collect(),
             cutter,
             control: launch.control.clone(),
             signal: queue.family.signal.clone(),
         };
-        let (Some(start), Some(piece)) = (to.marker()?.event, split.enqueue(size, to.waits)?) else {
+        let (Some(start), Some(piece)) = (to.marker()?.event, split.enqueue(0, size, to.waits)?) else {
             return Err(Error::Internal("a launch has no first piece".into()));
         };
         let errand =
@@ -216,7 +214,7 @@ impl Dispatch {
     /// The event of the last piece stands for the whole launch.
     fn conclude(&mut self, to: &Submit, Ending { first, last, seconds }: Ending) -> Result<Submitted> {
         if let Some(seconds) = seconds {
-            self.kernel.on_device(&to.owner.device)?.pace.note(&self.kernel.work_of(&self.launch), seconds);
+            self.kernel.on_device(&to.owner.device)?.pace.note(&work_of(&self.kernel, &self.launch), seconds);
         }
         let (mut records, record) = self.running.take().map(|it| (it.records, it.record)).unwrap_or_default();
         let record_read = to.owner.with_current(|queue| records.read(queue, None));

@@ -1,6 +1,7 @@
 //! Kernels: their arguments, their ranges, and launching them.
 
 pub mod arguments;
+mod clock;
 pub mod control;
 pub mod dispatch;
 pub mod launch;

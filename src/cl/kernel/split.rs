@@ -1,12 +1,14 @@
 //! Runs one launch as many short ones, each flushed by itself, so that no watchdog strikes and the launch can be cancelled.
 //!
-//! A thread of its own sends each piece when the last has ended. So the times are exact, and the device stays at work
+//! A thread of its own sends each piece when an earlier one has ended. So the times are exact, and the device stays at work
 //! whatever JavaScript is doing.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use super::clock::Clock;
 use super::control::Control;
 use super::parcel::ParcelKernel;
 use super::pieces::{Cutter, items_in};
@@ -29,7 +31,9 @@ pub struct Split {
     pub kernel: Arc<ParcelKernel>,
     /// The objects among the kernel's arguments.
     pub objects: Vec<KeepAlive>,
-    pub queue: Arc<QueueHandle>,
+    /// The launch's own queue, and maybe a second. Pieces then take turns on the two, so that the next one fills the compute
+    /// units that the slowest work-items of a piece leave idle.
+    pub queues: Vec<Arc<QueueHandle>>,
     pub cutter: Cutter,
     pub control: Option<Arc<Control>>,
     pub signal: Arc<Signal>,
@@ -56,7 +60,9 @@ fn wait_for(event: &EventHandle, expected: Duration, flags: &Flags) -> Result<bo
     let start = Instant::now();
     loop {
         match status::status_of(event)? {
-            status if status <= CL_COMPLETE => return Ok(status == CL_COMPLETE),
+            // By the specification, only a wait makes the command's writes visible on other queues.
+            CL_COMPLETE => return call!(clWaitForEvents, event.wait()).map(|()| true),
+            ..CL_COMPLETE => return Ok(false),
             _ if flags.is_abandoned() && start.elapsed() > expected + Duration::from_secs(2) => {
                 return Err(Error::Internal("a launch was abandoned".into()));
             }
@@ -69,62 +75,73 @@ fn wait_for(event: &EventHandle, expected: Duration, flags: &Flags) -> Result<bo
 }
 
 impl Split {
-    /// Enqueues the next piece, if any is left.
-    pub fn enqueue(&mut self, items: f64, waits: &[cl_event]) -> Result<Option<Piece>> {
-        let Some(range) = self.cutter.cut(items) else { return Ok(None) };
+    /// Enqueues the next piece, if any is left. `turn` counts the earlier ones.
+    pub fn enqueue(&mut self, turn: usize, items: f64, waits: &[cl_event]) -> Result<Option<Piece>> {
+        let (Some(queue), Some(range)) = (self.queues.iter().cycle().nth(turn), self.cutter.cut(items))
+        else {
+            return Ok(None);
+        };
         // SAFETY: `objects` keeps the kernel's objects alive, and the caller the events.
-        let event = unsafe { raw::enqueue_kernel(&self.queue, &self.kernel.lock(), &range, waits, true) }?;
-        Ok(event.map(|event| Piece {
-            event: Owned::new(event, self.queue.clone()),
-            items: items_in(range.global),
-        }))
+        let event = unsafe { raw::enqueue_kernel(queue, &self.kernel.lock(), &range, waits, true) }?;
+        let items = items_in(range.global);
+        Ok(event.map(|event| Piece { event: Owned::new(event, queue.clone()), items }))
     }
 
-    /// Runs the rest of the launch. `start` is a marker that ends when the `piece` that was enqueued first can begin.
-    pub fn run(mut self, start: &EventHandle, piece: Piece, flags: &Flags) -> Result<Ending> {
-        let ending = self.run_pieces(start, piece, flags);
-        if ending.is_err() {
-            // A piece may still be running, and no driver holds all kinds of arguments for it.
+    fn flush(&self) -> Result<()> {
+        self.queues.iter().try_for_each(|queue| call!(clFlush, queue.flush()))
+    }
+
+    /// Runs the rest of the launch. `start` is a marker that ends when the `first` piece can begin.
+    pub fn run(mut self, start: &EventHandle, first: Piece, flags: &Flags) -> Result<Ending> {
+        let mut running = VecDeque::new();
+        let ending = self.run_pieces(start, first, &mut running, flags);
+        // Nothing that follows the launch may begin while a piece is still running.
+        let _ = self.flush();
+        let has_ended = running.iter().all(|piece| wait_for(&piece.event, Duration::ZERO, flags).is_ok());
+        if !has_ended {
+            // No driver holds all kinds of arguments for a pending launch.
             std::mem::forget(std::mem::take(&mut self.objects));
         }
         ending
     }
 
-    fn run_pieces(&mut self, start: &EventHandle, mut piece: Piece, flags: &Flags) -> Result<Ending> {
-        call!(clFlush, self.queue.flush())?;
+    /// `running` has the pieces that have not been seen to end.
+    fn run_pieces(
+        &mut self,
+        start: &EventHandle,
+        first: Piece,
+        running: &mut VecDeque<Piece>,
+        flags: &Flags,
+    ) -> Result<Ending> {
+        let mut clock = Clock::new(first.items, self.queues.len());
+        running.push_back(first);
+        self.flush()?;
         wait_for(start, Duration::ZERO, flags)?;
-        let (mut first, mut expected, mut last_news) = (None, Duration::ZERO, Instant::now());
-        // The work-items and the seconds of all pieces but the first, whose time may include the driver's own preparations.
-        let (mut done, mut timed_items, mut timed_seconds) = (0.0, 0.0, 0.0);
-        let mut size = piece.items;
-        loop {
-            let began = Instant::now();
-            call!(clFlush, self.queue.flush())?;
-            let has_succeeded = wait_for(&piece.event, expected, flags)?;
-            let seconds = began.elapsed().as_secs_f64();
+        clock.start();
+        let (mut first, mut last) = (None, None);
+        let (mut turn, mut last_news) = (1, Instant::now());
+        while let Some(piece) = running.front() {
+            let has_succeeded = wait_for(&piece.event, clock.expected(piece.items), flags)?;
+            clock.note_end(piece.items, &self.cutter);
+            first = first.or(last.take());
+            last = running.pop_front().map(|piece| piece.event);
             if !has_succeeded
                 || flags.is_abandoned()
                 || self.control.as_ref().is_some_and(|it| it.is_cancelled())
             {
-                return Ok(Ending { first, last: piece.event, seconds: None });
+                break;
             }
-            done += piece.items;
-            if first.is_some() || done >= self.cutter.items() {
-                timed_items += piece.items;
-                timed_seconds += seconds;
+            self.announce(clock.done, &mut last_news);
+            while running.len() < self.queues.len()
+                && let Some(next) = self.enqueue(turn, clock.size, &[])?
+            {
+                running.push_back(next);
+                turn = (turn + 1) % self.queues.len();
             }
-            self.announce(done, &mut last_news);
-            // The short end of a row does not fill the device, and so says little about its speed.
-            if 2.0 * piece.items >= size || seconds > expected.as_secs_f64() {
-                size = self.cutter.size_after(piece.items, seconds);
-                expected = Duration::from_secs_f64(seconds * size / piece.items);
-            }
-            let Some(next) = self.enqueue(size, &[])? else {
-                let seconds = Some(timed_seconds * done / timed_items);
-                return Ok(Ending { first, last: piece.event, seconds });
-            };
-            first.get_or_insert(std::mem::replace(&mut piece, next).event);
+            self.flush()?;
         }
+        let last = last.ok_or_else(|| Error::Internal("a launch had no pieces".into()))?;
+        Ok(Ending { first, last, seconds: clock.whole_time(&self.cutter) })
     }
 
     fn announce(&self, done: f64, last_news: &mut Instant) {

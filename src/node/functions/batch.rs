@@ -16,7 +16,7 @@ use crate::cl::exec::queue::Queue;
 use crate::cl::exec::waiting;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::control::Control;
-use crate::cl::kernel::dispatch::Launch;
+use crate::cl::kernel::dispatch::{self, Launch};
 use crate::cl::kernel::launch::Kernel;
 use crate::cl::kernel::pace::Cost;
 use crate::cl::kernel::range::Range;
@@ -137,14 +137,14 @@ impl Reader<'_> {
         let launch =
             Launch { range, arguments: std::mem::take(arguments), cost, control: self.control.clone() };
         if self.prefers_courier
-            && let Some(seconds) = kernel.whole_time(queue, &launch)?
+            && let Some(seconds) = dispatch::whole_time(kernel, queue, &launch)?
             && kernel.try_launch_by_courier(scheduler, queue, range, &launch.arguments)?
         {
             queue.flush_if_due(seconds);
             *arguments = launch.arguments;
             return Ok(());
         }
-        kernel.clone().launch(scheduler, Order::on(queue.clone()), Track::No, launch).map(drop)
+        dispatch::enqueue(kernel, scheduler, Order::on(queue.clone()), Track::No, launch).map(drop)
     }
 
     /// Sets some 32-bit words at the start of a block.

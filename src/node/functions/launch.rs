@@ -13,7 +13,7 @@ use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
 use crate::cl::kernel::control::Control;
-use crate::cl::kernel::dispatch::Launch;
+use crate::cl::kernel::dispatch::{self, Launch};
 use crate::cl::kernel::pace::Cost;
 use crate::cl::sys::*;
 use crate::cl::verdict::records::Checks;
@@ -93,7 +93,7 @@ pub fn launch<'js>(
     let this = kernel.0;
     let Prepared { command, launch, .. } = prepare(&this, &packed, args, options, Purpose::Launch)?;
     command.enqueue(&this, packed.head.wants_event(), |scheduler, order, track| {
-        this.kernel.clone().launch(scheduler, order, track, launch)
+        dispatch::enqueue(&this.kernel, scheduler, order, track, launch)
     })
 }
 
@@ -134,7 +134,7 @@ fn start_run<'js>(
     launch.control = control.cloned();
     let queue = order.queue.clone();
     let footprint = this.kernel.footprint(&launch.arguments);
-    let ran = this.kernel.clone().launch(scheduler, order, Track::Watch, launch)?;
+    let ran = dispatch::enqueue(&this.kernel, scheduler, order, Track::Watch, launch)?;
     let mut events: Events = ran.iter().cloned().collect();
     events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() }, control)?);
     Ok(Pending::new(this.js, events, Inquiry::of_run(&footprint, ran)))

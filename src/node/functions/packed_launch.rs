@@ -13,7 +13,7 @@ use crate::cl::error::{Error, Result, guard};
 use crate::cl::exec::command::{Order, Track};
 use crate::cl::exec::queue::Queue;
 use crate::cl::kernel::arguments::{Argument, Arguments};
-use crate::cl::kernel::dispatch::Launch;
+use crate::cl::kernel::dispatch::{self, Launch};
 use crate::cl::kernel::launch::Kernel;
 use crate::cl::kernel::pace::{Cost, LONGEST_WHOLE, magnitude};
 use crate::cl::program::signature::{Parameter, ParameterKind};
@@ -123,7 +123,7 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
     };
     let cost = packed.head.cost(kernel.cost.get());
     let launch = Launch { range, arguments, cost, control: None };
-    let whole_time = kernel.whole_time(&order.queue, &launch)?;
+    let whole_time = dispatch::whole_time(kernel, &order.queue, &launch)?;
     // A kernel between the steps of an array program would otherwise wait for the courier to deliver all of those.
     let follows_arrays = order.queue.courier.is_awake() && js.scheduler.prefers_courier(&order.queue, 1);
     let is_routine = follows_arrays && kernel.has_accepted(&range) && !kernel.context.has_on_device_queues();
@@ -138,7 +138,7 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
     let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));
     let repeated =
         whole_time.filter(|_| is_repeatable).map(|time| (time, kernel.footprint(&launch.arguments)));
-    kernel.clone().launch(&js.scheduler, order, Track::No, launch)?;
+    dispatch::enqueue(kernel, &js.scheduler, order, Track::No, launch)?;
     let last = |(expected_time, footprint)| {
         let counts = (releases, bindings + 1);
         Box::new(LastLaunch { packed: *packed, queue, range, footprint, cost, expected_time, counts })

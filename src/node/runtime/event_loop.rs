@@ -34,12 +34,13 @@ pub fn request_spin(js: Js) -> Result<()> {
 pub fn end_call(js: Js) -> Result<()> {
     js.channel.run_completions(js.env());
     js.slots.pressure.report(js.env());
-    if js.scheduler.has_work() { request_turn(js) } else { Ok(()) }
+    if js.scheduler.has_work() || js.scheduler.has_fresh_loss.get() { request_turn(js) } else { Ok(()) }
 }
 
 pub fn turn(js: Js) -> Result<()> {
     js.turns.is_requested.set(false);
     js.scheduler.signal.lower();
+    js.scheduler.has_fresh_loss.set(false);
     let began = Instant::now();
     // A poller may add others, so the list is not borrowed while they run.
     let mut pollers = js.channel.pollers.take();
@@ -49,6 +50,7 @@ pub fn turn(js: Js) -> Result<()> {
     js.turns.last.set(Instant::now());
     js.channel.run_completions(js.env());
     match next {
+        _ if js.scheduler.has_fresh_loss.get() => request_turn(js)?,
         NextTurn::AtOnce => request_turn(js)?,
         NextTurn::NotNeeded => js.slots.pressure.note_idle_device(),
         NextTurn::WhenSignalled => {}
