@@ -67,7 +67,9 @@ async function walkThrough() {
   await watch('The first launch, after compile', () => invert.launch(BYTES, buffer))
   await watch('Reading a buffer', () => buffer.read())
   const darker = await watch('Array operations', () =>
-    DeviceArray.wrap(buffer).astype(Float32Array).mul(0.5).astype(Uint8ClampedArray).ready(),
+    DeviceArray.wrap(buffer)
+      .map((level) => level / 2)
+      .ready(),
   )
   await watch('toArray', () => darker.toArray())
   await watch('The first launch, without compile', () => other.launch(BYTES, buffer))
