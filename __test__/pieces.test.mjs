@@ -102,8 +102,18 @@ test('without split, a signal stops a CLKernel that has not started, and fails n
   const reading = buffer.read()
   controller.abort()
   await assert.rejects(running, { name: 'AbortError' })
-  gate.complete()
   assert.deepEqual(await reading, Int32Array.of(0))
+  gate.complete()
+})
+
+test('an aborted run leaves the failure of an earlier launch for the next read', async () => {
+  const [out, controller] = [context.createBuffer(Uint32Array, 4), new AbortController()]
+  stir.launch(5, out, 1)
+  const running = stir.run({ global: 4, signal: controller.signal }, out, 1)
+  controller.abort()
+  await assert.rejects(running, { name: 'AbortError' })
+  await context.createBuffer(4).read()
+  await assert.rejects(out.read(), /index 4/)
 })
 
 describe('a long run', needsSpeed, () => {
@@ -216,4 +226,49 @@ test("pieces that overlap, as on NVIDIA's platform, all end before the next comm
   }
   const options = { input: [work.length, work.rounds >> 2], env: faultEnv({ quirks: ['nvidia'] }) }
   assert.equal(await inChild(overlapping, options), true)
+})
+
+test('a piece that the driver refuses fails what depends on it, and nothing else', needsWatchdog, async () => {
+  const refused = async (cl, [length, rounds]) => {
+    const { DeviceArray } = require('opencl-napi/array')
+    const { stir } = require('./__test__/support/long.cjs')
+    const context = cl.defaultContext()
+    const [out, other] = [0, 1].map(() => context.createBuffer(Uint32Array, length))
+    await DeviceArray.wrap(out).cumsum().ready()
+    await stir.compile(out, rounds)
+    require('./__test__/support/books.cjs').strike(3)
+    const event = stir.launch({ global: length, event: true }, out, rounds)
+    const sums = DeviceArray.wrap(out).cumsum()
+    const unrelated = DeviceArray.from([1, 2, 3])
+    other.fill(4)
+    const FAILURE = { code: 'CL_MEM_OBJECT_ALLOCATION_FAILURE' }
+    await assert.rejects(out.read({ queue: context.createQueue(), waitFor: [event] }), FAILURE)
+    await assert.rejects(event.wait(), FAILURE)
+    await assert.rejects(sums.toArray(), FAILURE)
+    return [await unrelated.sum(), (await other.read())[0]]
+  }
+  const env = faultEnv({ call: 'clEnqueueNDRangeKernel', nth: 0, status: -4 })
+  assert.deepEqual(await inChild(refused, { input: [work.length, work.rounds >> 3], env }), [6, 4])
+})
+
+test('a kernel that its data has made slow runs in pieces from the second time on', needsWatchdog, async () => {
+  const slowed = async (_, [length, rounds]) => {
+    const { DeviceArray } = require('opencl-napi/array')
+    const books = require('./__test__/support/books.cjs')
+    const spin = (turns) => {
+      let value = 1
+      for (let i = 0; i < turns; i++) value = (Math.imul(value, 1664525) + 1) ^ (value & (turns >> 31))
+      return value
+    }
+    const run = async (turns) => {
+      const [before, start] = [books.read().calls.clEnqueueNDRangeKernel, performance.now()]
+      await DeviceArray.from(new Int32Array(length).fill(turns)).map(spin).toArray()
+      return { launches: books.read().calls.clEnqueueNDRangeKernel - before, ms: performance.now() - start }
+    }
+    for (let count = 0; count < 4; count++) await run(1)
+    let turns = rounds
+    while ((await run(turns)).ms < 400) turns *= 2
+    return (await run(turns)).launches
+  }
+  assert.ok((await inChild(slowed, { input: [work.length, work.rounds >> 1], env: faultEnv() })) > 3)
 })

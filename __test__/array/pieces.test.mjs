@@ -82,3 +82,24 @@ test('toArray with a signal reads a buffer as it was at the call', async () => {
   buffer.fill(9)
   assert.deepEqual(await reading, Int32Array.of(1, 2))
 })
+
+test(
+  'another queue waits for all pieces of an array, also while a user event holds up later work',
+  needsSpeed,
+  async () => {
+    const own = contextWith({})
+    const { kernel, length, rounds } = await longWork(own, 300)
+    const source =
+      'kernel void copy(global const uint *from, global uint *to) { to[get_global_id(0)] = from[get_global_id(0)]; }'
+    const [{ kernels }, queue, gate] = [await own.buildProgram(source), own.createQueue(), own.createUserEvent()]
+    const generate = (turns) => DeviceArray.generate(own, Uint32Array, [length], stirred, { rounds: turns })
+    await generate(1).ready()
+    const [x, out] = [generate(rounds), new Uint32Array(length)]
+    const storing = x.ready()
+    kernel.launch({ global: 1, waitFor: [gate] }, own.createBuffer(Uint32Array, 1), 1)
+    await kernels.copy.run({ global: length, queue }, x, out)
+    assert.deepEqual(out, expected(length, rounds))
+    gate.complete()
+    await storing
+  },
+)

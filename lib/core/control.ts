@@ -1,7 +1,10 @@
 // Cancels launches that are under way when a signal is aborted, and tells of their progress.
 
-import { internal } from './addon'
+import { guarded, internal } from './addon'
 import { mismatch } from './checks'
+
+/** Stops the launches that were given `control`. Gives false if their results have begun to reach the host. */
+export const cancel = guarded('run', internal.cancel)
 
 export type ProgressListener = (done: number, total: number) => void
 
@@ -44,7 +47,7 @@ export function unlessAborted<R>(work: Promise<R>, signal: AbortSignal | undefin
 /** `start` enqueues a run with the addon's `control`, and gives its promise. */
 export function followed({ signal, onProgress }: Following, start: (control: object) => Promise<void>): Promise<void> {
   const control = internal.createControl()
-  const running = unlessAborted(start(control), signal, () => internal.cancel(control))
+  const running = unlessAborted(start(control), signal, () => cancel(control))
   return onProgress ? withProgress(running, control, onProgress) : running
 }
 
@@ -60,7 +63,7 @@ function withProgress(running: Promise<void>, control: object, onProgress: Progr
           reportAfter(done)
         } catch (error) {
           isOver = true
-          internal.cancel(control)
+          cancel(control)
           reject(error)
         }
       })

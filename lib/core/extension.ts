@@ -4,7 +4,7 @@
 export { guarded, internal, keepingFailures, quietly } from './addon'
 export { Batch, type BatchArgument, INDIVISIBLE, keyOf, UNKNOWN_STEPS } from './batch'
 export { bytesOf, checkOptions, flag, isRecord, mismatch, some, text, toPath, unknownOption, whole } from './checks'
-export { checkFollowing, checkSignal, unlessAborted } from './control'
+export { cancel, checkFollowing, checkSignal, unlessAborted } from './control'
 export { isScopeReleasing, joinCurrentScope, OUTLIVES_SCOPE, outsideScopes } from './current-scope'
 export { rejecting } from './errors'
 export { inNextTurn } from './event-loop'

@@ -11,16 +11,23 @@ import { ArrayHandle, liveValue, operandOf } from './handle'
 import { writeNpy } from './npy'
 import { allocateFor, download, downloadInto, elementsIn, nest, withoutReshape } from './transfer'
 
+/** A read of a value with one more holder leaves a failed launch on the memory, so an abort cannot hide that failure. */
+const downloadUnlessAborted = (value: Value, signal: AbortSignal): Promise<unknown> =>
+  unlessAborted(
+    holding([value.base], () => download(value)),
+    signal,
+  )
+
 export function toArray(method: string, self: Value, options?: { into?: unknown; signal?: unknown }): Promise<unknown> {
   const { into, signal: given } = checkOptions(method, options, ['into', 'signal'])
   const signal = checkSignal(method, given)
   if (!signal) return download(self, into)
-  if (into === undefined && !isLengthy(toStore(self))) return unlessAborted(download(self), signal)
+  if (into === undefined && !isLengthy(toStore(self))) return downloadUnlessAborted(self, signal)
   // The read begins only when nothing is left to abort, so `into` stays as it was. Until then, the user may write a buffer.
   const kept = self.isExposed ? storedNow(copyOf(self)) : self
   return holdingUntil(kept, async () => {
     await ready(method, kept, { signal })
-    return into === undefined ? unlessAborted(download(kept), signal) : download(kept, into)
+    return into === undefined ? downloadUnlessAborted(kept, signal) : download(kept, into)
   })
 }
 
@@ -46,7 +53,11 @@ export function ready(method: string, self: Value, options?: { signal?: unknown 
   const stored = toStore(self)
   if (signal && isLengthy(stored)) return holdingUntil(stored, () => storeUnlessAborted(stored, signal))
   self.backend.store([stored], true)
-  return unlessAborted(self.backend.finish(stored), signal)
+  if (!signal) return self.backend.finish(stored)
+  return unlessAborted(
+    holding([stored], () => self.backend.finish(stored)),
+    signal,
+  )
 }
 
 /** Checks all arrays before it starts on any. The arrays of one context get one plan. */

@@ -2,7 +2,7 @@
 
 import { type CLBuffer, CLContext, CLError, type HostData, type TypedArray } from '../../../index'
 import type { ElementType } from '../../compiler/element-types'
-import { guarded, internal, keepingFailures, mismatch, quietly, rejecting } from '../../core/extension'
+import { cancel, guarded, internal, keepingFailures, mismatch, quietly, rejecting } from '../../core/extension'
 import type { Use } from '../graph/backend'
 import { Failure, unlessFailed } from '../graph/failure'
 import { Pacer } from '../graph/pacer'
@@ -125,7 +125,7 @@ class OpenCLBackend implements Backend, Machine {
     } finally {
       this.queue.control = undefined
     }
-    return () => void internal.cancel(control)
+    return () => void cancel(control)
   }
 
   storeBeginning(value: Value, depth: number): void {

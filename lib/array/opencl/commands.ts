@@ -94,7 +94,7 @@ export interface Supplies {
   shareTable(table: Recipe['tables'][number]): Block
 }
 
-/** The commands before the one at `first` are left out. */
+/** The substitute for one run of a step, from its recipe without groups. An update in place skips the `first` commands. */
 export function substituteOf(
   supplies: Supplies,
   recipeOf: () => Recipe,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use opencl3::command_queue::CommandQueue;
 
+use super::control::Control;
 use super::event::{Events, Finish, Stage};
 use super::hold::{Hold, Holds};
 use super::queue::Queue;
@@ -12,6 +13,7 @@ use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
 use crate::cl::owned::{EventHandle, KeepAlive, Owned};
 use crate::cl::sys::*;
+use crate::cl::verdict::origin::Origin;
 use crate::cl::verdict::probes::Probe;
 
 /// Where a command stands among the others: its queue, and the events that it waits for.
@@ -29,6 +31,11 @@ impl Order {
     /// Whether a command would go to the driver at once.
     pub fn is_clear(&self) -> bool {
         self.hold(CL_COMMAND_USER) == Hold::No
+    }
+
+    /// Whether a command would be held, but only behind work that ends by itself.
+    pub fn waits_briefly(&self) -> bool {
+        self.hold(CL_COMMAND_USER) == Hold::Soon
     }
 
     /// A command that waits for another queue depends on that queue's earlier work, and so on its failures.
@@ -89,11 +96,13 @@ pub struct Label<'a> {
     /// A kernel's name.
     pub name: &'a str,
     pub bytes: usize,
+    /// Once this is cancelled, the command no longer waits for its events.
+    pub control: Option<&'a Arc<Control>>,
 }
 
 impl Label<'_> {
     pub fn new(kind: cl_command_type, track: Track, bytes: usize) -> Self {
-        Self { kind, track, name: "", bytes }
+        Self { kind, track, name: "", bytes, control: None }
     }
 }
 
@@ -109,6 +118,8 @@ pub struct Submit<'a> {
     pub wants_event: bool,
     pub is_traced: bool,
     pub owner: &'a Queue,
+    /// The sequence number that the command will have.
+    pub sequence: u64,
 }
 
 impl Submit<'_> {
@@ -143,6 +154,8 @@ pub struct Submitted {
     /// Runs once the command has succeeded.
     pub finish: Option<Finish>,
     pub probe: Option<Probe>,
+    /// For a command that has been left out, and so has no probe: the origin of what it should have written.
+    pub origin: Option<Rc<Origin>>,
     /// For a launch in several pieces, the event of the first. `event` is that of the last.
     pub first_piece: Option<EventHandle>,
     /// The read of a record that is not among the queue's own.

@@ -51,7 +51,7 @@ struct Test {
 }
 
 impl Test {
-    /// A marker cannot make the caller wait, while NVIDIA may do so at the first use of a buffer.
+    /// Without a buffer, the command is only a marker. `look_if_due` wants that, since NVIDIA may block at a buffer's first use.
     fn begin(&self, buffer: Option<&BufferHandle>) -> Result<EventHandle> {
         let queue = &self.queue;
         let event = if let Some(buffer) = buffer {

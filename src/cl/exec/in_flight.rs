@@ -113,11 +113,13 @@ impl InFlight {
     pub(super) fn submit(&self, order: &Order, event: Option<&Rc<Event>>, task: &mut Task) -> Result<bool> {
         let (queue, owner) = (&order.queue, &*order.queue);
         let (wants_event, is_traced) = (event.is_some(), event.is_some_and(|event| event.is_traced.get()));
+        let sequence = self.submitted.get() + 1;
         let submitted = queue.health().attempt(|| {
             let waits = &*Self::wait_list(order)?;
             queue.courier.catch_up()?;
             queue.switch_for(is_traced)?;
-            queue.with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner }))
+            queue
+                .with_current(|queue| task(&Submit { queue, waits, wants_event, is_traced, owner, sequence }))
         })?;
         let Some(submitted) = submitted else {
             if !queue.errands.is_empty() {
@@ -128,6 +130,9 @@ impl InFlight {
 
         let active = self.count_command(queue);
         let handle = submitted.event.map(Arc::new);
+        if let (Some(event), Some(origin)) = (event, submitted.origin) {
+            event.origin.get_or_init(|| origin);
+        }
         if let Some(probe) = submitted.probe {
             event.inspect(|event| drop(event.origin.set(probe.ticket.origin().clone())));
             queue.probes.add(probe, self.submitted.get(), handle.clone());

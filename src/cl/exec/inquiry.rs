@@ -1,7 +1,9 @@
 //! What a wait has to ask, once its own commands have succeeded, before it may call that a success.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::control::Control;
 use super::event::Event;
 use super::scheduler::Scheduler;
 use crate::cl::error::Result;
@@ -14,6 +16,7 @@ pub struct Inquiry {
     sightings: Vec<Sighting>,
     keeps_marks: bool,
     event: Option<Rc<Event>>,
+    control: Option<Arc<Control>>,
 }
 
 impl Inquiry {
@@ -28,9 +31,10 @@ impl Inquiry {
         Self { event, ..Self::default() }
     }
 
-    /// Asks both about a launch and about all the memory that it was given.
-    pub fn of_run(footprint: &Footprint, event: Option<Rc<Event>>) -> Self {
-        Self { event, ..Self::of_memory(footprint) }
+    /// Asks both about a launch and about all the memory that it was given. Nobody hears the answer about a cancelled run, so
+    /// its failures are left for a later wait.
+    pub fn of_run(footprint: &Footprint, event: Option<Rc<Event>>, control: Option<&Arc<Control>>) -> Self {
+        Self { event, control: control.cloned(), ..Self::of_memory(footprint) }
     }
 
     /// What is left of the inquiry in the scheduler's present mode. A quiet wait leaves all to the user's own waits.
@@ -44,7 +48,8 @@ impl Inquiry {
 
     /// Fails if the answer is bad. The marks that led to that are removed, so the next read of their memory succeeds.
     pub fn report(self, scheduler: &Scheduler) -> Result<()> {
-        if self.sightings.is_empty() && self.event.is_none() {
+        let is_cancelled = self.control.is_some_and(|control| control.is_cancelled());
+        if is_cancelled || (self.sightings.is_empty() && self.event.is_none()) {
             return Ok(());
         }
         scheduler.in_flight.sweep_probes();

@@ -4,6 +4,7 @@
 //! sees such an event: the commands behind it are held here, and handed over or failed once their turn comes.
 
 pub mod command;
+pub mod control;
 pub mod courier;
 pub mod errands;
 pub mod event;

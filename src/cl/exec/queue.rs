@@ -56,13 +56,21 @@ pub struct Family {
     pub health: Health,
     /// The signal of the thread that owns the context.
     pub signal: Arc<Signal>,
+    /// How many waits have taken so long that some kernel may be slower than it was measured to be.
+    pub late_waits: Cell<u64>,
     /// How many queues the user has had.
     size: Cell<usize>,
 }
 
 impl Family {
     pub fn new(health: Health, signal: Arc<Signal>) -> Rc<Self> {
-        Rc::new(Self { tracer: Tracer::default(), health, signal, size: Cell::new(0) })
+        Rc::new(Self {
+            tracer: Tracer::default(),
+            health,
+            signal,
+            late_waits: Cell::new(0),
+            size: Cell::new(0),
+        })
     }
 }
 

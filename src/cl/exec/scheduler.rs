@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::command::{Label, Order, Submit, Submitted, Task, Track};
+use super::control::Control;
 use super::courier::Parcel;
 use super::event::{Event, Stage};
 use super::failures::Cause;
@@ -46,6 +47,8 @@ pub(super) struct HeldCommand {
     kind: cl_command_type,
     pub event: Option<Rc<Event>>,
     task: Box<Task<'static>>,
+    hold: Hold,
+    control: Option<Arc<Control>>,
 }
 
 pub struct Scheduler {
@@ -157,7 +160,8 @@ impl Scheduler {
         let (event, hold) = self.try_submit(order, label, &mut task)?;
         if hold != Hold::No {
             let (order, event) = (order.clone(), event.clone());
-            self.hold(HeldCommand { order, kind: label.kind, event, task: Box::new(task) }, hold);
+            let (kind, control) = (label.kind, label.control.cloned());
+            self.hold(HeldCommand { order, kind, event, task: Box::new(task), hold, control });
         }
         if hold == Hold::Soon && !order.queue.errands.is_empty() {
             self.keep_up_with_errands();
@@ -206,8 +210,35 @@ impl Scheduler {
         self.enqueue(order, Label::new(kind, track, 0), task)
     }
 
-    fn hold(&self, command: HeldCommand, hold: Hold) {
-        let holds = &command.order.queue.holds;
+    /// A watched marker behind the commands of an in-order queue, but ahead of those that wait for a user event.
+    pub fn mark_ahead_of_user_events(&self, queue: &Rc<Queue>) -> Result<Rc<Event>> {
+        let is_brief = |it: &HeldCommand| Rc::ptr_eq(&it.order.queue, queue) && it.hold == Hold::Soon;
+        let Some(last) = self.held.borrow().iter().rposition(is_brief) else {
+            return self.in_flight.mark_submitted(queue);
+        };
+        let (order, kind) = (Order::on(queue.clone()), CL_COMMAND_MARKER);
+        let event = Event::of_command(queue, kind);
+        event.is_watched.set(true);
+        let task = Box::new(|to: &Submit| to.marker().map(Some));
+        let marker =
+            HeldCommand { order, kind, event: Some(event.clone()), task, hold: Hold::Soon, control: None };
+        self.held.borrow_mut().insert(last + 1, marker);
+        Ok(event)
+    }
+
+    /// Blocks until the driver has all commands of `queue` that wait for no user event.
+    pub fn submit_brief_holds(&self, queue: &Rc<Queue>) {
+        let is_brief = |it: &HeldCommand| Rc::ptr_eq(&it.order.queue, queue) && it.hold == Hold::Soon;
+        self.block(None, || !self.held.borrow().iter().any(is_brief));
+    }
+
+    /// Has the held commands looked at again, after one of them was cancelled.
+    pub fn note_cancelled(&self) {
+        self.in_flight.has_changed.set(true);
+    }
+
+    fn hold(&self, command: HeldCommand) {
+        let (holds, hold) = (&command.order.queue.holds, command.hold);
         holds.set(holds.get().with(hold, command.order.blocks(command.kind)));
         if let Some(event) = &command.event {
             *event.stage.borrow_mut() = Stage::Held(hold);
@@ -261,7 +292,10 @@ impl Scheduler {
         }
         let (cause, mut has_time) = (Cause::Held(self.passes.replace(self.passes.get() + 1)), true);
         for mut command in commands {
-            let HeldCommand { order, kind, event, task } = &mut command;
+            let HeldCommand { order, kind, event, task, control, .. } = &mut command;
+            if control.as_ref().is_some_and(|control| control.is_cancelled()) {
+                order.waits.retain(|event| event.hold() < Hold::UserEvent);
+            }
             let failures = order.queue.failure_holds.get();
             let outcome = match order.hold(*kind).max(order.behind(failures, *kind)) {
                 Hold::Failed => Err(order.failure()),
@@ -281,7 +315,7 @@ impl Scheduler {
             };
             match outcome {
                 Ok(Hold::No) => {}
-                Ok(hold) => self.hold(command, hold),
+                Ok(hold) => self.hold(HeldCommand { hold, ..command }),
                 Err(error) => {
                     order.queue.failure_holds.set(failures.with(Hold::Failed, order.blocks(*kind)));
                     if let Some(event) = event {

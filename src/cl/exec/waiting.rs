@@ -14,7 +14,7 @@ use crate::cl::sys::*;
 use crate::cl::threads::background::{self, Busy};
 
 const EXIT_WAIT: Duration = Duration::from_secs(1);
-/// No watchdog strikes sooner than this.
+/// No launch that runs whole should take this long, and no watchdog strikes sooner.
 const SUSPECT_WAIT: Duration = Duration::from_millis(250);
 
 /// When the event loop should give the scheduler another turn.
@@ -25,7 +25,7 @@ pub enum NextTurn {
     WhenSignalled,
 }
 
-/// The last word on a wait, which fails if its context has been lost meanwhile.
+/// Checks the outcome of a wait before the caller gets it. The wait fails if its context has been lost meanwhile.
 pub struct Review {
     family: Option<Rc<Family>>,
     start: Instant,
@@ -41,6 +41,7 @@ impl Review {
         let Some(family) = &self.family else { return outcome };
         // A driver may call the commands complete that its watchdog has cut short.
         if outcome.is_ok() && self.start.elapsed() > SUSPECT_WAIT {
+            family.late_waits.set(family.late_waits.get() + 1);
             family.health.examine();
         }
         family.health.attempt(|| outcome)

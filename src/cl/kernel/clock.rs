@@ -10,7 +10,7 @@ pub struct Clock {
     pub size: f64,
     /// The work-items of the pieces that have ended.
     pub done: f64,
-    /// How many pieces run at once. They may end together, so only as many in a row tell the speed.
+    /// How many pieces run at once. Those may end at the same moment, so the speed is the mean over that many ends.
     overlap: usize,
     /// The time and `done` at the latest ends, oldest first.
     ends: VecDeque<(Instant, f64)>,

@@ -3,10 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use super::arguments::{Argument, Arguments};
-use super::control::Control;
 use super::launch::Kernel;
 use super::pace::{self, Cost, LONGEST_WHOLE, Magnitudes, Work};
 use super::parcel::ParcelKernel;
@@ -14,6 +12,7 @@ use super::pieces::{CAUTIOUS_SHARE, Cutter, TRUSTING_SHARE, items_in};
 use super::split::{Ending, Split};
 use crate::cl::error::{Error, Result};
 use crate::cl::exec::command::{Label, Order, Submit, Submitted, Track};
+use crate::cl::exec::control::Control;
 use crate::cl::exec::errands::Errand;
 use crate::cl::exec::event::Event;
 use crate::cl::exec::queue::Queue;
@@ -21,14 +20,13 @@ use crate::cl::exec::scheduler::Scheduler;
 use crate::cl::owned::KeepAlive;
 use crate::cl::raw::NdRange;
 use crate::cl::sys::*;
-use crate::cl::verdict::origin::Ticket;
+use crate::cl::verdict::findings::Source;
+use crate::cl::verdict::origin::{Origin, Ticket};
 use crate::cl::verdict::probes::Probe;
 use crate::cl::verdict::records::{Record, Records};
 
 /// With at most so many work-items for each compute unit, a launch is not worth measuring.
 const FEW_PER_UNIT: usize = 32;
-/// A whole launch that ends so late shows that the kernel's pace has changed with its data.
-const LATE: Duration = Duration::from_millis(400);
 
 /// A launch that has been checked. Any `arguments` past the parameters are shared virtual memory that the kernel reaches
 /// through pointers.
@@ -51,7 +49,10 @@ struct Running {
 struct Dispatch {
     kernel: Rc<Kernel>,
     launch: Launch,
+    origin: Option<Rc<Origin>>,
     ticket: Option<Ticket>,
+    /// Whether the launch goes to the driver only after its call has returned, and not for the sake of a user event.
+    is_late: bool,
     borrowed: Vec<KeepAlive>,
     /// The seconds that the launch should take, if it is known to go whole.
     whole_time: Option<f64>,
@@ -68,6 +69,7 @@ fn work_of(kernel: &Kernel, Launch { range, arguments, cost, .. }: &Launch) -> W
 }
 
 /// If the launch is to go to the driver whole: the seconds that it should take, or 0 where that does not matter.
+/// `None` says that it is to run in pieces.
 pub fn whole_time(kernel: &Kernel, queue: &Queue, launch: &Launch) -> Result<Option<f64>> {
     if launch.cost == Cost::Indivisible {
         return Ok(Some(0.0));
@@ -81,9 +83,12 @@ pub fn whole_time(kernel: &Kernel, queue: &Queue, launch: &Launch) -> Result<Opt
     if prefers_whole && !is_followed {
         return Ok(Some(0.0));
     }
-    // A caller who may cancel must be able to, even if the data has made the kernel slower since it was measured.
+    // The data may have made a kernel with loops slower since it was measured. That must not keep a caller from cancelling,
+    // and is likely after a wait that took long.
+    let is_doubtful =
+        has_loops && (is_followed || on_device.pace.late_waits.get() != queue.family.late_waits.get());
     let expected = on_device.pace.expected_time(&work_of(kernel, launch), units);
-    if let Some(short) = expected.filter(|it| *it <= LONGEST_WHOLE && !(is_followed && has_loops)) {
+    if let Some(short) = expected.filter(|it| *it <= LONGEST_WHOLE && !is_doubtful) {
         return Ok(Some(short));
     }
     let cutter = Cutter::new(launch.range, on_device.hardware, 1.0);
@@ -124,38 +129,56 @@ pub fn enqueue(
     if !borrowed.is_empty() || whole_time.is_none() {
         track = Track::Watch;
     }
-    let is_trusted = launch.cost == Cost::Unknown && whole_time.is_some_and(|seconds| seconds > 0.0);
-    let signature = kernel.signature.clone();
-    let label = Label { kind: CL_COMMAND_NDRANGE_KERNEL, track, name: &signature.name, bytes: 0 };
-    let footprint = kernel.footprint(&launch.arguments);
-    let (origin, ticket) = kernel.begin(&order.queue, &footprint, whole_time.is_none());
+    let (signature, control) = (kernel.signature.clone(), launch.control.clone());
+    let label = Label {
+        name: &signature.name,
+        control: control.as_ref(),
+        ..Label::new(CL_COMMAND_NDRANGE_KERNEL, track, 0)
+    };
+    let (footprint, is_late) = (kernel.footprint(&launch.arguments), order.waits_briefly());
+    let (origin, ticket) = kernel.begin(&order.queue, &footprint, is_late || whole_time.is_none());
+    let (kernel, running) = (kernel.clone(), None);
     let mut dispatch =
-        Dispatch { kernel: kernel.clone(), launch, ticket, borrowed, whole_time, running: None };
+        Dispatch { kernel, launch, origin: origin.clone(), ticket, is_late, borrowed, whole_time, running };
     let event = scheduler.enqueue(&order, label, move |to| dispatch.go_on(to))?;
     footprint.mark(origin.as_ref());
     order.queue.flush_if_due(whole_time.unwrap_or(0.0));
-    if let Some(event) = event.as_ref().filter(|_| is_trusted && track == Track::Watch) {
-        let (on_device, start) = (kernel.on_device(&order.queue.device)?, Instant::now());
-        event.listen(move |_, _| {
-            if start.elapsed() > LATE {
-                on_device.pace.forget();
-            }
-        });
-    }
     Ok(event)
 }
 
 impl Dispatch {
-    /// The scheduler's task. While pieces are left, it asks to be called again.
+    /// The scheduler's task. While pieces are left, it asks to be called again. If the driver refuses the launch when no
+    /// caller is there to be told, the failure goes to the memory that it writes, and the queue goes on.
     fn go_on(&mut self, to: &Submit) -> Result<Option<Submitted>> {
+        let is_late = self.is_late || self.running.is_some();
+        let error = match self.try_to_go_on(to) {
+            Err(error) if is_late => to.owner.health().judge(error),
+            outcome => return outcome,
+        };
+        to.owner.health().check()?;
+        if let Some(origin) = &self.origin {
+            origin.fail(&to.owner.probes.ledger, error, Source::Refusal, to.sequence);
+        }
+        self.leave_out(to)
+    }
+
+    /// A marker takes the launch's place. Ending the ticket tells the launches that depend on this one how it went.
+    fn leave_out(&mut self, to: &Submit) -> Result<Option<Submitted>> {
+        self.ticket = None;
+        Ok(Some(Submitted { origin: self.origin.clone(), ..to.marker()? }))
+    }
+
+    fn try_to_go_on(&mut self, to: &Submit) -> Result<Option<Submitted>> {
+        let is_cancelled = self.launch.control.as_ref().is_some_and(|control| control.is_cancelled());
         let submitted = if let Some(running) = &self.running {
             let Some(ending) = running.errand.take_result() else { return Ok(None) };
             self.conclude(to, ending?)?
-        } else if self.launch.control.as_ref().is_some_and(|control| control.is_cancelled()) {
-            return to.marker().map(Some);
+        } else if is_cancelled || self.origin.as_ref().is_some_and(|origin| origin.follows_refusal()) {
+            // An input that was never written may hold indices that lead anywhere.
+            return self.leave_out(to);
         } else if self.whole_time.is_some() || whole_time(&self.kernel, to.owner, &self.launch)?.is_some() {
             // A launch that has waited behind the kernel's first one now knows its pace.
-            self.kernel.submit_whole(to, self.launch.range, &self.launch.arguments, self.ticket.take())?
+            self.kernel.submit_whole(to, self.launch.range, &self.launch.arguments, &mut self.ticket)?
         } else {
             self.running = Some(Box::new(self.start_pieces(to)?));
             return Ok(None);
@@ -214,7 +237,9 @@ impl Dispatch {
     /// The event of the last piece stands for the whole launch.
     fn conclude(&mut self, to: &Submit, Ending { first, last, seconds }: Ending) -> Result<Submitted> {
         if let Some(seconds) = seconds {
-            self.kernel.on_device(&to.owner.device)?.pace.note(&work_of(&self.kernel, &self.launch), seconds);
+            let pace = &self.kernel.on_device(&to.owner.device)?.pace;
+            pace.note(&work_of(&self.kernel, &self.launch), seconds);
+            pace.late_waits.set(to.owner.family.late_waits.get());
         }
         let (mut records, record) = self.running.take().map(|it| (it.records, it.record)).unwrap_or_default();
         let record_read = to.owner.with_current(|queue| records.read(queue, None));

@@ -139,9 +139,9 @@ impl Kernel {
         &self,
         queue: &Queue,
         footprint: &Footprint,
-        may_be_split: bool,
+        may_be_late: bool,
     ) -> (Option<Rc<Origin>>, Option<Ticket>) {
-        let may_fail = may_be_split || queue.quirks.may_fail_alone || self.checks.get().is_some();
+        let may_fail = may_be_late || queue.quirks.may_fail_alone || self.checks.get().is_some();
         let origin = footprint.origin(may_fail);
         let ticket = origin.as_ref().filter(|_| may_fail).map(Ticket::new);
         (origin, ticket)
@@ -230,7 +230,7 @@ impl Kernel {
         to: &Submit,
         range: NdRange,
         arguments: &[Argument],
-        ticket: Option<Ticket>,
+        ticket: &mut Option<Ticket>,
     ) -> Result<Submitted> {
         self.bind_all(arguments)?;
         // SAFETY: all arguments were just set, and their objects are borrowed.
@@ -357,7 +357,7 @@ impl Kernel {
 
     /// # Safety
     /// The objects among the caller's arguments that the driver's kernel holds are alive.
-    unsafe fn submit(&self, to: &Submit, range: &NdRange, ticket: Option<Ticket>) -> Result<Submitted> {
+    unsafe fn submit(&self, to: &Submit, range: &NdRange, ticket: &mut Option<Ticket>) -> Result<Submitted> {
         let record = self.reserve_record(to.owner)?;
         record.iter().try_for_each(|record| self.bind_record(record))?;
         // On a queue that is out of order, the read of the record has to wait for the launch's event.
@@ -367,7 +367,7 @@ impl Kernel {
             // SAFETY: the caller's promise. `record` keeps its page alive, and `Submit` its events.
             unsafe { raw::enqueue_kernel(to.queue, kernel, range, to.waits, wants_event) }
         })?;
-        let probe = ticket.map(|ticket| Probe { ticket, record });
+        let probe = ticket.take().map(|ticket| Probe { ticket, record });
         Ok(Submitted { probe, ..event.map_or_else(Submitted::default, |event| to.own(event)) })
     }
 
@@ -389,10 +389,10 @@ impl Kernel {
         footprint: &Footprint,
     ) -> Result<()> {
         let label =
-            Label { kind: CL_COMMAND_NDRANGE_KERNEL, track: Track::No, name: &self.signature.name, bytes: 0 };
+            Label { name: &self.signature.name, ..Label::new(CL_COMMAND_NDRANGE_KERNEL, Track::No, 0) };
         let (origin, mut ticket) = self.begin(&order.queue, footprint, false);
         // SAFETY: the caller's promise, which still holds when the task runs within this call.
-        scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range, ticket.take()) })?;
+        scheduler.enqueue_now(order, label, |to| unsafe { self.submit(to, range, &mut ticket) })?;
         footprint.mark(origin.as_ref());
         Ok(())
     }

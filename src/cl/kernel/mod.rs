@@ -2,7 +2,6 @@
 
 pub mod arguments;
 mod clock;
-pub mod control;
 pub mod dispatch;
 pub mod launch;
 pub mod pace;

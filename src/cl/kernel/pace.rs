@@ -1,6 +1,6 @@
 //! How long a launch will take, judged by its size and by the kernel's last measured launch.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
@@ -84,13 +84,17 @@ struct Measurement {
 
 /// The speed of one kernel on one device.
 #[derive(Default)]
-pub struct Pace(RefCell<Option<Measurement>>);
+pub struct Pace {
+    measured: RefCell<Option<Measurement>>,
+    /// The context's count of late waits at the last measurement.
+    pub late_waits: Cell<u64>,
+}
 
 impl Pace {
     /// The seconds that the work should take at most, or `None` if nothing is known. Any number that has grown since the
     /// measurement is taken to count the turns of a loop.
     pub fn expected_time(&self, work: &Work, compute_units: usize) -> Option<f64> {
-        let Some(measured) = &*self.0.borrow() else {
+        let Some(measured) = &*self.measured.borrow() else {
             return (work.cost != Cost::Unknown)
                 .then(|| work.steps() * SECONDS_PER_STEP / compute_units as f64);
         };
@@ -102,14 +106,11 @@ impl Pace {
     pub fn note(&self, work: &Work, seconds: f64) {
         let (seconds_per_step, mut magnitudes) = (seconds / work.steps(), work.magnitudes.clone());
         // Larger numbers that cost no more are remembered, so that launches which take turns are not measured every time.
-        if let Some(earlier) = self.0.take().filter(|it| it.seconds_per_step < 4.0 * seconds_per_step) {
+        if let Some(earlier) = self.measured.take().filter(|it| it.seconds_per_step < 4.0 * seconds_per_step)
+        {
             magnitudes.iter_mut().zip(earlier.magnitudes).for_each(|(now, then)| *now = now.max(then));
         }
-        self.0.replace(Some(Measurement { seconds_per_step, magnitudes }));
-    }
-
-    pub fn forget(&self) {
-        self.0.take();
+        self.measured.replace(Some(Measurement { seconds_per_step, magnitudes }));
     }
 }
 

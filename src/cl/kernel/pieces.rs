@@ -4,15 +4,15 @@ use crate::cl::raw::NdRange;
 
 /// The seconds that a piece should take.
 const TARGET_TIME: f64 = 0.075;
-/// A piece that does not fill a GPU takes hardly less time than one that does. So a piece may fill it if that cannot take
-/// longer than this, which is well within Windows' 2 s.
+/// A piece too small to fill a GPU takes hardly less time than one that fills it. So a piece is enlarged until it does, up to
+/// this many seconds, which is well within Windows' 2.
 const LONGEST_TO_FILL: f64 = 0.6;
 const MOST_GROWTH: f64 = 4.0;
 /// The work-items that a GPU's compute unit needs to be of use, and those that it can hold at once.
 const LEAST_PER_UNIT: usize = 256;
 const MOST_PER_UNIT: usize = 2048;
 /// Where the cost depends on the data, a cheap part of the range says little about the next, as in a fractal. While the
-/// whole looks quick, a piece is therefore only a small share of it: this one, or the second if the last launch was quick.
+/// whole looks quick, a piece is therefore at most `CAUTIOUS_SHARE` of it, or `TRUSTING_SHARE` if the last launch was quick.
 pub const CAUTIOUS_SHARE: f64 = 1.0 / 256.0;
 pub const TRUSTING_SHARE: f64 = 1.0 / 32.0;
 /// The share grows by this for each second that the whole would take.

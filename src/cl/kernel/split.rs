@@ -9,11 +9,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
-use super::control::Control;
 use super::parcel::ParcelKernel;
 use super::pieces::{Cutter, items_in};
 use crate::cl::driver::call;
 use crate::cl::error::{Error, Result};
+use crate::cl::exec::control::Control;
 use crate::cl::exec::errands::Flags;
 use crate::cl::owned::{EventHandle, KeepAlive, Owned, QueueHandle};
 use crate::cl::raw;
@@ -99,7 +99,7 @@ impl Split {
         let _ = self.flush();
         let has_ended = running.iter().all(|piece| wait_for(&piece.event, Duration::ZERO, flags).is_ok());
         if !has_ended {
-            // No driver holds all kinds of arguments for a pending launch.
+            // A piece may still be using the objects, so they are leaked on purpose.
             std::mem::forget(std::mem::take(&mut self.objects));
         }
         ending

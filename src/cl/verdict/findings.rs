@@ -39,6 +39,8 @@ impl Reported {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     Driver,
+    /// The driver refused the command when its turn came, so it has written nothing, or only a part.
+    Refusal,
     /// A check of the kernel with this id.
     Check(u32),
 }
@@ -78,6 +80,10 @@ impl Finding {
 
     pub fn is_reported(&self) -> bool {
         self.was_reported_before(u64::MAX)
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.failure.source == Source::Refusal
     }
 
     pub fn note_reported(&self) {

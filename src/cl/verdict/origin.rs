@@ -66,6 +66,11 @@ impl Origin {
         self.is_settled() && self.findings.borrow().is_empty()
     }
 
+    /// Whether one of its inputs comes from a refused command, of which no caller has heard yet.
+    pub fn follows_refusal(&self) -> bool {
+        self.findings.borrow().iter().any(|it| it.is_refusal() && !it.is_reported())
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
         self.findings.borrow().clone()
     }

@@ -62,7 +62,7 @@ pub fn follow_default_queue(buffer: Receiver<TypedMemory>, includes_held: bool) 
         return Ok(());
     }
     let marker = if queue.is_behind_user_event() && !includes_held {
-        Some(scheduler.in_flight.mark_submitted(&queue)?)
+        Some(scheduler.mark_ahead_of_user_events(&queue)?)
     } else {
         scheduler.mark(&Order::on(queue), CL_COMMAND_MARKER, Track::Watch)?
     };

@@ -8,7 +8,7 @@ use napi::bindgen_prelude::External;
 use napi_derive::napi;
 
 use crate::cl::error::Result;
-use crate::cl::kernel::control::Control;
+use crate::cl::exec::control::Control;
 use crate::node::convert::arguments::Listener;
 use crate::node::runtime::promise;
 use crate::node::runtime::state::Js;
@@ -22,8 +22,9 @@ pub fn create_control() -> External<Arc<Control>> {
 
 /// Stops the launches that were given this control. Gives false if their results have begun to reach the host.
 #[napi(catch_unwind, namespace = "internal", ts_args_type = "control: object")]
-pub fn cancel(control: ControlRef) -> bool {
-    control.cancel()
+pub fn cancel(env: &Env, control: ControlRef) -> Result<bool> {
+    Js::of(env)?.scheduler.note_cancelled();
+    Ok(control.cancel())
 }
 
 /// The work-items that are done, and those of the whole launch.
@@ -51,7 +52,7 @@ pub fn await_progress<'js>(
 ) -> Result<()> {
     let control = Arc::downgrade(control);
     let has_news = move || {
-        // Beside JavaScript's hold on it, this function has one for the moment.
+        // JavaScript holds the control, and so does this function. With a count of 2, no launch holds it any more.
         control
             .upgrade()
             .is_none_or(|it| it.done.load(Ordering::SeqCst) > done as u64 || Arc::strong_count(&it) <= 2)

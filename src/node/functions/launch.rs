@@ -8,11 +8,11 @@ use napi_derive::napi;
 use super::control::ControlRef;
 use crate::cl::error::{About, Result, type_error};
 use crate::cl::exec::command::{Order, Track};
+use crate::cl::exec::control::Control;
 use crate::cl::exec::event::Events;
 use crate::cl::exec::inquiry::Inquiry;
 use crate::cl::host::snapshot::Snapshot;
 use crate::cl::kernel::arguments::{Argument, Arguments};
-use crate::cl::kernel::control::Control;
 use crate::cl::kernel::dispatch::{self, Launch};
 use crate::cl::kernel::pace::Cost;
 use crate::cl::sys::*;
@@ -137,7 +137,7 @@ fn start_run<'js>(
     let ran = dispatch::enqueue(&this.kernel, scheduler, order, Track::Watch, launch)?;
     let mut events: Events = ran.iter().cloned().collect();
     events.extend(arrays.write_back(scheduler, &Order { queue, waits: events.clone() }, control)?);
-    Ok(Pending::new(this.js, events, Inquiry::of_run(&footprint, ran)))
+    Ok(Pending::new(this.js, events, Inquiry::of_run(&footprint, ran, control)))
 }
 
 #[napi(catch_unwind, namespace = "internal")]

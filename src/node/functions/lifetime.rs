@@ -43,6 +43,8 @@ pub fn check_live(wrapper: AnyReceiver) -> Result<()> {
 #[napi(catch_unwind, namespace = "internal")]
 pub fn handle_of(wrapper: AnyReceiver) -> Result<BigInt> {
     if let Some(queue) = wrapper.slot.get::<Queue>() {
+        // Another library's commands must not get between the pieces of a launch.
+        wrapper.value.js.scheduler.submit_brief_holds(&queue);
         queue.share_handle()?;
     }
     Ok((wrapper.slot.resource()?.handle()? as u64).into())

@@ -24,8 +24,8 @@ use crate::node::kernel::state::{KernelState, LastLaunch};
 use crate::node::runtime::event_loop;
 use crate::node::runtime::state::Js;
 
-fn counts(js: Js, kernel: &Kernel) -> (u64, u64) {
-    (js.slots.release_count.get(), kernel.bind_count.get())
+fn counts(js: Js, kernel: &Kernel) -> (u64, u64, u64) {
+    (js.slots.release_count.get(), kernel.bind_count.get(), kernel.context.queues.late_waits.get())
 }
 
 fn scalar(parameter: &Parameter, value: f64) -> Option<Bytes> {
@@ -135,12 +135,12 @@ fn try_launch(js: Js, packed: &Packed) -> Result<bool> {
     }
     let is_repeatable = !range.is_empty() && order.is_clear() && launch.arguments.iter().all(can_repeat);
     // The launch binds the arguments once. If it also lets held launches go, their bindings make the counts differ.
-    let (queue, (releases, bindings)) = (Rc::downgrade(&order.queue), counts(js, kernel));
+    let (queue, (releases, bindings, late_waits)) = (Rc::downgrade(&order.queue), counts(js, kernel));
     let repeated =
         whole_time.filter(|_| is_repeatable).map(|time| (time, kernel.footprint(&launch.arguments)));
     dispatch::enqueue(kernel, &js.scheduler, order, Track::No, launch)?;
     let last = |(expected_time, footprint)| {
-        let counts = (releases, bindings + 1);
+        let counts = (releases, bindings + 1, late_waits);
         Box::new(LastLaunch { packed: *packed, queue, range, footprint, cost, expected_time, counts })
     };
     state.last_launch.set(repeated.map(last));

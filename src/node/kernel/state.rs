@@ -41,8 +41,8 @@ pub struct LastLaunch {
     /// The seconds that the launch should take at most.
     pub expected_time: f64,
     /// The thread's `release_count` and the kernel's `bind_count` just after the launch. If either has changed
-    /// since, the driver's kernel may hold other objects, or released ones.
-    pub counts: (u64, u64),
+    /// since, the driver's kernel may hold other objects, or released ones. The third is the context's `late_waits`.
+    pub counts: (u64, u64, u64),
 }
 
 pub struct KernelState {
