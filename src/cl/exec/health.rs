@@ -51,7 +51,7 @@ struct Test {
 }
 
 impl Test {
-    /// Without a buffer, the command is only a marker. `look_if_due` wants that, since NVIDIA may block at a buffer's first use.
+    /// Without a buffer, the command is only a marker. `look` wants that, since NVIDIA may block at a buffer's first use.
     fn begin(&self, buffer: Option<&BufferHandle>) -> Result<EventHandle> {
         let queue = &self.queue;
         let event = if let Some(buffer) = buffer {
@@ -161,11 +161,16 @@ impl Health {
 
     /// Called while the device is silent. After a reset, a driver may leave its events unfinished for ever.
     pub(super) fn look_if_due(&self) {
-        if self.loss().is_none() && self.last_look.get().elapsed() > SILENCE {
+        if self.last_look.get().elapsed() > SILENCE {
             self.last_look.set(Instant::now());
-            if self.tests.iter().any(|test| test.run(None).is_err()) {
-                self.examine();
-            }
+            self.look();
+        }
+    }
+
+    /// A cheaper form of `examine`, which waits for nothing unless a call fails.
+    pub(super) fn look(&self) {
+        if self.loss().is_none() && self.tests.iter().any(|test| test.run(None).is_err()) {
+            self.examine();
         }
     }
 

@@ -16,6 +16,8 @@ use crate::cl::threads::background::{self, Busy};
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 /// No launch that runs whole should take this long, and no watchdog strikes sooner.
 const SUSPECT_WAIT: Duration = Duration::from_millis(250);
+/// After a wait this long, the few microseconds of a marker on another queue hardly show.
+const LEAST_CHECKED_WAIT: Duration = Duration::from_millis(10);
 
 /// When the event loop should give the scheduler another turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,10 +41,13 @@ impl Review {
 
     pub fn conclude(&self, outcome: Result<()>) -> Result<()> {
         let Some(family) = &self.family else { return outcome };
-        // A driver may call the commands complete that its watchdog has cut short.
-        if outcome.is_ok() && self.start.elapsed() > SUSPECT_WAIT {
+        // A driver may call the commands complete that a reset has cut short.
+        let time = self.start.elapsed();
+        if outcome.is_ok() && time > SUSPECT_WAIT {
             family.late_waits.set(family.late_waits.get() + 1);
             family.health.examine();
+        } else if outcome.is_ok() && time > LEAST_CHECKED_WAIT {
+            family.health.look();
         }
         family.health.attempt(|| outcome)
     }

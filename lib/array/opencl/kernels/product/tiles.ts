@@ -59,8 +59,8 @@ export const TILES = {
   wide: table('portable', SMALL),
   /** These two need the 255 registers and the 48 KiB that NVIDIA allows. */
   largeNarrow: table('portable', [
-    [128, 128, 8, 16, 8, 1.1],
-    [96, 128, 16, 12, 8, 1.03],
+    [128, 128, 8, 16, 8, 1],
+    [96, 128, 16, 12, 8, 0.96],
   ]),
   largeWide: table('portable', [[128, 128, 8, 8, 8, 1.2]]),
   half: table('tensor', [
