@@ -1099,7 +1099,7 @@ export interface MemoryOptions {
 
 /** What `memoryUsage()` gives. */
 export interface MemoryUsage {
-  /** The device memory in buffers, images, SVM buffers and pipes. */
+  /** The device memory in buffers, images, SVM buffers and pipes, and the memory of arrays that live on the host. */
   bytes: number
   /** How many wrappers of each class are not released. Platforms, root devices and `as` views do not count. */
   objects: Record< `CL${'Device' | 'Context' | 'CommandQueue' | 'Event' | 'UserEvent' | 'Buffer' | 'SvmBuffer' | 'Image' | 'Sampler' | 'Pipe' | 'Program' | 'Kernel'}`, number >

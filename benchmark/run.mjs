@@ -1,15 +1,16 @@
 // npm run bench: us beside plain C, PyOpenCL and nodencl on the default device. The programs take turns, each
 // sample comes from a new process after a warm-up, and each program checks its results.
 //   --samples N   how many of each (7)        --out FILE   also save them as JSON
-//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel, sweep, programs
+//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel, sweep, programs, host
 //   --seed N      draws the sweep's shapes (1)
+// On a machine with no device, only the part `host` runs.
 
 import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { getPlatforms, selectDevice } from '../index.js'
+import { getDevices, getPlatforms, selectDevice } from '../index.js'
 import { root } from '../scripts/support.mjs'
 import { contenders, findPython } from './contenders.mjs'
 
@@ -32,10 +33,14 @@ const { values } = parseArgs({
     samples: { type: 'string', default: '7' },
     out: { type: 'string' },
     offline: { type: 'boolean', default: false },
-    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep,programs' },
+    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep,programs,host' },
     seed: { type: 'string', default: '1' },
   },
 })
+if (getDevices().length === 0) {
+  execFileSync(process.execPath, [join(root, 'benchmark', 'host.mjs')], { stdio: 'inherit' })
+  process.exit()
+}
 const device = selectDevice()
 const python = /core|array|linear/.test(values.only) ? findPython(!values.offline) : undefined
 const here = (/** @type {string} */ name) => join(root, 'benchmark', name)
@@ -95,7 +100,14 @@ for (const [name, figures] of Object.entries(scaling ?? {})) console.log(name, J
 if (values.out) writeFileSync(values.out, `${JSON.stringify({ hardware, rows, scaling }, rounded, 1)}\n`)
 const withPyOpenCL = python ? ['--python', python] : []
 /** The parts that are programs of their own, and their arguments. */
-const PARTS = { array: withPyOpenCL, linear: withPyOpenCL, kernel: [], sweep: ['--seed', values.seed], programs: [] }
+const PARTS = {
+  array: withPyOpenCL,
+  linear: withPyOpenCL,
+  kernel: [],
+  sweep: ['--seed', values.seed],
+  programs: [],
+  host: [],
+}
 for (const [part, words] of Object.entries(PARTS).filter(([name]) => values.only.includes(name))) {
   execFileSync(process.execPath, [here(`${part}.mjs`), ...words], { stdio: 'inherit' })
 }

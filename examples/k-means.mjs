@@ -52,4 +52,5 @@ const [data, time] = await timed(async () => {
   return rgba.with([[], [0, 3]], palette.astype(Uint8ClampedArray).gather(labels, { axis: 0 })).toArray()
 })
 await writePng(output, { width: photo.width, height: photo.height, data })
-console.log(`${photo.width} x ${photo.height} pixels in ${colours} colours, in ${time} on ${rgba.context.device.name}`)
+const place = rgba.onHost ? 'the host' : rgba.context.device.productName
+console.log(`${photo.width} x ${photo.height} pixels in ${colours} colours, in ${time} on ${place}`)

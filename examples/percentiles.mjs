@@ -1,7 +1,6 @@
 // Percentiles and a histogram of ten million samples, without writing a kernel.
 // Usage: node examples/percentiles.mjs [samples]
 
-import { CLContext } from 'opencl-napi'
 import { DeviceArray } from 'opencl-napi/array'
 
 const count = Number(process.argv[2] ?? 10_000_000)
@@ -10,10 +9,8 @@ if (!Number.isInteger(count) || count < 1) {
   process.exit(2)
 }
 
-const context = new CLContext()
-
-// Response times with a median of 20 ms and a long tail. For data of your own: DeviceArray.from(context, samples).
-const noise = DeviceArray.random(context, Float32Array, count, { seed: 1, distribution: 'normal' })
+// Response times with a median of 20 ms and a long tail. For data of your own: DeviceArray.from(samples).
+const noise = DeviceArray.random(Float32Array, count, { seed: 1, distribution: 'normal' })
 const times = noise.map('median * exp(x / 2)', { median: 20 })
 
 const percents = [50, 90, 99, 99.9]
@@ -23,7 +20,8 @@ const percentiles = await times.toSorted().gather(ranks).toArray()
 const [bins, max] = [20, 100]
 const counts = await times.histogram({ bins, min: 0, max }).toArray()
 
-console.log(`${count} samples on ${context.device.name}, with a mean of ${(await times.mean()).toFixed(2)} ms\n`)
+const place = times.onHost ? 'the host' : times.context.device.productName
+console.log(`${count} samples on ${place}, with a mean of ${(await times.mean()).toFixed(2)} ms\n`)
 for (const [index, percent] of percents.entries()) {
   console.log(`p${percent}`.padEnd(6), percentiles[index].toFixed(2).padStart(6), 'ms')
 }

@@ -2,6 +2,7 @@
 
 import type * as api from '../index'
 import { addon, guarded } from './core/addon'
+import { hostMemory } from './core/host-memory'
 
 export * from './classes'
 export { defaultContext } from './classes/default-context'
@@ -13,7 +14,13 @@ export { CLWrapper } from './core/wrapper'
 export const getPlatforms = guarded('getPlatforms', addon.getPlatforms)
 export const getDevices = guarded('getDevices', addon.getDevices)
 export const selectDevice = guarded('selectDevice', addon.selectDevice)
-export const memoryUsage = guarded('memoryUsage', addon.memoryUsage)
+
+const addonMemoryUsage = guarded('memoryUsage', addon.memoryUsage)
+
+export function memoryUsage(): api.MemoryUsage {
+  const usage = addonMemoryUsage()
+  return { ...usage, bytes: usage.bytes + hostMemory.bytes }
+}
 
 export const struct: typeof api.struct = (fields) =>
   (require('./core/struct') as typeof import('./core/struct')).struct(fields)

@@ -11,7 +11,7 @@ const [lib, dist] = [join(root, 'lib'), join(root, 'dist')]
 /** The files and folders of lib/ in each bundle. A program that only asks about devices loads just the first. */
 const BUNDLES = {
   'bundle.js': ['index.ts', 'core', 'classes'],
-  'compute.js': ['array', 'compiler', 'kernel'],
+  'compute.js': ['array', 'compiler', 'host', 'kernel'],
 }
 
 /**

@@ -9,6 +9,7 @@ import { root, stop } from './support.mjs'
 const LAYERS = [
   'cl',
   'usage',
+  'compute',
   'node::runtime',
   'node::convert',
   'node::resources',

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Bool, DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
-import { context } from '../support/index.mjs'
+import { context, needsDevice } from '../support/index.mjs'
 import { from, same } from './support.mjs'
 
 const maskOf = (nested) => DeviceArray.from(context, nested, { type: Bool })
@@ -60,7 +60,7 @@ test('whatever makes Bool elements makes only 0 and 1', async () => {
   assert.deepEqual(new Set(drawn), new Set([0, 1]))
 })
 
-test('a kernel takes a mask as bytes', async () => {
+test('a kernel takes a mask as bytes', needsDevice, async () => {
   const mask = maskOf([true, false, true])
   const flip = createKernel(
     (t, bytes) => {

@@ -2,6 +2,8 @@
 
 import { Bool, DeviceArray, Half } from 'opencl-napi/array'
 
+const contextOf = (x) => (x.onHost ? undefined : x.context)
+
 export const DTYPES = {
   b1: Bool,
   i1: Int8Array,
@@ -26,7 +28,7 @@ const TESTS = 'lt le gt ge eq ne and or'.split(' ')
 
 const lengthOf = (shape) => shape.reduce((a, b) => a * b, 1)
 const cycle = (x, shape, period, start = 0) =>
-  DeviceArray.range(x.context, Int32Array, shape).add(start).fmod(period).astype(x.arrayType)
+  DeviceArray.range(contextOf(x), Int32Array, shape).add(start).fmod(period).astype(x.arrayType)
 const reducing = (name) => (x, axis, keepDims) => x[name]({ axis, keepDims })
 const along = (name) => (x, axis) => x[name]({ axis })
 const each = (names, make) => Object.fromEntries(names.split(' ').map((name) => [name, make(name)]))
@@ -37,7 +39,7 @@ const STEPS = {
   ...each('cumsum toSorted argSort', along),
   pad: (x, widths, mode) => x.pad(widths, { mode, value: mode === 'constant' ? 1 : undefined }),
   roll: (x, shift, axis) => x.roll(shift, { axis }),
-  gather: (x, indices, axis) => x.gather(DeviceArray.from(x.context, Int32Array.from(indices)), { axis }),
+  gather: (x, indices, axis) => x.gather(DeviceArray.from(contextOf(x), Int32Array.from(indices)), { axis }),
   scatter: (x, indices, start, combine) =>
     x.scatter(indices, cycle(x, indices.length, 7, start), { combine: combine ?? undefined }),
   concat: (x, axis) => DeviceArray.concat([x, x.flip(), x], { axis }),

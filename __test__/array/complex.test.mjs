@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { Complex64, Complex128, DeviceArray } from 'opencl-napi/array'
-import { context } from '../support/index.mjs'
+import { context, isOnHost } from '../support/index.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 import { FLOATS, SHAPES, same } from './support.mjs'
 
@@ -64,7 +64,7 @@ test('on the host, elements are interleaved or { re, im }', async () => {
   await same(x.eq(nested[1]), Uint8Array.of(0, 1))
   assert.deepEqual(await x.toArray({ into: new Float32Array(5) }), Float32Array.of(1, 2, 3, -4, 0))
   assert.equal(inspect(x), 'DeviceArray<Complex64>(2) [ 1+2i, 3-4i ]')
-  assert.deepEqual(await x.buffer.read(), Float32Array.of(1, 2, 3, -4))
+  if (!isOnHost) assert.deepEqual(await x.buffer.read(), Float32Array.of(1, 2, 3, -4))
   if (hasDouble) assert.equal(DeviceArray.from(context, Float64Array.of(1)).mul(nested[0]).arrayType, Complex128)
   else assert.throws(() => x.astype(Complex128), { code: 'ERR_CL_UNSUPPORTED' })
 })

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import fc from 'fast-check'
 import { Bool, Complex64, DeviceArray, Half } from 'opencl-napi/array'
 import { scope } from '../../index.js'
-import { context, driver } from '../support/index.mjs'
+import { context, driver, isOnHost } from '../support/index.mjs'
 import { FLOATS, isSimulated, kernelsOf, SHAPES, same, sample } from './support.mjs'
 
 const needsSpeed = { skip: isSimulated && 'Oclgrind would take minutes for a kernel this large' }
@@ -139,7 +139,7 @@ const CASES = [
   ...(isThorough
     ? [
         { Type: FLOATS.at(-1), shapes: [[5000], [1500]], modes: ALL_MODES },
-        { Type: Float32Array, shapes: [[5000], [1501]], own: SHAPES[1].context },
+        { Type: Float32Array, shapes: [[5000], [1501]], own: SHAPES[1]?.context },
         {
           Type: Float32Array,
           shapes: [
@@ -177,7 +177,8 @@ for (const { Type, shapes, modes = ['same'], own = context } of CASES) {
     const numRuns = Number(process.env.OPENCL_NAPI_RUNS ?? 20)
     await fc.assert(property, { seed: 21, numRuns, endOnFailure: true })
     const [x, weights] = shapes.map((shape) => DeviceArray.zeros(own, Type, shape))
-    assert.ok((await kernelsOf(() => x.convolve(weights).ready(), own)).includes('fft'), 'these shapes use the FFT')
+    if (!isOnHost)
+      assert.ok((await kernelsOf(() => x.convolve(weights).ready(), own)).includes('fft'), 'these shapes use the FFT')
   })
 }
 

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { context, driver, needs } from '../support/index.mjs'
+import { context, driver, isOnHost, needs } from '../support/index.mjs'
 import { SUMMED_AS } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 import { FLOATS, isSimulated, kernelsOf, SHAPES, same } from './support.mjs'
@@ -86,13 +86,15 @@ test('a large kernel goes by way of the FFT', needsSpeed, async (t) => {
       ['convolve', 'f4', [90, 80], [40, 41], { boundary: 'wrap' }],
     )
   const kernels = await kernelsOf(() => check(t, context, rows))
-  assert.ok(kernels.includes('fft') && !kernels.includes('correlate') && !kernels.includes('reduce'), String(kernels))
+  if (!isOnHost)
+    assert.ok(kernels.includes('fft') && !kernels.includes('correlate') && !kernels.includes('reduce'), String(kernels))
 })
 
 test('integers are exact by way of the FFT too', hasDouble ? needsSpeed : needs(false, 'doubles'), async (t) => {
   const rows = (isThorough ? ['u1', 'i4', 'i8'] : ['i2']).map((dtype) => ['convolve', dtype, [16_000], [16_000]])
   const kernels = await kernelsOf(() => check(t, context, rows))
-  assert.ok(kernels.includes('fft') && !kernels.includes('correlate') && !kernels.includes('reduce'), String(kernels))
+  if (!isOnHost)
+    assert.ok(kernels.includes('fft') && !kernels.includes('correlate') && !kernels.includes('reduce'), String(kernels))
 })
 
 test('an infinite element spoils only the results that it is part of', async () => {

@@ -39,7 +39,10 @@ const KINDS = {
     (rows) => rows.map((row) => rows.slice(0, 18).map((other) => total(row.map((it, at) => it * other[at])))),
   ],
   correlation: [
-    (x) => x.correlate(DeviceArray.from(x.context, Float32Array.of(1, 2, 3, 4), { shape: [2, 2] }), { mode: 'valid' }),
+    (x) =>
+      x.correlate(DeviceArray.from(x.onHost ? undefined : x.context, Float32Array.of(1, 2, 3, 4), { shape: [2, 2] }), {
+        mode: 'valid',
+      }),
     (rows) =>
       rows.slice(1).map((row, y) => row.slice(1).map((it, x) => rows[y][x] + 2 * rows[y][x + 1] + 3 * row[x] + 4 * it)),
   ],

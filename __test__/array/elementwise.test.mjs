@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { Bool, Complex64, Complex128, DeviceArray, Half } from 'opencl-napi/array'
-import { context } from '../support/index.mjs'
+import { context, isOnHost } from '../support/index.mjs'
 import { contextWith, edges, FLOATS, from, isFloat, same, sample, stored, TYPES } from './support.mjs'
 
 test('require gives the class that import does', () => {
@@ -17,7 +17,7 @@ test('from, zeros and slice, in every type', async () => {
   for (const Type of TYPES) {
     const data = sample(Type, 40).subarray(3)
     const x = from(data)
-    assert.deepEqual([x.length, x.arrayType, x.context], [37, Type, context])
+    assert.deepEqual([x.length, x.arrayType, x.onHost ? undefined : x.context], [37, Type, context])
     assert.ok(inspect(x, { depth: -1 }) === `DeviceArray<${Type.name}>(37)`)
     for (const range of [[], [5], [-5], [3, 9], [3, -3], [9, 3], [-99, 99]]) {
       await same(x.slice(...range), data.slice(...range), `slice(${range})`)
@@ -159,8 +159,6 @@ test('bad arguments name their cause', async () => {
   const cases = [
     [() => x.add(from(new Float32Array(4))), RangeError, /add: shapes \[3\] and \[4\] do not broadcast/],
     [() => x.map('x + y', { y: from(new Float32Array(4)) }), RangeError, /map: shapes .* do not broadcast/],
-    [() => x.mul(foreign), TypeError, /mul needs arrays of one context/],
-    [() => x.gather(foreign), TypeError, /gather needs arrays of one context/],
     [() => x.add('1'), TypeError, /add needs a DeviceArray or a number, got a string/],
     [() => x.add(new Float32Array(3)), TypeError, /got a Float32Array/],
     [() => x.add(1n), TypeError, /add needs a number, got a bigint/],
@@ -180,11 +178,16 @@ test('bad arguments name their cause', async () => {
     [() => DeviceArray.zeros(context, Float32Array, -1), RangeError, /zeros: the length needs a whole number/],
     [() => DeviceArray.range(context, Uint8Array, 2 ** 31 + 1), RangeError, /at most 2147483648 elements/],
     [() => DeviceArray.wrap(x), TypeError, /wrap needs a CLBuffer/],
-    [() => DeviceArray.wrap(context.createBuffer(4, { access: 'write-only' })), TypeError, /kernels may read/],
-    [() => from(new Float32Array(0)).buffer, RangeError, /no empty buffers/],
     [() => new DeviceArray(3), TypeError, /made by DeviceArray.from/],
   ]
-  for (const [act, { name }, message] of cases) assert.throws(act, { name, message })
+  const onDevices = [
+    [() => x.mul(foreign), TypeError, /mul needs arrays of one context/],
+    [() => x.gather(foreign), TypeError, /gather needs arrays of one context/],
+    [() => DeviceArray.wrap(context.createBuffer(4, { access: 'write-only' })), TypeError, /kernels may read/],
+    [() => from(new Float32Array(0)).buffer, RangeError, /no empty buffers/],
+  ]
+  for (const [act, { name }, message] of [...cases, ...(isOnHost ? [] : onDevices)])
+    assert.throws(act, { name, message })
   await assert.rejects(x.dot(2), /dot needs a DeviceArray, got a number/)
   await assert.rejects(x.dot(from(new Float32Array(2))), /dot needs arrays of one length/)
 })

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CONSTANTS, FUNCTIONS, REAL_CONSTANTS } from '../../dist/compiler/functions.js'
-import { needs } from '../support/index.mjs'
+import { writerOf } from '../../dist/compiler/host/functions.js'
+import { isOnHost, needs } from '../support/index.mjs'
 import { FLOATS, from, same, stored } from './support.mjs'
 
 /** Evaluates many expressions of `x` in one kernel, one for each element. */
@@ -14,6 +15,9 @@ function table(Type, x, rows, variables = {}) {
     Type.from(rows, ([, value]) => value),
   )
 }
+
+/** Rows with functions that the host refuses. */
+const onDevices = (...rows) => (isOnHost ? [] : rows)
 
 test('operators bind and compute as in C', () =>
   table(Int32Array, 7, [
@@ -32,8 +36,7 @@ test('operators bind and compute as in C', () =>
     ['(uint)-x >> 28', 15],
     ['x * 0x100000000L >> 32', 7],
     ['(int)(x * 0.5f)', 3],
-    ['popcount(x) + clz(1u)', 34],
-    ['as_int(1.0f)', 0x3f800000],
+    ...onDevices(['popcount(x) + clz(1u)', 34], ['as_int(1.0f)', 0x3f800000]),
     ['convert_uchar_sat(x * 100)', 255],
     ['select(1, 2, x) + clamp(x, 0, 5) + abs(-x)', 14],
   ]))
@@ -60,7 +63,7 @@ test('float expressions take whole literals, and stay in float', () =>
       ['x * k + 1e1', 5],
       ['(x + 1e9) - 1e9', 0],
       ['isnan(x) + signbit(x) * 2', 2],
-      ['ldexp(x, 2)', -10],
+      ...onDevices(['ldexp(x, 2)', -10]),
       ['M_PI', Math.PI],
       ['x ? .5 : 1.', 0.5],
     ],
@@ -112,7 +115,10 @@ test('a variable may have any name, even one that the kernel uses', async () => 
 test('every function and constant that the parser knows builds', needs(FLOATS.length > 1, 'double'), async () => {
   const argumentOf = (name) =>
     ({ char: '(char)x', short: '(short)x', long: '(long)x', double: '(long)x' })[name.replace(/^as_u?/, '')] ?? 'x'
-  const calls = [...FUNCTIONS].map(([name, { arity }]) => `${name}(${Array(arity).fill(argumentOf(name))})`)
+  const known = [...FUNCTIONS].filter(
+    ([name]) => !isOnHost || writerOf(name) || /^(abs|clamp|sign|select)$|^convert/.test(name),
+  )
+  const calls = known.map(([name, { arity }]) => `${name}(${Array(arity).fill(argumentOf(name))})`)
   const terms = [...calls, ...CONSTANTS.keys(), ...REAL_CONSTANTS.keys()]
   const x = from(Int32Array.of(1))
   while (terms.length > 0) {

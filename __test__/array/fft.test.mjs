@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { memoryUsage, scope } from '../../index.js'
-import { context, driver } from '../support/index.mjs'
+import { context, driver, needsDevice } from '../support/index.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 import { contextWith, FLOATS, isSimulated, SHAPES } from './support.mjs'
 
@@ -72,7 +72,7 @@ test('real transforms and several axes are as in SciPy', needsNumpy, (t) =>
   ]),
 )
 
-test('the tables of roots go with the pool, and fail no later transform with a user event', async () => {
+test('the tables of roots go with the pool, and fail no later transform with a user event', needsDevice, async () => {
   const own = contextWith({})
   const before = memoryUsage().bytes
   const spectrum = () =>

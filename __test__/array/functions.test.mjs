@@ -3,9 +3,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Complex64, DeviceArray, Half } from 'opencl-napi/array'
-import { CLContext } from '../../index.js'
-import { context, counting, device } from '../support/index.mjs'
-import { from, SHAPES, same } from './support.mjs'
+import { context, counting } from '../support/index.mjs'
+import { contextWith, from, SHAPES, same } from './support.mjs'
 
 for (const { name, context: own } of SHAPES.slice(0, 2)) {
   test(`map, filter, reduce and scan take functions: ${name}`, async () => {
@@ -126,7 +125,7 @@ test('a function can log', async (t) => {
 })
 
 test('a function fuses into a reduction, so that a broadcast is never stored', async () => {
-  const own = new CLContext(device, { memoryLimit: 2 ** 18 })
+  const own = contextWith({}, { memoryLimit: 2 ** 18 })
   const [points, centres] = [
     DeviceArray.range(own, Float32Array, [320, 16]),
     DeviceArray.range(own, Float32Array, [16, 16]).mul(20),

@@ -1,30 +1,41 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { context } from '../support/index.mjs'
+import { createKernel } from 'opencl-napi/kernel'
+import { context, isOnHost, needsDevice } from '../support/index.mjs'
 import { contextWith, from, kernelsOf, same, sample } from './support.mjs'
 
-const { kernels } = await context.buildProgram(`
+const SOURCE = `
   kernel void bump(global int *x) { x[get_global_id(0)] += 100; }
-  kernel void copy(global int *out, global const int *x) { out[get_global_id(0)] = x[get_global_id(0)]; }`)
+  kernel void copy(global int *out, global const int *x) { out[get_global_id(0)] = x[get_global_id(0)]; }`
+const IN_JAVASCRIPT = {
+  bump: createKernel((t, x) => {
+    x[t.x] += 100
+  }),
+  copy: createKernel((t, out, x) => {
+    out[t.x] = x[t.x]
+  }),
+}
+const kernels = isOnHost ? IN_JAVASCRIPT : (await context.buildProgram(SOURCE)).kernels
 
 const ints = (...values) => Int32Array.from(values)
 
 /** A new context, and a count of the programs that it has built. */
 function counting(t) {
   const own = contextWith({})
+  if (isOnHost) return [own, () => 0]
   const { mock } = t.mock.method(own, 'buildProgram')
   return [own, () => mock.callCount()]
 }
 
-test('a chain, and a reduction over it, is one kernel', async () => {
+test('a chain, and a reduction over it, is one kernel', needsDevice, async () => {
   const [x, y] = [from(Float32Array.of(1, 2)), from(Float32Array.of(3, 4))]
   const chain = () => x.mul(2).add(y.mul(y)).sub(1)
   assert.deepEqual(await kernelsOf(() => same(chain(), Float32Array.of(10, 19))), ['elementwise'])
   assert.deepEqual(await kernelsOf(async () => assert.equal(await chain().sum(), 29)), ['reduce'])
 })
 
-test('a shape is built once, whatever its scalars and length', async (t) => {
+test('a shape is built once, whatever its scalars and length', needsDevice, async (t) => {
   const [own, builds] = counting(t)
   for (let k = 1; k < 30; k++) {
     const x = DeviceArray.range(own, Int32Array, k)
@@ -48,7 +59,7 @@ const WRITES = {
   'its buffer': (x) => x.buffer.write(ints(101, 102)),
 }
 for (const [name, write] of Object.entries(WRITES)) {
-  test(`a later write through ${name} does not change a result`, async () => {
+  test(`a later write through ${name} does not change a result`, name === 'its buffer' ? needsDevice : {}, async () => {
     const x = from(ints(1, 2))
     const doubled = x.mul(2)
     await write(x)
@@ -57,7 +68,7 @@ for (const [name, write] of Object.entries(WRITES)) {
   })
 }
 
-test('nor does a write to memory that was shared before the call', async () => {
+test('nor does a write to memory that was shared before the call', needsDevice, async () => {
   const buffer = context.createBuffer(ints(1, 2))
   const [handed, bound] = [from(ints(1, 2)), from(ints(1, 2))]
   const bump = kernels.bump.clone()
@@ -104,7 +115,7 @@ test('a kernel reads and writes an array that has yet to be computed', async () 
     later,
     Int32Array.from(data, (v) => 4 * v),
   )
-  assert.throws(() => kernels.bump.launch(1, from(new Float32Array(1))), /Float32Array/)
+  if (!isOnHost) assert.throws(() => kernels.bump.launch(1, from(new Float32Array(1))), /Float32Array/)
   kernels.bump.launch(0, from(ints()))
 })
 
@@ -118,7 +129,7 @@ test('a chain of 10,000 operations needs few builds and few kernels', async (t) 
     }
     return same(x, expected)
   }, own)
-  assert.ok(builds() <= 3 && ran.length < 300, `${builds()} builds, ${ran.length} kernels`)
+  if (!isOnHost) assert.ok(builds() <= 3 && ran.length < 300, `${builds()} builds, ${ran.length} kernels`)
 })
 
 test('so does a chain that never repeats itself, and that reads its values twice', async (t) => {

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
 import { scope } from '../../index.js'
-import { SHAPES, sample } from './support.mjs'
+import { overwrite, SHAPES, sample } from './support.mjs'
 
 const COUNT = Number(process.env.ARRAY_GRAPHS ?? 1)
 const FIRST_SEED = Number(process.env.ARRAY_SEED ?? 1)
@@ -96,7 +96,7 @@ async function runProgram(context, seed) {
       for (const array of old) if (!arrays.includes(array)) array.release()
       if (event === 2) await arrays[chosen].ready()
       if (event === 3) {
-        arrays[chosen].buffer.fill(turn)
+        overwrite(arrays[chosen], turn)
         expected[chosen] = grid(size, size, () => turn)
       }
     }

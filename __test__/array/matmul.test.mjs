@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Bool, DeviceArray, Half } from 'opencl-napi/array'
-import { context, driver, needs } from '../support/index.mjs'
+import { context, driver, isOnHost, needs, needsDevice } from '../support/index.mjs'
 import { check, plainProduct, SUMMED_AS, small } from './products.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
-import { contextWith, FLOATS, isSimulated, kernelsOf, profileOf, SHAPES, same } from './support.mjs'
+import { contextWith, FLOATS, isSimulated, kernelsOf, overwrite, profileOf, SHAPES, same } from './support.mjs'
 
 const profile = profileOf(context)
 /** PoCL takes several seconds to build a kernel with barriers, so it gets fewer of them than other drivers. */
@@ -46,7 +46,7 @@ const hasTiles = needs(!process.env.FAULT_SMALL, 'groups for tiles')
 test('a long depth is cut into pieces when there are too few tiles for the device', hasTiles, async () => {
   const own = contextWith({ computeUnits: 64 })
   const kernels = await kernelsOf(() => check(own, profileOf(own).isSerial ? [13, 1031, 11] : [2, 60_001, 3]), own)
-  assert.ok(kernels.includes('reduce'), String(kernels))
+  if (!isOnHost) assert.ok(kernels.includes('reduce'), String(kernels))
 })
 
 const JUDGE = `${DRAW}${SUMMED_AS}
@@ -149,7 +149,7 @@ test('strided factors are read in place, and a bias and an activation run in the
   const product = () => x.pick([], [null, null, -2]).matmul(w.T)
   let fused
   const kernels = await kernelsOf(async () => (fused = await layer(product()).toArray()), own)
-  assert.match(String(kernels), /^(product|slicedProduct|plainProduct)$/)
+  if (!isOnHost) assert.match(String(kernels), /^(product|slicedProduct|plainProduct)$/)
   const [left, right] = await Promise.all([x.pick([], [null, null, -2]).toArray(), w.T.toArray()])
   const offsets = await bias.toArray()
   assert.deepEqual(
@@ -163,7 +163,7 @@ test('a product is not computed again for each use, nor changed by a later write
   const data = small(144, 3)
   const a = DeviceArray.from(context, data, { shape: [12, 12] })
   const [product, expected] = [a.matmul(a), plainProduct(data, data, 12, 12, 12)]
-  a.buffer.fill(0)
+  overwrite(a, 0)
   const kernels = await kernelsOf(async () => {
     await same(
       product.add(product.T),
@@ -175,7 +175,7 @@ test('a product is not computed again for each use, nor changed by a later write
       expected.reduce((sum, it) => sum + it),
     )
   })
-  assert.equal(kernels.filter((name) => /product/i.test(name)).length, 1)
+  if (!isOnHost) assert.equal(kernels.filter((name) => /product/i.test(name)).length, 1)
 })
 
 test('a chain of thousands of products needs neither a deep stack nor their memory', async () => {
@@ -190,7 +190,7 @@ test('a chain of thousands of products needs neither a deep stack nor their memo
   await same(power, await DeviceArray.eye(own, Float32Array, 12).toArray())
 })
 
-test('products and transforms of doubles are refused on a device that has none', () => {
+test('products and transforms of doubles are refused on a device that has none', needsDevice, () => {
   const own = contextWith({ hasDouble: false })
   const x = DeviceArray.zeros(own, FLOATS.length > 1 ? Float64Array : Int32Array, [2, 2])
   const methods = FLOATS.length > 1 ? ['matmul', 'convolve', 'correlate'] : []

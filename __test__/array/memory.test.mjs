@@ -3,7 +3,7 @@ import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { CLContext, memoryUsage, scope } from '../../index.js'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { context, counting, device, inChild, needs } from '../support/index.mjs'
+import { context, counting, device, inChild, isOnHost, needs, needsDevice } from '../support/index.mjs'
 import { contextWith, from, isSimulated, SOME, same, sample } from './support.mjs'
 
 const MIB = 2 ** 20
@@ -11,7 +11,7 @@ const CL_MEM_OBJECT_ALLOCATION_FAILURE = -4
 const needsSpeed = needs(!isSimulated, 'a device that is not simulated')
 const released = { code: 'ERR_CL_RELEASED' }
 
-test('a steady loop allocates nothing', async (t) => {
+test('a steady loop allocates nothing', needsDevice, async (t) => {
   const data = sample(Uint32Array, isSimulated ? 300 : SOME)
   const turn = () =>
     scope(async () => {
@@ -25,7 +25,7 @@ test('a steady loop allocates nothing', async (t) => {
   assert.equal(mock.callCount(), 0)
 })
 
-test('reading a chain allocates nothing, even if nobody releases it', async (t) => {
+test('reading a chain allocates nothing, even if nobody releases it', needsDevice, async (t) => {
   const x = from(Uint32Array.of(1, 2))
   const turn = () => Promise.all([x.add(x).sum(), x.add(x).toArray()])
   await turn()
@@ -34,7 +34,7 @@ test('reading a chain allocates nothing, even if nobody releases it', async (t) 
   assert.equal(mock.callCount(), 0)
 })
 
-test('the pool counts in memoryUsage, serves nearby sizes, has a cap, and can be emptied', async () => {
+test('the pool counts in memoryUsage, serves nearby sizes, has a cap, and can be emptied', needsDevice, async () => {
   const usage = await inChild(({ CLContext, memoryUsage }) => {
     const { DeviceArray } = require('opencl-napi/array')
     const own = new CLContext()
@@ -50,7 +50,7 @@ test('the pool counts in memoryUsage, serves nearby sizes, has a cap, and can be
   assert.deepEqual(usage, [MIB, MIB, 0, 1024 * 1024])
 })
 
-test('the pool keeps no more than an eighth of the memory', () => {
+test('the pool keeps no more than an eighth of the memory', needsDevice, () => {
   const own = contextWith({ memoryBytes: 16 * MIB })
   const arrays = Array.from({ length: 5 }, () => DeviceArray.zeros(own, Uint8Array, MIB))
   const memories = arrays.map((x) => x.buffer.associatedMemobject)
@@ -61,7 +61,7 @@ test('the pool keeps no more than an eighth of the memory', () => {
   )
 })
 
-test('the pool gives way to any allocation, and rounding up never fails one', () => {
+test('the pool gives way to any allocation, and rounding up never fails one', needsDevice, () => {
   const own = new CLContext(device, { memoryLimit: 4 * MIB + 1024 })
   DeviceArray.zeros(own, Uint8Array, 3 * MIB).release()
   own.createBuffer(4 * MIB).release()
@@ -87,7 +87,7 @@ test('a launch that finds no memory empties the pool and tries again', needsFaul
   assert.deepEqual(await inChild(work, { env }), [[3, 15, 36], true])
 })
 
-test('a wrapped buffer stays in its scope', async () => {
+test('a wrapped buffer stays in its scope', needsDevice, async () => {
   let buffer
   await scope(() => {
     buffer = context.createBuffer(Float32Array.of(1, 2))
@@ -96,7 +96,7 @@ test('a wrapped buffer stays in its scope', async () => {
   assert.equal(buffer.released, true)
 })
 
-test('an operation that runs out of memory keeps none', async () => {
+test('an operation that runs out of memory keeps none', needsDevice, async () => {
   const own = new CLContext(device, { memoryLimit: 2.5 * MIB })
   const x = DeviceArray.zeros(own, Uint32Array, MIB / 4)
   const sorted = x.toSorted()
@@ -108,16 +108,21 @@ test('an operation that runs out of memory keeps none', async () => {
   assert.ok(before - memoryUsage().bytes >= 2 * MIB)
 })
 
-test('dropped arrays are collected in a loop that never yields', {
-  skip: isSimulated && 'too slow to simulate',
-}, async () => {
-  const own = new CLContext(device, { memoryLimit: 16 * MIB })
-  let x = DeviceArray.zeros(own, Int32Array, MIB / 4)
-  for (let step = 0; step < 10_000; step++) x = x.add(1)
-  await same(x, new Int32Array(MIB / 4).fill(10_000))
-})
+test(
+  'dropped arrays are collected in a loop that never yields',
+  needsDevice,
+  {
+    skip: isSimulated && 'too slow to simulate',
+  },
+  async () => {
+    const own = new CLContext(device, { memoryLimit: 16 * MIB })
+    let x = DeviceArray.zeros(own, Int32Array, MIB / 4)
+    for (let step = 0; step < 10_000; step++) x = x.add(1)
+    await same(x, new Int32Array(MIB / 4).fill(10_000))
+  },
+)
 
-test('a dropped context is collected with its pool and its programs', async () => {
+test('a dropped context is collected with its pool and its programs', needsDevice, async () => {
   const objects = await inChild(async ({ CLContext, memoryUsage }) => {
     await require('opencl-napi/array').DeviceArray.zeros(new CLContext(), Uint32Array, 9).sum()
     for (let turn = 0; turn < 5; turn++) await new Promise((resolve) => setTimeout(resolve, 10, gc()))
@@ -126,7 +131,7 @@ test('a dropped context is collected with its pool and its programs', async () =
   assert.deepEqual([objects.CLContext, objects.CLBuffer, objects.CLProgram], [0, 0, 0])
 })
 
-test('a scope releases its arrays but for its result, which keeps what it needs', async () => {
+test('a scope releases its arrays but for its result, which keeps what it needs', needsDevice, async () => {
   let inner
   const [result, wrapped] = scope(() => {
     inner = from(Uint32Array.of(1, 2))
@@ -139,7 +144,7 @@ test('a scope releases its arrays but for its result, which keeps what it needs'
   assert.deepEqual(await result.buffer.read(), Uint32Array.of(2, 4))
 })
 
-test('a released array, buffer or context is named', async () => {
+test('a released array, buffer or context is named', needsDevice, async () => {
   const x = from(new Float32Array(3))
   const { buffer } = x
   assert.deepEqual([buffer.length, buffer.arrayType, x.buffer === buffer], [3, Float32Array, true])
@@ -186,15 +191,19 @@ test('a loop that never yields does not fill the heap while its first kernels ar
   assert.ok(most < 50e6, `the heap had ${most} bytes`)
 })
 
-test('a loop that keeps only a small result of each large upload frees the uploads', needsSpeed, async () => {
-  const own = new CLContext(device, { memoryLimit: 16 * MIB })
-  const data = new Int32Array(MIB / 4)
-  const totals = []
-  for (let turn = 0; turn < 100; turn++) {
-    totals.push(scope(() => DeviceArray.from(own, data.fill(turn)).max({ axis: 0, keepDims: true })))
-  }
-  await same(DeviceArray.concat(totals), counting(Int32Array, 100))
-})
+test(
+  'a loop that keeps only a small result of each large upload frees the uploads',
+  isOnHost ? needsDevice : needsSpeed,
+  async () => {
+    const own = new CLContext(device, { memoryLimit: 16 * MIB })
+    const data = new Int32Array(MIB / 4)
+    const totals = []
+    for (let turn = 0; turn < 100; turn++) {
+      totals.push(scope(() => DeviceArray.from(own, data.fill(turn)).max({ axis: 0, keepDims: true })))
+    }
+    await same(DeviceArray.concat(totals), counting(Int32Array, 100))
+  },
+)
 
 test('the error about an array that a scope has released says so, and how to keep it', () => {
   let [dropped, released] = []

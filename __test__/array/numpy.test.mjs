@@ -37,7 +37,7 @@ async function runChain(own, chain, folder) {
 }
 
 // Mesa's llvmpipe cannot run the sort for GPUs, which it never gets.
-const SHAPE_COUNT = device.name.startsWith('llvmpipe') ? 1 : 2
+const SHAPE_COUNT = device?.name.startsWith('llvmpipe') ? 1 : 2
 
 for (const [index, { name, context: own }] of SHAPES.slice(0, SHAPE_COUNT).entries()) {
   test(`random chains give what NumPy gives, fused or stored step by step: ${name}`, needsNumpy, async (t) => {

@@ -5,7 +5,7 @@ import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { memoryUsage } from '../../index.js'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { context, device, driver, inChild, needs } from '../support/index.mjs'
+import { context, device, driver, inChild, isOnHost, needs, needsDevice } from '../support/index.mjs'
 import { expected, longWork, stirred } from '../support/long.cjs'
 import { checkEachKind } from './each-kind.cjs'
 import { contextWith, isSimulated, kernelsOf, same } from './support.mjs'
@@ -15,7 +15,7 @@ const needsSpeed = needs(!isSimulated, 'the speed for long work')
 /** PoCL takes seconds to build a kernel with barriers, and builds it again for an offset. */
 const isSlowToBuild = driver === 'pocl' || driver === 'apple'
 
-for (const isSerial of isSlowToBuild ? [true] : [true, false]) {
+for (const isSerial of isSlowToBuild || isOnHost ? [true] : [true, false]) {
   test(`each kind of operation is right in pieces, with kernels for ${isSerial ? 'CPUs' : 'GPUs'}`, async () => {
     const rows = isSerial && driver !== 'nvidia' ? 520 : Math.min(70 * device.maxComputeUnits, 9000)
     await checkEachKind(contextWith({ isSerial, slowness: 1e12 }), isSimulated ? 260 : rows, { signal: never() })
@@ -33,7 +33,7 @@ for (const quirks of [['small'], ['small', 'lone-barriers']]) {
   })
 }
 
-test('an abort stops lengthy work, and costs no array its value', needsSpeed, async () => {
+test('an abort stops lengthy work, and costs no array its value', isOnHost ? needsDevice : needsSpeed, async () => {
   const { length, rounds } = await longWork(context, 1000)
   const generate = (turns) => DeviceArray.generate(context, Uint32Array, [length], stirred, { rounds: turns })
   await generate(1).ready()
@@ -75,7 +75,7 @@ test('a wait with a signal outlasts the release of its array, and leaks nothing'
   await assert.rejects(x.toArray({ signal: AbortSignal.abort() }), { name: 'AbortError' })
 })
 
-test('toArray with a signal reads a buffer as it was at the call', async () => {
+test('toArray with a signal reads a buffer as it was at the call', needsDevice, async () => {
   const x = DeviceArray.from(context, Int32Array.of(1, 2))
   const { buffer } = x
   const reading = x.toArray({ into: new Int32Array(2), signal: never() })
@@ -85,7 +85,7 @@ test('toArray with a signal reads a buffer as it was at the call', async () => {
 
 test(
   'another queue waits for all pieces of an array, also while a user event holds up later work',
-  needsSpeed,
+  isOnHost ? needsDevice : needsSpeed,
   async () => {
     const own = contextWith({})
     const { kernel, length, rounds } = await longWork(own, 300)

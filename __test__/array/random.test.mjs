@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
 import { PHILOX } from '../../dist/array/opencl/kernels/random.js'
-import { context } from '../support/index.mjs'
+import { context, needsDevice } from '../support/index.mjs'
 import { FLOATS, INTEGERS, isSimulated, SHAPES, same } from './support.mjs'
 
 /** Counter, key and result of Philox4x32-10, from the kat_vectors of Random123. */
@@ -29,7 +29,7 @@ const stream = Uint32Array.from(
   Array.from({ length: COUNTERS }, (_, i) => philox([i, 0, 0, 0, 0x89abcdef, 0x01234567])).flat(),
 )
 
-test('Philox gives the published known answers, on the device and in this oracle', async () => {
+test('Philox gives the published known answers, on the device and in this oracle', needsDevice, async () => {
   const { kernels } = await context.buildProgram(`#define INLINE static
 ${PHILOX}
     kernel void answer(uint4 counter, uint2 key, global uint4 *out) { *out = philox(counter, key); }`)

@@ -5,7 +5,7 @@ import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
 import { DeviceArray } from 'opencl-napi/array'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { context, inChild } from '../support/index.mjs'
+import { context, inChild, isOnHost, needsDevice } from '../support/index.mjs'
 import { contextWith, from, kernelsOf, same, stored, TYPES } from './support.mjs'
 
 test('storing a chain costs the driver one launch and one marker', needsFaults, async () => {
@@ -54,18 +54,22 @@ test('ready waits for the commands that came after the marker of an earlier one'
   await Promise.all([earlier, reading])
 })
 
-test("ready waits for a context's first user event, also behind the marker of an earlier one", async () => {
-  const own = contextWith({})
-  const x = DeviceArray.from(own, Int32Array.of(1, 2))
-  await x.add(1).ready()
-  const [earlier, gate] = [x.add(2).ready(), own.createUserEvent()]
-  own.queue.barrier({ waitFor: gate })
-  const held = x.add(3).ready()
-  await earlier
-  assert.equal(await Promise.race([held, setTimeout(50, 'held')]), 'held')
-  gate.complete()
-  await same(await held, Int32Array.of(4, 5))
-})
+test(
+  "ready waits for a context's first user event, also behind the marker of an earlier one",
+  needsDevice,
+  async () => {
+    const own = contextWith({})
+    const x = DeviceArray.from(own, Int32Array.of(1, 2))
+    await x.add(1).ready()
+    const [earlier, gate] = [x.add(2).ready(), own.createUserEvent()]
+    own.queue.barrier({ waitFor: gate })
+    const held = x.add(3).ready()
+    await earlier
+    assert.equal(await Promise.race([held, setTimeout(50, 'held')]), 'held')
+    gate.complete()
+    await same(await held, Int32Array.of(4, 5))
+  },
+)
 
 test('the same operations on another type get a kernel of their own', async () => {
   for (const Type of TYPES) {
@@ -88,12 +92,12 @@ test('DeviceArray.ready stores all its arrays, of any contexts, and gives them b
     await same(arrays[0], Int32Array.of(2, 3))
     await same(arrays[1], Int32Array.of(1, 4))
   })
-  assert.deepEqual(kernels, [])
+  if (!isOnHost) assert.deepEqual(kernels, [])
   await same(arrays[2], Int32Array.of(0, -1))
   assert.deepEqual(await DeviceArray.ready(), [])
 })
 
-test('DeviceArray.ready waits for the last array too', async () => {
+test('DeviceArray.ready waits for the last array too', needsDevice, async () => {
   const own = contextWith({})
   const x = DeviceArray.from(own, Int32Array.of(1, 2))
   const gate = own.createUserEvent()

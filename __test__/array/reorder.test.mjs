@@ -9,6 +9,7 @@ import {
   from,
   isFloat,
   isSimulated,
+  overwrite,
   SHAPES,
   SOME,
   same,
@@ -106,7 +107,7 @@ test('filter keeps none, some or all, of narrow and wide types', async () => {
 test('filter by another array takes the values as of the call', async () => {
   const x = from(Float32Array.of(1, 2, 3, 4))
   const kept = x.filter('mask', { mask: from(Uint8Array.of(0, 9, 0, 1)) })
-  x.buffer.fill(0)
+  overwrite(x, 0)
   x.release()
   await same(await kept, Float32Array.of(2, 4))
 })

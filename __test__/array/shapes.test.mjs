@@ -5,9 +5,9 @@ import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { decodeHalf, encodeHalf } from '../../dist/compiler/half.js'
-import { CLContext, defaultContext } from '../../index.js'
-import { context, device } from '../support/index.mjs'
-import { from, isSimulated, kernelsOf, SHAPES, same, sample } from './support.mjs'
+import { defaultContext } from '../../index.js'
+import { context, isOnHost, needsDevice } from '../support/index.mjs'
+import { contextWith, from, isSimulated, kernelsOf, SHAPES, same, sample } from './support.mjs'
 
 const nested = async (array, expected) => assert.deepEqual(await array.toNested(), expected)
 const grid = () =>
@@ -19,8 +19,8 @@ const grid = () =>
 test('arrays are made with shapes, in the default context if none is given', async () => {
   const x = DeviceArray.from(Int32Array.of(1, 2, 3, 4), { shape: [-1, 2] })
   assert.deepEqual(
-    [x.context, x.shape, x.ndim, x.length, Object.isFrozen(x.shape)],
-    [defaultContext(), [2, 2], 2, 4, true],
+    [x.onHost || x.context, x.shape, x.ndim, x.length, Object.isFrozen(x.shape)],
+    [isOnHost || defaultContext(), [2, 2], 2, 4, true],
   )
   await nested(x, [
     [1, 2],
@@ -33,6 +33,9 @@ test('arrays are made with shapes, in the default context if none is given', asy
   ])
   await nested(DeviceArray.linspace(context, Float32Array, 1, 2, 5), [1, 1.25, 1.5, 1.75, 2])
   await nested(DeviceArray.from(context, 7n, { type: BigInt64Array }), 7n)
+})
+
+test('an array wraps a buffer', needsDevice, async () => {
   const buffers = [1, 2].map((value) => context.createBuffer(Float32Array.of(value, value)))
   await nested(DeviceArray.wrap(buffers[0], { shape: [2, 1] }), [[1], [1]])
   assert.deepEqual(
@@ -58,7 +61,7 @@ test('Half rounds every step to 16 bits, and Uint8ClampedArray stores as JavaScr
   const halves = DeviceArray.from(context, [2048, 0.1, 6e-8, -65_504], { type: Half })
   await same(halves, Float32Array.of(2048, 0.0999755859375, 2 ** -24, -65_504))
   await same(halves.add(1).sub(1).mul(2), Float32Array.of(4094, 0.19921875, 0, -Infinity))
-  assert.deepEqual([halves.arrayType, (await halves.buffer.read())[0]], [Half, 0x6800])
+  if (!isOnHost) assert.deepEqual([halves.arrayType, (await halves.buffer.read())[0]], [Half, 0x6800])
   const values = [-5, 0.5, 1.5, 254.6, 300, Number.NaN]
   await same(from(Float32Array.from(values)).astype(Uint8ClampedArray), Uint8ClampedArray.from(values))
   const data = Uint8ClampedArray.of(5, 7, 200, 255)
@@ -181,7 +184,7 @@ for (const { name, context: own } of SHAPES.slice(0, 2)) {
 }
 
 test('views and broadcasts fuse into a reduction, so the nearest centres need little memory', async () => {
-  const [count, own] = [isSimulated ? 50 : 50_000, new CLContext(device, { memoryLimit: 48 * 2 ** 20 })]
+  const [count, own] = [isSimulated ? 50 : 50_000, contextWith({}, { memoryLimit: 48 * 2 ** 20 })]
   const [samples, centres] = [sample(Float32Array, count * 16, 1), sample(Float32Array, 64 * 16, 2)].map((it) =>
     it.map(Math.round),
   )
@@ -190,7 +193,7 @@ test('views and broadcasts fuse into a reduction, so the nearest centres need li
   const kernels = await kernelsOf(async () => {
     nearest = await points.pick([], null).sub(means).map('x * x').sum({ axis: 2 }).argMin({ axis: 1 }).toArray()
   }, own)
-  assert.deepEqual(kernels, ['reduce', 'reduce'])
+  if (!isOnHost) assert.deepEqual(kernels, ['reduce', 'reduce'])
   for (const point of [0, 1, count - 1]) {
     const distances = Array.from({ length: 64 }, (_, k) =>
       centres.subarray(16 * k, 16 * k + 16).reduce((sum, v, d) => sum + (samples[16 * point + d] - v) ** 2, 0),

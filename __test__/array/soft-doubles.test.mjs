@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Complex128, DeviceArray } from 'opencl-napi/array'
+import { needsDevice } from '../support/index.mjs'
 import { contextWith, edges, same, stored } from './support.mjs'
 
 const own = contextWith({ hasDouble: false })
@@ -48,7 +49,7 @@ test('random doubles are those of any other device', async () => {
   )
 })
 
-test('what has no form in software says so', () => {
+test('what has no form in software says so', needsDevice, () => {
   const x = from(finite)
   const acts = [
     () => DeviceArray.zeros(own, Complex128, 1),

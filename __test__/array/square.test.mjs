@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Bool, DeviceArray, Half } from 'opencl-napi/array'
 import { CLContext } from '../../index.js'
-import { context, device } from '../support/index.mjs'
+import { context, device, needsDevice } from '../support/index.mjs'
 import { edges, from, isBig, isFloat, same, sample, TYPES } from './support.mjs'
 
 test('pow(2) is the correctly rounded square, for every type', async () => {
@@ -27,7 +27,7 @@ test('pow(2) of Half and Bool has the type of other powers, and the bits of mul'
   }
 })
 
-test('the kernel of pow(2) calls no pow', async (t) => {
+test('the kernel of pow(2) calls no pow', needsDevice, async (t) => {
   const { mock } = t.mock.method(CLContext.prototype, 'buildProgram')
   const x = DeviceArray.from(new CLContext(device), Float32Array.of(1, 2))
   const callsOfPow = async (array) => {

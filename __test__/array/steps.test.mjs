@@ -4,14 +4,14 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray, Half } from 'opencl-napi/array'
 import { scope } from '../../index.js'
-import { context, counting, needs } from '../support/index.mjs'
+import { context, counting, isOnHost, needs, needsDevice } from '../support/index.mjs'
 import { contextWith, contextWithSources, isSimulated, kernelsOf, profileOf, SHAPES, same, sample } from './support.mjs'
 
 const EACH_ROW = { axis: -1, keepDims: true }
 const GPU = { isSerial: false }
 const needsSpeed = needs(!isSimulated, 'a device that is not simulated')
 
-const kernelCount = (sources) => sources.join('').match(/^\s*KERNEL \w+\(/gm).length
+const kernelCount = (sources) => sources.join('').match(/^\s*KERNEL \w+\(/gm)?.length ?? 0
 const matrix = (own, shape, seed) =>
   DeviceArray.from(
     own,
@@ -104,7 +104,7 @@ for (const { name, context: own } of SHAPES) {
           async () => assertClose(await operation(x).toArray(), rows.flatMap(oracle)),
           own,
         )
-        assert.deepEqual(kernels, ['rows'])
+        if (!isOnHost) assert.deepEqual(kernels, ['rows'])
       }
     }
   })
@@ -165,7 +165,7 @@ async function effortOf(own, work) {
   }
 }
 
-test('setting a row of an array that is then released writes only that row', async () => {
+test('setting a row of an array that is then released writes only that row', needsDevice, async () => {
   const row = DeviceArray.from(context, counting(Int32Array, 50))
   let x = DeviceArray.zeros(context, Int32Array, [40, 50])
   const effort = await effortOf(context, async () => {
@@ -209,22 +209,26 @@ test('a window that moves through an array reads and writes the right elements, 
   }
 })
 
-test('appending rows to an array moves it only a few times, and its earlier selves keep their values', async () => {
-  const rowAt = (index) => DeviceArray.full(context, Int32Array, [1, 2], index)
-  const rowsUpTo = (count) => counting(Int32Array, 2 * count, (it) => it >> 1)
-  const selves = [DeviceArray.from(context, rowsUpTo(16), { shape: [16, 2] })]
-  const { copies, launches } = await effortOf(context, async () => {
-    for (let count = 16; count < 216; count++)
-      selves.push(await DeviceArray.concat([selves.at(-1), rowAt(count)]).ready())
-  })
-  // Each move makes room for half as many rows again.
-  assert.ok(copies + launches <= 200 + 8, `${copies} copies and ${launches} launches`)
-  const branch = DeviceArray.concat([selves[190], rowAt(-1)])
-  await same(branch, Int32Array.of(...rowsUpTo(206), -1, -1))
-  for (const index of [0, 1, 190, 191, 200]) await same(selves[index], rowsUpTo(16 + index))
-})
+test(
+  'appending rows to an array moves it only a few times, and its earlier selves keep their values',
+  needsDevice,
+  async () => {
+    const rowAt = (index) => DeviceArray.full(context, Int32Array, [1, 2], index)
+    const rowsUpTo = (count) => counting(Int32Array, 2 * count, (it) => it >> 1)
+    const selves = [DeviceArray.from(context, rowsUpTo(16), { shape: [16, 2] })]
+    const { copies, launches } = await effortOf(context, async () => {
+      for (let count = 16; count < 216; count++)
+        selves.push(await DeviceArray.concat([selves.at(-1), rowAt(count)]).ready())
+    })
+    // Each move makes room for half as many rows again.
+    assert.ok(copies + launches <= 200 + 8, `${copies} copies and ${launches} launches`)
+    const branch = DeviceArray.concat([selves[190], rowAt(-1)])
+    await same(branch, Int32Array.of(...rowsUpTo(206), -1, -1))
+    for (const index of [0, 1, 190, 191, 200]) await same(selves[index], rowsUpTo(16 + index))
+  },
+)
 
-test('on a GPU, no kernel for floats uses doubles', () => {
+test('on a GPU, no kernel for floats uses doubles', needsDevice, () => {
   const own = contextWith({ ...GPU, hasDouble: true })
   assert.equal(profileOf(own).isSerial, false)
   for (const Type of [Float32Array, Half]) {
@@ -262,7 +266,7 @@ test('totals that another kernel reads are stored after their rounding', () => {
   assert.match(x.mean({ axis: 1 }).argMin({ axis: 0 }).explain(), /^1\. reduce: mean -> Float32Array \[12\]$/m)
 })
 
-test('explain lists the kernels with the methods in each, and runs nothing', async () => {
+test('explain lists the kernels with the methods in each, and runs nothing', needsDevice, async () => {
   const x = matrix(context, [12, 20], 1)
   const result = softmax(x.matmul(x.T).mul(0.5))
   let text
@@ -279,13 +283,13 @@ test('explain lists the kernels with the methods in each, and runs nothing', asy
   assert.throws(() => result.explain({ sources: true }), TypeError)
 })
 
-test('the source that explain gives can be built', async () => {
+test('the source that explain gives can be built', needsDevice, async () => {
   const [, , ...source] = matrix(context, [2, 3], 1).exp().explain({ source: true }).split('\n')
   const { kernels } = await context.buildProgram(source.join('\n'))
   assert.deepEqual(Object.keys(kernels), ['elementwise'])
 })
 
-test('a layer norm of one row has the kernel of a layer norm of several', () => {
+test('a layer norm of one row has the kernel of a layer norm of several', needsDevice, () => {
   const own = contextWith(GPU)
   const kernelFor = (rows) => {
     const text = layerNorm(matrix(own, [rows, 96], 5)).explain({ source: true })
@@ -295,12 +299,16 @@ test('a layer norm of one row has the kernel of a layer norm of several', () => 
   assert.equal(kernelFor(1), kernelFor(9))
 })
 
-test("a GPU's compiler is started while a model's weights are uploaded, but not for a few arrays", async (t) => {
-  const [own, sources] = contextWithSources(t, GPU)
-  const upload = (count) => Array.from({ length: count }, (_, index) => DeviceArray.from(own, Float32Array.of(index)))
-  upload(4)
-  assert.equal(sources.length, 0)
-  const weights = upload(40)
-  assert.equal(sources.length, 1)
-  await same(weights[3].add(weights[4]), Float32Array.of(7))
-})
+test(
+  "a GPU's compiler is started while a model's weights are uploaded, but not for a few arrays",
+  needsDevice,
+  async (t) => {
+    const [own, sources] = contextWithSources(t, GPU)
+    const upload = (count) => Array.from({ length: count }, (_, index) => DeviceArray.from(own, Float32Array.of(index)))
+    upload(4)
+    assert.equal(sources.length, 0)
+    const weights = upload(40)
+    assert.equal(sources.length, 1)
+    await same(weights[3].add(weights[4]), Float32Array.of(7))
+  },
+)

@@ -2,9 +2,11 @@
 
 import assert from 'node:assert/strict'
 import { DeviceArray } from 'opencl-napi/array'
+import { createKernel } from 'opencl-napi/kernel'
+import { backendFor } from '../../dist/array/api/call.js'
 import { backendOf } from '../../dist/array/opencl/backend.js'
 import { CLContext } from '../../index.js'
-import { context, device, driver } from '../support/index.mjs'
+import { context, device, driver, isOnHost } from '../support/index.mjs'
 
 export const isSimulated = driver === 'oclgrind'
 export const INTEGERS = [
@@ -17,7 +19,7 @@ export const INTEGERS = [
   BigInt64Array,
   BigUint64Array,
 ]
-export const FLOATS = device.doubleFpConfig.length > 0 ? [Float32Array, Float64Array] : [Float32Array]
+export const FLOATS = isOnHost || device.doubleFpConfig.length > 0 ? [Float32Array, Float64Array] : [Float32Array]
 export const TYPES = [...INTEGERS, ...FLOATS]
 export const PRIME = isSimulated ? 9001 : 1_000_003
 
@@ -25,14 +27,15 @@ export const from = (data) => DeviceArray.from(context, data)
 export const isBig = (Type) => Type.name.startsWith('Big')
 export const isFloat = (Type) => Type.name.startsWith('Float')
 
-/** A context whose arrays take the device for one with these `facts`, so that every driver runs the other paths too. */
+/** A context whose arrays take the device for one with these `facts`, so that every driver runs the other paths too. The host has one path. */
 export function contextWith(facts, options) {
+  if (isOnHost) return undefined
   const own = new CLContext(device, options)
   backendOf('test', own, facts)
   return own
 }
 
-export const profileOf = (own) => backendOf('test', own).profile
+export const profileOf = (own) => backendFor('test', own).profile
 
 const around = (...sizes) => sizes.flatMap((size) => [size - 1, size, size + 1])
 const { isSerial, hasWarps } = profileOf(context)
@@ -59,7 +62,7 @@ export const SHAPES = [
   ...(hasWarps
     ? [{ name: 'kernels without PTX', context: contextWith({ hasWarps: false }), lengths: lengthsFor(false) }]
     : []),
-]
+].slice(0, isOnHost ? 1 : undefined)
 
 /** Enough to have several groups and a ragged end. */
 export const SOME = isSimulated ? 4099 : 50_021
@@ -102,8 +105,9 @@ export async function same(array, expected, label = '') {
   assert.equal(actual[index], expected[index], `${place}: [${index}] is ${actual[index]}, not ${expected[index]}`)
 }
 
-/** The names of the kernels that `work` ran, without their numbers in their programs. */
+/** The names of the kernels that `work` ran, without their numbers in their programs. The host gives none. */
 export async function kernelsOf(work, own = context) {
+  if (isOnHost) return void (await work())
   const trace = own.startTrace()
   await work()
   const { traceEvents } = await trace.stop()
@@ -114,7 +118,7 @@ export async function kernelsOf(work, own = context) {
 export function contextWithSources(t, facts = {}) {
   const own = contextWith(facts)
   const sources = []
-  for (const name of ['buildProgram', 'buildProgramSync']) {
+  for (const name of own ? ['buildProgram', 'buildProgramSync'] : []) {
     const build = own[name]
     t.mock.method(own, name, (text, options) => {
       sources.push(text)
@@ -123,3 +127,11 @@ export function contextWithSources(t, facts = {}) {
   }
   return [own, sources]
 }
+
+const filling = createKernel((t, array, value) => {
+  array[t.x] = value
+})
+
+/** Overwrites an array's memory: through its buffer, or on the host with a kernel. */
+export const overwrite = (array, value) =>
+  array.onHost ? filling.launch(array.length, array, value) : array.buffer.fill(value)

@@ -2,7 +2,8 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { context } from '../support/index.mjs'
+import { DeviceArray } from 'opencl-napi/array'
+import { context, isOnHost } from '../support/index.mjs'
 import { kernelOf, pointedAt } from './support.mjs'
 
 function poke(t, at, x) {
@@ -20,7 +21,7 @@ for (const [Type, indices] of [
     const kernel = kernelOf(poke)
     for (const method of ['run', 'runSync', 'runOnHost']) {
       for (const index of indices) {
-        const x = context.createBuffer(Int32Array, 4)
+        const x = isOnHost ? DeviceArray.zeros(Int32Array, 4) : context.createBuffer(Int32Array, 4)
         const start = `poke: index ${Type === Float32Array && index === 2 ** 32 ? '429496' : index}`
         await assert.rejects(
           async () => kernel[method](1, Type.of(index), x),
@@ -30,7 +31,7 @@ for (const [Type, indices] of [
             return pointedAt(error) === 'x[at[t.x]] = 2'
           },
         )
-        assert.deepEqual([...(await x.read())], [1, 0, 0, 0])
+        assert.deepEqual([...(await (isOnHost ? x.toArray() : x.read()))], [1, 0, 0, 0])
       }
     }
     await kernel.run(1, Type.of(-0), new Int32Array(4))

@@ -132,3 +132,24 @@ export async function compareWithJavaScript({ context, seed, count, precision, i
     )
   }
 }
+
+/** Checks that the host gives the device's bits in single precision, for functions with fractions, where JavaScript is no oracle. */
+export async function compareWithDevice({ context, seed, count, items = 64 }) {
+  const functions = Array.from({ length: count }, (_, index) => randomFunction(seed + index, true))
+  const [fn, inputs] = [kernelOf(functions, true), inputsFor(items, seed % 1000)]
+  const results = []
+  for (const own of [undefined, context]) {
+    const out = new Float64Array(count * items)
+    const unused = new Int32Array(1)
+    await createKernel(fn, { context: own, precision: 'single' }).run(items, inputs, 3, 0.1, out, unused, unused)
+    results.push(out)
+  }
+  const [onHost, onDevice] = results
+  const at = onHost.findIndex((value, index) => !Object.is(value, onDevice[index]))
+  const given = Object.entries(inputs).map(([name, array]) => `${name} = ${array[at % items]}`)
+  const place = `seed ${seed + Math.floor(at / items)}, id = ${at % items}, ${given.join(', ')}`
+  assert.ok(
+    at < 0,
+    `${place}: the host gives ${onHost[at]}, and the device ${onDevice[at]}\n${functions[Math.floor(at / items)]}`,
+  )
+}

@@ -5,15 +5,15 @@ import { context, driver } from '../support/index.mjs'
 import { compareWithJavaScript } from './differential.mjs'
 import { contextPosedWith } from './support.mjs'
 
-// Oclgrind builds ten times as fast as the others.
-const BATCHES = driver === 'oclgrind' ? 12 : 2
+// Oclgrind builds ten times as fast as the other drivers, and the host has no build.
+const BATCHES = driver === 'host' ? 60 : driver === 'oclgrind' ? 12 : 2
 
 const NO_DOUBLES = { doubleFpConfig: [], singleFpConfig: [] }
 
 for (const [name, precision, posed] of [
   ['double', 'double'],
   ['single', 'single'],
-  ['doubles in software', 'double', NO_DOUBLES],
+  ...(driver === 'host' ? [] : [['doubles in software', 'double', NO_DOUBLES]]),
 ]) {
   test(`generated functions agree with JavaScript bit for bit: ${name}`, async () => {
     for (let batch = 0; batch < (posed ? BATCHES / 2 : BATCHES); batch++) {

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Random } from 'fast-check'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
-import { driver } from '../support/index.mjs'
+import { driver, isOnHost } from '../support/index.mjs'
 import { agrees, contextPosedWith, kernelOf } from './support.mjs'
 
 const context = contextPosedWith({ doubleFpConfig: [] })
@@ -66,7 +66,7 @@ async function errorsOf(expressions, [a, b]) {
   const [expected, actual] = [0, 1].map(() => new Float64Array(expressions.length * COUNT))
   for (let x = 0; x < COUNT; x++) fn({ x, size: { x: COUNT } }, a, b, expected)
   const kernel = kernelOf(fn, { context })
-  assert.doesNotMatch(kernel.source(a, b, actual), /\bdouble\b/)
+  if (!isOnHost) assert.doesNotMatch(kernel.source(a, b, actual), /\bdouble\b/)
   await kernel.run(COUNT, a, b, actual)
   const [wanted, got] = [expected, actual].map(({ buffer }) => new BigInt64Array(buffer))
   return expressions.map((expression, row) => {

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { context, inChild } from '../support/index.mjs'
+import { context, inChild, needsDevice } from '../support/index.mjs'
 import { agrees, kernelOf, pointedAt } from './support.mjs'
 
 const scaleBy = (K) => (x) => x * K
@@ -84,7 +84,7 @@ test('a function of a block works within it, and a kernel may return what it sto
   await agrees(new Function('t', 'x', 'const idle = () => {}; return idle()'), 1, [new Int32Array(2)])
 })
 
-test('two views of one buffer see what the other has written', async () => {
+test('two views of one buffer see what the other has written', needsDevice, async () => {
   const floats = context.createBuffer(Float32Array, 1)
   const out = new Uint32Array(1)
   await kernelOf((_, f, u, results) => {

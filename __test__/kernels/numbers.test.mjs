@@ -12,7 +12,7 @@ const DEVICES = [
   ['the device as it is', {}],
   ['a device without doubles', { context: contextPosedWith({ doubleFpConfig: [] }) }],
   ['a device whose floats are not exact', { context: contextPosedWith({ singleFpConfig: [] }) }],
-]
+].slice(0, driver === 'host' ? 1 : undefined)
 
 for (const [name, options] of DEVICES) {
   describe(name, () => {

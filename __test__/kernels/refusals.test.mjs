@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createKernel } from 'opencl-napi/kernel'
+import { needsDevice } from '../support/index.mjs'
 import { kernelOf, pointedAt } from './support.mjs'
 
 const compile = (body) => new Function('t', 'x', 'n', 'bytes', body)
@@ -144,6 +145,9 @@ test('bad options, ranges and arguments get errors that name them', async () => 
     await assert.rejects(kernel.run(range, 1, x), RangeError)
   await assert.rejects(kernel.run({ global: 4, event: true }, 1, x), /unknown option 'event'/)
   assert.throws(() => kernel.launch(4, 1, x), /only run\(\) and runSync\(\) take host data/)
+})
+
+test('more shared memory than the device has is refused', needsDevice, async () => {
   await assert.rejects(
     kernelOf((t) => {
       t.shared(Float32Array, 2 ** 28)[t.x] = 1

@@ -7,7 +7,7 @@ import { DeviceArray, Half } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { CLContext, scope } from '../../index.js'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
-import { context, counting, device, inChild, isPosed } from '../support/index.mjs'
+import { context, counting, device, inChild, isOnHost, isPosed, needsDevice } from '../support/index.mjs'
 import { kernelOf } from './support.mjs'
 
 function saxpy(t, a, x, y) {
@@ -24,7 +24,7 @@ test('require gives what import does, and only this entry point loads the parser
   assert.deepEqual(loaded, [false, false, true])
 })
 
-test('it takes typed arrays, buffers and DeviceArrays, and runs in the context of those', async () => {
+test('it takes typed arrays, buffers and DeviceArrays, and runs in the context of those', needsDevice, async () => {
   const [kernel, x, y] = [createKernel(saxpy), Float32Array.of(1, 2, 3), Float32Array.of(10, 20, 30)]
   const [buffer, array] = [context.createBuffer(x), DeviceArray.from(context, y)]
   const before = array.mul(1)
@@ -130,7 +130,7 @@ test('ids up to 2^31 are exact, and larger ones are refused', async () => {
   await assert.rejects(kernel.run({ global: 2, offset: 2 ** 31 }, 0, out), /below 2\^31/)
 })
 
-test('each launch gets its own numbers, lengths and types, however much it is like the last', async () => {
+test('each launch gets its own numbers, lengths and types, however much it is like the last', needsDevice, async () => {
   const kernel = createKernel((t, x, add, scale) => {
     x[t.x] += (add % 7) * scale + x.length
   })
@@ -192,7 +192,7 @@ test('atomic operations lose nothing, on integers and floats, in global and shar
     t.barrier()
     t.atomicAdd(sums, t.x & 1, own[0])
   })
-  const hasWideAtomics = device.extensions.includes('cl_khr_int64_base_atomics')
+  const hasWideAtomics = isOnHost || device.extensions.includes('cl_khr_int64_base_atomics')
   for (const [method, Sums] of [
     ['run', Float32Array],
     ['runOnHost', Float32Array],
@@ -207,7 +207,7 @@ test('atomic operations lose nothing, on integers and floats, in global and shar
 test('the largest private arrays work in a range of any size', async () => {
   const out = new Int32Array(1024)
   // Oclgrind is slow. A pose claims to be a GPU, but its groups still have to fit the stack of a CPU's thread.
-  const count = device.name.includes('Oclgrind') || isPosed ? 8 : 1024
+  const count = device?.name.includes('Oclgrind') || isPosed ? 8 : 1024
   await kernelOf((t, out) => {
     const own = new Int32Array(8192)
     own[t.x] = t.x
@@ -225,13 +225,14 @@ test('console.log prints what JavaScript would', async (t) => {
   const x = Float32Array.of(0.5, -2.25)
   await kernel.run(2, x)
   kernel.runSync(2, x)
-  kernel.launch(2, context.createBuffer(x))
-  while (log.mock.callCount() < 3) await context.queue.finish()
+  const array = DeviceArray.from(context, x)
+  kernel.launch(2, array)
+  while (log.mock.callCount() < 3) await (isOnHost ? array.ready() : context.queue.finish())
   for (const call of log.mock.calls)
     assert.deepEqual(call.arguments, ['100%s "x":', 1, -2.25, true, -(2n ** 40n), Number.NaN])
 })
 
-test('a kernel outlives the scopes and contexts that it is used in, and ends with release', async () => {
+test('a kernel outlives the scopes and contexts that it is used in, and ends with release', needsDevice, async () => {
   const kernel = createKernel(saxpy)
   for (const own of [context, context, undefined]) {
     await scope(async () => {
@@ -246,7 +247,7 @@ test('a kernel outlives the scopes and contexts that it is used in, and ends wit
   assert.equal(scope(() => [createKernel(saxpy)].map((it) => () => it.released))[0](), true)
 })
 
-test('compile builds a kernel for later launches, and leaves the arrays alone', async (t) => {
+test('compile builds a kernel for later launches, and leaves the arrays alone', needsDevice, async (t) => {
   const own = new CLContext(device)
   const blocking = t.mock.method(own, 'buildProgramSync')
   const out = own.createBuffer(Float32Array, 8192)

@@ -3,15 +3,16 @@
 import assert from 'node:assert/strict'
 import { CLContext } from 'opencl-napi'
 import { createKernel } from 'opencl-napi/kernel'
-import { context, device } from '../support/index.mjs'
+import { context, device, isOnHost } from '../support/index.mjs'
 
 export const kernelOf = (fn, options) => createKernel(fn, { context, ...options })
 
 /**
  * A context on the tests' device that shows other properties of it, such as `{ doubleFpConfig: [] }`. The driver is the
- * real one, and only what is generated for it changes.
+ * real one, and only what is generated for it changes. The host has no other poses.
  */
 export function contextPosedWith(properties) {
+  if (isOnHost) return undefined
   const posed = new Proxy({}, { get: (_, key) => properties[key] ?? device[key] })
   return Object.defineProperty(new CLContext(device), 'devices', { value: [posed] })
 }

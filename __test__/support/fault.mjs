@@ -8,7 +8,11 @@ import { dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 /** Test options for a test that uses it. */
-export const needsFaults = { skip: process.platform === 'linux' ? false : 'the fault driver runs on Linux alone' }
+export const needsFaults = {
+  skip:
+    (process.platform !== 'linux' && 'the fault driver runs on Linux alone') ||
+    (process.env.OPENCL_DEVICE === 'none' && 'the fault driver needs a real one'),
+}
 
 function build(flags) {
   const files = ['fault.c', 'apple.h', 'reset.h', 'small.h'].map((name) =>

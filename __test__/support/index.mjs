@@ -10,10 +10,13 @@ import { CLContext, selectDevice } from '../../index.js'
 
 export const root = fileURLToPath(new URL('../..', import.meta.url))
 
-export const device = selectDevice()
-export const context = new CLContext(device)
+/** The tests of arrays and of kernels in JavaScript also run with no device. `context` is then undefined. */
+export const isOnHost = process.env.OPENCL_DEVICE === 'none'
+export const device = isOnHost ? undefined : selectDevice()
+export const context = device && new CLContext(device)
+export const needsDevice = { skip: isOnHost && 'it is about what only a device has' }
 
-const platformName = device.platform.name
+const platformName = device?.platform.name ?? 'host'
 const known = {
   pocl: /Portable/,
   oclgrind: /Oclgrind/,
@@ -22,7 +25,7 @@ const known = {
   apple: /Apple/,
   rusticl: /rusticl/,
 }
-/** 'pocl', 'oclgrind', 'intel', 'nvidia', 'apple', 'rusticl', or else the platform's name. */
+/** 'pocl', 'oclgrind', 'intel', 'nvidia', 'apple', 'rusticl', 'host', or else the platform's name. */
 export const driver = Object.keys(known).find((name) => known[name].test(platformName)) ?? platformName
 
 /** Whether the test library makes another driver pose as this one. */
@@ -30,7 +33,7 @@ export const isPosed = Boolean(process.env.FAULT_APPLE || process.env.FAULT_SMAL
 /** Wine passes OpenCL calls on to this machine's driver, which sees neither a Windows process's variables nor its paths. */
 export const isWine = process.platform === 'win32' && Boolean(process.env.WINEPREFIX)
 /** Wine's OpenCL library has only the functions of version 1.2, whatever the device could do. */
-export const svmCapabilities = (!isWine && device.svmCapabilities) || []
+export const svmCapabilities = (!isWine && device?.svmCapabilities) || []
 export const needsLinker = { skip: isWine && "Wine's OpenCL library cannot compile and link apart" }
 export const needsDestructors = { skip: isWine && "Wine's OpenCL library has no destructor callbacks" }
 
@@ -41,7 +44,7 @@ export const onPocl = {
 
 /** Test options that skip with a reason unless the device `has` a feature. */
 export function needs(has, feature) {
-  return { skip: has ? false : `${device.name} lacks ${feature}` }
+  return { skip: has ? false : `${device?.name ?? 'the host'} lacks ${feature}` }
 }
 
 export function temporaryFolder(t, name = 'test', parent = tmpdir()) {

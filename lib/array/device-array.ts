@@ -3,20 +3,12 @@
 
 // biome-ignore-all lint/complexity/noArguments: surplus arguments are an error, and a rest parameter would hide the real ones.
 
-import {
-  type ArrayOf,
-  type ArrayType,
-  type CLBuffer,
-  type CLContext,
-  defaultContext,
-  type ElementsOf,
-  type FilePath,
-  type HostData,
-} from '../../index'
+import type { ArrayOf, ArrayType, CLBuffer, CLContext, ElementsOf, FilePath, HostData } from '../../index'
 import {
   type Accepts,
   ANY_TYPE,
   arrayFrom,
+  backendFor,
   call,
   callAwaited,
   callFor,
@@ -36,7 +28,6 @@ import * as reading from './api/reading'
 import * as reductions from './api/reductions'
 import * as views from './api/views'
 import type { Value } from './graph/value'
-import { backendOf } from './opencl/backend'
 import type {
   AxisOption,
   BoolArray,
@@ -265,9 +256,9 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return arrays
   }
 
-  /** Frees the memory that the context keeps from released arrays. */
-  static emptyPool(context: CLContext = defaultContext()): void {
-    backendOf('emptyPool', context).emptyPool()
+  /** Frees the memory that the context, or the host, keeps from released arrays. */
+  static emptyPool(context?: CLContext): void {
+    backendFor('emptyPool', context).emptyPool()
   }
 
   // Reading: api/reading.ts

@@ -71,3 +71,6 @@ export function tableOfRoots(
  * small to add much to the error of the values, and still large enough to be read beside it.
  */
 export const MAGNITUDE_FACTOR = 2 ** -6
+
+/** How many times larger than a convolution's own scale the FFT's largest values may be. A direct sum's error grows like this too. */
+export const slackFor = (weightCount: number): number => Math.min(Math.max(Math.sqrt(weightCount) / 2, 8), 64)

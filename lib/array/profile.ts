@@ -1,7 +1,8 @@
 // A device as plain data: all that the choice of kernels and the division of work may depend on.
 
 import { type CLDevice, CLError } from '../../index'
-import { type Target, targetOf } from '../compiler/target'
+import { writerOf } from '../compiler/host/functions'
+import { HOST_TARGET, type Target, targetOf } from '../compiler/target'
 
 export interface Profile extends Target {
   readonly name: string
@@ -39,6 +40,24 @@ const LONE_ITEMS_PER_UNIT = 8
 const LEAST_LOCAL_BYTES = 32 * 1024
 /** Mesa's llvmpipe silently ends a work-item's loops after 65,535 iterations in all, so its runs stay well below that. */
 const LLVMPIPE_RUN = 4096
+
+/** The host computes as a CPU device with one thread would. Its memory has no limit that could be asked for. */
+export const HOST_PROFILE: Profile = {
+  ...HOST_TARGET,
+  name: 'the host',
+  isSerial: true,
+  hasWarps: false,
+  hasTensorCores: false,
+  hasDoubleTensorCores: false,
+  hasLargeStack: true,
+  hasFma: false,
+  hasLongAtomics: false,
+  localBytes: 0,
+  computeUnits: 1,
+  longestLoop: Infinity,
+  memoryBytes: Infinity,
+  sharesHostMemory: true,
+}
 
 const known = new Map<string, Profile>()
 
@@ -87,4 +106,12 @@ export function checkDouble(profile: Profile, method: string, isNeeded: boolean)
   if (profile.hasDouble || !isNeeded) return
   const reason = `${method} needs double precision, which ${profile.name} lacks`
   throw new CLError(`${reason}; use a Float32Array, or astype(Float32Array)`, 'ERR_CL_UNSUPPORTED')
+}
+
+/** Refuses an expression that calls a function of OpenCL C which the host lacks. */
+export function checkFunctions({ isHost }: Profile, method: string, names: readonly string[]): void {
+  const missing = isHost ? names.find((name) => !writerOf(name)) : undefined
+  if (missing === undefined) return
+  const reason = `${method}: this array lives on the host, where an expression has only arithmetic and the common math functions`
+  throw new CLError(`${reason}, and not ${missing}; pass a JavaScript function instead`, 'ERR_CL_UNSUPPORTED')
 }

@@ -115,19 +115,24 @@ export const REAL_CONSTANTS = new Map([
   ['M_SQRT1_2', Math.SQRT1_2],
 ])
 
-const LIMITS: [ElementType, string][] = [
-  [FLOAT, 'INFINITY NAN MAXFLOAT FLT_MAX FLT_MIN FLT_EPSILON'],
-  [INT, 'CHAR_MIN CHAR_MAX UCHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX INT_MIN INT_MAX true false'],
-  [UINT, 'UINT_MAX'],
-  [LONG, 'LONG_MIN LONG_MAX'],
-  [ULONG, 'ULONG_MAX'],
+const MOST_FLOAT = (2 - 2 ** -23) * 2 ** 127
+
+const LIMITS: [ElementType, Record<string, number | bigint>][] = [
+  [FLOAT, { INFINITY: Infinity, NAN: Number.NaN, MAXFLOAT: MOST_FLOAT, FLT_MAX: MOST_FLOAT }],
+  [FLOAT, { FLT_MIN: 2 ** -126, FLT_EPSILON: 2 ** -23 }],
+  [INT, { CHAR_MIN: -128, CHAR_MAX: 127, UCHAR_MAX: 255, SHRT_MIN: -32_768, SHRT_MAX: 32_767, USHRT_MAX: 65_535 }],
+  [INT, { INT_MIN: -(2 ** 31), INT_MAX: 2 ** 31 - 1, true: 1, false: 0 }],
+  [UINT, { UINT_MAX: 2 ** 32 - 1 }],
+  [LONG, { LONG_MIN: -(2n ** 63n), LONG_MAX: 2n ** 63n - 1n }],
+  [ULONG, { ULONG_MAX: 2n ** 64n - 1n }],
+  [DOUBLE, { DBL_MAX: Number.MAX_VALUE, DBL_MIN: 2 ** -1022, DBL_EPSILON: Number.EPSILON }],
 ]
 
-const DOUBLE_LIMITS = { DBL_MAX: Number.MAX_VALUE, DBL_MIN: 2 ** -1022, DBL_EPSILON: Number.EPSILON }
-
-export const CONSTANTS = new Map<string, Expr>([
-  ...LIMITS.flatMap(([type, names]) =>
-    names.split(' ').map((name): [string, Expr] => [name, ir.text(`(${type.name})(${name})`, type)]),
+export const CONSTANTS = new Map<string, Expr>(
+  LIMITS.flatMap(([type, values]) =>
+    Object.entries(values).map(([name, value]): [string, Expr] => [
+      name,
+      ir.number(type === DOUBLE ? name : `(${type.name})(${name})`, value, type),
+    ]),
   ),
-  ...Object.entries(DOUBLE_LIMITS).map(([name, value]): [string, Expr] => [name, ir.number(name, value, DOUBLE)]),
-])
+)

@@ -1,7 +1,7 @@
 // The intermediate representation: typed expressions, each node of which is one operation of OpenCL C.
 //
 // Nodes have C's own meaning. operators.ts builds from them the operations whose result is defined for all inputs, so
-// any node may be evaluated whether or not its value is used. render.ts writes the source.
+// any node may be evaluated whether or not its value is used. render.ts writes OpenCL C, and host/render.ts JavaScript.
 
 import type { ElementType } from './element-types'
 
@@ -15,6 +15,7 @@ export interface Expr {
     | 'select'
     | 'call'
     | 'load'
+    | 'element'
     | 'load4'
     | 'lane'
     | 'pair'
@@ -23,10 +24,12 @@ export interface Expr {
   /** The literal or variable, the operator, the function, the array, or the number of the input, lane or part. */
   readonly detail: string
   readonly args: readonly Expr[]
-  /** For a literal that a double holds: its value. */
-  readonly value?: number
+  /** For a literal that is not written in decimal digits alone: its value. */
+  readonly value?: number | bigint
   /** For a call of a function that was compiled from JavaScript: the source of that function. */
   readonly definition?: string
+  /** On the host: that function itself. */
+  readonly implementation?: unknown
 }
 
 /** A literal, or a variable of the code around the expression. No text of a user's may be given. */
@@ -34,8 +37,8 @@ export function text(code: string, type: ElementType): Expr {
   return { op: 'text', type, detail: code, args: [] }
 }
 
-/** The literal of a float. Doubles in software are written from the value, not from the code. */
-export function number(code: string, value: number, type: ElementType): Expr {
+/** A literal with its value, from which JavaScript and doubles in software are written. */
+export function number(code: string, value: number | bigint, type: ElementType): Expr {
   return { ...text(code, type), value }
 }
 
@@ -66,6 +69,11 @@ export function call(name: string, args: readonly Expr[], type: ElementType): Ex
 
 export function load(array: string, index: Expr, type: ElementType): Expr {
   return { op: 'load', type, detail: array, args: [index] }
+}
+
+/** The same for an array that is a node itself, such as an input. That node has the type of the elements. */
+export function elementAt(array: Expr, index: Expr): Expr {
+  return { op: 'element', type: array.type, detail: '', args: [array, index] }
 }
 
 /**

@@ -197,7 +197,7 @@ export function power(base: Expr, exponent: Expr, type: ElementType): Expr {
   const general = call('pow', [base, exponent], type)
   if (base.type.kind === 'float' || exponent.type.kind === 'float' || type === HALF) return general
   const multiplied = ir.call(`raise_${type.name}`, [convert(base, type), cast(exponent, ULONG)], type)
-  const isExact = infix(absolute(multiplied), '<=', text(type === DOUBLE ? '0x1p53f' : '0x1p24f', FLOAT), INT)
+  const isExact = infix(absolute(multiplied), '<=', float(type === DOUBLE ? 2 ** 53 : 2 ** 24, FLOAT), INT)
   return select(infix(prefix('!', isNegative(exponent)), '&', isExact), multiplied, general)
 }
 

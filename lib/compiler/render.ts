@@ -45,6 +45,8 @@ function codeOf({ op, type, detail }: Expr, args: string[]): string {
       return `${detail}(${args.join(', ')})`
     case 'load':
       return loadCode(type, detail, a)
+    case 'element':
+      return loadCode(type, a, b as string)
     case 'load4':
       return load4Code(type, detail, a, b)
     case 'lane':

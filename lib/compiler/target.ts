@@ -6,6 +6,8 @@ import { call, cast, type Expr, fold } from './ir'
 import { softened } from './soft'
 
 export interface Target {
+  /** Whether there is no device, and the code is JavaScript. */
+  readonly isHost?: boolean
   /** Without doubles of its own, a device gets them in software. */
   readonly hasDouble: boolean
   /** Whether the smallest floats become 0, so that no operation on floats can stand in for one on doubles. */
@@ -20,7 +22,7 @@ export interface Target {
   readonly reordersLoops?: boolean
 }
 
-/** For code that no device will run: the source that is only shown, and the check of a run on the host. */
+/** For source that is only shown, and that no device will run. */
 export const USUAL_TARGET: Target = {
   hasDouble: true,
   flushesDenormals: false,
@@ -29,6 +31,8 @@ export const USUAL_TARGET: Target = {
   losesWidenedSign: false,
   reordersLoops: false,
 }
+
+export const HOST_TARGET: Target = { ...USUAL_TARGET, isHost: true }
 
 const known = new Map([[JSON.stringify(USUAL_TARGET), USUAL_TARGET]])
 

@@ -6,8 +6,8 @@
 
 import { CLAMPED, type ElementType, FLOAT, INT, LONG, ULONG } from './element-types'
 import * as ir from './ir'
-import { cast, type Expr, infix, prefix, select, text } from './ir'
-import { absolute, arithmetic, convert, extreme, integer, isNegative, negate, truth } from './operators'
+import { cast, type Expr, infix, prefix, select } from './ir'
+import { absolute, arithmetic, convert, extreme, float, integer, isNegative, negate, truth } from './operators'
 
 interface Whole {
   /** The value modulo 2^64. */
@@ -60,7 +60,7 @@ export function withWhole(name: string, operands: readonly Expr[], result: Expr)
   const type = parts.some(({ value }) => value.type === ULONG) ? ULONG : LONG
   const conditions = parts.map((part) => part.isValid)
   for (const [index, operand] of ORDERED.has(name) ? operands.entries() : []) {
-    if (operand.type.kind === 'float') conditions.push(infix(absolute(operand), '<', text('0x1p63f', FLOAT), INT))
+    if (operand.type.kind === 'float') conditions.push(infix(absolute(operand), '<', float(2 ** 63, FLOAT), INT))
     const mustBePositive = rule === raise ? index === 1 : type === ULONG
     if (mustBePositive) conditions.push(prefix('!', isNegative(operand)))
   }

@@ -40,6 +40,8 @@ export interface Internal {
   findProgram(context: CLContext, key: string): CLProgram | undefined
   /** The default queue's `finish`, but it takes the marker that is at the end of the queue, if there is one. `finish` itself must not, because another library may have enqueued more through the queue's handle. With a `buffer`, it reports failures as a read of that buffer does. */
   finishArrays(context: CLContext, buffer?: CLBuffer): Promise<void>
+  /** Runs a task on this thread, or waits for the thread that has it. Throws if the task failed. */
+  finishTask(task: object): void
   /** Makes commands on other queues that use this buffer wait for the default queue's commands so far. Those that are behind a user event count only with `includesHeld`. */
   followDefaultQueue(buffer: CLBuffer, includesHeld: boolean): void
   /** Has the context's new notifications delivered to JavaScript, for as long as the context lives. */
@@ -59,6 +61,8 @@ export interface Internal {
   libraryVersion(): number
   /** A function that gives false, having enqueued nothing, for anything but the usual launch. `launch` then converts the arguments, or says what is wrong with them. To save a second call, it does the work of `endCall` too. */
   packedLauncher(): (packed: ArrayBuffer) => false | undefined
+  /** A task that multiplies a batch of matrices of floats or doubles. */
+  productTask(left: HostData, leftLayout: FactorLayout, right: HostData, rightLayout: FactorLayout, depth: number, out: HostData): object
   /** The work-items that are done, and those of the whole launch. */
   progressOf(control: object): [number, number]
   /** The answer to the row `index` of the wrapper's class. With `fresh`, the driver is asked again. */
@@ -80,10 +84,14 @@ export interface Internal {
   /** While this is on, a wait neither reports an earlier failure nor counts as hearing of its own. Gives what it was. */
   setQuiet(isQuiet: boolean): boolean
   signatures(program: CLProgram): SavedSignature[]
+  /** A task that sorts rows of `width` elements. With `isHalf`, the data has the bits of 16-bit floats. */
+  sortTask(data: HostData, isHalf: boolean, width: number, givesIndices: boolean, out: HostData): object
   /** Polls for a moment, in case a promise can be settled at once. */
   spin(): void
   /** Must be called once in each environment, before anything else. */
   start(host: Host): void
+  /** Starts a task on another thread. The promise resolves when it is over, and `finishTask` then tells how it went. */
+  startTask(task: object): Promise<void>
   startTrace(context: CLContext): void
   stopTrace(context: CLContext): Promise<TraceRecord[]>
   /** Stores in `target` the elements in which `after` differs from `before`, as a run does. This is for a run that worked on a copy of its array. */
@@ -92,6 +100,8 @@ export interface Internal {
   survey(timeout: number): Promise<SystemInfo | undefined>
   /** The error behind the exception that was just caught; `null` if the exception was not the addon's own. */
   takeFailure(): Failure | null
+  /** A task that transforms `[outer, length, inner]` complex numbers along the middle axis, and keeps `kept` frequencies. */
+  transformTask(data: HostData, length: number, inner: number, kept: number, isInverse: boolean, out: HostData): object
   /** Does all that needs no waiting, and sees that the rest gets another turn. */
   turn(): void
 }
@@ -128,6 +138,14 @@ export interface Declaration {
   doc: string
   /** The text by which it is found in src/cl/info/. */
   constant: string
+}
+
+/** Where a factor's matrices lie in its array. A line is a row of the left factor, or a column of the right one. */
+export interface FactorLayout {
+  offsets: number[]
+  lines: number
+  lineStride: number
+  depthStride: number
 }
 
 /** An error as data. */

@@ -5,6 +5,8 @@ import { type BufferLike, CLBuffer, type CLContext, CLSvmBuffer, type TypedArray
 import { HALF, typeOfConstructor, typeOfData } from '../compiler/element-types'
 import type { ArrayFacts } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
+import type { LEND_ON_HOST } from '../host/fallback'
+import type { Block } from '../host/memory'
 
 export const TO_BUFFER: unique symbol = Symbol.for('opencl-napi.buffer')
 
@@ -27,6 +29,8 @@ export function onDevice(value: object): OnDevice | undefined {
 
 export interface Facts extends ArrayFacts {
   readonly context?: CLContext
+  /** Whether it is a `DeviceArray` that lives on the host. */
+  readonly onHost?: boolean
   /** For memory on a device, its own `arrayType`. */
   readonly arrayType?: unknown
 }
@@ -39,11 +43,20 @@ export const knownFacts = (value: unknown): Facts | undefined => known.get(value
 /** A `DeviceArray`, as far as a kernel needs it. */
 export interface Lender extends OnDevice {
   readonly ndim: number
+  readonly onHost: boolean
   [TO_BUFFER](use: 'read' | 'write'): CLBuffer
 }
 
 export const isLender = (value: unknown): value is Lender =>
   typeof value === 'object' && value !== null && TO_BUFFER in value && 'ndim' in value
+
+/** A `DeviceArray` that lives on the host, and so has no context. */
+export interface HostLender {
+  readonly onHost: true
+  [LEND_ON_HOST](use: 'read' | 'write'): Block
+}
+
+export const isOnHost = (value: unknown): value is HostLender => isLender(value) && value.onHost
 
 export function factsOf(value: object, position: number, placeOf: (position: number) => string): Facts | undefined {
   if (isHostArray(value)) return { element: typeOfData('', value), length: value.length }
@@ -59,7 +72,8 @@ export function factsOf(value: object, position: number, placeOf: (position: num
     element,
     length: array.length,
     shape: array.shape,
-    context: array.context,
+    context: isOnHost(value) ? undefined : array.context,
+    onHost: isOnHost(value),
     arrayType: array.arrayType,
   }
   if (array === value) known.set(value, facts)

@@ -1,7 +1,7 @@
 // What `createKernel` gives: it chooses the variant and the context for a call, or else the host.
 
 import { inspect } from 'node:util'
-import { CLContext, type CLError, type CLEvent, defaultContext, getDevices, type LaunchRange, scope } from '../../index'
+import { CLContext, type CLEvent, defaultContext, type LaunchRange, scope } from '../../index'
 import { DOUBLE, FLOAT } from '../compiler/element-types'
 import { packSizeClasses, Signature, workItemOf } from '../compiler/js/inputs'
 import { NameTable } from '../compiler/js/names'
@@ -9,7 +9,7 @@ import { readUses } from '../compiler/js/outer'
 import { translate } from '../compiler/js/translate'
 import { Variants } from '../compiler/js/variants'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
-import { type Target, targetOf, USUAL_TARGET } from '../compiler/target'
+import { HOST_TARGET, type Target, targetOf, USUAL_TARGET } from '../compiler/target'
 import {
   checkFollowing,
   checkOptions,
@@ -22,9 +22,11 @@ import {
   SYNC_KEYS,
   text,
 } from '../core/extension'
+import { contextOrHost, needsDevice } from '../host/fallback'
 import { type Facts, factsOf, isLender, knownFacts } from './arguments'
+import { runOnHost } from './debug/run'
 import * as enqueue from './enqueue'
-import { runOnHost } from './host'
+import * as onHost from './on-host'
 import { type Range, readRange } from './range'
 import { Repeat } from './repeat'
 import type { KernelOptions } from './types'
@@ -33,14 +35,13 @@ import { checkLive, Programs, Variant } from './variant'
 const OPTIONS = ['uses', 'context', 'precision', 'checks', 'fallback', 'name']
 
 /** A function that is only checked before it runs in JavaScript, where `console.log` takes anything. */
-const HOST = { ...USUAL_TARGET, isForHost: true }
+const AS_WRITTEN = { ...USUAL_TARGET, runsAsWritten: true }
 /** `source` has no range, and shows the code for one of up to 2^20 work-items in each dimension. */
 const USUAL_SIZE_CLASSES = packSizeClasses(2 ** 20, 2 ** 20, 2 ** 20)
 /** `compile` without a range prepares for ranges of these sizes, which stand for their size classes. */
 const USUAL_RANGES = [[1], [2 ** 20], [2 ** 21], [2 ** 20, 2 ** 20], [1, 2 ** 20]]
 
 const targets = new WeakMap<CLContext, Target>()
-let hasWarned = false
 
 const isOnDevice = ({ context }: Facts): boolean => context !== undefined
 
@@ -97,7 +98,7 @@ export class ScriptKernel {
     checkFollowing(this.name, range.given)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
-    if (!context) return this.#onHost(range, args, signature, USUAL_TARGET)
+    if (!context) return onHost.run(this.#hostCallOf(range, signature))
     const usesDevice = signature.arrays.some(isOnDevice) || Boolean(range.given.queue ?? range.given.waitFor)
     return enqueue.run(this.#callOf(range, signature, context), usesDevice)
   }
@@ -110,7 +111,7 @@ export class ScriptKernel {
       const range = readRange(this.name, sizes, [...RUN_KEYS, 'event'])
       const signature = this.#signatureOf(args)
       const context = this.#contextOrHost(signature, range)
-      const variant = this.#variantOf(signature, context ? targetIn(context) : USUAL_TARGET, range)
+      const variant = this.#variantOf(signature, context ? targetIn(context) : HOST_TARGET, range)
       // A translation takes some milliseconds, so the event loop gets a turn after each.
       await new Promise<void>(inNextTurn)
       if (context) await variant.build(context)
@@ -122,27 +123,33 @@ export class ScriptKernel {
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (context) enqueue.runSync(this.#callOf(range, signature, context))
-    else this.#onHost(range, args, signature, USUAL_TARGET)
+    else onHost.runSync(this.#hostCallOf(range, signature))
   }
 
   launch(givenRange: unknown, ...args: unknown[]): CLEvent | undefined {
     let home = this.#options.context
     for (let index = 0; !home && index < args.length; index++) {
       const arg = args[index]
-      home = (isLender(arg) ? arg : knownFacts(arg))?.context
+      home = isLender(arg) ? (arg.onHost ? undefined : arg.context) : knownFacts(arg)?.context
     }
     const repeat = home && this.#repeats.get(home)
     if (repeat?.fits(givenRange, args)) return repeat.launch(givenRange as LaunchRange, args)
     const range = readRange(this.name, givenRange, LAUNCH_KEYS)
     const signature = this.#signatureOf(args)
-    const call = this.#callOf(range, signature, this.#knownContext(signature, range) ?? defaultContext())
+    const context = this.#contextOrHost(signature, range)
+    if (!context) return onHost.launch(this.#hostCallOf(range, signature))
+    const call = this.#callOf(range, signature, context)
     const event = enqueue.launch(call)
     if (home) this.#repeats.set(home, Repeat.of(call, args))
     return event
   }
 
-  runOnHost(range: unknown, ...args: unknown[]): void {
-    this.#onHost(readRange(this.name, range, SYNC_KEYS), args, this.#signatureOf(args), HOST)
+  /** The function is translated all the same, so that a kernel that works here also works on a device. */
+  runOnHost(givenRange: unknown, ...args: unknown[]): void {
+    const range = readRange(this.name, givenRange, SYNC_KEYS)
+    const signature = this.#signatureOf(args)
+    const { translation } = this.#variantOf(signature, AS_WRITTEN, range)
+    runOnHost({ name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }, range, args)
   }
 
   source(...args: unknown[]): string {
@@ -190,18 +197,15 @@ export class ScriptKernel {
 
   /** There is no context if the call is to run on the host instead. */
   #contextOrHost(signature: Signature<Facts>, range: Range): CLContext | undefined {
-    try {
-      return this.#knownContext(signature, range) ?? defaultContext()
-    } catch (error) {
-      // If there are devices, then OPENCL_DEVICE names none of them, which the user should hear.
-      if ((error as CLError).code !== 'ERR_CL_NO_DEVICE' || !this.#options.fallback || getDevices().length > 0)
-        throw error
-      const warning =
-        'This machine has no OpenCL device, so kernels run in JavaScript, which is far slower. `npx opencl-napi doctor` says what to install.'
-      if (!hasWarned) process.emitWarning(warning, { code: 'OPENCL_NAPI_NO_DEVICE' })
-      hasWarned = true
-      return undefined
-    }
+    const known = this.#knownContext(signature, range)
+    const { fallback } = this.#options
+    if (!signature.arrays.some(({ onHost }) => onHost)) return known ?? (fallback ? contextOrHost() : defaultContext())
+    if (known)
+      throw new TypeError(
+        `${this.name} runs on a device, but got an array that is on the host; copy it through toArray and from`,
+      )
+    if (!fallback) throw needsDevice(`${this.name} has fallback: false, but got an array that is on the host`)
+    return undefined
   }
 
   #variantOf(signature: Signature, target: Target, range?: Range): Variant {
@@ -238,10 +242,7 @@ export class ScriptKernel {
     }
   }
 
-  /** The function is translated all the same, so that a kernel that works here also works on a device. */
-  #onHost(range: Range, args: readonly unknown[], signature: Signature, target: Target): void {
-    const { translation } = this.#variantOf(signature, target, range)
-    const call = { name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }
-    runOnHost({ ...call, standsInForDevice: target !== HOST }, range, args)
+  #hostCallOf(range: Range, signature: Signature): onHost.HostCall {
+    return { name: this.name, variant: this.#variantOf(signature, HOST_TARGET, range), range, values: signature.values }
   }
 }

@@ -25,7 +25,8 @@ function isAlike(given: unknown, earlier: Type | Facts): boolean {
   // A loop passes a new `DeviceArray` in each turn, whose facts are not known yet.
   const own = isLender(given) ? given : knownFacts(given)
   if (own === earlier) return true
-  if (!own || own.arrayType !== arrayType || own.length !== length || own.context !== context) return false
+  if (!own || own.onHost || own.arrayType !== arrayType || own.length !== length || own.context !== context)
+    return false
   const areFlat = shape?.length === 1 && 'ndim' in own && own.ndim === 1
   return areFlat || own.shape === shape || String(own.shape) === String(shape)
 }

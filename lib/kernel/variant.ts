@@ -48,7 +48,8 @@ export function checkLive(name: string, { isReleased }: Programs): void {
 
 export class Variant {
   readonly source: string
-  private readonly messages: string[][]
+  /** The errors of its checks, each in the parts that `errorOf` takes. */
+  readonly messages: string[][]
   private readonly id: number
   private readonly tables = new WeakMap<CLContext, Map<Float64Array, CLBuffer>>()
   private readonly builds = new WeakMap<CLContext, Build>()

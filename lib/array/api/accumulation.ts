@@ -13,16 +13,17 @@ import {
   roundedTo,
   type Scalar,
 } from '../../compiler/element-types'
-import { type Expr, text } from '../../compiler/ir'
+import { type Expr, substitute, text } from '../../compiler/ir'
 import { parse } from '../../compiler/parse-c'
 import { renderBody } from '../../compiler/render'
 import { adapted } from '../../compiler/target'
 import { convertExactly } from '../../compiler/whole'
 import { combined, type Form } from '../graph/forms'
-import { formulaOf } from '../graph/formula'
+import { formulaOf, type Operands } from '../graph/formula'
 import { compute, constant, flatten, node } from '../graph/nodes'
 import type { Combiner, Keeping, Lines } from '../graph/operations'
 import type { Value } from '../graph/value'
+import { checkFunctions } from '../profile'
 import { axesOf, type Shape } from '../shape'
 import { withAxesTogether } from './lines'
 import { castTo, checkedText, numericOf } from './operands'
@@ -50,9 +51,10 @@ export function accumulationOfText(
 ): Accumulation {
   const type = numericOf(own)
   const source = checkedText(`${method}: the expression`, given)
-  const terms = new Map(['a', 'b'].map((name) => [name, text(name, type)]))
-  const write = (): Expr => convertExactly(parse(method, source, terms, computedAs(realOf(type))), type)
-  const { expr, hasLoop } = formulaOf(`step ${source}`, [{ type }], write)
+  const write = ([a, b]: Operands): Expr =>
+    convertExactly(parse(method, source, new Map(Object.entries({ a, b })), computedAs(realOf(type))), type)
+  const { expr, hasLoop, functions } = formulaOf(`step ${source}`, [{ type }, { type }], write)
+  checkFunctions(backend.profile, method, functions)
   const form = OPERATOR_FORM.exec(source.replace(/\s/g, ''))?.slice(1).find(Boolean) as Form | undefined
   const isFloat = type.kind === 'float'
   const isSum = isFloat && form === '+'
@@ -60,7 +62,8 @@ export function accumulationOfText(
   if (isSum) return { start: startOfSum(backend.profile, type, Number(first.value)), form }
   // In another order, a product of floats may overflow where it did not.
   if (form && !(isFloat && form === '*')) return { start: first, form }
-  const script = scriptOf(`INLINE T combine(T a, T b) { ${adapted([expr], backend.profile).map(renderBody)} }`)
+  const body = adapted([substitute(expr, [text('a', type), text('b', type)])], backend.profile).map(renderBody)
+  const script = scriptOf(`// Of ${type.array.name} elements.\nINLINE T combine(T a, T b) { ${body} }`, expr)
   return { start: first, combiner: { script, mayLoop: hasLoop, allowsGuesses: true }, reports: [] }
 }
 

@@ -1,6 +1,7 @@
 // What every method of `DeviceArray` does before and after its own function in this folder runs.
 
-import { CLContext, defaultContext } from '../../../index'
+import { CLContext } from '../../../index'
+import { contextOrHost } from '../../host/fallback'
 import { type Backend, Value } from '../graph/value'
 import { backendOf } from '../opencl/backend'
 import { type ArrayHandle, arrayOf, liveValue, operandOf } from './handle'
@@ -125,12 +126,20 @@ function ownArguments(args: unknown[]): unknown[] {
   return args.length === 3 && Array.isArray(list) && typeof index === 'number' && list[index] === item ? [item] : args
 }
 
+/** The back end of a context. With none, it is that of the default context, or on a machine with no device the host. */
+export function backendFor(method: string, given: unknown): Backend {
+  const context = given === undefined ? contextOrHost() : given
+  // Only programs that run on the host load its code.
+  if (context === undefined) return (require('../host/backend') as typeof import('../host/backend')).hostBackend
+  return backendOf(method, context)
+}
+
 /** Splits the arguments of a static method into the backend of its optional context, and at most `most` others. */
 export function withBackend(method: string, most: number, given: unknown[]): [Backend, unknown[]] {
   const hasContext = given[0] instanceof CLContext || (given[0] === undefined && given.length > 1)
   const args = hasContext ? given.slice(1) : ownArguments(given)
   checkCount(method, { least: 0, most, takesComplex: true }, args)
-  return [backendOf(method, (hasContext && given[0]) || defaultContext()), args]
+  return [backendFor(method, hasContext ? given[0] : undefined), args]
 }
 
 /** The array of a static method's result. The method's signature states the element type. */

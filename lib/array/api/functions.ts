@@ -15,7 +15,7 @@ import {
   typeOfData,
   UINT,
 } from '../../compiler/element-types'
-import { call, cast, type Expr, infix, load, text } from '../../compiler/ir'
+import { call, cast, type Expr, elementAt, infix, input, substitute, text } from '../../compiler/ir'
 import { type ArrayFacts, Signature } from '../../compiler/js/inputs'
 import { typeOfElement } from '../../compiler/js/memory'
 import { errorIn, LOG_BYTES, messageOf, printLog, RECORD_BYTES } from '../../compiler/js/messages'
@@ -45,6 +45,8 @@ import { upload } from './transfer'
 interface Compiled extends Translation {
   readonly name: string
   readonly definition: string
+  /** On the host: the function itself. */
+  readonly implementation?: unknown
 }
 
 interface Parsed {
@@ -73,6 +75,7 @@ const [USUAL_INDEX, ANY_INDEX] = [between(0, USUAL_MOST - 1), between(0, INT_MOS
 
 /** By their text, since a function that is written in a call is a new object each time. */
 const parsed = new Map<string, Parsed>()
+let hostScriptCount = 0
 const elementTypes = new Map<ElementType, Type>()
 
 function elementTypeOf(element: ElementType): Type {
@@ -108,6 +111,12 @@ function compiledFrom(method: string, node: FunctionNode, translation: Translati
   if (written) {
     const reason = `the function of ${method} cannot write to ${written.name}, since arrays are values`
     throw refusal(node, `${reason}; use createKernel`)
+  }
+  const { script } = translation
+  if (script) {
+    // The name is part of the source, since a function's tables are not.
+    const name = `script${++hostScriptCount}`
+    return { ...translation, name, definition: `// ${name}\n${script.source}`, implementation: script.instantiate() }
   }
   const result = typeof purpose === 'object' ? purpose.name : 'int'
   const name = `script_${digestOf(functionSource(result, translation, 0))}`
@@ -157,33 +166,33 @@ function addVariables({ method, variables, unwrap }: Callback, first: [Type, Per
   return signature
 }
 
-/** The scalars that a call needs, and its arguments in terms of the element, the flat index and those scalars. */
+/** The scalars that a call needs, and its arguments in terms of the element, the flat index, those scalars and its arrays. */
 function argumentsOf({ parameters }: Compiled, values: readonly unknown[], perElement: number) {
+  type Write = (element: Expr, index: Expr, terms: readonly Expr[], arrays: readonly Expr[]) => Expr
   const scalars: Scalar[] = []
   const add = (scalar: Scalar): number => scalars.push(scalar) - 1
-  const writers = parameters.map(
-    ({ slot, type, array, name }): ((element: Expr, index: Expr, terms: readonly Expr[]) => Expr) => {
-      if (array) return () => text(name, type)
-      if (slot >= perElement) {
-        const number = add({
-          type,
-          value: type === FLOAT ? Math.fround(values[slot] as number) : (values[slot] as number),
-        })
-        return (_, __, terms) => terms[number] as Expr
-      }
-      const own = values[slot] as PerElement
-      if (own === 'element') return (element) => cast(element, type)
-      const [stride, size] = [own.stride, own.size].map((it) => (it === undefined ? undefined : add(uint(it))))
-      return (_, index, terms) => {
-        const quotient = stride === undefined ? index : infix(index, '/', terms[stride] as Expr)
-        return cast(size === undefined ? quotient : infix(quotient, '%', terms[size] as Expr), type)
-      }
-    },
-  )
-  return {
-    scalars,
-    write: (element: Expr, index: Expr, terms: readonly Expr[]) => writers.map((it) => it(element, index, terms)),
-  }
+  let arrayCount = 0
+  const writers = parameters.map(({ slot, type, array }): Write => {
+    if (array) {
+      const number = arrayCount++
+      return (_, __, ___, arrays) => arrays[number] as Expr
+    }
+    if (slot >= perElement) {
+      const number = add({
+        type,
+        value: type === FLOAT ? Math.fround(values[slot] as number) : (values[slot] as number),
+      })
+      return (_, __, terms) => terms[number] as Expr
+    }
+    const own = values[slot] as PerElement
+    if (own === 'element') return (element) => cast(element, type)
+    const [stride, size] = [own.stride, own.size].map((it) => (it === undefined ? undefined : add(uint(it))))
+    return (_, index, terms) => {
+      const quotient = stride === undefined ? index : infix(index, '/', terms[stride] as Expr)
+      return cast(size === undefined ? quotient : infix(quotient, '%', terms[size] as Expr), type)
+    }
+  })
+  return { scalars, write: (...operands: Parameters<Write>) => writers.map((it) => it(...operands)) }
 }
 
 /** These are made apart from the call, so that a callback that waits keeps no array alive. */
@@ -198,11 +207,18 @@ function reportsOf(method: string, { logs, checks }: Compiled): Report[] {
   return [...(logs.length > 0 ? [log] : []), ...(checks.length > 0 ? [record] : [])]
 }
 
-/** The call of a function within a kernel that has its `reportingParameters`. */
-function callOf(compiled: Compiled, args: readonly Expr[], type: ElementType): Expr {
-  const reporting = reportingParameters(compiled).map((it) => text(it.split(/[ *]/).at(-1) as string, UINT))
-  return { ...call(compiled.name, [...args, ...reporting], type), definition: compiled.definition }
+/** `args` end with those for the function's `reportingParameters`. */
+function callOf({ name, definition, implementation }: Compiled, args: readonly Expr[], type: ElementType): Expr {
+  return { ...call(name, args, type), definition, implementation }
 }
+
+/** The names that a kernel with the function's `reportingParameters` has for those. */
+const reportingNames = (compiled: Compiled): Expr[] =>
+  reportingParameters(compiled).map((it) => text(it.split(/[ *]/).at(-1) as string, UINT))
+
+/** A term for each of `nodes`, which stands for it as an input from `first` on. */
+const inputsFor = (nodes: readonly Expr[], first: number): Expr[] =>
+  nodes.map(({ type }, at) => input(first + at, type))
 
 function applied(
   callback: Callback,
@@ -230,7 +246,7 @@ function applied(
     return compute(
       method,
       inputs,
-      ([element, index, ...terms]) => callWith(write(element, index, terms)),
+      ([element, index, ...terms]) => callWith(write(element, index, terms, [])),
       `${name} ${type.array.name} ${parameters.map((it) => it.slot)} ${first.length}`,
     )
   }
@@ -239,13 +255,18 @@ function applied(
     ...arrays.map(declarationOf),
     ...scalars.map((it, number) => `${it.type.name} scalar_${number}`),
   ]
-  const index = text('(uint)own_index', UINT)
-  const args = write(
-    load('own_elements', index, self.type),
-    index,
-    scalars.map((it, number) => text(`scalar_${number}`, it.type)),
-  )
-  const result = adapted([callWith(args)], backend.profile)
+  const names = [
+    text('(uint)own_index', UINT),
+    ...(hasElements ? [text('own_elements', self.type)] : []),
+    ...arrays.map((it) => text(it.name, it.type)),
+    ...scalars.map((it, number) => text(`scalar_${number}`, it.type)),
+    ...reportingNames(compiled),
+  ]
+  const [index, ...rest] = inputsFor(names, 0) as [Expr, ...Expr[]]
+  const element = hasElements ? elementAt(rest.shift() as Expr, index) : index
+  const arrayInputs = rest.splice(0, arrays.length)
+  const term = callWith([...write(element, index, rest.splice(0, scalars.length), arrayInputs), ...rest])
+  const result = adapted([substitute(term, names)], backend.profile)
     .map(renderInline)
     .join('')
   const kernel = `
@@ -257,7 +278,7 @@ function applied(
     return given instanceof Value ? given : upload(backend, element, given as Uint8Array)
   }
   const sources = [...(hasElements ? [self] : []), ...arrays.map(sourceOf)]
-  const script = kernelScriptOf(`${definition}\n${kernel}`)
+  const script = kernelScriptOf(`${definition}\n${kernel}`, term)
   const make = (reports: Input[]): Value =>
     graphNode(backend, 'apply', script, [...sources, ...scalars, ...reports], type, shape)
   return withReports(backend, reportsOf(method, compiled), make)
@@ -326,12 +347,15 @@ export function accumulationOf(
   const isSumOfFloats = form === '+' && formType && type.kind === 'float' && callback.precision === undefined
   if (isSumOfFloats) return { start: startOfSum(backend.profile, type, given as number), form }
   if (form && formType) return { start: elementOf(place, formType, given), form }
-  const args = compiled.parameters.map((it) => cast(text(it.slot === 0 ? '(a)' : '(b)', running), it.type))
-  const source = `${compiled.definition}\n#define combine(a, b) ${adapted([callOf(compiled, args, running)], backend.profile).map(renderInline)}`
+  const names = [text('(a)', running), text('(b)', running), ...reportingNames(compiled)]
+  const [a, b, ...reporting] = inputsFor(names, 0) as [Expr, Expr, ...Expr[]]
+  const args = compiled.parameters.map((it) => cast(it.slot === 0 ? a : b, it.type))
+  const term = callOf(compiled, [...args, ...reporting], running)
+  const source = `${compiled.definition}\n#define combine(a, b) ${adapted([substitute(term, names)], backend.profile).map(renderInline)}`
   const reports = reportsOf(method, compiled)
   const hasOwnLoop = /\bfor \(/.test(compiled.body)
   const combiner = {
-    script: kernelScriptOf(source, reportingParameters(compiled)),
+    script: kernelScriptOf(source, term, reportingParameters(compiled)),
     mayLoop: LOOPING.test(compiled.body),
     allowsGuesses: !hasOwnLoop && reports.length === 0,
   }

@@ -3,7 +3,8 @@
 
 import { type ArrayType, type CLBuffer, type CLContext, CLError } from '../../../index'
 import { isScopeReleasing, joinCurrentScope, OUTLIVES_SCOPE, storeOf } from '../../core/extension'
-import type { Use } from '../graph/backend'
+import { LEND_ON_HOST, needsDevice } from '../../host/fallback'
+import type { Memory, Use } from '../graph/backend'
 import { copyOf } from '../graph/nodes'
 import { type Backend, storedNow, Value } from '../graph/value'
 import type { Elements } from '../types'
@@ -25,16 +26,25 @@ const NOT_A_NUMBER =
 const BY_SCOPE =
   ', because the scope that made it has ended. To keep an array, return it from the scope, or call scope.escape(array)'
 
+/** The property is not enumerable, so that code which goes through an array's properties does not throw. */
+const NO_CONTEXT: PropertyDescriptor = {
+  enumerable: false,
+  get(): never {
+    throw needsDevice('context: this array lives on the host, since there is no OpenCL device; test onHost first')
+  },
+}
+
 /** The value of an array. Throws if the array or its context is released. */
 export let liveValue: (method: string, array: ArrayHandle) => Value
 
 export abstract class ArrayHandle<T extends Elements = Elements> {
-  /** The context that the array lives in. The array's work goes to `context.queue`. */
-  readonly context: CLContext
+  /** The context that the array lives in. The array's work goes to `context.queue`. On the host, it throws `ERR_CL_NO_DEVICE`. */
+  readonly context!: CLContext
   /** The number of elements. */
   readonly length: number
   /** The element type: the constructor of a typed array, or `Bool`, `Half`, `Complex64` or `Complex128`. */
   readonly arrayType: ArrayType<T>
+  readonly #context: CLContext | undefined
   #shape: readonly number[]
   #value: Value | undefined
   #wasReleasedByScope = false
@@ -44,7 +54,9 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
       throw new TypeError('A DeviceArray is made by DeviceArray.from, zeros, range, random or wrap')
     this.#value = value.retain()
     this.#shape = value.shape
-    this.context = value.backend.context
+    this.#context = value.backend.context
+    if (this.#context) this.context = this.#context
+    else Object.defineProperty(this, 'context', NO_CONTEXT)
     this.length = value.length
     this.arrayType = value.type.array as ArrayType<T>
     joinCurrentScope(this)
@@ -62,15 +74,21 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
     return this.#shape.length
   }
 
-  /** The array's memory, valid until the array is released. This blocks for the builds that the array needs. */
+  /** Whether the array lives on the host, as it does on a machine with no OpenCL device. */
+  get onHost(): boolean {
+    return !this.#context
+  }
+
+  /** The array's memory, valid until the array is released. This blocks for the builds that the array needs. On the host, it throws `ERR_CL_NO_DEVICE`. */
   get buffer(): CLBuffer<T> {
-    if (this.length === 0) throw new RangeError('buffer: the array is empty, and OpenCL has no empty buffers')
+    if (this.length === 0 && this.#context)
+      throw new RangeError('buffer: the array is empty, and OpenCL has no empty buffers')
     return this[LEND]('keep') as CLBuffer<T>
   }
 
   /** Whether the array has been released. */
   get released(): boolean {
-    return !this.#value || this.context.released
+    return !this.#value || this.#context?.released === true
   }
 
   /** Gives the array's memory back to the pool. Arrays that were made from it keep their values. Twice is harmless. */
@@ -100,27 +118,41 @@ export abstract class ArrayHandle<T extends Elements = Elements> {
 
   /** @internal The typings leave this out, since the core's need `@types/node`. */
   protected [OUTLIVES_SCOPE](scopeId: number): void {
-    if (this.#value?.isLazy && !storeOf(this.context).isReleased)
+    if (this.#value?.isLazy && !(this.#context && storeOf(this.#context).isReleased))
       this.#value.backend.pacer.noteResult(this.#value, scopeId)
   }
 
   /** The array's memory, for a kernel or for the user. */
   protected [LEND](use: Use): CLBuffer {
-    let value = liveValue('buffer', this)
-    const { backend } = value
-    if (value.isExposed) return backend.lend(value, use)
-    if (use === 'read') value = withoutReshape(value)
-    else if (value.holders > 1) {
-      // Views, and operations that have not run yet, keep the old memory.
-      const shared = value
-      this.#value = value = copyOf(shared).retain()
-      shared.release()
-    } else forgetChecks(value)
+    const own = liveValue('buffer', this)
+    const { backend } = own
+    if (own.isExposed || !this.#context) return backend.lend(own, use)
+    const value = this.#valueFor(own, use)
     backend.storeBlocking(value)
     const buffer = backend.lend(value, use)
     // A scope that keeps the buffer then keeps this array too.
     if (use === 'keep') storeOf(buffer).owner = this
     return buffer
+  }
+
+  /** @internal The memory of an array on the host, for a kernel's job. The caller has to release it. */
+  protected [LEND_ON_HOST](use: Use): Memory | undefined {
+    const value = this.#valueFor(liveValue('a kernel', this), use)
+    value.backend.store([value])
+    return value.memory?.share()
+  }
+
+  /** The value whose memory a borrower gets, in place of the array's `own`. */
+  #valueFor(own: Value, use: Use): Value {
+    if (use === 'read') return withoutReshape(own)
+    if (own.holders === 1) {
+      forgetChecks(own)
+      return own
+    }
+    // Views, and operations that have not run yet, keep the old memory.
+    this.#value = copyOf(own).retain()
+    own.release()
+    return this.#value
   }
 
   static {
@@ -144,7 +176,9 @@ export function operandOf(method: string, backend: Backend, given: unknown): unk
   if (!(given instanceof ArrayHandle)) return given
   const value = liveValue(method, given)
   if (value.backend === backend) return value
-  throw new TypeError(`${method} needs arrays of one context, but these are of two; copy one through toArray and from`)
+  const problem =
+    value.backend.context && backend.context ? 'these are of two' : 'one is on a device and one on the host'
+  throw new TypeError(`${method} needs arrays of one context, but ${problem}; copy one through toArray and from`)
 }
 
 /** Makes a `DeviceArray` of a value as it is. */

@@ -1,11 +1,10 @@
 // The matrix product: NumPy's rules for vectors and batches, and the choice between a product node and a plain reduction.
 // Both factors are seen as [...batch, line, depth]: a line is a row of the left factor or a column of the right one.
 
-import { FLOAT, scalarOf } from '../../compiler/element-types'
+import { FLOAT, isInteger, scalarOf } from '../../compiler/element-types'
 import { broadcast, constant, node, reshape, viewOf } from '../graph/nodes'
 import type { Value } from '../graph/value'
 import { isAlongDepth, swappedView } from '../layout'
-import type { Profile } from '../profile'
 import { broadcastShapes, checkLimits, lengthOf, type Shape, show } from '../shape'
 import { totalTypeOf } from '../totals'
 import { productOfParts } from './complex'
@@ -40,7 +39,10 @@ function reducedProduct(a: Value, b: Value, batch: Shape): Value {
   return sumOfProducts(first, second, { axes: [shape.length - (isAlong ? 1 : 2)], shape: [...batch, rows, columns] })
 }
 
-function prefersReduction({ isSerial, hasLargeStack }: Profile, count: number, rows: number, columns: number): boolean {
+function prefersReduction({ backend, type }: Value, count: number, rows: number, columns: number): boolean {
+  const { isHost, isSerial, hasLargeStack } = backend.profile
+  // The addon multiplies only floats.
+  if (isHost && isInteger(type)) return true
   if (isSerial) return !hasLargeStack || rows === 1 || columns === 1 || rows * columns <= MOST_UNTILED
   return rows * columns === 1 || (count >= MANY_MATRICES && rows * columns <= MOST_UNTILED)
 }
@@ -55,7 +57,7 @@ function realProduct(a: Value, b: Value, batch: Shape, allowsTf32: boolean): Val
   const isShared = b.length === columns * depth
   const height = isShared ? lengthOf(batch) * rows : rows
   const planes = isShared ? [] : batch
-  if (prefersReduction(backend.profile, lengthOf(planes), height, columns)) return reducedProduct(a, b, batch)
+  if (prefersReduction(a, lengthOf(planes), height, columns)) return reducedProduct(a, b, batch)
   const left = isShared ? reshape(a, [height, depth]) : broadcast('matmul', a, [...batch, rows, depth])
   const right = isShared ? reshape(b, [columns, depth]) : broadcast('matmul', b, [...batch, columns, depth])
   // The kernels take a vector as their left factor. The transposed result has its elements in the same order.

@@ -1,6 +1,7 @@
 // Runs nodes whose kernels are made from the user's JavaScript, and may log or fail a check.
 
 import { UCHAR } from '../../compiler/element-types'
+import type { Expr } from '../../compiler/ir'
 import { Failure } from '../graph/failure'
 import { newKind } from '../graph/kinds'
 import type { Script } from '../graph/operations'
@@ -18,11 +19,11 @@ export interface Report {
 const MAX_SCRIPTS = 256
 const scripts = new Map<string, Script>()
 
-export function scriptOf(source: string, reporting: readonly string[] = []): Script {
+export function scriptOf(source: string, term: Expr, reporting: readonly string[] = []): Script {
   if (!scripts.has(source)) {
     if (scripts.size >= MAX_SCRIPTS) scripts.clear()
     const kind = newKind()
-    scripts.set(source, { source, reporting, toJSON: () => kind })
+    scripts.set(source, { source, term, reporting, toJSON: () => kind })
   }
   return scripts.get(source) as Script
 }

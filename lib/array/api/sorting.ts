@@ -52,7 +52,9 @@ const firstColumns = (rows: Value, count: number): Value => viewOf(rows, narrowe
 function leastColumns(keys: Value, k: number): Value {
   const { backend } = keys
   const [count, width] = sidesOf(keys)
-  if (k > MOST_KEPT || k === 0 || keys.type === ULONG) return firstColumns(sortRows(keys, true), k)
+  // On the host, the addon's sort is quicker than a search through bigints.
+  if (k > MOST_KEPT || k === 0 || keys.type === ULONG || backend.profile.isHost)
+    return firstColumns(sortRows(keys, true), k)
   const packed = compute('key and column', [keys, indices(backend, [width])], ([key, column]) =>
     infix(infix(cast(key, ULONG), '<<', integer(32)), '|', column),
   )

@@ -20,7 +20,8 @@ export interface Memory {
 export type Use = 'read' | 'write' | 'keep'
 
 export interface Backend<V extends Progress<V>> {
-  readonly context: CLContext
+  /** The host has none. */
+  readonly context: CLContext | undefined
   readonly profile: Profile
   readonly pacer: Pacer<V>
   /** Throws if the context is released. */
@@ -29,8 +30,6 @@ export interface Backend<V extends Progress<V>> {
   upload(type: ElementType, data: TypedArray, shape: Shape): V
   /** A stored value whose bytes are all 0. */
   zeros(type: ElementType, shape: Shape): V
-  /** A stored value over the user's own buffer. */
-  wrap(type: ElementType, buffer: CLBuffer, shape: Shape): V
   /** Computes values into memory of their own. The caller holds them. `isAwaited` says that `finish` comes next. */
   store(values: readonly V[], isAwaited?: boolean): void
   /** Stores a lazy value, and gives a function that stops the work. After that, all that it stored has undefined elements. */

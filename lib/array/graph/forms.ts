@@ -1,8 +1,18 @@
-// The associative operations that scans and scatters know, and conversions that include pairs of floats.
+// What both back ends write in the IR: the operations that scans, scatters and searches know, and conversions.
 
 import { type ElementType, FLOAT, FLOAT_PAIR } from '../../compiler/element-types'
-import { call, type Expr } from '../../compiler/ir'
-import { arithmetic, bitwise, convert, extreme, mathExtreme } from '../../compiler/operators'
+import { orderedType } from '../../compiler/functions'
+import { call, type Expr, prefix, select } from '../../compiler/ir'
+import {
+  arithmetic,
+  bitwise,
+  compareExactly,
+  convert,
+  extreme,
+  integer,
+  isNotANumber,
+  mathExtreme,
+} from '../../compiler/operators'
 
 /** `Math.min` spreads NaN, and an expression's `min` drops it. */
 export type Form = '+' | '*' | '&' | '|' | '^' | 'min' | 'max' | 'Math.min' | 'Math.max'
@@ -21,4 +31,11 @@ export function converted(term: Expr, type: ElementType): Expr {
   if (term.type === type) return term
   if (type === FLOAT_PAIR) return call('pair_of', [convert(term, FLOAT)], FLOAT_PAIR)
   return convert(term.type === FLOAT_PAIR ? call('pair_round', [term], FLOAT) : term, type)
+}
+
+/** Whether an element belongs before `wanted`, by their true values. NaN comes last. */
+export function goesBefore(element: Expr, wanted: Expr, isRight: boolean): Expr {
+  const isBefore = compareExactly(isRight ? '<=' : '<', element, wanted, orderedType([element, wanted]))
+  const isBeforeNaN = isRight ? integer(1) : prefix('!', isNotANumber(element))
+  return select(isNotANumber(wanted), isBeforeNaN, isBefore)
 }

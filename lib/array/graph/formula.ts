@@ -16,6 +16,8 @@ export class Formula {
   /** The number by which cached plans and kernels know this formula. */
   readonly kind = newKind()
   readonly callCount: number
+  /** The functions of OpenCL C, and the helpers, that the formula calls. */
+  readonly functions: readonly string[]
   readonly hasLoop: boolean
   /** Whether a function of the user's has a loop, which may have any number of turns. */
   readonly hasOwnLoop: boolean
@@ -27,6 +29,7 @@ export class Formula {
     const nodes = nodesOf(expr)
     const calls = nodes.filter(({ op }) => op === 'call')
     this.callCount = calls.length
+    this.functions = calls.flatMap(({ detail, definition }) => (definition ? [] : detail))
     this.hasLoop = calls.some(({ detail, definition }) => LOOPING.test(definition ?? `${detail}(`))
     this.hasOwnLoop = calls.some(({ definition }) => OWN_LOOP.test(definition ?? ''))
     this.usesComplex128 = nodes.some(({ type }) => type === COMPLEX128)

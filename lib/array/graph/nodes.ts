@@ -2,7 +2,7 @@
 
 import { type ElementType, type Scalar, UINT } from '../../compiler/element-types'
 import type { Expr } from '../../compiler/ir'
-import { checkDouble, type Profile } from '../profile'
+import { checkDouble, checkFunctions, type Profile } from '../profile'
 import { broadcastShapes, isSameShape, lengthOf, mapped, type Shape } from '../shape'
 import { compose, isContiguous, spreadAxes, stretched, type View, wholeView } from '../view'
 import { formulaOf, type Operands } from './formula'
@@ -99,6 +99,7 @@ export function compute(
   const { backend } = first as Value
   const formula = formulaOf(name, inputs, write)
   checkDouble(backend.profile, method, formula.usesComplex128)
+  if (backend.profile.isHost) checkFunctions(backend.profile, method, formula.functions)
   const shape = areAlike ? (first as Value).shape : commonShape(method, inputs)
   const operands = areAlike ? inputs : mapped(inputs, (it) => (it instanceof Value ? broadcast(method, it, shape) : it))
   const value = new Value(backend, 'formula', formula, operands, formula.expr.type, shape, formula.kind)
@@ -135,8 +136,9 @@ export function update(target: Value, part: View, values: Value, isAppend = fals
   return node(backend, 'update', { part, isAppend }, [target, values], type, shape, isAppend ? 'append' : '')
 }
 
-function fitsOneGroup({ computeUnits, longestLoop }: Profile, rows: number, length: number): boolean {
-  return length <= Math.min(rows >= computeUnits ? LONGEST_ROW : LONGEST_LONE_ROW, longestLoop)
+/** The host has no groups, so each of its reductions is a step of its own. */
+function fitsOneGroup({ computeUnits, longestLoop, isHost }: Profile, rows: number, length: number): boolean {
+  return !isHost && length <= Math.min(rows >= computeUnits ? LONGEST_ROW : LONGEST_LONE_ROW, longestLoop)
 }
 
 /** Reduces the axes from `first` up to `end`, which are not empty, to an array of `shape`. */

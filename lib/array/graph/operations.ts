@@ -1,5 +1,6 @@
 // The primitive operations, from which api/ builds all others: the parameters of each, and the rules for scheduling it.
 
+import type { Expr } from '../../compiler/ir'
 import type { View } from '../view'
 import type { Form } from './forms'
 import type { Formula } from './formula'
@@ -19,9 +20,15 @@ export type Reducer = 'add' | 'addCarefully' | 'multiply' | 'multiplyCarefully' 
 /** Which running values of a line are kept: the one after each element, the one before each, or only the last. */
 export type Keeping = 'after' | 'before' | 'last'
 
-/** OpenCL C that was made from a user's function or expression. */
+/** What was made from a user's function or expression. */
 export interface Script {
+  /** The OpenCL C for a device. On the host, it only tells one script from another. */
   readonly source: string
+  /**
+   * The same in the IR, for the host. The inputs of `apply`'s are the flat index and then the node's inputs. Those of a
+   * combiner's are the running value, the next element, and then the log and the record.
+   */
+  readonly term: Expr
   /** The parameters for a log and for a record of checks, which the kernel around the script must declare. */
   readonly reporting: readonly string[]
   /** Gives a number that stands for the whole script in a cache key. */
@@ -90,7 +97,7 @@ export interface Parameters {
   /** Factors of `[...batch, lines, depth]`. The node's axes from `rowAxis` up to the last count the first one's lines. */
   product: { readonly rowAxis: number; readonly allowsTf32: boolean }
   /**
-   * A complex array whose length along `axis` is short or has only small prime factors, unless the chirp and the filter
+   * A complex array. For a device, its length along `axis` is short or has only small prime factors, unless the chirp and the filter
    * of Bluestein's method follow. The node may have only the first frequencies.
    */
   transform: { readonly axis: number; readonly isInverse: boolean }

@@ -6,9 +6,11 @@ import { cancel, guarded, internal, keepingFailures, mismatch, quietly, rejectin
 import type { Use } from '../graph/backend'
 import { Failure, unlessFailed } from '../graph/failure'
 import { Pacer } from '../graph/pacer'
+import { Tables } from '../graph/tables'
 import { type Backend, Value } from '../graph/value'
 import { type Profile, profileOf } from '../profile'
-import { Survey } from '../schedule/survey'
+import { isInBeginning } from '../schedule/plan'
+import { measureDepths, Survey } from '../schedule/survey'
 import { lengthOf, type Shape } from '../shape'
 import { describePlan } from './explain'
 import { Block, Pool } from './pool'
@@ -17,7 +19,6 @@ import { Queue } from './queue'
 import type { Table } from './recipe'
 import { type CachedStep, Recipes } from './recipes'
 import { type Machine, Run } from './run'
-import { Tables } from './tables'
 
 /** After a chain has needed so many element-wise kernels, it is taken never to repeat itself. */
 const MAX_BUILDS_FOR_CHAIN = 8
@@ -28,7 +29,7 @@ const finishArrays = rejecting('ready', guarded('ready', internal.finishArrays))
 const backends = new WeakMap<CLContext, OpenCLBackend>()
 
 /** `facts` replace those of the device's profile, if this is the context's first use. Tests reach other devices' kernels so. */
-export function backendOf(method: string, context: unknown, facts?: Partial<Profile>): Backend {
+export function backendOf(method: string, context: unknown, facts?: Partial<Profile>): OpenCLBackend {
   if (!(context instanceof CLContext)) throw mismatch(`${method}: the first argument`, 'a CLContext', context)
   let backend = backends.get(context)
   if (!backend) {
@@ -39,15 +40,7 @@ export function backendOf(method: string, context: unknown, facts?: Partial<Prof
   return backend
 }
 
-/** `values` are those of a survey, and so each comes after its own inputs. */
-function measureDepths(values: readonly Value[]): void {
-  for (let position = 0; position < values.length; position++) {
-    const value = values[position] as Value
-    if (value.isLazy && value.holders > 0) value.measureDepth()
-  }
-}
-
-class OpenCLBackend implements Backend, Machine {
+export class OpenCLBackend implements Backend, Machine {
   readonly pacer: Pacer<Value>
   readonly queue: Queue
   readonly pool: Pool
@@ -107,6 +100,7 @@ class OpenCLBackend implements Backend, Machine {
     return value
   }
 
+  /** A stored value over the user's own buffer. */
   wrap(type: ElementType, buffer: CLBuffer, shape: Shape): Value {
     return Object.assign(Value.stored(this, type, shape, new Block(buffer, buffer.size)), { isExposed: true })
   }
@@ -224,7 +218,7 @@ class OpenCLBackend implements Backend, Machine {
     return this.pool.allocate(bytes)
   }
 
-  /** Runs the steps toward `roots`. With a finite `depth`: the first, and those within that depth but for the last. */
+  /** Runs the steps toward `roots`. With a finite `depth`, it runs only those of the beginning. */
   private run(roots: readonly Value[], depth: number, isAwaited: boolean): void {
     const { recipes, pacer } = this
     const survey = new Survey(roots)
@@ -238,7 +232,7 @@ class OpenCLBackend implements Backend, Machine {
       for (let number = 0; number < plan.length; number++) {
         const cached = plan[number] as CachedStep
         const { step, shared } = cached
-        if (isPartial && (number === plan.length - 1 || (step.depth > depth && number > 0))) continue
+        if (isPartial && !isInBeginning(step, number, plan.length, depth)) continue
         const needsNewKernel = shared.runs++ === 0 && isPartial && step.op === 'formula'
         const isStepwise = needsNewKernel && head.buildCount++ >= MAX_BUILDS_FOR_CHAIN
         run.add(step, isStepwise ? recipes.stepwiseRecipeFor(step, values) : recipes.recipeFor(cached, values))

@@ -2,16 +2,10 @@
 
 import type { Value } from '../graph/value'
 import type { Profile } from '../profile'
+import { describeStep } from '../schedule/describe'
 import type { Step } from '../schedule/plan'
-import { show } from '../shape'
 import { programText } from './prelude'
 import type { Recipe } from './recipe'
-
-/** The user's methods among a step's members. A step that only prepares a method's work is named by its operation. */
-function operationsOf({ members, op }: Step, values: readonly Value[]): string {
-  const methods = members.flatMap((position) => values[position]?.method ?? [])
-  return methods.length > 0 ? methods.join(', ') : op
-}
 
 /** With a `profile`, each kernel is followed by a program that has it alone. */
 export function describePlan(
@@ -22,11 +16,7 @@ export function describePlan(
   const lines: string[] = []
   let kernelCount = 0
   for (const { step, recipe } of steps) {
-    const results = step.outputs.map((position) => {
-      const { type, shape } = values[position] as Value
-      return `${type.array.name} ${show(shape)}`
-    })
-    const work = `${operationsOf(step, values)} -> ${results.join(', ')}`
+    const work = describeStep(step, values)
     for (const command of recipe.commands) {
       if (command.kind !== 'launch') continue
       const { kernel } = command

@@ -1,6 +1,7 @@
 // Finds the kernels for a step, by the operation in it that needs kernels of its own.
 
 import type { Operation, Script } from '../graph/operations'
+import { inOrder, type Stored, type Term, type TermOf, type Write } from '../schedule/terms'
 import { recordCorrelation } from './kernels/convolve/direct'
 import { recordRepair } from './kernels/convolve/repair'
 import { recordCheck, recordCount } from './kernels/count'
@@ -18,7 +19,6 @@ import { recordScatter } from './kernels/scatter/index'
 import { recordLeast, recordSearch } from './kernels/search'
 import { recordSort } from './kernels/sort/index'
 import type { Argument, Recorder, Template } from './recipe'
-import { inOrder, type Stored, type Term, type TermOf, type Write } from './terms'
 
 const APPLY: Template<Script> = { name: 'apply', source: ({ source }) => source }
 

@@ -5,9 +5,9 @@ import { DOUBLE, type ElementType, type Scalar } from '../../compiler/element-ty
 import { bitsOf } from '../../compiler/soft'
 import { type BatchArgument, INDIVISIBLE, UNKNOWN_STEPS } from '../../core/extension'
 import { GROUP, type Profile } from '../profile'
+import { type ScalarTerm, type Stored, type TermOf, termOf } from '../schedule/terms'
 import { roundUp, type Shape } from '../shape'
 import type { KernelSource, Sources, Template } from './sources'
-import { type ScalarTerm, type Stored, type TermOf, termOf } from './terms'
 
 export type { KernelSource, Template }
 

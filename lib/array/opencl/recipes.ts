@@ -8,12 +8,12 @@ import { NumberMap, type Numbers } from '../number-map'
 import { type Profile, withoutGroups } from '../profile'
 import { planOf, type Step } from '../schedule/plan'
 import type { Survey } from '../schedule/survey'
+import { mayMove, writesOf } from '../schedule/terms'
 import type { View } from '../view'
 import { recordOneByOne } from './kernels/elementwise'
 import { recordStep } from './lower'
 import { type Recipe, Recorder } from './recipe'
 import { Sources } from './sources'
-import { mayMove, writesOf } from './terms'
 
 const MAX_PLANS = 256
 const MAX_PATTERNS = 1024

@@ -6,12 +6,12 @@ import { Failure } from '../graph/failure'
 import type { Value } from '../graph/value'
 import { mayRefuseGroups, type Profile } from '../profile'
 import type { Step } from '../schedule/plan'
+import { windowOf } from '../schedule/terms'
 import { type Filling, filled, type Supplies, substituteOf } from './commands'
 import type { Block, Pool } from './pool'
 import type { Queue } from './queue'
 import { argumentOf, type Command, type Recipe, type Table } from './recipe'
 import type { Recipes } from './recipes'
-import { windowOf } from './terms'
 
 /** The parts of the back end that a run uses. */
 export interface Machine extends Supplies {

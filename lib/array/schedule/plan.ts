@@ -87,3 +87,8 @@ export function planOf(outline: Outline): Plan {
     }
   })
 }
+
+/** Whether a step runs when only a plan's beginning is wanted: the first does, and those within `depth` but for the last. */
+export function isInBeginning(step: Step, number: number, stepCount: number, depth: number): boolean {
+  return depth === Infinity || (number < stepCount - 1 && (number === 0 || step.depth <= depth))
+}

@@ -144,3 +144,11 @@ function weightOf({ op, params, inputs, shape }: Value): number {
   for (const input of inputs) if (!(input instanceof Value)) weight += Math.ceil(input.type.bytes / 4)
   return weight
 }
+
+/** `values` are those of a survey, and so each comes after its own inputs. */
+export function measureDepths(values: readonly Value[]): void {
+  for (let position = 0; position < values.length; position++) {
+    const value = values[position] as Value
+    if (value.isLazy && value.holders > 0) value.measureDepth()
+  }
+}

@@ -260,6 +260,7 @@ export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Agg
         type: between(least, most),
         from: query(dimension),
         differsInGroup: name === 'global' || name === 'local',
+        id: { kind: name, axis: dimension },
       }
       return [axis, least === most ? constant(least) : { kind: 'variable', name: `${name}.${axis}`, input }]
     })

@@ -200,7 +200,7 @@ const atomic =
   }
 
 function log({ walker, node }: Site, ...args: Value[]): Value {
-  if (walker.settings.isForHost) return UNDEFINED
+  if (walker.settings.runsAsWritten) return UNDEFINED
   const items = args.map((arg) => {
     if (arg.kind === 'literal') return String(arg.value)
     if (arg.kind !== 'term')

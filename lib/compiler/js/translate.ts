@@ -2,6 +2,7 @@
 
 import { DOUBLE, type ElementType, INT, storageOf } from '../element-types'
 import { SCRIPT_MARK } from '../flags'
+import { type HostScript, scriptForHost } from '../host/script'
 import type { Expr } from '../ir'
 import { type FunctionNode, type Node, refusal } from '../parse-js'
 import { SOFT_DOUBLE_STEPS } from '../soft'
@@ -54,6 +55,8 @@ export interface Translation {
   /** The arrays of `t.shared`, in the order in which it makes them. */
   readonly shared: readonly Memory[]
   readonly calls: Walker['calls']
+  /** For the host: the function in JavaScript. The parameters and the logs are then that function's. */
+  readonly script?: HostScript
 }
 
 /** What a function's result is for: nothing, a condition, or an element of an array. */
@@ -137,6 +140,17 @@ function resultOf(value: Value, element: ElementType, node: FunctionNode): Term 
     return storable({ kind: 'memory', name, space: 'private', element, type, length: constant(1) }, value, node.body)
   const advice = isUndefined(value) ? 'return a number on every way through it' : 'return one number'
   throw refusal(node.body, `this function gives ${describe(value)}; ${advice}`)
+}
+
+function resultForHost(
+  value: Value,
+  purpose: Purpose,
+  node: FunctionNode,
+): { term: Term; type: ElementType } | undefined {
+  if (purpose === 'effect') return undefined
+  return purpose === 'test'
+    ? { term: truth(value as Term), type: INT }
+    : { term: resultOf(value, purpose, node), type: purpose }
 }
 
 function checkSizes(
@@ -258,14 +272,19 @@ export function translate(
   const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0
   const hasDoubles = printer.hasDoubles || parameters.some(({ type }) => type === DOUBLE)
   const stepsEach = STEPS_IN_STATEMENT * (hasDoubles && !settings.hasDouble ? SOFT_DOUBLE_STEPS : 1)
+  // The host gets the OpenCL C too, so that it refuses whatever a device would.
+  const script = settings.isHost
+    ? scriptForHost(settings, flow.block, printer, resultForHost(value, purpose, node))
+    : undefined
   return {
     settings,
-    parameters,
+    script,
+    parameters: script?.parameters ?? parameters,
     rangeParameters: rangeParametersIn(prologue),
     body: `  ${SCRIPT_MARK}\n${prologue}${body}${epilogue}`,
     result: purpose === 'effect' ? undefined : RESULT,
     checks: printer.checks,
-    logs: [...printer.logs.values()],
+    logs: script?.logs ?? [...printer.logs.values()],
     bytes: {
       local: bytesIn(memories, 'local') + (printer.sharesFailures ? 12 : 0),
       private: bytesIn(memories, 'private'),

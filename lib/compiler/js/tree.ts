@@ -11,8 +11,8 @@ export interface Settings extends Target {
   /** The type of a number that may have a fraction. */
   readonly real: ElementType
   readonly checks: boolean
-  /** Whether the function will run in JavaScript, where `console.log` takes anything. */
-  readonly isForHost?: boolean
+  /** Whether the user's own function will be called, in which `console.log` takes anything. */
+  readonly runsAsWritten?: boolean
 }
 
 /** A variable of the user's, a field of one of their objects, or a value that the compiler has to keep. */
@@ -25,7 +25,13 @@ export interface Variable {
   readonly key?: string
   readonly isReassigned?: boolean
   /** For an argument or an id: its type, and its position among the values or the code that gives it. */
-  readonly input?: { readonly type: Type; readonly from: number | string; readonly differsInGroup?: boolean }
+  readonly input?: {
+    readonly type: Type
+    readonly from: number | string
+    readonly differsInGroup?: boolean
+    /** For an id or a size: its member of the work-item, or `'global'`, and its dimension. */
+    readonly id?: { readonly kind: string; readonly axis: number }
+  }
   /** For a value that the compiler keeps: its type. States have such a variable only where a condition narrows it. */
   type?: Type
   /** Whether it is assigned once, from nothing but arguments and ids. */

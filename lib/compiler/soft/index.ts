@@ -20,7 +20,7 @@ const isDouble = ({ type }: Expr): boolean => type === DOUBLE
 
 function asDouble(value: Expr): Expr {
   if (isDouble(value)) return value
-  if (value.value !== undefined) return text(softLiteral(value.value), DOUBLE)
+  if (value.value !== undefined) return text(softLiteral(Number(value.value)), DOUBLE)
   if (value.type.kind === 'float') return soft('from_float', [value])
   return value.type === ULONG ? soft('from_ulong', [value]) : soft('from_long', [cast(value, LONG)])
 }
@@ -59,7 +59,7 @@ function softNode(node: Expr, args: Expr[]): Expr {
   if (type !== DOUBLE && !args.some(isDouble)) return { ...node, args }
   switch (op) {
     case 'text':
-      return value === undefined ? node : text(softLiteral(value), DOUBLE)
+      return value === undefined ? node : text(softLiteral(Number(value)), DOUBLE)
     case 'cast':
       return type === DOUBLE ? asDouble(a) : fromDouble(a, type)
     case 'prefix':

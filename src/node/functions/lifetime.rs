@@ -84,7 +84,7 @@ type ObjectCounts = Info;
 /// What `memoryUsage()` gives.
 #[napi(object, object_from_js = false)]
 pub struct MemoryUsage {
-    /// The device memory in buffers, images, SVM buffers and pipes.
+    /// The device memory in buffers, images, SVM buffers and pipes, and the memory of arrays that live on the host.
     pub bytes: f64,
     /// How many wrappers of each class are not released. Platforms, root devices and `as` views do not count.
     pub objects: ObjectCounts,

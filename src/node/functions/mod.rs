@@ -3,6 +3,7 @@
 mod arrays;
 mod batch;
 mod build;
+mod compute;
 mod context;
 mod control;
 mod discovery;

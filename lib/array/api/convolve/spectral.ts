@@ -3,8 +3,8 @@
 
 import { conjugate } from '../../../compiler/complex'
 import { complexOf, computedAs, type ElementType, FLOAT, INT, isInteger, UINT } from '../../../compiler/element-types'
-import { call, cast, type Expr, infix, pair, parts, select, text } from '../../../compiler/ir'
-import { arithmetic, integer } from '../../../compiler/operators'
+import { call, cast, type Expr, infix, pair, parts, select } from '../../../compiler/ir'
+import { arithmetic, float, integer } from '../../../compiler/operators'
 import { MAGNITUDE_FACTOR } from '../../fourier'
 import { compute, copyOf, indices, node, take } from '../../graph/nodes'
 import type { Box } from '../../graph/operations'
@@ -36,7 +36,7 @@ export function prefersSpectra(padded: Value, weights: Value, type: ElementType)
 }
 
 const zeroOf = (type: ElementType): Expr => cast(integer(0), type)
-const constantOf = (value: number, type: ElementType): Expr => cast(text(`${value}f`, FLOAT), type)
+const constantOf = (value: number, type: ElementType): Expr => cast(float(value, FLOAT), type)
 
 /** One NaN or infinity would spread to every frequency, so the FFT gets 0 in its place. */
 const finite = (term: Expr): Expr => select(call('isfinite', [term], INT), term, zeroOf(term.type))

@@ -78,7 +78,8 @@ function transformAxis(method: string, value: Value, axis: number, isInverse: bo
   const count = kept ?? length
   if (length === 1 || value.length === 0) return resized(method, value, axis, count)
   const isSmall = length <= LONGEST_DIRECT && length * value.length <= MOST_DIRECT_TERMS
-  if (!isSmall && !smallFactors(length)) return byConvolution(method, value, axis, isInverse, count)
+  const takesAnyLength = isSmall || value.backend.profile.isHost
+  if (!takesAnyLength && !smallFactors(length)) return byConvolution(method, value, axis, isInverse, count)
   return node(value.backend, 'transform', { axis, isInverse }, [value], value.type, value.shape.with(axis, count))
 }
 

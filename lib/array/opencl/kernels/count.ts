@@ -1,10 +1,10 @@
 // Counts how often each bin occurs, and finds the first index that is out of range.
 
+import { type AccessPattern, reading } from '../../access/access'
 import { GROUP } from '../../profile'
-import { type AccessPattern, reading } from '../access/access'
-import { accessSource } from '../access/source'
+import type { ScalarTerm, Stored, Term, TermOf } from '../../schedule/terms'
+import { accessSource } from '../access'
 import { type Recorder, runLength, type Template } from '../recipe'
-import type { ScalarTerm, Stored, Term, TermOf } from '../terms'
 
 /** Up to so many bins, a group counts in local memory and adds to the result once. */
 const LOCAL_BINS = 4096

@@ -1,13 +1,13 @@
 // Kernels that go through all elements of a shape, and store one or more values for each.
 
+import { type AccessOptions, type AccessPattern, accessOf, isRaggedFor } from '../../access/access'
+import { type Axis, Indexing } from '../../access/indexing'
 import type { Formula } from '../../graph/formula'
 import { GROUP, type Profile } from '../../profile'
+import { inOrder, replaced, type Stored, type Term, type Write } from '../../schedule/terms'
 import { isContiguous } from '../../view'
-import { type AccessOptions, type AccessPattern, accessOf, isRaggedFor } from '../access/access'
-import { type Axis, Indexing } from '../access/indexing'
-import { accessSource } from '../access/source'
+import { accessSource } from '../access'
 import { type Recorder, runLength, type Template } from '../recipe'
-import { inOrder, replaced, type Stored, type Term, type Write } from '../terms'
 
 /** Below this extent, the rows that a transposition crosses stay in the cache anyway. So does all of a small array. */
 const LEAST_TILED_SIDE = 16

@@ -3,10 +3,10 @@
 import { INT, UINT } from '../../../compiler/element-types'
 import { cast, infix, select } from '../../../compiler/ir'
 import { clamp, integer } from '../../../compiler/operators'
+import { computed, fixed, type Stored, type Term, type TermOf, termOf, viewed } from '../../schedule/terms'
 import { lengthOf, type Shape } from '../../shape'
 import { narrowed, stretched } from '../../view'
 import type { Recorder } from '../recipe'
-import { computed, fixed, type Stored, type Term, type TermOf, termOf, viewed } from '../terms'
 import { recordElementwise } from './elementwise'
 
 /** Up to so many reads, a GPU is quicker with one launch that reads every part for each element. */

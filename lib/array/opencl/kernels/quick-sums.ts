@@ -2,7 +2,7 @@
 // overlapping. A work-item whose attempt does not hold then adds its terms again, with those branches.
 
 import { formulaOf } from '../../graph/formula'
-import { type Term, type TermOf, termOf } from '../terms'
+import { type Term, type TermOf, termOf } from '../../schedule/terms'
 
 const QUICK_FORMS = new Map([
   ['pair_of', 'pair_quick_of'],

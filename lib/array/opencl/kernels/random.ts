@@ -7,8 +7,8 @@ import { float } from '../../../compiler/operators'
 import { render } from '../../../compiler/render'
 import { adapted } from '../../../compiler/target'
 import type { Profile } from '../../profile'
+import type { ScalarTerm, Stored, TermOf } from '../../schedule/terms'
 import type { Recorder, Template } from '../recipe'
-import type { ScalarTerm, Stored, TermOf } from '../terms'
 
 export const PHILOX = `
   INLINE uint4 philox(uint4 counter, uint2 key) {

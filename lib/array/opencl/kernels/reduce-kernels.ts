@@ -1,9 +1,9 @@
 // The kernels of reduce.ts: one for a GPU, whose work-items share lines in teams, and one for a CPU.
 
 import type { ElementType } from '../../../compiler/element-types'
+import type { AccessPattern } from '../../access/access'
 import type { Reducer } from '../../graph/operations'
-import type { AccessPattern } from '../access/access'
-import { accessSource } from '../access/source'
+import { accessSource } from '../access'
 import type { Template } from '../recipe'
 import { reducerSource } from './reducers'
 

@@ -4,12 +4,12 @@
 // How the work is divided, and so the order of the additions, depends only on the profile and those three sizes.
 
 import { UCHAR } from '../../../compiler/element-types'
+import { type Access, type AccessOptions, accessOf, isRaggedFor, LEAST_SPECIALIZED, reading } from '../../access/access'
+import { Indexing } from '../../access/indexing'
 import { GROUP, type Profile } from '../../profile'
+import { type Term, type TermOf, termOf, type Write, withReplaced } from '../../schedule/terms'
 import { around, ceilToPower, floorToPower, roundUp } from '../../shape'
-import { type Access, type AccessOptions, accessOf, isRaggedFor, LEAST_SPECIALIZED, reading } from '../access/access'
-import { Indexing } from '../access/indexing'
 import { type Argument, type Recorder, runLength } from '../recipe'
-import { type Term, type TermOf, termOf, type Write, withReplaced } from '../terms'
 import { quickTermsOf } from './quick-sums'
 import { LEAST_FOR_LANES, MOST_COUNTERS, REDUCE, type ReduceParameters } from './reduce-kernels'
 import { MAX_ACCUMULATOR_BYTES } from './reducers'

@@ -2,14 +2,14 @@
 // The kernel goes along a row once for each reduction, and once more to store. The row stays in the cache meanwhile.
 
 import type { ElementType } from '../../../compiler/element-types'
+import { type AccessPattern, accessOf, LEAST_SPECIALIZED } from '../../access/access'
+import { Indexing } from '../../access/indexing'
 import type { Reducer } from '../../graph/operations'
 import { GROUP, type Profile } from '../../profile'
+import { replaced, type Term, type TermOf, termOf, viewed, type Write } from '../../schedule/terms'
 import { around, ceilToPower, stridesOf } from '../../shape'
-import { type AccessPattern, accessOf, LEAST_SPECIALIZED } from '../access/access'
-import { Indexing } from '../access/indexing'
-import { accessSource } from '../access/source'
+import { accessSource } from '../access'
 import { type Recorder, runLength, type Template } from '../recipe'
-import { replaced, type Term, type TermOf, termOf, viewed, type Write } from '../terms'
 import { quickTermsOf } from './quick-sums'
 import { serialLoop } from './reduce-kernels'
 import { MAX_ACCUMULATOR_BYTES, reducerSource } from './reducers'

@@ -1,15 +1,14 @@
 // What is read from an order: the least elements of each row, and the places at which to insert values.
 
 import { type ElementType, storageOf, ULONG } from '../../../compiler/element-types'
-import { orderedType } from '../../../compiler/functions'
-import { type Expr, prefix, select, text } from '../../../compiler/ir'
-import { compareExactly, integer, isNotANumber } from '../../../compiler/operators'
+import { text } from '../../../compiler/ir'
 import { loadCode, renderBody } from '../../../compiler/render'
 import { adapted } from '../../../compiler/target'
-import { type AccessPattern, reading } from '../access/access'
-import { accessSource } from '../access/source'
+import { type AccessPattern, reading } from '../../access/access'
+import { goesBefore } from '../../graph/forms'
+import type { Stored, Term, TermOf } from '../../schedule/terms'
+import { accessSource } from '../access'
 import { type Recorder, runLength, type Template } from '../recipe'
-import type { Stored, Term, TermOf } from '../terms'
 import { inMemory } from './elementwise'
 
 const ITEMS_PER_UNIT = 2048
@@ -60,13 +59,6 @@ export function recordLeast(recorder: Recorder, rows: Term, out: Stored): void {
     share,
   )
   if (shares > 1) recordLeast(recorder, candidates, out)
-}
-
-/** Whether an element belongs before `wanted`, by their true values. NaN comes last. */
-function goesBefore(element: Expr, wanted: Expr, isRight: boolean): Expr {
-  const isBefore = compareExactly(isRight ? '<=' : '<', element, wanted, orderedType([element, wanted]))
-  const isBeforeNaN = isRight ? integer(1) : prefix('!', isNotANumber(element))
-  return select(isNotANumber(wanted), isBeforeNaN, isBefore)
 }
 
 const SEARCH: Template<{ type: ElementType; wanted: ElementType; isRight: boolean; access: AccessPattern }> = {

@@ -2,12 +2,12 @@
 
 import { type ElementType, storageOf } from '../../../../compiler/element-types'
 import { storeCode } from '../../../../compiler/render'
+import { type AccessPattern, reading } from '../../../access/access'
 import { GROUP, type Profile } from '../../../profile'
+import { reshaped, type Stored, type Term, type TermOf } from '../../../schedule/terms'
 import { ceilToPower, type Shape } from '../../../shape'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import { reshaped, type Stored, type Term, type TermOf } from '../../terms'
 import { inMemory } from '../elementwise'
 import { totalSource } from '../product/totals'
 

@@ -5,9 +5,10 @@
 // has an infinity. A window that has a NaN, or only zeros, needs no sum. The device decides all this by itself.
 
 import { UCHAR } from '../../../../compiler/element-types'
+import { slackFor } from '../../../fourier'
+import type { Stored, TermOf } from '../../../schedule/terms'
 import { axesOf, roundUp, type Shape, stridesOf } from '../../../shape'
 import type { Argument, Recorder } from '../../recipe'
-import type { Stored, TermOf } from '../../terms'
 import { inMemory } from '../elementwise'
 import { FINDINGS_BYTES, type KernelName, repairTemplate } from './repair-kernels'
 
@@ -20,9 +21,6 @@ const lanesOf = (numbers: readonly number[], filler: number): number[] => [
   ...[filler, filler, ...numbers].slice(-3),
   filler,
 ]
-
-/** How many times larger than its own scale the FFT's largest values may be. A direct sum's error grows like this too. */
-const slackFor = (weightCount: number): number => Math.min(Math.max(Math.sqrt(weightCount) / 2, 8), 64)
 
 /** The arguments of each `widenMarks` that it takes to join the marks of a whole window at the window's first corner. */
 function wideningsOf(source: Shape, window: Shape): [count: number, gap: number, farthest: number][] {

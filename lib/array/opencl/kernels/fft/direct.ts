@@ -2,12 +2,12 @@
 // fewer operations, but a long kernel, which takes far longer to build.
 
 import type { ElementType } from '../../../../compiler/element-types'
+import { type AccessPattern, reading } from '../../../access/access'
 import { tableOfRoots } from '../../../fourier'
+import type { Stored, Term, TermOf } from '../../../schedule/terms'
 import { around } from '../../../shape'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import type { Stored, Term, TermOf } from '../../terms'
 import { totalSource } from '../product/totals'
 
 const DIRECT_TRANSFORM: Template<{ part: ElementType; access: AccessPattern }> = {

@@ -1,8 +1,8 @@
 // Chooses the kernels for a Fourier transform.
 
 import { smallFactors } from '../../../fourier'
+import type { Stored, Term, TermOf } from '../../../schedule/terms'
 import type { Recorder } from '../../recipe'
-import type { Stored, Term, TermOf } from '../../terms'
 import { transformDirectly } from './direct'
 import { transformInPasses } from './pass'
 

@@ -5,13 +5,13 @@
 // r * (j % SPAN) / (SPAN * R) of a circle, transforms them, and puts result r at j / SPAN * SPAN * R + j % SPAN + r * SPAN.
 
 import { type ElementType, FLOAT } from '../../../../compiler/element-types'
+import { type AccessPattern, reading } from '../../../access/access'
 import { tableOfRoots } from '../../../fourier'
 import type { Profile } from '../../../profile'
+import type { Stored, Term, TermOf } from '../../../schedule/terms'
 import { around, lengthOf } from '../../../shape'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import type { Stored, Term, TermOf } from '../../terms'
 import { inMemory } from '../elementwise'
 import { totalSource } from '../product/totals'
 import { butterflySource } from './butterflies'

@@ -2,9 +2,9 @@
 // of the right one, and the depth is the axis that is summed over.
 
 import { isAlongDepth, layoutOf, swappedView } from '../../../layout'
+import { type Term, viewed } from '../../../schedule/terms'
 import { roundUp, stridesOf } from '../../../shape'
 import type { Recorder } from '../../recipe'
-import { type Term, viewed } from '../../terms'
 import { recordElementwise } from '../elementwise'
 
 /** The same elements in memory whose rows begin at multiples of 16 bytes, as tensor cores' copies need: a copy if need be. */

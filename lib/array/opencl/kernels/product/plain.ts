@@ -1,8 +1,8 @@
 // A product by its definition, with one result after another. It stands in for a kernel whose groups the driver refuses.
 
 import type { ElementType } from '../../../../compiler/element-types'
-import type { AccessPattern } from '../../access/access'
-import { accessSource } from '../../access/source'
+import type { AccessPattern } from '../../../access/access'
+import { accessSource } from '../../access'
 import type { Template } from '../../recipe'
 import { totalSource } from './totals'
 

@@ -4,11 +4,11 @@
 // from memory, and the group then adds up the slices. The tile's size is an argument, so one kernel serves all sizes.
 
 import type { ElementType } from '../../../../compiler/element-types'
+import type { AccessPattern } from '../../../access/access'
 import { GROUP, type Profile } from '../../../profile'
 import { roundUp } from '../../../shape'
 import { LONGEST_SUM } from '../../../totals'
-import type { AccessPattern } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Template } from '../../recipe'
 import type { Sizes } from './tiles'
 import { totalSource } from './totals'

@@ -5,12 +5,12 @@
 
 import { computedAs, type ElementType, storageOf, UINT, unsignedOf } from '../../../../compiler/element-types'
 import { store4Code, storeCode } from '../../../../compiler/render'
+import { type AccessPattern, reading } from '../../../access/access'
 import type { Form } from '../../../graph/forms'
 import { GROUP, type Profile } from '../../../profile'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { fixed, type Stored, type Term, type TermOf } from '../../../schedule/terms'
+import { accessSource } from '../../access'
 import { type Argument, type Recorder, runLength, type Template } from '../../recipe'
-import { fixed, type Stored, type Term, type TermOf } from '../../terms'
 import { inMemory } from '../elementwise'
 import { combineSource, convertedCode, type Monoid } from './monoid'
 

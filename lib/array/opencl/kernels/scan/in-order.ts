@@ -6,14 +6,14 @@
 
 import { computedAs, type ElementType, UINT, unsignedOf } from '../../../../compiler/element-types'
 import { inOrderHint } from '../../../../compiler/target'
+import { type Access, type AccessPattern, reading } from '../../../access/access'
 import type { Combiner, Lines, Script } from '../../../graph/operations'
 import type { Profile } from '../../../profile'
+import { type ScalarTerm, type Stored, type Term, type TermOf, viewed } from '../../../schedule/terms'
 import { around } from '../../../shape'
 import { narrowed } from '../../../view'
-import { type Access, type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Argument, Recorder, Template } from '../../recipe'
-import { type ScalarTerm, type Stored, type Term, type TermOf, viewed } from '../../terms'
 import { recordElementwise } from '../elementwise'
 
 const SEGMENT = 64

@@ -1,8 +1,8 @@
 // Chooses the kernels for a scan by an associative operation.
 
+import type { ScalarTerm, Stored, Term, TermOf } from '../../../schedule/terms'
 import { around } from '../../../shape'
 import type { Recorder } from '../../recipe'
-import type { ScalarTerm, Stored, Term, TermOf } from '../../terms'
 import { recordElementwise } from '../elementwise'
 import { foldFlat, scanFlat } from './flat'
 import { foldLines, scanLines } from './lines'

@@ -3,14 +3,14 @@
 
 import { computedAs, type ElementType, storageOf } from '../../../../compiler/element-types'
 import { storeCode } from '../../../../compiler/render'
+import { type AccessPattern, reading } from '../../../access/access'
 import type { Form } from '../../../graph/forms'
 import type { Lines } from '../../../graph/operations'
 import type { Profile } from '../../../profile'
+import type { Stored, Term } from '../../../schedule/terms'
 import { around } from '../../../shape'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import type { Stored, Term } from '../../terms'
 import { combineSource, convertedCode, type Monoid } from './monoid'
 import { SHORTEST_TEAM_ROW, scanRows } from './rows'
 

@@ -6,7 +6,7 @@ import { renderBody, renderInline } from '../../../../compiler/render'
 import { adapted } from '../../../../compiler/target'
 import { combined, converted, type Form } from '../../../graph/forms'
 import type { Profile } from '../../../profile'
-import type { ScalarTerm } from '../../terms'
+import type { ScalarTerm } from '../../../schedule/terms'
 
 /** An associative operation, whose identity has the type that the scan is computed in. */
 export interface Monoid {

@@ -6,14 +6,14 @@
 
 import { computedAs, type ElementType, storageOf } from '../../../../compiler/element-types'
 import { store4Code, storeCode } from '../../../../compiler/render'
+import { type AccessPattern, reading } from '../../../access/access'
 import type { Form } from '../../../graph/forms'
 import type { Lines } from '../../../graph/operations'
 import { GROUP, type Profile } from '../../../profile'
+import type { Stored, Term } from '../../../schedule/terms'
 import { around, ceilToPower, roundUp } from '../../../shape'
-import { type AccessPattern, reading } from '../../access/access'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import type { Stored, Term } from '../../terms'
 import { combineSource, convertedCode, type Monoid } from './monoid'
 
 /** A shorter row takes little more than one cache line, and one work-item scans it. */

@@ -3,14 +3,14 @@
 
 import { FLOAT, FLOAT_PAIR, LONG, UINT } from '../../../../compiler/element-types'
 import { call } from '../../../../compiler/ir'
+import { type Access, type AccessPattern, accessOf, isRaggedFor } from '../../../access/access'
+import { Indexing } from '../../../access/indexing'
 import { combined, converted } from '../../../graph/forms'
 import { GROUP, type Profile } from '../../../profile'
+import { computed, fixed, reshaped, type Stored, type Term, type TermOf, termOf } from '../../../schedule/terms'
 import { floorToPower, roundUp } from '../../../shape'
-import { type Access, type AccessPattern, accessOf, isRaggedFor } from '../../access/access'
-import { Indexing } from '../../access/indexing'
-import { accessSource } from '../../access/source'
+import { accessSource } from '../../access'
 import type { Recorder, Template } from '../../recipe'
-import { computed, fixed, reshaped, type Stored, type Term, type TermOf, termOf } from '../../terms'
 import { recordElementwise } from '../elementwise'
 import { foldLines } from '../scan/lines'
 

@@ -1,8 +1,8 @@
 // Chooses the kernels for a scatter. A GPU adds 32-bit elements with atomics, and everything else is sorted.
 
 import { FLOAT, INT, UINT } from '../../../../compiler/element-types'
+import type { Stored, TermOf } from '../../../schedule/terms'
 import type { Recorder } from '../../recipe'
-import type { Stored, TermOf } from '../../terms'
 import { addFloats, addIntegers } from './atomic'
 import { scatterBySorting } from './sorted'
 

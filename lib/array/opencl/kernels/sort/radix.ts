@@ -3,8 +3,8 @@
 
 import { UINT } from '../../../../compiler/element-types'
 import { GROUP } from '../../../profile'
+import { type Stored, type Term, taken } from '../../../schedule/terms'
 import { type Recorder, runLength } from '../../recipe'
-import { type Stored, type Term, taken } from '../../terms'
 import { copied, inMemory } from '../elementwise'
 import { countsTo } from '../scan/flat'
 import { COUNT_DIGITS, DIGITS, keysPerItem, MOVE_KEYS } from './pass-kernels'

@@ -3,8 +3,8 @@
 
 import type { ElementType } from '../../../../compiler/element-types'
 import { GROUP, type Profile } from '../../../profile'
+import type { Stored, Term } from '../../../schedule/terms'
 import type { Recorder, Template } from '../../recipe'
-import type { Stored, Term } from '../../terms'
 import { inMemory } from '../elementwise'
 import { definitionsOf, RANK_TILE } from './pass-kernels'
 

@@ -1,17 +1,20 @@
-// Runs a kernel in JavaScript, one work-item after another.
+// `runOnHost`: calls the user's own function for one work-item after another, so that a debugger works.
 
-import type { CLBuffer, TypedArray } from '../../index'
-import { HALF } from '../compiler/element-types'
-import type { NameTable } from '../compiler/js/names'
-import type { Translation } from '../compiler/js/translate'
-import type { Check, Memory } from '../compiler/js/tree'
-import type { AnyFunction } from '../compiler/parse-js'
-import { isRecord } from '../core/extension'
-import { isHostArray, onDevice, TO_BUFFER } from './arguments'
-import { CHECKED_ATOMICS, withChecks } from './host-checks'
-import { groupFor, type Range, USUAL_GROUP } from './range'
+import type { CLBuffer, TypedArray } from '../../../index'
+import { HALF, typeOfConstructor } from '../../compiler/element-types'
+import type { NameTable } from '../../compiler/js/names'
+import type { Translation } from '../../compiler/js/translate'
+import type { Check, Memory } from '../../compiler/js/tree'
+import type { AnyFunction } from '../../compiler/parse-js'
+import { isRecord } from '../../core/extension'
+import { LEND_ON_HOST } from '../../host/fallback'
+import { reportFault } from '../../host/memory'
+import { drain } from '../../host/queue'
+import { isHostArray, isOnHost, type OnDevice, onDevice, TO_BUFFER } from '../arguments'
+import { groupFor, type Range, USUAL_GROUP } from '../range'
+import type { Dimensions } from '../types'
+import { CHECKED_ATOMICS, withChecks } from './checks'
 import { rewritten } from './rewrite'
-import type { Dimensions } from './types'
 
 export interface HostCall {
   readonly name: string
@@ -20,8 +23,6 @@ export interface HostCall {
   readonly translation: Translation
   /** The signature's values, among which the translation's slots count. */
   readonly values: readonly unknown[]
-  /** Whether it runs here for lack of a device, and so must see the values that `uses` copied. */
-  readonly standsInForDevice: boolean
 }
 
 type Steps = Iterator<unknown>
@@ -47,6 +48,21 @@ function atomicAdd(array: Int32Array, index: number, value: number): number {
 const checksOf = ({ checks }: Translation, isMeant: (memory: Memory) => boolean): Check[] =>
   checks.filter(({ about }) => typeof about === 'object' && about.kind === 'memory' && isMeant(about))
 
+/** The elements of a buffer or a `DeviceArray`. `writeBacks` gets what has to be done with them afterwards. */
+function elementsOf(given: object, array: OnDevice, isWritten: boolean, writeBacks: (() => void)[]): TypedArray {
+  if (isOnHost(given)) {
+    const block = given[LEND_ON_HOST](isWritten ? 'write' : 'read')
+    writeBacks.push(() => block.release())
+    drain()
+    reportFault(block, false)
+    return block.elements(typeOfConstructor('', array.arrayType))
+  }
+  const buffer: CLBuffer = Reflect.get(given, TO_BUFFER)?.call(given, isWritten ? 'write' : 'read') ?? given
+  const data = buffer.readSync({ length: array.length })
+  if (isWritten) writeBacks.push(() => buffer.writeSync(data))
+  return data
+}
+
 /** Gives the arguments with an array on the host for each that is on a device, and adds to `writeBacks`. */
 function hostArguments(
   { name, translation, values }: HostCall,
@@ -60,9 +76,7 @@ function hostArguments(
     if (array.arrayType === HALF.array)
       throw new TypeError(`${name}: runOnHost cannot take Half elements; convert them with astype(Float32Array)`)
     const isWritten = translation.parameters.some((it) => it.array?.isWritten && values[it.slot] === given)
-    const buffer: CLBuffer = Reflect.get(given, TO_BUFFER)?.call(given, isWritten ? 'write' : 'read') ?? given
-    const data = buffer.readSync({ length: array.length })
-    if (isWritten) writeBacks.push(() => buffer.writeSync(data))
+    const data = elementsOf(given, array, isWritten, writeBacks)
     return Object.assign(data, array.shape && { shape: array.shape })
   }
   const convert = (given: unknown): unknown => {
@@ -81,7 +95,7 @@ function hostArguments(
 
 function runGroups(call: HostCall, range: Range, args: readonly unknown[]): void {
   const { name, translation } = call
-  const [fn, pauses] = rewritten(call.fn, call.names, translation, CHECKED_ATOMICS, call.standsInForDevice) as [
+  const [fn, pauses] = rewritten(call.fn, call.names, translation, CHECKED_ATOMICS) as [
     (...args: unknown[]) => Steps,
     boolean,
   ]
@@ -122,6 +136,4 @@ export function runOnHost(call: HostCall, range: Range, args: readonly unknown[]
   } finally {
     for (const writeBack of writeBacks) writeBack()
   }
-  const total = range.global[0] * range.global[1] * range.global[2]
-  range.given.onProgress?.(total, total)
 }

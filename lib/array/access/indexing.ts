@@ -3,11 +3,11 @@
 // The index into each array is linear in the kernel's axes wherever the views allow. So views cost a kernel only
 // strides, and axes that are contiguous in every array become one.
 
-import type { ElementType } from '../../../compiler/element-types'
-import type { Formula } from '../../graph/formula'
-import { around, lengthOf, mapped, type Shape, stridesOf } from '../../shape'
-import { coordinatesOf, isContiguous, type Linear, simplify, weightedSum } from '../../view'
-import type { MovingView, ScalarTerm, Stored, Term, Write } from '../terms'
+import type { ElementType } from '../../compiler/element-types'
+import type { Formula } from '../graph/formula'
+import type { MovingView, ScalarTerm, Stored, Term, Write } from '../schedule/terms'
+import { around, lengthOf, mapped, type Shape, stridesOf } from '../shape'
+import { coordinatesOf, isContiguous, type Linear, simplify, weightedSum } from '../view'
 
 /** One value in the computation of an element. Instructions, indices and slots are given by their numbers. */
 export type Instruction =

@@ -1,12 +1,12 @@
-// Makes a copy of a kernel that can pause at its barriers, for a run on the host.
+// Makes a copy of a kernel that can pause at its barriers, for `runOnHost`.
 //
 // Each function that leads to a barrier becomes a generator, and each call of one is delegated to. The lines stay where
 // they are, so that a stack trace and a `debugger` statement show the user's own code.
 
 import { types } from 'node:util'
 import { compileFunction } from 'node:vm'
-import type { NameTable } from '../compiler/js/names'
-import type { Translation } from '../compiler/js/translate'
+import type { NameTable } from '../../compiler/js/names'
+import type { Translation } from '../../compiler/js/translate'
 import {
   type AnyFunction,
   childrenOf,
@@ -15,8 +15,8 @@ import {
   linesBefore,
   type Node,
   scriptOf,
-} from '../compiler/parse-js'
-import { isRecord } from '../core/extension'
+} from '../../compiler/parse-js'
+import { isRecord } from '../../core/extension'
 
 const HELPERS = {
   $opencl$same: (value: unknown): unknown => value,
@@ -74,11 +74,10 @@ export function rewritten(
   names: NameTable,
   translation: Translation,
   atomics: object,
-  takesCopiedValues: boolean,
 ): [AnyFunction, boolean] {
   const [pausing, copies] = [pausingIn(translation), new Map<unknown, AnyFunction>()]
   const usesAtomics = [...names.loaded.values()].some((node) => scriptOf(node).text.includes('Atomics'))
-  const needsCopy = (usesAtomics && translation.checks.length > 0) || (takesCopiedValues && names.outer.size > 0)
+  const needsCopy = usesAtomics && translation.checks.length > 0
   if (pausing.size === 0 && !needsCopy) return [fn, false]
   const withCopies = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(withCopies)

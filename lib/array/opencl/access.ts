@@ -1,13 +1,13 @@
 // Writes an access pattern as the functions by which a kernel gets and stores elements. Index arithmetic is IR too.
 
-import { type ElementType, INT, LONG, storageOf, UINT } from '../../../compiler/element-types'
-import * as ir from '../../../compiler/ir'
-import { cast, type Expr, infix, text } from '../../../compiler/ir'
-import { render, store4Code, storeCode } from '../../../compiler/render'
-import { adapted } from '../../../compiler/target'
-import type { Profile } from '../../profile'
-import { type AccessPattern, type IndexPattern, NO_ARGUMENT } from './access'
-import type { Instruction, Routine, Store } from './indexing'
+import { type ElementType, INT, LONG, storageOf, UINT } from '../../compiler/element-types'
+import * as ir from '../../compiler/ir'
+import { cast, type Expr, infix, text } from '../../compiler/ir'
+import { render, store4Code, storeCode } from '../../compiler/render'
+import { adapted } from '../../compiler/target'
+import { type AccessPattern, type IndexPattern, NO_ARGUMENT } from '../access/access'
+import type { Instruction, Routine, Store } from '../access/indexing'
+import type { Profile } from '../profile'
 
 /** One element of a block: how far it is from the block's first along each blocked variable, and its values so far. */
 interface Lane {

@@ -1,10 +1,10 @@
-// Separates how a kernel reaches its elements into a pattern, from which source.ts writes OpenCL C, and the arguments.
+// Separates how a kernel reaches its elements into a pattern, from which a back end writes its code, and the arguments.
 // Every size, stride and offset is an argument, so that one kernel serves many shapes.
 
-import { type ElementType, FLOAT_PAIR, INT } from '../../../compiler/element-types'
-import { lengthOf, mapped, type Shape } from '../../shape'
-import { isContiguous, type Linear } from '../../view'
-import { type ScalarTerm, type Stored, type Term, type TermOf, termOf } from '../terms'
+import { type ElementType, FLOAT_PAIR, INT } from '../../compiler/element-types'
+import { type ScalarTerm, type Stored, type Term, type TermOf, termOf } from '../schedule/terms'
+import { lengthOf, mapped, type Shape } from '../shape'
+import { isContiguous, type Linear } from '../view'
 import { type Axis, Indexing, type Instruction, type Routine } from './indexing'
 
 /** Stands for an offset of 0, or for a factor or a divisor of 1, in place of the number of an argument. */

@@ -1,6 +1,6 @@
 // Keeps arrays of constants, such as a Fourier transform's roots of unity, from one call to the next.
 
-import type { Value } from '../graph/value'
+import type { Value } from './value'
 
 const MAX_TABLES = 64
 const MAX_BYTES = 256 * 2 ** 20

@@ -1,9 +1,9 @@
-// Kernels in JavaScript itself: runOnHost, and the fallback on a machine with no device.
+// runOnHost calls the user's own function.
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { DeviceArray } from 'opencl-napi/array'
-import { context, onLinux, spawnWith, temporaryFolder } from '../support/index.mjs'
+import { context } from '../support/index.mjs'
 import { kernelOf } from './support.mjs'
 
 test('runOnHost calls the function itself, in order, and its console.log takes anything', (t) => {
@@ -58,40 +58,4 @@ test('barriers pause minified code too', () => {
   const out = new Int32Array(2)
   kernelOf(new Function('t', 'o', body)).runOnHost({ global: 2, local: 2 }, out)
   assert.deepEqual([...out], [2, 1])
-})
-
-async function withNoDevice(cl) {
-  const { createKernel } = require('./dist/kernel')
-  const add = (t, a, x) => {
-    x[t.x] += a
-  }
-  const [x, kernel] = [Float32Array.of(1, 2), createKernel(add)]
-  assert.match(kernel.source(1, x), /kernel void add/)
-  await kernel.run(2, 1, x)
-  kernel.runSync(2, 1, x)
-  await createKernel(add).run(1, 1, x)
-  assert.deepEqual([...x, cl.getDevices().length], [4, 4, 0])
-  await assert.rejects(kernel.run(3, 1, x), /index 2 is out of range for x/)
-  await assert.rejects(createKernel(add, { fallback: false }).run(2, 1, x), { code: 'ERR_CL_NO_DEVICE' })
-  await assert.rejects(createKernel((_, x) => x.fill(0)).run(1, x), /write a loop/)
-}
-
-test('with no device, run falls back to JavaScript and warns once', onLinux, async (t) => {
-  const { code, stderr } = await spawnWith(withNoDevice, {
-    env: { OCL_ICD_VENDORS: temporaryFolder(t), OCL_ICD_FILENAMES: undefined },
-  })
-  assert.equal(code, 0, stderr)
-  assert.equal(stderr.match(/no OpenCL device, so kernels run in JavaScript/g).length, 1)
-})
-
-test('a device that is asked for and missing is an error, not a fallback', async () => {
-  const run = () =>
-    assert.rejects(
-      require('./dist/kernel')
-        .createKernel((t) => t.x)
-        .run(1),
-      { code: 'ERR_CL_NO_DEVICE' },
-    )
-  const { code, stderr } = await spawnWith(run, { env: { OPENCL_DEVICE: 'no such device' } })
-  assert.deepEqual([code, stderr], [0, ''])
 })

@@ -6,9 +6,9 @@ import { converted } from '../graph/forms'
 import { formulaOf, type Operands } from '../graph/formula'
 import type { Parameters } from '../graph/operations'
 import { type Input, Value } from '../graph/value'
-import type { Step } from '../schedule/plan'
 import { isSameShape, lengthOf, type Shape } from '../shape'
 import { type View, wholeView } from '../view'
+import type { Step } from './plan'
 
 /** A view whose offset is an argument of each run, so that one recipe serves a window that moves through an array. */
 export interface MovingView extends View {
@@ -140,7 +140,7 @@ function twinOf(
 }
 
 /** What a step must write. `values` are those of the survey. Scalars are numbered in the order of the members. */
-export function writesOf(step: Step, values: readonly Value[]): Write[] {
+export function writesOf(step: Step, values: readonly Value[], hasMovingViews = true): Write[] {
   const positions = step.inputs.concat(step.members)
   const own: Value[] = []
   const kinds: number[] = []
@@ -161,7 +161,7 @@ export function writesOf(step: Step, values: readonly Value[]): Write[] {
     const { type, shape, length } = value
     // For `explain`, an input may still be lazy.
     const op = member < 0 ? 'stored' : value.op
-    const params = member < 0 ? index : paramsOf(step, member, values)
+    const params = member < 0 ? index : hasMovingViews ? paramsOf(step, member, values) : value.params
     const twin = member < 0 ? undefined : twinOf(value, inputs, terms, kinds)
     terms.push(twin ?? ({ op, params, inputs, type, shape, length } as Term))
     own.push(value)

@@ -1,9 +1,9 @@
-// The checks of indices for a run on the host. JavaScript itself would give undefined, or drop the write.
+// The checks of indices for `runOnHost`. JavaScript itself would give undefined, or drop the write.
 
-import type { TypedArray } from '../../index'
-import { errorOf, messageOf } from '../compiler/js/messages'
-import type { Check } from '../compiler/js/tree'
-import { linesBefore } from '../compiler/parse-js'
+import type { TypedArray } from '../../../index'
+import { errorOf, messageOf } from '../../compiler/js/messages'
+import type { Check } from '../../compiler/js/tree'
+import { linesBefore } from '../../compiler/parse-js'
 
 const targets = new WeakMap<object, TypedArray>()
 
@@ -13,7 +13,7 @@ function callersLines(): number[] {
   type Site = NodeJS.CallSite & { getEnclosingLineNumber?(): number }
   Error.prepareStackTrace = (_, sites: Site[]) =>
     sites
-      .filter((site) => !/kernel[\\/]host(-checks)?\.js$/.test(site.getFileName() ?? ''))
+      .filter((site) => !/kernel[\\/]debug[\\/]\w+\.js$/.test(site.getFileName() ?? ''))
       .map((site) => Number(site.getLineNumber()) - Number(site.getEnclosingLineNumber?.()))
   try {
     Error.captureStackTrace(holder)
