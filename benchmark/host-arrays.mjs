@@ -21,6 +21,13 @@ export const ARRAY_ROWS = [
     },
   },
   {
+    label: 'The same, beside a loop that rounds each step as arrays do',
+    operation: (x, y) => x.mul(2).add(y.mul(y)).sub(1),
+    loop(x, y, out) {
+      for (let i = 0; i < x.length; i++) out[i] = Math.fround(Math.fround(2 * x[i]) + Math.fround(y[i] * y[i])) - 1
+    },
+  },
+  {
     label: 'Sum along axis 0',
     operation: (x) => x.sum({ axis: 0 }),
     loop(x, _, out, side) {

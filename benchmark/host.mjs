@@ -18,6 +18,9 @@ const isWanted = (/** @type {{ label: string }} */ { label }) => new RegExp(opti
 const [cpuDevice] = getDevices({ type: 'cpu' })
 process.env.OPENCL_DEVICE = 'none'
 
+/** A shared machine's speed drifts, so the two sides take turns, and each counts with its best round. */
+const ROUNDS = 4
+
 /**
  * The median microseconds of `operation`, and the longest milliseconds between two turns of the event loop meanwhile.
  * @param {() => Promise<unknown>} operation
@@ -34,15 +37,26 @@ async function measureWithStall(operation) {
 }
 
 /**
+ * Measures and prints one row.
  * @param {string} label
- * @param {{ median: number, stall: number }} ours
+ * @param {() => Promise<unknown>} operation
  * @param {string} other
- * @param {number | undefined} microseconds
+ * @param {() => Promise<number | undefined> | number | undefined} timeOther Gives microseconds, unless it is absent.
  */
-function show(label, { median, stall }, other, microseconds) {
-  const theirs = microseconds ? [(microseconds / 1000).toFixed(1), (median / microseconds).toFixed(2)] : ['absent', '']
-  console.log(`| ${[label, (median / 1000).toFixed(1), other, ...theirs, stall.toFixed(0)].join(' | ')} |`)
+async function compare(label, operation, other, timeOther) {
+  let [ours, theirs, longestStall] = [Infinity, Infinity, 0]
+  for (let round = 0; round < ROUNDS; round++) {
+    theirs = Math.min(theirs, (await timeOther()) ?? Infinity)
+    const { median, stall } = await measureWithStall(operation)
+    ours = Math.min(ours, median)
+    longestStall = Math.max(longestStall, stall)
+  }
+  const against = theirs < Infinity ? [(theirs / 1000).toFixed(1), (ours / theirs).toFixed(2)] : ['absent', '']
+  console.log(`| ${[label, (ours / 1000).toFixed(1), other, ...against, longestStall.toFixed(0)].join(' | ')} |`)
 }
+
+/** @param {() => void} loop */
+const timing = (loop) => async () => (await measure(loop)).median
 
 /**
  * @param {string} label
@@ -70,17 +84,27 @@ for (const { label, range, args, kernel, loop } of KERNEL_ROWS.filter(isWanted))
   await kernel.run(range, ...own)
   loop(...plain)
   check(label, own.at(-1), plain.at(-1), 0)
-  const { median } = await measure(() => loop(...plain))
-  show(label, await measureWithStall(() => kernel.run(range, ...own)), 'A plain loop', median)
+  await compare(
+    label,
+    () => kernel.run(range, ...own),
+    'A plain loop',
+    timing(() => loop(...plain)),
+  )
 }
 
 const data = [noise(SIDE * SIDE), noise(SIDE * SIDE).reverse()]
 const [x, y] = data.map((it) => DeviceArray.from(it, { shape: [SIDE, SIDE] }))
 const out = new Float32Array(SIDE * SIDE)
 for (const { label, operation, loop } of ARRAY_ROWS.filter(isWanted)) {
-  const { median } = await measure(() => loop(data[0], data[1], out, SIDE))
+  const plain = () => loop(data[0], data[1], out, SIDE)
+  plain()
   check(label, /** @type {Float32Array} */ (await scope(() => operation(x, y).toArray())), out, 1e-5)
-  show(label, await measureWithStall(storing(() => operation(x, y))), 'Plain loops', median)
+  await compare(
+    label,
+    storing(() => operation(x, y)),
+    'Plain loops',
+    timing(plain),
+  )
 }
 
 const matrix = DeviceArray.random(Float32Array, [1024, 1024], { seed: 1 })
@@ -89,25 +113,31 @@ const nativeRows = [
   { name: 'product', label: 'Product, 1024^3', operation: () => matrix.matmul(matrix) },
   { name: 'fft', label: 'FFT of 2^20', operation: () => signal.fft() },
 ].filter(isWanted)
-const numpy = nativeRows.length > 0 ? askPython(options.python, 'host_rows.py', {}).NumPy?.samples : undefined
-for (const { name, label, operation } of nativeRows)
-  show(label, await measureWithStall(storing(operation)), 'NumPy', numpy && summary(numpy[name]).median)
+for (const { name, label, operation } of nativeRows) {
+  await compare(label, storing(operation), 'NumPy', () => {
+    const samples = askPython(options.python, 'host_rows.py', { name }).NumPy?.samples
+    return samples && summary(samples[name]).median
+  })
+}
 
 const encoder = {
   label: 'MiniLM encoder, 16 x 32 tokens',
   program: 'minilm',
   options: { batch: 16, length: 32 },
-  steps: 8,
+  steps: 5,
 }
 if (isWanted(encoder)) {
   const script = fileURLToPath(new URL('programs/run-row.mjs', import.meta.url))
   const env = { ...process.env, OPENCL_DEVICE: cpuDevice?.id }
-  const driven =
-    cpuDevice &&
-    JSON.parse(execFileSync(process.execPath, [script, JSON.stringify(encoder)], { env, encoding: 'utf8' }))
   const program = (await import('./programs/minilm.mjs')).prepare(encoder.options)
   await program.step()
-  if (driven) check(encoder.label, await program.result(), driven.result, 1e-4)
-  const other = `Ours on ${cpuDevice?.platform.name ?? "a CPU's driver"}`
-  show(encoder.label, await measureWithStall(program.step), other, driven && summary(driven.samples.slice(3)).median)
+  const result = await program.result()
+  await compare(encoder.label, program.step, `Ours on ${cpuDevice?.platform.name ?? "a CPU's driver"}`, () => {
+    if (!cpuDevice) return undefined
+    const driven = JSON.parse(
+      execFileSync(process.execPath, [script, JSON.stringify(encoder)], { env, encoding: 'utf8' }),
+    )
+    check(encoder.label, result, driven.result, 1e-4)
+    return summary(driven.samples.slice(2)).median
+  })
 }

@@ -142,3 +142,27 @@ test('explain lists the steps', () => {
   const x = DeviceArray.from([[1, 2]])
   assert.equal(x.mul(2).sum({ axis: 1 }).explain(), '1 step on the host\n1. reduce: mul, sum -> Float32Array [1]')
 })
+
+test("the host's own exp of floats is within a unit in the last place, over the whole range", async () => {
+  const data = new Float32Array(200_001).map((_, index) => (index - 100_000) / 901)
+  const powers = await DeviceArray.from(data).exp().toArray()
+  for (const [index, power] of powers.entries()) {
+    const exact = Math.exp(data[index])
+    const isClose = power === Math.fround(exact) || Math.abs(power - exact) <= Math.max(exact * 2 ** -23, 2 ** -149)
+    assert.ok(isClose, `exp(${data[index]}) is ${power}`)
+  }
+})
+
+const ERROR_FUNCTIONS = `
+import scipy.special
+import { judged, needsNumpy } from '../array/python.mjs'
+def inputs(case, rng): return [np.concatenate([rng.uniform(-7, 9, 20000), rng.normal(size=2000) * 1e-3]).astype(case[1])]
+def judge(case, result, x):
+  exact = getattr(scipy.special, case[0])(x.astype(np.float64))
+  return float(np.max(np.abs(result - exact) / np.spacing(np.abs(exact).astype(x.dtype))))`
+
+test("the host's own erf and erfc are within OpenCL's 16 units of SciPy's", needsNumpy, async (t) => {
+  const cases = ['erf', 'erfc'].flatMap((name) => ['f4', 'f8'].map((dtype) => [name, dtype]))
+  const units = await judged(t, undefined, ERROR_FUNCTIONS, cases, ([name], x) => x[name]())
+  assert.ok(Math.max(...units) <= 16, String(units))
+})

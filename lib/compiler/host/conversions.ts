@@ -24,7 +24,7 @@ export function fitted(code: string, type: ElementType): string {
 }
 
 /** Whether the integer type `to` has every value of the integer type `from`. */
-export function includesAll(to: ElementType, from: ElementType): boolean {
+function includesAll(to: ElementType, from: ElementType): boolean {
   const [least, most] = limitsOf(to)
   return limitsOf(from).every((limit) => limit >= least && limit <= most)
 }

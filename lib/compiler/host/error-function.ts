@@ -1,10 +1,10 @@
 // The error function and its complement, which `Math` lacks.
 
 /** The table has a Taylor series around each multiple of 1 / STEPS, up to where `erf` is 1 in doubles. */
-const STEPS = 32
+const STEPS = 128
 const LIMIT = 6
-/** Within half a step of its centre, a series needs so many terms for a double, and about half as many for a float. */
-const TERMS = 10
+/** Within half a step of its centre, a series needs so many terms for a double, and half as many for a float. */
+const TERMS = 8
 
 const SLOPE_AT_ZERO = 2 / Math.sqrt(Math.PI)
 
@@ -29,12 +29,16 @@ function nearZero(x: number): number {
   return SLOPE_AT_ZERO * x * (1 + sum)
 }
 
-/** The derivatives of `erf` are Hermite's polynomials times a Gaussian, so each follows from the two before it. */
-function tabulate(): Float64Array {
-  const table = new Float64Array((LIMIT * STEPS + 1) * TERMS)
-  for (let step = 0; step <= LIMIT * STEPS; step++) {
-    const centre = step / STEPS
-    table[step * TERMS] = centre < 1 ? nearZero(centre) : 1 - tail(centre)
+/**
+ * The derivatives of `erf` are Hermite's polynomials times a Gaussian, so each follows from the two before it. Negative
+ * centres have series too, since a branch on the sign would be mispredicted for every other element.
+ */
+function tabulate(table: Float64Array): void {
+  for (let step = 0; step <= 2 * LIMIT * STEPS; step++) {
+    const centre = step / STEPS - LIMIT
+    const size = Math.abs(centre)
+    // Adding -0 keeps the sign of either zero.
+    table[step * TERMS] = (centre > 0 ? 1 : -1) * (size < 1 ? nearZero(size) : 1 - tail(size))
     let earlier = 0
     let derivative = SLOPE_AT_ZERO * gaussian(centre)
     for (let order = 1, factorial = 1; order < TERMS; factorial *= ++order) {
@@ -44,23 +48,25 @@ function tabulate(): Float64Array {
       derivative = next
     }
   }
-  return table
 }
 
-const SERIES = tabulate()
+/** This is filled when the first code needs it. */
+export const ERF_SERIES = new Float64Array((2 * LIMIT * STEPS + 1) * TERMS)
 
-/** `erf` by the first `terms` of the nearest series. */
-function fromSeries(x: number, terms: number): number {
-  const size = Math.abs(x)
-  if (!(size < LIMIT) || x === 0) return Math.sign(x)
-  const step = (size * STEPS + 0.5) | 0
-  const distance = size - step / STEPS
-  let sum = 0
-  for (let order = terms - 1; order >= 0; order--) sum = sum * distance + (SERIES[step * TERMS + order] as number)
-  // A branch on the sign would be mispredicted for every other element.
-  return sum * (x / size)
+/** The code of `erf` for the name `x`. A call would cost more than the series does, unless the engine inlined it. */
+export function erfCode(x: string, isDouble: boolean): string {
+  if (ERF_SERIES[0] === 0) tabulate(ERF_SERIES)
+  const step = `((${x} * ${STEPS} + ${LIMIT * STEPS + 0.5}) | 0)`
+  const distance = `(${x} - (${step} * ${1 / STEPS} - ${LIMIT}))`
+  const terms = Array.from(
+    { length: isDouble ? TERMS : TERMS / 2 },
+    (_, order) => `ERF_SERIES[(${step} << ${Math.log2(TERMS)}) | ${order}]`,
+  )
+  return `(Math.abs(${x}) < ${LIMIT} ? ${terms.reduceRight((sum, term) => `(${term} + ${distance} * ${sum})`)} : Math.sign(${x}))`
 }
 
-export const erf = (x: number): number => fromSeries(x, TERMS)
-export const erfOfFloat = (x: number): number => fromSeries(x, TERMS / 2)
-export const erfc = (x: number): number => (x >= 1 ? tail(x) : 1 - erf(x))
+/** Below 1, `erfc` is large enough to be taken from `erf`. */
+export function erfc(x: number): number {
+  if (Math.abs(x) < 1) return 1 - nearZero(x)
+  return x > 0 ? tail(x) : 2 - tail(-x)
+}

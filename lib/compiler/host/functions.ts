@@ -2,6 +2,8 @@
 
 import { type ElementType, isInteger, limitsOf, ULONG } from '../element-types'
 import { converted, fitted, isBig, isDouble, literalOf } from './conversions'
+import { erfCode } from './error-function'
+import { expCode } from './exponential'
 
 /** Writes a call from its arguments' names. `type` is that of the result, and `first` that of the first argument. */
 type Write = (args: readonly [string, string, string], type: ElementType, first: ElementType) => string
@@ -17,7 +19,7 @@ const real =
 const calling = (name: string): Write => real((args) => `${name}(${args.join(', ')})`)
 
 const SAME_IN_MATH =
-  'acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp expm1 hypot log log10 log1p log2 sin sinh sqrt tan tanh'
+  'acos acosh asin asinh atan atan2 atanh cbrt cos cosh expm1 hypot log log10 log1p log2 sin sinh sqrt tan tanh'
 
 const BUILT_IN: Readonly<Record<string, Write>> = {
   ...Object.fromEntries(SAME_IN_MATH.split(' ').map((name) => [name, calling(`Math.${name}`)])),
@@ -38,7 +40,8 @@ const BUILT_IN: Readonly<Record<string, Write>> = {
   isinf: ([x]) => `(Math.abs(${x}) === Infinity ? 1 : 0)`,
   isfinite: ([x]) => `(Math.abs(${x}) < Infinity ? 1 : 0)`,
   signbit: ([x]) => `(hasSignBit(${x}) ? 1 : 0)`,
-  erf: real(([x], type) => `${isDouble(type) ? 'erf' : 'erfOfFloat'}(${x})`),
+  erf: real(([x], type) => erfCode(x, isDouble(type))),
+  exp: real(([x], type) => (isDouble(type) ? `Math.exp(${x})` : expCode(x))),
   erfc: calling('erfc'),
   sinpi: calling('sinpi'),
   cospi: calling('cospi'),

@@ -2,8 +2,9 @@
 
 import { computedAs, DOUBLE, type ElementType, HALF, INT, isInteger, UINT, ULONG } from '../element-types'
 import { commonType } from '../functions'
-import { cast, type Expr, infix, text } from '../ir'
-import { converted, fitted, includesAll, isBig, literalOf } from './conversions'
+import { cast, type Expr, infix, select, text } from '../ir'
+import { integer, isNegative } from '../operators'
+import { converted, fitted, isBig, literalOf } from './conversions'
 import { writerOf } from './functions'
 
 /** A value that has been computed: the name of each of its parts, and how many loops deep it changes. */
@@ -45,13 +46,13 @@ function withoutBigints(node: Expr): Expr {
   const left = narrowSourceOf(a)
   const right = isBig(b.type) ? narrowSourceOf(b) : b
   if (!left || !right || !isInteger(right.type)) return node
-  // A negative number that is made unsigned is beyond every `int`, whether it gets 32 bits or 64.
-  const isSmallLiteral = right.op === 'text' && right.type === INT && /^\d+$/.test(right.detail)
-  if (a.type === ULONG && isSmallLiteral) return infix(cast(left, UINT), node.detail, right, node.type)
-  const keepsValues = [left, right].every(
-    ({ type }) => includesAll(a.type, type) && (b.type !== ULONG || includesAll(ULONG, type)),
-  )
-  return keepsValues ? infix(cast(left, DOUBLE), node.detail, cast(right, DOUBLE), node.type) : node
+  const isNeverNegative = right.type.kind === 'unsigned' || (right.op === 'text' && /^\d+$/.test(right.detail))
+  const isUnsigned = commonType(node.args) === ULONG
+  if (isUnsigned && !isNeverNegative) return node
+  const plain = infix(cast(left, DOUBLE), node.detail, cast(right, DOUBLE), node.type)
+  if (!isUnsigned || left.type.kind === 'unsigned') return plain
+  // A negative number that is made unsigned is beyond every narrow one.
+  return select(isNegative(left), integer(Number(/^(>|!=)/.test(node.detail)), node.type), plain)
 }
 
 function arithmetic(operator: string, a: string, b: string, type: ElementType): string {
@@ -152,7 +153,8 @@ export class Renderer {
         const common = commonType(detail === '<<' || detail === '>>' ? args.slice(0, 1) : args)
         if (!COMPARISON.test(detail))
           return converted(arithmetic(detail, as(0, common), as(1, common), common), common, type)
-        return converted(`(${as(0, common)} ${detail.replace(/^[=!]=/, '$&=')} ${as(1, common)} ? 1 : 0)`, INT, type)
+        // Unlike a conditional, this gives 1 or 0 without a branch.
+        return converted(`((${as(0, common)} ${detail.replace(/^[=!]=/, '$&=')} ${as(1, common)}) | 0)`, INT, type)
       }
       case 'element':
         return loadCode(type, codes[0] as string, codes[1] as string)[0] as string

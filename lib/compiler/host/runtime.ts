@@ -1,8 +1,9 @@
-// The functions that generated JavaScript calls by name. It can reach nothing else but what is passed to it.
+// The functions and tables that generated JavaScript names. It can reach nothing else but what is passed to it.
 
 import { decodeHalf, encodeHalf } from '../half'
 import { LOG_WORDS } from '../helpers/checks'
-import { erf, erfc, erfOfFloat } from './error-function'
+import { ERF_SERIES, erfc } from './error-function'
+import { EXP_STEPS, EXP_WHOLES } from './exponential'
 
 const scratch = new DataView(new ArrayBuffer(8))
 
@@ -91,9 +92,10 @@ export const RUNTIME: Readonly<Record<string, unknown>> = {
   noteFailure,
   decodeHalf,
   encodeHalf,
-  erf,
+  ERF_SERIES,
+  EXP_STEPS,
+  EXP_WHOLES,
   erfc,
-  erfOfFloat,
   floatOfBigint,
   hasSignBit,
   keyOfDouble,
