@@ -1,9 +1,9 @@
-// The long run of generated JavaScript kernels against JavaScript itself, on the default device:
+// The long run of generated JavaScript kernels against JavaScript itself, on the default device or the host:
 // node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single]
 
 import { parseArgs } from 'node:util'
 import { compareWithJavaScript } from '../__test__/kernels/differential.mjs'
-import { CLContext, scope, selectDevice } from '../index.js'
+import { CLContext, getDevices, scope, selectDevice } from '../index.js'
 
 const BATCH = 20
 
@@ -14,17 +14,21 @@ const { values } = parseArgs({
     precision: { type: 'string' },
   },
 })
-const [device, first, count] = [selectDevice(), Number(values.seed), Number(values.count)]
+const [device, first, count] = [
+  getDevices().length > 0 ? selectDevice() : undefined,
+  Number(values.seed),
+  Number(values.count),
+]
 const precision = values.precision ?? 'double'
 let failures = 0
 for (let done = 0; done < count; done += BATCH) {
   const settings = { seed: first + done, count: BATCH, precision, checks: (done / BATCH) % 4 !== 3 }
   // A context keeps the programs that it has built, so each batch gets its own.
-  await scope(() => compareWithJavaScript({ context: new CLContext(device), ...settings })).catch((error) => {
+  await scope(() => compareWithJavaScript({ context: device && new CLContext(device), ...settings })).catch((error) => {
     console.error(`The batch from seed ${settings.seed} failed: ${error.message}\n`)
     failures++
   })
   if (done > 0 && done % 1000 === 0) console.log(`${done} functions so far`)
 }
-console.log(`${count} functions in ${precision} precision on ${device.name}: ${failures} failures`)
+console.log(`${count} functions in ${precision} precision on ${device?.name ?? 'the host'}: ${failures} failures`)
 process.exitCode = failures > 0 ? 1 : 0

@@ -2,7 +2,9 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { inChild, onLinux, spawnWith, temporaryFolder } from '../support/index.mjs'
+import { stripVTControlCharacters } from 'node:util'
+import { inChild, node, onLinux, spawnWith, temporaryFolder } from '../support/index.mjs'
+import { samplesOf } from '../support/samples.mjs'
 
 const NONE = { OPENCL_DEVICE: 'none' }
 const withNoDriver = (t, OPENCL_DEVICE) => ({
@@ -44,6 +46,13 @@ for (const [name, envOf, options, advice] of [
     assert.match(stderr, advice)
   })
 }
+
+test('the sample in docs/install.md runs with no device', async () => {
+  const { stdout, stderr } = await node(['--input-type=module', '-e', samplesOf('docs/install.md')[0].code], {
+    env: NONE,
+  })
+  assert.equal(stripVTControlCharacters(stdout), '14\ntrue\n', stderr)
+})
 
 async function expectNoFallback() {
   const noDevice = { code: 'ERR_CL_NO_DEVICE' }

@@ -6,6 +6,7 @@ import { test } from 'node:test'
 import { inspect } from 'node:util'
 import { DeviceArray } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
+import { judged, needsNumpy } from '../array/python.mjs'
 import { expected, stir, stirred } from '../support/long.cjs'
 
 /** About a third of a second of work. */
@@ -154,14 +155,13 @@ test("the host's own exp of floats is within a unit in the last place, over the 
 })
 
 const ERROR_FUNCTIONS = `
-import scipy.special
-import { judged, needsNumpy } from '../array/python.mjs'
+import math
 def inputs(case, rng): return [np.concatenate([rng.uniform(-7, 9, 20000), rng.normal(size=2000) * 1e-3]).astype(case[1])]
 def judge(case, result, x):
-  exact = getattr(scipy.special, case[0])(x.astype(np.float64))
+  exact = np.vectorize(getattr(math, case[0]))(x.astype(np.float64))
   return float(np.max(np.abs(result - exact) / np.spacing(np.abs(exact).astype(x.dtype))))`
 
-test("the host's own erf and erfc are within OpenCL's 16 units of SciPy's", needsNumpy, async (t) => {
+test("the host's own erf and erfc are within OpenCL's 16 units of Python's", needsNumpy, async (t) => {
   const cases = ['erf', 'erfc'].flatMap((name) => ['f4', 'f8'].map((dtype) => [name, dtype]))
   const units = await judged(t, undefined, ERROR_FUNCTIONS, cases, ([name], x) => x[name]())
   assert.ok(Math.max(...units) <= 16, String(units))

@@ -6,7 +6,7 @@ import { compareWithJavaScript } from './differential.mjs'
 import { contextPosedWith } from './support.mjs'
 
 // Oclgrind builds ten times as fast as the other drivers, and the host has no build.
-const BATCHES = driver === 'host' ? 60 : driver === 'oclgrind' ? 12 : 2
+const BATCHES = driver === 'host' ? 30 : driver === 'oclgrind' ? 12 : 2
 
 const NO_DOUBLES = { doubleFpConfig: [], singleFpConfig: [] }
 

@@ -94,7 +94,7 @@ test('barriers that only arguments decide about need no vote', () => {
 
 // Oclgrind builds quickly, and reports a barrier that only some work-items reach.
 test('generated kernels with barriers agree with the host, and end with an error on too short an array', async () => {
-  for (let seed = 10; seed < (driver === 'oclgrind' ? 50 : 12); seed++) {
+  for (let seed = 10; seed < ({ host: 400, oclgrind: 50 }[driver] ?? 12); seed++) {
     const kernel = kernelOf(new Function('t', 'x', 'out', randomBarrierKernel(seed)))
     const range = { global: 12, local: 4 }
     const x = Int32Array.from({ length: 32 }, (_, index) => (7 * index * index + index * seed + (index >> 2)) % 4)

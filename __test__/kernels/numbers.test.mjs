@@ -221,3 +221,12 @@ test('a table of doubles may be larger than constant memory, and one of zeros is
     /out of range for ZEROS/,
   )
 })
+
+test('a table of whole numbers that has -0 keeps them whole, in single precision too', async () => {
+  const fn = (t, out, signs) => {
+    const item = [2 ** 53, -0, 16777217][t.x]
+    out[t.x] = item - 1
+    signs[t.x] = 1 / item < 0
+  }
+  await agrees(fn, 3, [new Float64Array(3), new Int8Array(3)], { precision: 'single' })
+})

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict'
-import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { device, root, temporaryFolder } from '../support/index.mjs'
+import { samplesOf } from '../support/samples.mjs'
 import { attempt, emptyProject, inFullSuite, project, run, SAXPY, SAXPY_OUTPUT, tarball } from './support.mjs'
 
 const APPS = {
@@ -27,6 +28,34 @@ test('the tarball installs with scripts off and no compiler, and then kernels an
   for (const app of Object.keys(APPS)) assert.equal(run('node', [app], options), SAXPY_OUTPUT)
   assert.ok(run('npx', ['--offline', 'opencl-napi', 'info'], options).includes(device.name))
 })
+
+/** Copies the libraries that a program or an addon needs to the same paths within `folder`. */
+function copyWithLibraries(file, folder) {
+  for (const [library] of run('ldd', [file]).matchAll(/\/\S+(?= \(0x)/g))
+    cpSync(library, join(folder, library), { dereference: true })
+}
+
+const canContain =
+  process.platform === 'linux' && attempt('unshare', ['--map-root-user', '--root=/', 'true']).status === 0
+const needsContainer = {
+  skip: !canContain && !process.env.OPENCL_NAPI_FULL_SUITE && 'unshare cannot make a container here',
+}
+
+test(
+  "the README's first example runs in a container that has nothing but Node and the package",
+  needsContainer,
+  (t) => {
+    const cwd = project(t, { 'app.mjs': samplesOf('README.md')[0].code })
+    cpSync(process.execPath, join(cwd, 'node'), { dereference: true })
+    for (const file of [process.execPath, installed(cwd, 'prebuilds', `linux-${process.arch}.node`)])
+      copyWithLibraries(file, cwd)
+    const { status, stdout, stderr } = attempt('unshare', ['--map-root-user', `--root=${cwd}`, '/node', '/app.mjs'], {
+      cwd,
+    })
+    assert.deepEqual([status, stdout], [0, 'Float32Array(3) [ 12, 24, 36 ]\n'], stderr)
+    assert.match(stderr, /OPENCL_NAPI_NO_DEVICE.*No OpenCL loader was found.*install/)
+  },
+)
 
 test('installing the tarball with scripts on prints no warning', (t) => {
   const { status, stdout, stderr } = attempt('npm', ['install', '--offline', tarball(t)], { cwd: emptyProject(t) })

@@ -98,7 +98,7 @@ class HostRun {
 
   *work(onChunk?: () => void): Work {
     const { variant, range } = this.call
-    const { parameters, steps = Infinity, usesGroups } = variant.translation
+    const { parameters, usesGroups } = variant.translation
     for (const block of this.written) if (block.fault?.isReported && !block.fault.isFinal) block.fault = undefined
     this.fault = faultAmong(this.blocks)
     if (!this.fault?.isFinal && this.total > 0) {
@@ -112,8 +112,9 @@ class HostRun {
       const record = new Uint8Array(RECORD_BYTES)
       const { kernel } = this.state
       const began = performance.now()
-      // A group is too much work to be one of many items whose time is unknown.
-      const effort = itemsEach > 1 && steps === Infinity ? 2 ** 21 : steps * itemsEach
+      const steps = this.script.mostStatements + 1
+      // A group whose time is unknown is a chunk by itself.
+      const effort = itemsEach > 1 && steps === Infinity ? Number.MAX_SAFE_INTEGER : steps * itemsEach
       yield* inChunks(this.total / itemsEach, effort, (start, end) => {
         kernel(args, grid, saved, this.log, record, start, end)
         this.done = end * itemsEach

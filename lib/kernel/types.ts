@@ -56,7 +56,7 @@ export interface KernelOptions {
   precision?: 'single' | 'double'
   /** `false` leaves out the check of each index. One that is out of range can then crash the process. */
   checks?: boolean
-  /** `false` rejects where the machine has no device, instead of running in JavaScript. */
+  /** `false` rejects where the machine has no device, instead of running on the host. */
   fallback?: boolean
   /** What errors and traces call it; by default the function's own name. */
   name?: string

@@ -24,6 +24,8 @@ export interface HostScript {
   readonly logs: StatementWriter['logs']
   /** Whether a kernel's `start` and `end` count whole groups, and not work-items. */
   readonly runsGroups: boolean
+  /** The most statements that a work-item runs, or Infinity if that could be very many. */
+  readonly mostStatements: number
   /** For a kernel with barriers: makes the arrays in which a group of `count` work-items saves its variables. */
   makeSaved(count: number): unknown[]
   /** Makes the function. That of an element takes its parameters, and then the log, a slot and the record if it has those. */
@@ -62,6 +64,18 @@ function arrayOf(memory: Memory): ArrayLike<unknown> {
 function savedArrayFor(types: readonly Type[]): (count: number) => unknown {
   if (types.some(({ kind }) => kind === 'bigint')) return (count) => new Array(count).fill(0)
   return types.every(isInt) ? (count) => new Int32Array(count) : (count) => new Float64Array(count)
+}
+
+/** A limit beyond this usually comes from the type of an argument, and says little about the real number. */
+const MOST_COUNTED = 2 ** 14
+
+function mostStatementsIn(block: readonly Statement[]): number {
+  let count = block.length
+  for (const it of block) {
+    if (it.kind === 'if') count += Math.max(mostStatementsIn(it.yes), mostStatementsIn(it.no))
+    if (it.kind === 'loop') count += it.turns * (1 + mostStatementsIn([...it.head, ...it.body, ...it.update]))
+  }
+  return count > MOST_COUNTED ? Infinity : count
 }
 
 class ScriptWriter {
@@ -134,6 +148,7 @@ class ScriptWriter {
       parameters: this.inputs().map(({ parameter }) => parameter),
       logs: this.statements.logs,
       runsGroups,
+      mostStatements: mostStatementsIn(this.body),
       makeSaved: (count) => saved.map((make) => make(count)),
       instantiate: () => instantiate(source, arrays),
     }

@@ -1,6 +1,6 @@
 // Typed arrays, and the checks of their indices.
 
-import { DOUBLE, type ElementType, isInteger, limitsOf } from '../element-types'
+import { DOUBLE, type ElementType, FLOAT, isInteger, limitsOf } from '../element-types'
 import { type Node, refusal } from '../parse-js'
 import { checkOf } from './checks'
 import { representationOf } from './representation'
@@ -11,7 +11,9 @@ import {
   bigBetween,
   type Constant,
   FLOAT_REAL,
+  fitsFloat,
   join,
+  mayBeMinusZero,
   REAL,
   realLike,
   type Type,
@@ -88,13 +90,12 @@ export function tableOf(
 ): Memory | undefined {
   const known = walker.tables.get(key)
   if (known) return known
-  // An integer type would lose the sign of -0.
-  const typeOfItem = (item: Constant): Type =>
-    isReal || Object.is(item, -0) ? realLike(typeOfConstant(item)) : typeOfConstant(item)
+  const typeOfItem = (item: Constant): Type => (isReal ? realLike(typeOfConstant(item)) : typeOfConstant(item))
   const types = data.length === 0 ? [REAL] : Array.from(data, typeOfItem)
   const type = types.reduce<Type | undefined>((all, it) => all && join(all, it), types[0])
   if (!type) return undefined
-  const element = representationOf(type, walker.settings)
+  // An integer type would lose the sign of -0.
+  const element = mayBeMinusZero(type) ? (fitsFloat(type) ? FLOAT : DOUBLE) : representationOf(type, walker.settings)
   const table: Memory = {
     kind: 'memory',
     name,
