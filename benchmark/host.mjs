@@ -84,12 +84,10 @@ for (const { label, range, args, kernel, loop } of KERNEL_ROWS.filter(isWanted))
   await kernel.run(range, ...own)
   loop(...plain)
   check(label, own.at(-1), plain.at(-1), 0)
-  await compare(
-    label,
-    () => kernel.run(range, ...own),
-    'A plain loop',
-    timing(() => loop(...plain)),
-  )
+  const arrays = own.map((it) => (typeof it === 'number' ? it : DeviceArray.from(it)))
+  const timeLoop = timing(() => loop(...plain))
+  await compare(label, () => kernel.run(range, ...arrays), 'A plain loop', timeLoop)
+  await compare('The same, on typed arrays', () => kernel.run(range, ...own), 'A plain loop', timeLoop)
 }
 
 const data = [noise(SIDE * SIDE), noise(SIDE * SIDE).reverse()]

@@ -50,6 +50,38 @@ test('a long run takes its arrays as they are at the call, and writes back only 
   assert.deepEqual([to[0], to[1], to.at(-2)], [ROUNDS + 1, 7, ROUNDS + 1])
 })
 
+test('a short run does not see the results of a pending one, and lets other work go on', async () => {
+  const copy = createKernel((t, from, to) => {
+    to[t.x] = from[t.x]
+  })
+  const [a, b] = [Int32Array.of(1), Int32Array.of(2)]
+  await Promise.all([copy.run(1, a, b), copy.run(1, b, a)])
+  assert.deepEqual([...a, ...b], [2, 1])
+  let sum
+  DeviceArray.full(Int8Array, 2 ** 24, 1)
+    .sum()
+    .then((it) => (sum = it))
+  for (let turn = 0; turn < 10_000 && !sum; turn++) await copy.run(1, a, b)
+  assert.equal(sum, 2 ** 24)
+})
+
+test('a run whose array is detached meanwhile rejects', async () => {
+  const out = new Uint32Array(LENGTH)
+  const running = stir.run(LENGTH, out, 1)
+  structuredClone(out, { transfer: [out.buffer] })
+  await assert.rejects(running, /detached/)
+})
+
+test('an aborted append leaves the old array and the new one their values', async () => {
+  let rows = DeviceArray.zeros(Uint32Array, [64, LENGTH])
+  for (let turn = 0; turn < 2; turn++) rows = await DeviceArray.concat([rows, rows.pick([0, 1]).add(1)]).ready()
+  const row = DeviceArray.generate(Uint32Array, LENGTH, stirred, { rounds: ROUNDS }).cumsum()
+  const longer = DeviceArray.concat([rows, row.expandDims(0)])
+  await assert.rejects(longer.ready({ signal: AbortSignal.timeout(1) }), { name: 'TimeoutError' })
+  assert.equal(await rows.sum(), 2 * LENGTH)
+  assert.equal(await longer.at(-1, 0), expected(1, ROUNDS)[0])
+})
+
 test('progress rises to the total, and an abort or a listener that throws leaves the arrays as they were', async () => {
   const out = new Uint32Array(LENGTH)
   const controller = new AbortController()

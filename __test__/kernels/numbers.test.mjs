@@ -230,3 +230,13 @@ test('a table of whole numbers that has -0 keeps them whole, in single precision
   }
   await agrees(fn, 3, [new Float64Array(3), new Int8Array(3)], { precision: 'single' })
 })
+
+test('a shift or a power of a bigint keeps its low bits, however large its count is', async () => {
+  const out = new BigUint64Array(4)
+  await kernelOf((t, counts, it) => {
+    it[2 * t.x] = 1n << counts[t.x]
+    it[2 * t.x + 1] = 3n ** counts[t.x]
+  }).run(2, BigUint64Array.of(3n, 2n ** 62n), out)
+  // The odd numbers modulo 2^64 all have an order that divides 2^62.
+  assert.deepEqual([...out], [8n, 27n, 0n, 1n])
+})

@@ -75,11 +75,29 @@ export interface Fault {
 /** A block gets its memory when a job first needs that, and gives it back once the jobs that were enqueued for it are over. */
 export class Block {
   readonly isLost = false
-  users = 1
+  private users = 1
   fault: Fault | undefined = undefined
   private buffer: ArrayBuffer | undefined = undefined
 
-  constructor(readonly size: number) {}
+  /** With an `owner`, the block has that one's memory. */
+  constructor(
+    readonly size: number,
+    private readonly owner?: Block,
+  ) {}
+
+  /** Whether no other value has this memory. */
+  get isUnshared(): boolean {
+    return this.users === 1 && !this.owner
+  }
+
+  /** A block with the same memory, for a job that adds to it. If that job fails, this block keeps its own state. */
+  extension(): Block {
+    return new Block(this.size, (this.owner ?? this).share())
+  }
+
+  hasMemoryOf(other: Block): boolean {
+    return (this.owner ?? this) === (other.owner ?? other)
+  }
 
   /** A block that has its memory at once. Its bytes are unspecified. */
   static ahead(size: number): Block {
@@ -96,15 +114,13 @@ export class Block {
   }
 
   bytes(start = 0, length = this.size): Uint8Array {
-    this.buffer ??= take(this.size)
-    return new Uint8Array(this.buffer, start, length)
+    return new Uint8Array(this.memory(), start, length)
   }
 
   /** The typed array that has the elements as they are stored. */
   elements(type: ElementType): TypedArray {
     const Type = hostArrayOf(type) as Float32ArrayConstructor
-    this.buffer ??= take(this.size)
-    return new Type(this.buffer, 0, this.size / Type.BYTES_PER_ELEMENT)
+    return new Type(this.memory(), 0, this.size / Type.BYTES_PER_ELEMENT)
   }
 
   share(): this {
@@ -113,7 +129,15 @@ export class Block {
   }
 
   release(): void {
-    if (--this.users === 0) afterQueue(() => this.freeNow())
+    if (--this.users > 0) return
+    if (this.owner) this.owner.release()
+    else afterQueue(() => this.freeNow())
+  }
+
+  private memory(): ArrayBuffer {
+    if (this.owner) return this.owner.memory()
+    this.buffer ??= take(this.size)
+    return this.buffer
   }
 
   /** For a block that no job will use any more. */

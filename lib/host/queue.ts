@@ -23,7 +23,7 @@ export interface Stopper {
 /** The event loop gets a turn after so many milliseconds of work. */
 const SLICE_MS = 8
 /** A loop that never yields is held back when so many jobs wait, or so many bytes of their data. */
-const MOST_JOBS = 1024
+const MOST_JOBS = 8192
 const MOST_BYTES_AHEAD = 256 * 2 ** 20
 
 const startTask = guarded('the host', internal.startTask)
@@ -77,7 +77,7 @@ function runSlice(): void {
 /** If no thread can be had, then this one does the task at the job's next step. */
 function startsElsewhere(own: object): boolean {
   try {
-    // A blocking call may finish this task meanwhile, and it never leaves another one open.
+    // A blocking call may finish this task meanwhile. The next slice then goes on from wherever that call has stopped.
     startTask(own).then(afterTurn)
     return true
   } catch {
@@ -92,8 +92,12 @@ export function drain(): void {
 
 export const isIdle = (): boolean => jobs.length === 0
 
+/** Called before the jobs of a call that nobody need await. */
+export function holdBack(): void {
+  while (jobs.length >= MOST_JOBS) advance()
+}
+
 export function enqueue(job: Job): void {
-  if (jobs.length >= MOST_JOBS) drain()
   jobs.push({ ...job, afterwards: [] })
   if (isScheduled) return
   isScheduled = true

@@ -2,10 +2,10 @@
 
 import type { CLBuffer, HostData, TypedArray } from '../../../index'
 import type { ElementType, Scalar } from '../../compiler/element-types'
-import { clearing, copying } from '../../host/chunks'
+import { BYTES_IN_STEP, clearing, inChunks } from '../../host/chunks'
 import { needsDevice } from '../../host/fallback'
 import { Block, bytesIn, emptyPool, faultAmong, MOST_POOLED_BYTES, reportFault } from '../../host/memory'
-import { drain, enqueue, perform, performNow, type Stopper, type Work } from '../../host/queue'
+import { drain, enqueue, holdBack, perform, performNow, type Stopper, type Work } from '../../host/queue'
 import { Failure, unlessFailed } from '../graph/failure'
 import { Pacer } from '../graph/pacer'
 import { Tables } from '../graph/tables'
@@ -40,14 +40,16 @@ function* workOf(op: Step['op'], writes: Write[], inputs: Block[], outputs: Bloc
 /** A quiet read leaves a failed check for the user's own read to report. */
 function* reading(block: Block, start: number, into: () => Uint8Array, keepsFault: boolean, isQuiet = false): Work {
   if (!isQuiet || block.fault?.isFinal) reportFault(block, keepsFault)
-  const bytes = into()
-  yield* copying(block.bytes(start, bytes.length), bytes)
+  // The user can detach or shrink their array between two chunks.
+  yield* inChunks(into().length, 1 / BYTES_IN_STEP, (first, end) =>
+    into().set(block.bytes(start + first, end - first), first),
+  )
 }
 
 function firstBytes(data: HostData, length: number): Uint8Array {
-  const bytes = ArrayBuffer.isView(data) ? bytesIn(data) : new Uint8Array(data)
-  if (bytes.length >= length) return bytes.subarray(0, length)
-  throw new RangeError(`the array has ${bytes.length} bytes where ${length} are needed: it was detached or shrunk`)
+  if (data.byteLength >= length)
+    return (ArrayBuffer.isView(data) ? bytesIn(data) : new Uint8Array(data)).subarray(0, length)
+  throw new RangeError(`the array has ${data.byteLength} bytes where ${length} are needed: it was detached or shrunk`)
 }
 
 class HostBackend implements Backend {
@@ -65,6 +67,7 @@ class HostBackend implements Backend {
   }
 
   zeros(type: ElementType, shape: Shape): Value {
+    holdBack()
     const block = Block.ahead(lengthOf(shape) * type.bytes)
     enqueue({ work: clearing(block.bytes()), end() {} })
     return Value.stored(this, type, shape, block)
@@ -103,7 +106,7 @@ class HostBackend implements Backend {
   }
 
   read<D extends HostData>(value: Value, start: number, bytes: number, into: D, isQuiet = false): Promise<D> {
-    // Views and lazy arrays depend on the memory too, so a failed launch must stay with it for their reads.
+    // The array and this read are two holders. Any others depend on the memory too, so a failed launch stays for their reads.
     const work = reading(blockOf(value), start, () => firstBytes(into, bytes), value.holders > 2, isQuiet)
     return unlessFailed(
       perform(work).then(() => into),
@@ -119,6 +122,7 @@ class HostBackend implements Backend {
   }
 
   finish(value: Value): Promise<void> {
+    // Unlike a read, this has no hold of its own.
     return unlessFailed(perform(reading(blockOf(value), 0, () => new Uint8Array(), value.holders > 1)), value.failure)
   }
 
@@ -148,6 +152,7 @@ class HostBackend implements Backend {
   }
 
   private run(roots: readonly Value[], depth: number, stopper?: Stopper): void {
+    holdBack()
     const survey = new Survey(roots)
     const plan = this.planFor(survey)
     for (const [number, step] of plan.entries())
@@ -160,9 +165,7 @@ class HostBackend implements Backend {
     const at = (position: number): Value => values[position] as Value
     const inputs = step.inputs.map((position) => blockOf(at(position)))
     const scalars = step.scalars.map(({ member, operand }) => at(member).inputs[operand] as Scalar)
-    const outputs = step.outputs.map(
-      (position) => reusableTarget(at(position))?.share() ?? new Block(at(position).bytes),
-    )
+    const outputs = step.outputs.map((position) => blockFor(at(position)))
     let failure: Failure | undefined
     for (const position of [...step.inputs, ...step.members]) failure = Failure.join(failure, at(position).failure)
     enqueue({
@@ -177,13 +180,12 @@ class HostBackend implements Backend {
   }
 }
 
-/** For an update that may write into its target: the target's block. */
-function reusableTarget(value: Value): Block | undefined {
+/** The block for a step's output. An update writes into its target's memory where no other value would see that. */
+function blockFor(value: Value): Block {
   const update = value.paramsOf('update')
   const target = value.inputs[0] as Value
-  return update && (update.isAppend || (target.holders === 1 && blockOf(target).users === 1))
-    ? blockOf(target)
-    : undefined
+  if (update?.isAppend) return blockOf(target).extension()
+  return update && target.holders === 1 && blockOf(target).isUnshared ? blockOf(target).share() : new Block(value.bytes)
 }
 
 export const hostBackend: Backend = new HostBackend()

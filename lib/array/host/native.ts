@@ -20,6 +20,9 @@ const LEAST_HANDED_OVER = 2 ** 23
 const TASK_EFFORT = 2 ** 32
 /** The effort of one element in one pass of a sort or a transform. */
 const EFFORT_IN_PASS = 64
+const EFFORT_IN_STORE = 64
+/** The addon computes so many rows at once, so fewer take just as long. */
+const TILE_ROWS = 16
 const MOST_MATRICES_IN_TASK = 4096
 /** Each task packs the whole right factor again, which so many rows make up for. */
 const LEAST_ROWS_IN_TASK = 256
@@ -81,9 +84,8 @@ export function* multiply(bench: Workbench, { inputs, type }: TermOf<'product'>,
   const [rows, depth] = a.shape.slice(-2) as [number, number]
   const count = lengthOf(a.shape.slice(0, -2))
   const results = bench.elements(out)
-  // A lone row is bound by memory, and so takes as long as a tile of them.
-  const rowEffort = (b.shape.at(-2) as number) * depth
-  const effort = Math.max(rows, 16) * rowEffort
+  const rowEffort = (b.shape.at(-2) as number) * (depth + EFFORT_IN_STORE)
+  const effort = Math.max(rows, TILE_ROWS) * rowEffort
   if (effort <= TASK_EFFORT) {
     yield* inTasks(count, effort, Math.min(itemsInTask(effort), MOST_MATRICES_IN_TASK), (start, end) =>
       productTask(

@@ -61,7 +61,7 @@ export function compact(bench: Workbench, { inputs }: TermOf<'compact'>, out: St
   })
 }
 
-/** The report's first word is the position, which is all ones if there is none. Its second half is the index. */
+/** The report has the first bad index in its second 64 bits, and in its first 32 that index's position, or all ones for none. */
 export function check(bench: Workbench, { inputs }: TermOf<'check'>, report: Stored): Work {
   const [indices, limit] = inputs as [Term, ScalarTerm]
   const halves = bench.elements(report)

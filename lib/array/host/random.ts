@@ -12,7 +12,10 @@ const STEPS_IN_BLOCK = 128
 const FIRST_FACTOR = 0xd251_1f53
 const SECOND_FACTOR = 0xcd9e_8d57
 
-/** The high 32 bits of a product. A double is off by far less than the 2^31 that would change the rounding. */
+/**
+ * The high 32 bits of a product whose `low` ones are known, plus about a half, which the caller's `^` cuts off. The product
+ * in a double is off by at most 2^11, and the half keeps that error from reaching the whole part.
+ */
 const highBits = (factor: number, word: number, low: number): number =>
   (factor * (word >>> 0) - (low >>> 0)) * 2 ** -32 + 0.5
 

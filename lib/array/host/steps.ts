@@ -15,7 +15,7 @@ import type { Workbench } from './workbench'
 
 function* update(bench: Workbench, { params, inputs }: TermOf<'update'>, target: Stored): Work {
   const [old, value] = inputs as [Stored, Term]
-  if (bench.blockOf(old) !== bench.blockOf(target)) yield* writeAll(bench, [{ target, value: old }])
+  if (!bench.blockOf(old).hasMemoryOf(bench.blockOf(target))) yield* writeAll(bench, [{ target, value: old }])
   yield* writeAll(bench, [{ target, value, place: params.part }])
 }
 

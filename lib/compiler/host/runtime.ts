@@ -39,6 +39,16 @@ function raise<T extends number | bigint>(one: T, base: T, exponent: bigint, rou
 
 const toUnsigned = (x: bigint): bigint => BigInt.asUintN(64, x)
 
+/** A bigint with more bits than this fails every check, so only its low bits can matter. */
+const MOST_BITS = 256n
+
+const shiftLeft = (x: bigint, count: bigint): bigint => x << (count > MOST_BITS ? MOST_BITS : count)
+
+function bigPower(base: bigint, exponent: bigint): bigint {
+  if (exponent <= MOST_BITS || (base >= -1n && base <= 1n)) return base ** exponent
+  return raise<bigint>(1n, base, exponent, (x) => BigInt.asUintN(Number(MOST_BITS), x)) | (1n << MOST_BITS)
+}
+
 /** A double keeps one low bit for all that it drops, so that rounding it to a float gives what one rounding would. */
 function floatOfBigint(x: bigint): number {
   const size = x < 0n ? -x : x
@@ -100,6 +110,9 @@ export const RUNTIME: Readonly<Record<string, unknown>> = {
   hasSignBit,
   keyOfDouble,
   keyOfFloat,
+  bigPower,
+  shiftLeft,
+  shiftRight: (x: bigint, count: bigint): bigint => shiftLeft(x, -count),
   roundAway,
   roundToEven,
   sinpi,

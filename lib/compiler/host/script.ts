@@ -32,6 +32,7 @@ export interface HostScript {
   instantiate<F>(): F
 }
 
+/** Runs the work-items or groups from `start` on, and gives where it has stopped. That is `end`, unless its loops took long. */
 export type HostKernel = (
   args: readonly unknown[],
   grid: HostGrid,
@@ -40,9 +41,11 @@ export type HostKernel = (
   record: Uint8Array,
   start: number,
   end: number,
-) => void
+) => number
 
-/** Stands for the segment at which a group goes on, until one of its work-items has ended the phase. */
+/** After so many turns of its loops, a kernel returns as soon as its work-item or group is done. */
+const TURNS_IN_CHUNK = 2 ** 16
+/** The value of `agreed` before any work-item has reached the next barrier. */
 const NONE_YET = -2
 const AXES = ['X', 'Y', 'Z']
 const GRID = ['size', 'offset', 'groupSize']
@@ -90,11 +93,13 @@ class ScriptWriter {
     settings: Settings,
     private readonly body: readonly Statement[],
     private readonly printer: Printer,
+    isKernel: boolean,
   ) {
     this.all = allStatements(body)
     this.hasBarriers = this.all.some(({ kind }) => kind === 'barrier')
     this.terms = new TermWriter(settings, body, printer.slots)
-    this.statements = new StatementWriter(this.terms, (check) => printer.numberOf(check), this.hasBarriers)
+    const counting = isKernel && mostStatementsIn(body) === Infinity ? 'turns++;' : ''
+    this.statements = new StatementWriter(this.terms, (check) => printer.numberOf(check), this.hasBarriers, counting)
   }
 
   kernel(): HostScript {
@@ -109,7 +114,9 @@ class ScriptWriter {
         .map(({ name, read }, position) => `const ${name} = ${read(`args[${position}]`)};`)
         .join('\n')}
       ${this.saved.map((_, position) => `const saved${position} = saved[${position}];`).join('\n')}
+      let turns = 0;
       ${loops}
+      return end;
     }`
     return this.script(source, runsGroups)
   }
@@ -192,6 +199,10 @@ class ScriptWriter {
     return ['let index = 0, old = 0;', ...own].join('\n')
   }
 
+  private returnIfLate(reached: string): string {
+    return this.statements.counting && `if (turns > ${TURNS_IN_CHUNK}) return ${reached};`
+  }
+
   private overItems(item: string): string {
     const codeOf = (kind: string, axis: string): string => {
       if (kind === 'local') return `(global${axis} - offset${axis}) % groupSize${axis}`
@@ -204,17 +215,22 @@ class ScriptWriter {
       for (let globalX = offsetX + first, last = globalX + count; globalX < last; globalX++) {
         ${this.declarations(codeOf)}
         ${item}
+        ${this.returnIfLate('done + count - last + globalX + 1')}
       }
       done += count;
     }`
   }
 
-  /** A phase ends at a barrier. As on a device, a group in which a check has failed stops at its next vote. */
+  /**
+   * In each `phase`, all work-items go from one barrier to the next, and `agreed` is the segment behind that. As on a
+   * device, a group in which a check has failed stops at its next vote, which ../js/uniformity.ts explains.
+   */
   private overGroups(item: string, clearing: string): string {
     const codeOf = (kind: string, axis: string): string =>
       kind === 'global' ? `corner${axis} + local${axis}` : kind + axis
     return `const groupsX = sizeX / groupSizeX, groupsY = sizeY / groupSizeY;
     for (let done = start; done < end; done++) group: {
+      ${this.returnIfLate('done')}
       const row = Math.floor(done / groupsX);
       const groupX = (done - row * groupsX) | 0, groupY = (row % groupsY) | 0, groupZ = (row / groupsY) | 0;
       ${AXES.map((axis) => `const corner${axis} = offset${axis} + group${axis} * groupSize${axis};`).join('\n')}
@@ -276,6 +292,6 @@ export function scriptForHost(
   printer: Printer,
   result?: { readonly term: Term; readonly type: ElementType },
 ): HostScript {
-  const writer = new ScriptWriter(settings, body, printer)
+  const writer = new ScriptWriter(settings, body, printer, !result)
   return result ? writer.element(result.term, result.type) : writer.kernel()
 }

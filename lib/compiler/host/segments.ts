@@ -90,6 +90,7 @@ export class Segments {
   private loop(loop: Loop): void {
     const [head, body, exit] = [this.add(), this.add(), this.segmentAt(loop.exit)]
     this.end(goingTo(head), head)
+    head.codes.push(this.writer.counting)
     this.block(loop.head)
     this.fork(loop, body, exit)
     this.block([...loop.body, { kind: 'label', label: loop.next }, ...loop.update])

@@ -42,6 +42,8 @@ export class StatementWriter {
     readonly terms: TermWriter,
     private readonly numberOf: (check: Check) => number,
     private readonly hasBarriers: boolean,
+    /** The statement that each turn of a loop begins with. */
+    readonly counting: string,
   ) {}
 
   code(statements: readonly Statement[]): string {
@@ -83,7 +85,7 @@ export class StatementWriter {
   private loop({ head, test, body, update, next, exit }: Loop): Piece {
     const stop: Statement = { kind: 'if', test, yes: [], no: [{ kind: 'jump', label: exit }] }
     const turn = this.block([...head, stop, ...body, { kind: 'label', label: next }, ...update])
-    return joined(`${this.labelName(exit)}: for (;;) {\n${turn.code}\n}`, [turn], exit)
+    return joined(`${this.labelName(exit)}: for (;;) {\n${this.counting}\n${turn.code}\n}`, [turn], exit)
   }
 
   private statement(statement: Exclude<Statement, { kind: 'label' }>): Piece {

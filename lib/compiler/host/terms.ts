@@ -22,14 +22,20 @@ const KEEP_FLOATS = ['negate', 'abs', 'sign', 'min', 'max', '%', 'same', 'fround
 /** A device has 190 bits for a bigint. */
 const EXACT_LIMIT = 2n ** 189n
 
-export const assignedType = (it: Assignment): Type => (it.kind === 'assign' ? it.value.type : it.type)
+/** These keep the low bits of a result that is too large for the engine, as a device does. */
+const LIMITED: Readonly<Record<string, string>> = { '<<': 'shiftLeft', '>>': 'shiftRight', '**': 'bigPower' }
+
+const mayOutgrow = ({ args: [, count] }: Term): boolean =>
+  count?.type.kind === 'bigint' && (count.type.least < -64n || count.type.most > 64n)
+
+const assignedType = (it: Assignment): Type => (it.kind === 'assign' ? it.value.type : it.type)
 
 export class TermWriter {
   readonly variables = new Map<Variable, string>()
   readonly memories = new Map<Memory, string>()
   /** The types of all that is assigned to each variable. */
   readonly assigned = new Map<Variable, Type[]>()
-  /** Whoever has set these is told of each variable and array that is named. */
+  /** If this is set, each variable and array that the code names is added to it. */
   mentioned: Set<Variable | Memory> | undefined
   private readonly isSingle: boolean
 
@@ -98,7 +104,9 @@ export class TermWriter {
     const operand = (arg: Term): string => (isReal ? this.real(arg) : this.value(arg))
     if (op === 'select')
       return `(${this.test(args[0] as Term)} ? ${operand(args[1] as Term)} : ${operand(args[2] as Term)})`
-    const code = operation(op, args.map(operand))
+    const codes = args.map(operand)
+    const helper = type.kind === 'bigint' && mayOutgrow(term) ? LIMITED[op] : undefined
+    const code = helper ? `${helper}(${codes.join(', ')})` : operation(op, codes)
     return isReal && !KEEP_FLOATS.includes(op) ? this.rounded(code) : code
   }
 

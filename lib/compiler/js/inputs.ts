@@ -214,7 +214,7 @@ export interface Grid {
 }
 
 /** No device has larger groups. */
-const LARGEST_GROUP = 2 ** 16
+export const LARGEST_GROUP = 2 ** 16
 
 /** The least and the most of an id or a size, given the limit of the global ids and the size of a group. */
 type RangeOf = (most: number, groupSize?: number) => [number, number]
