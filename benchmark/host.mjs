@@ -18,8 +18,9 @@ const isWanted = (/** @type {{ label: string }} */ { label }) => new RegExp(opti
 const [cpuDevice] = getDevices({ type: 'cpu' })
 process.env.OPENCL_DEVICE = 'none'
 
-/** A shared machine's speed drifts, so the two sides take turns, and each counts with its best round. */
-const ROUNDS = 4
+/** A shared machine's speed drifts, so the two sides take turns. A row's ratio is the median of its rounds' ratios. */
+const ROUNDS = 9
+const SAMPLING = { warmUp: 0.05, seconds: 0.1, least: 2 }
 
 /**
  * The median microseconds of `operation`, and the longest milliseconds between two turns of the event loop meanwhile.
@@ -31,7 +32,7 @@ async function measureWithStall(operation) {
     stall = Math.max(stall, performance.now() - last)
     last = performance.now()
   }, 1)
-  const { median } = await measure(operation)
+  const { median } = await measure(operation, operation, SAMPLING)
   clearInterval(timer)
   return { median, stall: Math.max(stall, performance.now() - last) }
 }
@@ -44,19 +45,20 @@ async function measureWithStall(operation) {
  * @param {() => Promise<number | undefined> | number | undefined} timeOther Gives microseconds, unless it is absent.
  */
 async function compare(label, operation, other, timeOther) {
-  let [ours, theirs, longestStall] = [Infinity, Infinity, 0]
-  for (let round = 0; round < ROUNDS; round++) {
-    theirs = Math.min(theirs, (await timeOther()) ?? Infinity)
-    const { median, stall } = await measureWithStall(operation)
-    ours = Math.min(ours, median)
-    longestStall = Math.max(longestStall, stall)
-  }
-  const against = theirs < Infinity ? [(theirs / 1000).toFixed(1), (ours / theirs).toFixed(2)] : ['absent', '']
-  console.log(`| ${[label, (ours / 1000).toFixed(1), other, ...against, longestStall.toFixed(0)].join(' | ')} |`)
+  /** @type {{ median: number, stall: number, theirs: number }[]} */
+  const rounds = []
+  while (rounds.length < ROUNDS)
+    rounds.push({ theirs: (await timeOther()) ?? Number.NaN, ...(await measureWithStall(operation)) })
+  const middle = (/** @type {(round: (typeof rounds)[number]) => number} */ pick) =>
+    rounds.map(pick).sort((a, b) => a - b)[ROUNDS >> 1]
+  const theirs = middle((it) => it.theirs / 1000)
+  const against = theirs ? [theirs.toFixed(1), middle((it) => it.median / it.theirs).toFixed(2)] : ['absent', '']
+  const stall = Math.max(...rounds.map((it) => it.stall)).toFixed(0)
+  console.log(`| ${[label, middle((it) => it.median / 1000).toFixed(1), other, ...against, stall].join(' | ')} |`)
 }
 
 /** @param {() => void} loop */
-const timing = (loop) => async () => (await measure(loop)).median
+const timing = (loop) => async () => (await measure(loop, loop, SAMPLING)).median
 
 /**
  * @param {string} label
@@ -113,7 +115,7 @@ const nativeRows = [
 ].filter(isWanted)
 for (const { name, label, operation } of nativeRows) {
   await compare(label, storing(operation), 'NumPy', () => {
-    const samples = askPython(options.python, 'host_rows.py', { name }).NumPy?.samples
+    const samples = askPython(options.python, 'host_rows.py', { name, ...SAMPLING }).NumPy?.samples
     return samples && summary(samples[name]).median
   })
 }
@@ -122,7 +124,7 @@ const encoder = {
   label: 'MiniLM encoder, 16 x 32 tokens',
   program: 'minilm',
   options: { batch: 16, length: 32 },
-  steps: 5,
+  steps: 4,
 }
 if (isWanted(encoder)) {
   const script = fileURLToPath(new URL('programs/run-row.mjs', import.meta.url))

@@ -36,6 +36,11 @@ export class Copies {
     this.given = [...run.args]
   }
 
+  /** Whether the kernel still has one of the user's own typed arrays. */
+  get isAnyLeft(): boolean {
+    return this.given.some((array) => isHostArray(array) && !this.copies.has(array))
+  }
+
   /** Gives the kernel copies of the arrays that it writes, or else of those that it only reads. */
   replace(use: 'written' | 'read'): void {
     const { given, copies, run } = this

@@ -9,8 +9,8 @@ import { type HostCall, HostRun } from './run'
 
 export type { HostCall }
 
-/** A run works for so long within its call. If that is enough, the arrays that it only reads need no copies. */
-const HEAD_START_MS = 16
+/** A run works for so long within its call. If that is enough, the typed arrays that it only reads need no copies. */
+const HEAD_START_MS = 12
 const PROGRESS_MS = 50
 
 export function launch(call: HostCall): undefined {
@@ -86,7 +86,7 @@ export async function run(call: HostCall): Promise<void> {
     let running: Promise<void>
     try {
       copies.replace('written')
-      const mayStart = !own.hasDeviceArrays || isIdle()
+      const mayStart = copies.isAnyLeft && (!own.hasDeviceArrays || isIdle())
       if (!mayStart || !endsAtOnce(items)) copies.replace('read')
       running = perform(rest(), stopper)
     } finally {
