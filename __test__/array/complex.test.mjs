@@ -81,7 +81,7 @@ test('what has no meaning for complex numbers is refused, and no imaginary part 
   const [x, real, i] = [pairs(1, 2), DeviceArray.from(context, [1]), { re: 0, im: 1 }]
   for (const misuse of [
     () => x.max(),
-    () => x.sqrt(),
+    () => x.floor(),
     () => x.toSorted(),
     () => x.lt(1),
     () => real.lt(i),

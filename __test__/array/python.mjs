@@ -1,4 +1,4 @@
-// NumPy and SciPy as oracles.
+// NumPy, SciPy and Pillow as oracles.
 
 import { execFileSync, spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
@@ -6,10 +6,12 @@ import { join } from 'node:path'
 import { DeviceArray } from 'opencl-napi/array'
 import { isWine, root, temporaryFolder } from '../support/index.mjs'
 
+/** Older versions of Pillow always resample the rows first. */
+const PROBE = 'import scipy, PIL; assert int(PIL.__version__.split(".")[0]) >= 13'
 const candidates = [process.env.OPENCL_NAPI_PYTHON ?? join(root, '.cache/numpy/bin/python'), 'python3']
-export const python = isWine ? undefined : candidates.find((it) => spawnSync(it, ['-c', 'import scipy']).status === 0)
+export const python = isWine ? undefined : candidates.find((it) => spawnSync(it, ['-c', PROBE]).status === 0)
 const isRequired = process.env.OPENCL_NAPI_FULL_SUITE && !isWine
-export const needsNumpy = { skip: !python && !isRequired && 'there is no Python with NumPy and SciPy' }
+export const needsNumpy = { skip: !python && !isRequired && 'there is no Python with NumPy, SciPy and Pillow 13' }
 
 /**
  * Runs the Python function `inputs(case, rng)` for each case, then `compute(case, ...arrays)` on the device, and then
@@ -33,7 +35,7 @@ export async function judged(t, context, script, cases, compute) {
   for (const [n, given] of cases.entries()) {
     const files = Array.from({ length: counts[n] }, (_, index) => readFileSync(join(cwd, `${n}-${index}.npy`)))
     const arrays = await Promise.all(files.map((bytes) => DeviceArray.load(context, bytes)))
-    const result = compute(given, ...arrays)
+    const result = await compute(given, ...arrays)
     await result.save(join(cwd, `${n}.npy`))
     for (const array of [result, ...arrays]) array.release()
   }

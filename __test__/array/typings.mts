@@ -142,3 +142,18 @@ is<[DeviceArray<Float32Array>, DeviceArray<Uint8Array>]>()(await DeviceArray.rea
 is<DeviceArray<HalfArray>>()(await halves.ready())
 // @ts-expect-error Each array is an argument of its own.
 DeviceArray.ready([floats, bytes])
+
+is<DeviceArray<Float32Array>>()(DeviceArray.onesLike(floats).maximum(0).mT.softmax({ axis: -1 }))
+is<DeviceArray<Uint32Array>>()(DeviceArray.einsum('i,i', bytes, bytes))
+is<DeviceArray<Float32Array>>()(DeviceArray.einsum('i,i', bytes, floats))
+is<[DeviceArray<Float32Array>, DeviceArray<Uint8Array>]>()(DeviceArray.meshgrid([floats, bytes]))
+is<DeviceArray<Float32Array>>()(DeviceArray.fftFreq(8))
+is<DeviceArray<Float64Array>>()(DeviceArray.rfftFreq(context, 8, { type: Float64Array }))
+is<DeviceArray<Float32Array>>()(floats.fft().norm({ axis: 0 }))
+is<DeviceArray<Float32Array>>()(bytes.interp([0, 255], [0, 1]))
+is<number>()(await floats.mean({ skipNaN: true }))
+is<DeviceArray<Float32Array>>()(floats.mean({ axis: 0, skipNaN: true }))
+is<number[]>()(await floats.quantile([0.1, 0.9]))
+is<DeviceArray<Uint32Array>>()((await floats.unique({ inverse: true })).inverse)
+// @ts-expect-error: there is an inverse only on request.
+;(await floats.unique()).inverse

@@ -4,9 +4,11 @@
 // biome-ignore-all lint/complexity/noArguments: surplus arguments are an error, and a rest parameter would hide the real ones.
 
 import type { ArrayOf, ArrayType, CLBuffer, CLContext, ElementsOf, FilePath, HostData } from '../../index'
+import * as moving from './api/axes'
 import {
   type Accepts,
   ANY_TYPE,
+  arrayFor,
   arrayFrom,
   backendFor,
   call,
@@ -18,30 +20,42 @@ import {
   withIndices,
 } from './api/call'
 import * as complex from './api/complex'
+import * as diagonals from './api/diagonals'
 import * as elementwise from './api/elementwise'
+import * as grids from './api/grids'
 import { ArrayHandle, construct, constructArraysWith } from './api/handle'
+import * as indexing from './api/indexing'
 import * as joining from './api/joining'
 import * as linear from './api/linear'
 import * as making from './api/making'
+import * as matching from './api/matching'
+import * as norms from './api/norms'
 import * as ordering from './api/ordering'
+import * as products from './api/products'
+import * as quantiles from './api/quantiles'
+import * as random from './api/random'
 import * as reading from './api/reading'
 import * as reductions from './api/reductions'
+import { resize } from './api/resize'
 import * as views from './api/views'
 import type { Value } from './graph/value'
 import type {
   AxisOption,
   BoolArray,
   Chosen,
+  CloseOptions,
   Complex,
   Complex64Array,
   Complex128Array,
   ComplexOf,
   Computed,
   ConvolveOptions,
+  DiagonalOptions,
   ElementFunction,
   ElementOf,
   Elements,
   FormatOf,
+  FrequencyOptions,
   FromOptions,
   FunctionVariables,
   HalfArray,
@@ -53,8 +67,10 @@ import type {
   MeanOf,
   Nested,
   NestedOf,
+  NormOption,
   NotBool,
   NumericOf,
+  OffsetOption,
   PadOptions,
   PairFunction,
   PartOf,
@@ -65,14 +81,18 @@ import type {
   RandomOptions,
   RealOf,
   ReduceOptions,
+  ResizeOptions,
   ScanOptions,
   Selector,
   ShapeLike,
+  SkipOption,
   SpreadOption,
   SummedAs,
   TotalOf,
   TransformOptions,
   TypesIn,
+  UniqueOptions,
+  WindowOptions,
 } from './types'
 
 /** The arrays and scalars that an expression names, besides `x`. */
@@ -86,6 +106,19 @@ type In<Args extends unknown[]> = [context: CLContext, ...Args] | Args
 
 /** Positions in an array, on the device or on the host. */
 type Indices<U extends Integers> = DeviceArray<U> | Integers | readonly number[]
+
+/** Numbers on the device or on the host. */
+type Numbers<U extends Elements> = DeviceArray<U> | Elements | readonly number[]
+
+/** The options of a reduction that is awaited. */
+type Whole<Options> = Options & { axis?: undefined }
+
+/** What `unique` gives for its options. */
+type Distinct<T extends Elements, Options> = {
+  values: DeviceArray<T>
+  counts: DeviceArray<Uint32Array>
+} & (Options extends { index: true } ? { indices: DeviceArray<Uint32Array> } : unknown) &
+  (Options extends { inverse: true } ? { inverse: DeviceArray<Uint32Array> } : unknown)
 
 const SLICE_ARGUMENTS: Accepts = { ...ANY_TYPE.upToTwo, hint: 'flatten().pick([start, end, step]) has a step' }
 
@@ -122,7 +155,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return make('from', making.from, args)
   }
 
-  /** A copy of pixels, with the shape `[height, width, 4]`. */
+  /** A copy of pixels, with the shape `[height, width, channels]`. */
   static fromImageData<D extends Elements>(
     ...args: In<[image: Pixels<D>]>
   ): DeviceArray<Extract<ElementsOf<D>, Elements>> {
@@ -134,11 +167,41 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return make('zeros', making.zeros, args)
   }
 
+  /** An array of ones. */
+  static ones<C extends ArrayType>(...args: In<[type: C, shape: ShapeLike]>): DeviceArray<ArrayOf<C>> {
+    return make('ones', making.ones, args)
+  }
+
   /** An array with one value in every element. */
   static full<C extends ArrayType>(
     ...args: In<[type: C, shape: ShapeLike, value: number | bigint | boolean | Complex]>
   ): DeviceArray<ArrayOf<C>> {
     return make('full', making.full, args)
+  }
+
+  /** Zeros, with the type, shape and context of `model`. */
+  static zerosLike<T extends Elements>(model: DeviceArray<T>): DeviceArray<T> {
+    return call(arrayFor('zerosLike', model), 'zerosLike', arguments, ANY_TYPE.one, making.fullLike, 0)
+  }
+
+  /** Ones, with the type, shape and context of `model`. */
+  static onesLike<T extends Elements>(model: DeviceArray<T>): DeviceArray<T> {
+    return call(arrayFor('onesLike', model), 'onesLike', arguments, ANY_TYPE.one, making.fullLike, 1)
+  }
+
+  /** One value in every element, with the type, shape and context of `model`. */
+  static fullLike<T extends Elements>(
+    model: DeviceArray<T>,
+    value: number | bigint | boolean | Complex,
+  ): DeviceArray<T> {
+    return call(arrayFor('fullLike', model), 'fullLike', arguments, ANY_TYPE.two, making.fullLike, value)
+  }
+
+  /** The numbers from `start` up to `end`, which is left out, `step` apart. A single number is the end, and the start is then 0. */
+  static arange<C extends ArrayType>(
+    ...args: In<[type: C, start: number | bigint, end?: number | bigint, step?: number | bigint]>
+  ): DeviceArray<ArrayOf<C>> {
+    return make('arange', grids.arange, args)
   }
 
   /** The numbers from 0 up to the array's length, as `type` stores them. */
@@ -156,6 +219,34 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** A square, or `[rows, columns]`, of zeros with ones on its diagonal. */
   static eye<C extends ArrayType>(...args: In<[type: C, size: ShapeLike]>): DeviceArray<ArrayOf<C>> {
     return make('eye', making.eye, args)
+  }
+
+  /** A square of zeros with `vector` on a diagonal. */
+  static diag<T extends Elements>(vector: DeviceArray<T>, options?: OffsetOption): DeviceArray<T> {
+    return call(arrayFor('diag', vector), 'diag', arguments, ANY_TYPE.upToTwo, diagonals.diag, options)
+  }
+
+  /** For each vector, its values over the grid of all. With `'xy'`, the default, the first goes along the rows; with `'ij'`, down them. */
+  static meshgrid<const A extends readonly DeviceArray[]>(
+    vectors: A,
+    options?: { indexing?: 'xy' | 'ij' },
+  ): { -readonly [Key in keyof A]: A[Key] }
+  static meshgrid(...args: unknown[]): unknown {
+    return joining.meshgrid(args)
+  }
+
+  /** The frequency of each element of the `fft` of `length` samples, in cycles for each unit of `spacing`. */
+  static fftFreq<C extends ArrayType = Float32ArrayConstructor>(
+    ...args: In<[length: number, options?: FrequencyOptions<C>]>
+  ): DeviceArray<ArrayOf<C>> {
+    return make('fftFreq', grids.fftFreq, args)
+  }
+
+  /** The same for `rfft`. */
+  static rfftFreq<C extends ArrayType = Float32ArrayConstructor>(
+    ...args: In<[length: number, options?: FrequencyOptions<C>]>
+  ): DeviceArray<ArrayOf<C>> {
+    return make('rfftFreq', grids.rfftFreq, args)
   }
 
   /** The value of a JavaScript function at each position: `generate(Float32Array, [3, 4], (row, column) => row * column)`. */
@@ -177,7 +268,12 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The same in the default context. */
   static random<C extends ArrayType>(type: C, shape: ShapeLike, options?: RandomOptions): DeviceArray<ArrayOf<C>>
   static random(...args: unknown[]): unknown {
-    return make('random', making.random, args)
+    return make('random', random.random, args)
+  }
+
+  /** The numbers from 0 up to `length` in a random order. A seed gives the same order on every device. */
+  static permutation(...args: In<[length: number, options?: Pick<RandomOptions, 'seed'>]>): DeviceArray<Uint32Array> {
+    return make('permutation', random.permutation, args)
   }
 
   /** The array in a `.npy` file, or in the bytes of one. */
@@ -217,6 +313,14 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   ): DeviceArray<Promoted<TypesIn<A[number]>, TypesIn<A[number]>>>
   static stack(...args: unknown[]): unknown {
     return arrayFrom('stack', joining.stack(args))
+  }
+
+  /** A sum of products in Einstein's notation: `einsum('bij,bjk->bik', a, b)`. The result has the type that `matmul` gives. */
+  static einsum<A extends readonly DeviceArray[]>(
+    subscripts: string,
+    ...arrays: A
+  ): DeviceArray<SummedAs<Promoted<TypesIn<A[number]>, TypesIn<A[number]>>>> {
+    return arrayFrom('einsum', joining.einsum(subscripts, [...arrays]))
   }
 
   /** The element of `a` where `mask` is not 0, and otherwise that of `b`. */
@@ -368,6 +472,73 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return call(this, 'with', arguments, ANY_TYPE.upToTwo, views.withPart, selectors, values)
   }
 
+  // Axes and diagonals: api/axes.ts and api/diagonals.ts
+
+  /** A view with the last two axes exchanged, so that each matrix of a batch is transposed. */
+  get mT(): DeviceArray<T> {
+    return call(this, 'mT', [], ANY_TYPE.none, moving.matrixTranspose)
+  }
+
+  /** A view with two axes exchanged. */
+  swapAxes(first: number, second: number): DeviceArray<T> {
+    return call(this, 'swapAxes', arguments, ANY_TYPE.two, moving.swapAxes, first, second)
+  }
+
+  /** A view with one or more axes at new places, and the others in their order. */
+  moveAxis(source: number | readonly number[], destination: number | readonly number[]): DeviceArray<T> {
+    return call(this, 'moveAxis', arguments, ANY_TYPE.two, moving.moveAxis, source, destination)
+  }
+
+  /** Views of so many equal parts, or of the parts between a list of positions, along an axis; by default the first. */
+  split(parts: number | readonly number[], options?: AxisOption): DeviceArray<T>[] {
+    return call(this, 'split', arguments, ANY_TYPE.upToTwo, moving.split, parts, options)
+  }
+
+  /** A view for each position along an axis, without that axis; by default the first. */
+  unstack(options?: AxisOption): DeviceArray<T>[] {
+    return call(this, 'unstack', arguments, ANY_TYPE.upToOne, moving.unstack, options)
+  }
+
+  /** The whole array, repeated so many times along the last axis, or along each of the last axes. */
+  tile(counts: number | readonly number[]): DeviceArray<T> {
+    return call(this, 'tile', arguments, ANY_TYPE.one, moving.tile, counts)
+  }
+
+  /** Each element repeated in place: all equally often, or each by its own count. */
+  repeat(counts: number | ArrayLike<number>, options?: AxisOption): DeviceArray<T> {
+    return call(this, 'repeat', arguments, ANY_TYPE.upToTwo, moving.repeat, counts, options)
+  }
+
+  /** A view of all windows of `size`. The array's own axes then say which window, and new last axes say where in it. */
+  windows(size: number | readonly number[], options?: WindowOptions): DeviceArray<T> {
+    return call(this, 'windows', arguments, ANY_TYPE.upToTwo, moving.windows, size, options)
+  }
+
+  /** A spectrum with the frequency 0 moved to the middle, along the given axes; by default along all. */
+  fftShift(options?: { axis?: number | readonly number[] }): DeviceArray<T> {
+    return call(this, 'fftShift', arguments, ANY_TYPE.upToOne, moving.centreFrequencies, options)
+  }
+
+  /** The inverse of `fftShift`. */
+  ifftShift(options?: { axis?: number | readonly number[] }): DeviceArray<T> {
+    return call(this, 'ifftShift', arguments, ANY_TYPE.upToOne, moving.centreFrequencies, options)
+  }
+
+  /** A view of a diagonal of each matrix, as the last axis. */
+  diagonal(options?: DiagonalOptions): DeviceArray<T> {
+    return call(this, 'diagonal', arguments, ANY_TYPE.upToOne, diagonals.diagonal, options)
+  }
+
+  /** Each matrix with zeros above a diagonal. */
+  tril(options?: OffsetOption): DeviceArray<T> {
+    return call(this, 'tril', arguments, ANY_TYPE.upToOne, diagonals.triangle, options)
+  }
+
+  /** Each matrix with zeros below a diagonal. */
+  triu(options?: OffsetOption): DeviceArray<T> {
+    return call(this, 'triu', arguments, ANY_TYPE.upToOne, diagonals.triangle, options)
+  }
+
   // Element by element: api/elementwise.ts
 
   /** The sums. Integers wrap. */
@@ -432,6 +603,30 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return call(this, 'fmod', arguments, REAL.one, elementwise.fmod, other)
   }
 
+  /** The remainders, with the sign of the divisor, as NumPy's `%` gives them. */
+  mod<Own extends NotBool, U extends T = T>(this: Matching<Own, U>, other: Operand<U>): DeviceArray<T>
+  /** The remainders, with the sign of the divisor, as NumPy's `%` gives them. */
+  mod<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
+  mod(other: Operand): unknown {
+    return call(this, 'mod', arguments, REAL.one, elementwise.mod, other)
+  }
+
+  /** The lesser of each pair, as `Math.min` gives it: NaN spreads. */
+  minimum<Own extends NotBool, U extends T = T>(this: Matching<Own, U>, other: Operand<U>): DeviceArray<T>
+  /** The lesser of each pair, as `Math.min` gives it: NaN spreads. */
+  minimum<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
+  minimum(other: Operand): unknown {
+    return call(this, 'minimum', arguments, REAL.one, elementwise.extremeOfTwo, other)
+  }
+
+  /** The greater of each pair, as `Math.max` gives it: NaN spreads. */
+  maximum<Own extends NotBool, U extends T = T>(this: Matching<Own, U>, other: Operand<U>): DeviceArray<T>
+  /** The greater of each pair, as `Math.max` gives it: NaN spreads. */
+  maximum<U extends Elements = never>(other: Operand<U>): DeviceArray<Computed<T, U>>
+  maximum(other: Operand): unknown {
+    return call(this, 'maximum', arguments, REAL.one, elementwise.extremeOfTwo, other)
+  }
+
   /** The lesser of each pair, or the one that is not NaN. */
   fmin<Own extends NotBool, U extends T = T>(this: Matching<Own, U>, other: Operand<U>): DeviceArray<T>
   /** The lesser of each pair, or the one that is not NaN. */
@@ -460,8 +655,41 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   }
 
   /** Each element to a power. */
-  pow<U extends Elements = T>(exponent: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>> {
-    return call(this, 'pow', arguments, REAL.one, elementwise.pow, exponent)
+  pow<U extends Elements = T>(exponent: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>>
+  /** Each element to a complex power. */
+  pow(exponent: Complex): DeviceArray<ComplexOf<T>>
+  pow(exponent: Operand | Complex): unknown {
+    return call(this, 'pow', arguments, ANY_TYPE.one, elementwise.pow, exponent)
+  }
+
+  /** Each element times itself. Integers wrap. */
+  square(): DeviceArray<NumericOf<T>> {
+    return call(this, 'square', arguments, ANY_TYPE.none, elementwise.square)
+  }
+
+  /** 1 over each element. Integers give floats. */
+  reciprocal(): DeviceArray<RealOf<T>> {
+    return call(this, 'reciprocal', arguments, ANY_TYPE.none, elementwise.reciprocal)
+  }
+
+  /** The size of each element with the sign of `other`. */
+  copySign<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>> {
+    return call(this, 'copySign', arguments, REAL.one, elementwise.copySign, other)
+  }
+
+  /** The next float after each element, in the direction of `other`. */
+  nextAfter<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>> {
+    return call(this, 'nextAfter', arguments, REAL.one, elementwise.nextAfter, other)
+  }
+
+  /** `log(exp(x) + exp(other))`, without overflow in between. */
+  logAddExp<U extends Elements = T>(other: Operand<U>): DeviceArray<RealOf<Promoted<T, U>>> {
+    return call(this, 'logAddExp', arguments, REAL.one, elementwise.logAddExp, other)
+  }
+
+  /** `1 / (1 + exp(-x))` of each element. */
+  sigmoid(): DeviceArray<RealOf<T>> {
+    return call(this, 'sigmoid', arguments, REAL.none, elementwise.sigmoid)
   }
 
   /** The angle of each point, whose y is in this array. */
@@ -521,7 +749,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The square root of each element. */
   sqrt(): DeviceArray<RealOf<T>> {
-    return call(this, 'sqrt', arguments, REAL.none, elementwise.builtIn)
+    return call(this, 'sqrt', arguments, ANY_TYPE.none, elementwise.builtIn)
   }
 
   /** The reciprocal of the square root of each element. */
@@ -536,7 +764,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** e to the power of each element. */
   exp(): DeviceArray<RealOf<T>> {
-    return call(this, 'exp', arguments, ANY_TYPE.none, elementwise.exp)
+    return call(this, 'exp', arguments, ANY_TYPE.none, elementwise.builtIn)
   }
 
   /** 2 to the power of each element. */
@@ -556,7 +784,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The natural logarithm of each element. */
   log(): DeviceArray<RealOf<T>> {
-    return call(this, 'log', arguments, REAL.none, elementwise.builtIn)
+    return call(this, 'log', arguments, ANY_TYPE.none, elementwise.builtIn)
   }
 
   /** The base-2 logarithm of each element. */
@@ -576,12 +804,12 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The sine of each element. */
   sin(): DeviceArray<RealOf<T>> {
-    return call(this, 'sin', arguments, REAL.none, elementwise.builtIn)
+    return call(this, 'sin', arguments, ANY_TYPE.none, elementwise.builtIn)
   }
 
   /** The cosine of each element. */
   cos(): DeviceArray<RealOf<T>> {
-    return call(this, 'cos', arguments, REAL.none, elementwise.builtIn)
+    return call(this, 'cos', arguments, ANY_TYPE.none, elementwise.builtIn)
   }
 
   /** The tangent of each element. */
@@ -684,6 +912,16 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return call(this, 'isFinite', arguments, ANY_TYPE.none, elementwise.testFinite)
   }
 
+  /** 1 where the element is infinite, and otherwise 0. */
+  isInf(): DeviceArray<BoolArray> {
+    return call(this, 'isInf', arguments, ANY_TYPE.none, elementwise.testInfinite)
+  }
+
+  /** 1 where the element is negative or -0, and otherwise 0. */
+  signBit(): DeviceArray<BoolArray> {
+    return call(this, 'signBit', arguments, REAL.none, elementwise.signBit)
+  }
+
   /** 1 where neither is 0, and otherwise 0. */
   and(other: Operand): DeviceArray<BoolArray> {
     return call(this, 'and', arguments, REAL.one, elementwise.and, other)
@@ -692,6 +930,11 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** 1 where at least one is not 0, and otherwise 0. */
   or(other: Operand): DeviceArray<BoolArray> {
     return call(this, 'or', arguments, REAL.one, elementwise.or, other)
+  }
+
+  /** 1 where exactly one is not 0, and otherwise 0. */
+  xor(other: Operand): DeviceArray<BoolArray> {
+    return call(this, 'xor', arguments, REAL.one, elementwise.xor, other)
   }
 
   /** 1 where the element is 0, and otherwise 0. */
@@ -762,6 +1005,31 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return call(this, 'map', arguments, REAL.upToThree, elementwise.map, expression, variables, options)
   }
 
+  // Matching with other numbers: api/matching.ts
+
+  /** 1 where the element is within a tolerance of `other`, and otherwise 0. */
+  isClose(other: Operand | Complex, options?: CloseOptions): DeviceArray<BoolArray> {
+    return call(this, 'isClose', arguments, ANY_TYPE.upToTwo, matching.isClose, other, options)
+  }
+
+  /** Whether `isClose` holds for every element. */
+  allClose(other: Operand | Complex, options?: CloseOptions): Promise<boolean> {
+    return callAwaited(this, 'allClose', arguments, ANY_TYPE.upToTwo, matching.allClose, other, options)
+  }
+
+  /** 1 where the element is equal to any of `values`, and otherwise 0. */
+  isIn(values: Operand | Elements | readonly (number | bigint)[]): DeviceArray<BoolArray> {
+    return call(this, 'isIn', arguments, REAL.one, matching.isIn, values)
+  }
+
+  /** The value at each element of the straight lines through the points (`xs`, `ys`). Beyond the outer points, their `ys` hold. */
+  interp<U extends Elements = never, V extends Elements = never>(
+    xs: Numbers<U>,
+    ys: Numbers<V>,
+  ): DeviceArray<RealOf<Promoted<T, U | V>>> {
+    return call(this, 'interp', arguments, REAL.two, matching.interp, xs, ys)
+  }
+
   // Complex numbers: api/complex.ts
 
   /** The real part of each element. */
@@ -784,61 +1052,61 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return call(this, 'angle', arguments, ANY_TYPE.none, complex.angle)
   }
 
-  // Reductions: api/reductions.ts
+  // Reductions: api/reductions.ts, api/quantiles.ts and api/norms.ts
 
   /** The sum of the elements. Integers are added in 64 bits, and floats in about twice their precision. */
-  sum(): Promise<ElementOf<T>>
+  sum(options?: Whole<SkipOption>): Promise<ElementOf<T>>
   /** The sums along an axis. */
-  sum(options: ReduceOptions): DeviceArray<TotalOf<T>>
-  sum(options?: ReduceOptions): unknown {
+  sum(options: ReduceOptions & SkipOption): DeviceArray<TotalOf<T>>
+  sum(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'sum', arguments, ANY_TYPE.upToOne, reductions.sum, options)
   }
 
   /** The product of the elements. Only 64-bit integers wrap. */
-  prod(): Promise<ElementOf<T>>
+  prod(options?: Whole<SkipOption>): Promise<ElementOf<T>>
   /** The products along an axis. */
-  prod(options: ReduceOptions): DeviceArray<TotalOf<T>>
-  prod(options?: ReduceOptions): unknown {
+  prod(options: ReduceOptions & SkipOption): DeviceArray<TotalOf<T>>
+  prod(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'prod', arguments, REAL.upToOne, reductions.prod, options)
   }
 
   /** The mean of the elements; NaN if there are none. */
-  mean(): Promise<T extends Complex64Array | Complex128Array ? Complex : number>
+  mean(options?: Whole<SkipOption>): Promise<T extends Complex64Array | Complex128Array ? Complex : number>
   /** The means along an axis. */
-  mean(options: ReduceOptions): DeviceArray<MeanOf<T>>
-  mean(options?: ReduceOptions): unknown {
+  mean(options: ReduceOptions & SkipOption): DeviceArray<MeanOf<T>>
+  mean(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'mean', arguments, ANY_TYPE.upToOne, reductions.mean, options)
   }
 
   /** The least element, as `Math.min` gives it. */
-  min(): Promise<ElementOf<T>>
+  min(options?: Whole<SkipOption>): Promise<ElementOf<T>>
   /** The least elements along an axis. */
-  min(options: ReduceOptions): DeviceArray<T>
-  min(options?: ReduceOptions): unknown {
+  min(options: ReduceOptions & SkipOption): DeviceArray<T>
+  min(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'min', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
   /** The greatest element, as `Math.max` gives it. */
-  max(): Promise<ElementOf<T>>
+  max(options?: Whole<SkipOption>): Promise<ElementOf<T>>
   /** The greatest elements along an axis. */
-  max(options: ReduceOptions): DeviceArray<T>
-  max(options?: ReduceOptions): unknown {
+  max(options: ReduceOptions & SkipOption): DeviceArray<T>
+  max(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'max', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
   /** The first flat index of what `min` gives. */
-  argMin(): Promise<number>
+  argMin(options?: Whole<SkipOption>): Promise<number>
   /** The first position of each least element along an axis. */
-  argMin(options: ReduceOptions): DeviceArray<Uint32Array>
-  argMin(options?: ReduceOptions): unknown {
+  argMin(options: ReduceOptions & SkipOption): DeviceArray<Uint32Array>
+  argMin(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'argMin', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
   /** The first flat index of what `max` gives. */
-  argMax(): Promise<number>
+  argMax(options?: Whole<SkipOption>): Promise<number>
   /** The first position of each greatest element along an axis. */
-  argMax(options: ReduceOptions): DeviceArray<Uint32Array>
-  argMax(options?: ReduceOptions): unknown {
+  argMax(options: ReduceOptions & SkipOption): DeviceArray<Uint32Array>
+  argMax(options?: Partial<ReduceOptions> & SkipOption): unknown {
     return callFor(options)(this, 'argMax', arguments, REAL.upToOne, reductions.extremum, options)
   }
 
@@ -859,43 +1127,82 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   }
 
   /** The variances along an axis. */
-  variance(options: ReduceOptions & SpreadOption): DeviceArray<MeanOf<T>>
+  variance(options: ReduceOptions & SpreadOption & SkipOption): DeviceArray<PartOf<MeanOf<T>>>
   /** The mean of the squared distances from the mean. */
-  variance(options?: SpreadOption): Promise<number>
-  variance(options?: SpreadOption): unknown {
-    return callFor(options)(this, 'variance', arguments, REAL.upToOne, reductions.spread, options)
+  variance(options?: SpreadOption & SkipOption): Promise<number>
+  variance(options?: SpreadOption & SkipOption): unknown {
+    return callFor(options)(this, 'variance', arguments, ANY_TYPE.upToOne, reductions.spread, options)
   }
 
   /** The standard deviations along an axis. */
-  std(options: ReduceOptions & SpreadOption): DeviceArray<MeanOf<T>>
+  std(options: ReduceOptions & SpreadOption & SkipOption): DeviceArray<PartOf<MeanOf<T>>>
   /** The square root of the variance. */
-  std(options?: SpreadOption): Promise<number>
-  std(options?: SpreadOption): unknown {
-    return callFor(options)(this, 'std', arguments, REAL.upToOne, reductions.spread, options)
+  std(options?: SpreadOption & SkipOption): Promise<number>
+  std(options?: SpreadOption & SkipOption): unknown {
+    return callFor(options)(this, 'std', arguments, ANY_TYPE.upToOne, reductions.spread, options)
   }
 
   /** The value below which the share `q` of the elements lies, interpolated linearly. NaN if the array has a NaN. */
-  quantile(q: number): Promise<number>
-  /** The quantiles along an axis. */
-  quantile(q: number, options: ReduceOptions): DeviceArray<MeanOf<T>>
-  quantile(q: number, options?: ReduceOptions): unknown {
-    return callFor(options)(this, 'quantile', arguments, REAL.upToTwo, reductions.quantile, q, options)
+  quantile(q: number, options?: Whole<SkipOption>): Promise<number>
+  /** Several quantiles, from one sorting. */
+  quantile(q: ArrayLike<number>, options?: Whole<SkipOption>): Promise<number[]>
+  /** The quantiles along an axis. A list of shares adds a first axis to the result. */
+  quantile(q: number | ArrayLike<number>, options: ReduceOptions & SkipOption): DeviceArray<MeanOf<T>>
+  quantile(q: number | ArrayLike<number>, options?: Partial<ReduceOptions> & SkipOption): unknown {
+    return callFor(options)(this, 'quantile', arguments, REAL.upToTwo, quantiles.quantile, q, options)
   }
 
   /** The same as `quantile(0.5)`. */
-  median(): Promise<number>
+  median(options?: Whole<SkipOption>): Promise<number>
   /** The medians along an axis. */
-  median(options: ReduceOptions): DeviceArray<MeanOf<T>>
-  median(options?: ReduceOptions): unknown {
-    return callFor(options)(this, 'median', arguments, REAL.upToOne, reductions.median, options)
+  median(options: ReduceOptions & SkipOption): DeviceArray<MeanOf<T>>
+  median(options?: Partial<ReduceOptions> & SkipOption): unknown {
+    return callFor(options)(this, 'median', arguments, REAL.upToOne, quantiles.median, options)
   }
 
-  /** The sum of the products with `other`, which has the same length. Only 64-bit integers wrap. */
+  /** The sum of the products with `other`, which has the same length. Only 64-bit integers wrap. Complex elements of this array are conjugated. */
   dot<U extends Elements>(other: DeviceArray<U>): Promise<ElementOf<Promoted<T, U>>>
   /** The sums along an axis of the products with `other`, which is broadcast. */
   dot<U extends Elements>(other: DeviceArray<U>, options: ReduceOptions): DeviceArray<TotalOf<Promoted<T, U>>>
   dot(other: DeviceArray, options?: ReduceOptions): unknown {
-    return callFor(options)(this, 'dot', arguments, REAL.upToTwo, reductions.dot, other, options)
+    return callFor(options)(this, 'dot', arguments, ANY_TYPE.upToTwo, reductions.dot, other, options)
+  }
+
+  /** How many elements are not 0. */
+  countNonzero(): Promise<number>
+  /** How many elements along an axis are not 0. */
+  countNonzero(options: ReduceOptions): DeviceArray<Uint32Array>
+  countNonzero(options?: Partial<ReduceOptions>): unknown {
+    return callFor(options)(this, 'countNonzero', arguments, ANY_TYPE.upToOne, reductions.countNonzero, options)
+  }
+
+  /** The length of the array as one vector, without overflow in between. */
+  norm(options?: Whole<NormOption>): Promise<number>
+  /** The lengths of the vectors along an axis. */
+  norm(options: ReduceOptions & NormOption): DeviceArray<PartOf<MeanOf<T>>>
+  norm(options?: Partial<ReduceOptions> & NormOption): unknown {
+    return callFor(options)(this, 'norm', arguments, ANY_TYPE.upToOne, norms.norm, options)
+  }
+
+  /** The logarithm of the sum of `exp` of the elements, without overflow in between. */
+  logSumExp(): Promise<number>
+  /** The same along an axis. */
+  logSumExp(options: ReduceOptions): DeviceArray<RealOf<T>>
+  logSumExp(options?: Partial<ReduceOptions>): unknown {
+    return callFor(options)(this, 'logSumExp', arguments, REAL.upToOne, norms.logSumExp, options)
+  }
+
+  /** `exp` of each element over the sum of those along `axis`; with no `axis`, over the sum of all. */
+  softmax(options?: { axis?: number | readonly number[] }): DeviceArray<RealOf<T>> {
+    return call(this, 'softmax', arguments, REAL.upToOne, norms.softmax, options)
+  }
+
+  /** The sum of a diagonal of this matrix. */
+  trace(options?: Whole<OffsetOption>): Promise<ElementOf<T>>
+  /** The sum of a diagonal of each matrix along two axes. */
+  trace(options: Required<Pick<DiagonalOptions, 'axis'>> & OffsetOption): DeviceArray<TotalOf<T>>
+  trace(options?: DiagonalOptions): unknown {
+    return callFor(options)(this, 'trace', arguments, ANY_TYPE.upToOne, diagonals.trace, options)
   }
 
   /** The lines along an axis, each combined in order from `start` on. */
@@ -910,11 +1217,21 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     return callFor(options)(this, 'reduce', arguments, REAL.upToThree, reductions.reduce, expression, start, options)
   }
 
-  // Scanning, sorting, searching and counting: api/ordering.ts
+  // Scanning, sorting, searching and counting: api/ordering.ts and api/indexing.ts
 
   /** The running sums. `Bool` and integers of 8 and 16 bits give 32, and those wrap. */
-  cumsum(options?: ScanOptions): DeviceArray<SummedAs<T>> {
-    return call(this, 'cumsum', arguments, REAL.upToOne, ordering.cumsum, options)
+  cumsum(options?: ScanOptions & SkipOption): DeviceArray<SummedAs<T>> {
+    return call(this, 'cumsum', arguments, ANY_TYPE.upToOne, ordering.cumsum, options)
+  }
+
+  /** The running products. Integers give 64 bits, and wrap there. */
+  cumprod(options?: ScanOptions & SkipOption): DeviceArray<TotalOf<T>> {
+    return call(this, 'cumprod', arguments, REAL.upToOne, ordering.cumprod, options)
+  }
+
+  /** Each element less the one before it along an axis, by default the last. With `n`, that is done so many times. */
+  diff(options?: AxisOption & { n?: number }): DeviceArray<NumericOf<T>> {
+    return call(this, 'diff', arguments, ANY_TYPE.upToOne, ordering.diff, options)
   }
 
   /** The running results, from `start` on, of a function or expression of `a` and `b`: `scan('max(a, b)', -Infinity)`. */
@@ -946,23 +1263,28 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** The elements at `indices`, as NumPy's `take`. One out of range in a `DeviceArray` rejects whatever is awaited of the result. */
   gather<U extends Integers>(indices: Indices<U>, options?: AxisOption): DeviceArray<T> {
-    return call(this, 'gather', arguments, withIndices(ANY_TYPE.upToTwo), ordering.gather, indices, options)
+    return call(this, 'gather', arguments, withIndices(ANY_TYPE.upToTwo), indexing.gather, indices, options)
   }
 
-  /** A copy with `values` at the flat `indices`, or combined with what is there. By default the last value for an index wins. */
+  /** From each line along an axis, by default the last, the elements at that line's own `indices`, such as those of `argSort`. */
+  takeAlong<U extends Integers>(indices: Indices<U>, options?: AxisOption): DeviceArray<T> {
+    return call(this, 'takeAlong', arguments, withIndices(ANY_TYPE.upToTwo), indexing.takeAlong, indices, options)
+  }
+
+  /** A copy with `values` at the flat `indices`, or combined with what is there. By default the last value for an index wins. With an `axis`, the indices are as for `takeAlong`. */
   scatter<U extends Integers>(
     indices: Indices<U>,
     values: Operand,
-    options?: { combine?: 'min' | 'max' },
+    options?: AxisOption & { combine?: 'min' | 'max' },
   ): DeviceArray<T>
   /** The same, where `values` may be added. `Bool` then gives an `Int32Array`. */
   scatter<U extends Integers>(
     indices: Indices<U>,
     values: Operand,
-    options: { combine?: 'add' | 'min' | 'max' },
+    options: AxisOption & { combine?: 'add' | 'min' | 'max' },
   ): DeviceArray<NumericOf<T>>
-  scatter(indices: Indices<Integers>, values: Operand, options?: { combine?: string }): unknown {
-    return call(this, 'scatter', arguments, withIndices(REAL.upToThree), ordering.scatter, indices, values, options)
+  scatter(indices: Indices<Integers>, values: Operand, options?: AxisOption & { combine?: string }): unknown {
+    return call(this, 'scatter', arguments, withIndices(REAL.upToThree), indexing.scatter, indices, values, options)
   }
 
   /** The elements `x` for which an expression is true, in their order: `filter('x > k', { k })`. */
@@ -985,8 +1307,8 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   }
 
   /** The distinct elements in order, and how often each occurs. All NaNs count as one, as do -0 and 0. */
-  unique(): Promise<{ values: DeviceArray<T>; counts: DeviceArray<Uint32Array> }> {
-    return callAwaited(this, 'unique', arguments, REAL.none, ordering.unique)
+  unique<const Options extends UniqueOptions = Record<never, never>>(options?: Options): Promise<Distinct<T, Options>> {
+    return callAwaited(this, 'unique', arguments, REAL.upToOne, ordering.unique, options)
   }
 
   /** Where each of `values` would go in this sorted array: before its equals, or with `side: 'right'` after them. */
@@ -1002,15 +1324,15 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** For each whole number below `length`, the sum of the `weights` of the elements that equal it. */
   bincount<U extends Elements>(options: { length: number; weights: DeviceArray<U> }): DeviceArray<TotalOf<U>>
   bincount(options: { length: number; weights?: DeviceArray }): unknown {
-    return call(this, 'bincount', arguments, withIndices(REAL.upToOne), ordering.bincount, options)
+    return call(this, 'bincount', arguments, withIndices(REAL.upToOne), indexing.bincount, options)
   }
 
   /** How many elements fall in each of `bins` equal parts of [`min`, `max`]. Others, and NaN, are not counted. */
   histogram(options: HistogramOptions): DeviceArray<Uint32Array> {
-    return call(this, 'histogram', arguments, REAL.upToOne, ordering.histogram, options)
+    return call(this, 'histogram', arguments, REAL.upToOne, indexing.histogram, options)
   }
 
-  // Products, transforms and convolution: api/linear.ts
+  // Products, transforms and convolution: api/linear.ts, api/products.ts and api/resize.ts
 
   /**
    * The matrix product, by NumPy's rules for vectors and batches. `Bool` and integers of 8 and 16 bits give 32 bits,
@@ -1018,6 +1340,39 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
    */
   matmul<U extends Elements>(other: DeviceArray<U>, options?: MatmulOptions): DeviceArray<SummedAs<Promoted<T, U>>> {
     return call(this, 'matmul', arguments, ANY_TYPE.upToTwo, linear.matmul, other, options)
+  }
+
+  /** The product of each element with each of `other`, as a matrix. */
+  outer<U extends Elements>(other: DeviceArray<U>): DeviceArray<Computed<T, U>> {
+    return call(this, 'outer', arguments, ANY_TYPE.one, products.outer, other)
+  }
+
+  /** The sums of products along the last `axes` of this array and the first of `other`, by default 2, or along two lists of axes. */
+  tensordot<U extends Elements>(
+    other: DeviceArray<U>,
+    options?: { axes?: number | readonly [number | readonly number[], number | readonly number[]] },
+  ): DeviceArray<SummedAs<Promoted<T, U>>> {
+    return call(this, 'tensordot', arguments, ANY_TYPE.upToTwo, products.tensordot, other, options)
+  }
+
+  /** The cross products of vectors of 3 elements along an axis; by default the last. */
+  cross<U extends Elements>(other: DeviceArray<U>, options?: AxisOption): DeviceArray<Computed<T, U>> {
+    return call(this, 'cross', arguments, ANY_TYPE.upToTwo, products.cross, other, options)
+  }
+
+  /** The covariance of each two columns. A row is one observation. */
+  cov(options?: SpreadOption): DeviceArray<RealOf<T>> {
+    return call(this, 'cov', arguments, ANY_TYPE.upToOne, products.cov, options)
+  }
+
+  /** Pearson's correlation of each two columns. A row is one observation. */
+  corrcoef(): DeviceArray<RealOf<T>> {
+    return call(this, 'corrcoef', arguments, ANY_TYPE.none, products.corrcoef)
+  }
+
+  /** The array resampled to new sizes of its leading axes, as Pillow resamples a picture: `pixels.resize([height, width])`. */
+  resize(shape: ShapeLike, options?: ResizeOptions): DeviceArray<T> {
+    return call(this, 'resize', arguments, REAL.upToTwo, resize, shape, options)
   }
 
   /** The discrete Fourier transform, of any length. */
@@ -1041,7 +1396,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   }
 
   /**
-   * The convolution with `kernel`, which has as many axes: 1 to 3. `Bool` and integers of 8 and 16 bits give 32 bits.
+   * The convolution with `kernel`, which spans all axes or those in `axis`: 1 to 3. `Bool` and integers of 8 and 16 bits give 32 bits.
    * Integers are exact, and wrap at the result's width.
    */
   convolve<U extends Elements>(

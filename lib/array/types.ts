@@ -137,6 +137,10 @@ export interface RandomOptions {
   seed?: number | bigint
   /** `'uniform'`, the default, is [0, 1) for floats and every value for integers. `'normal'` is the standard one. */
   distribution?: 'uniform' | 'normal'
+  /** The least of the uniform numbers. It is 0 if only `max` is given. */
+  min?: number | bigint
+  /** The end of their range, which is left out. If only `min` is given, it is 1 for floats and beyond all integers. */
+  max?: number | bigint
 }
 
 /** The option of the methods that take a JavaScript function. */
@@ -212,10 +216,74 @@ export interface ReduceOptions {
   keepDims?: boolean
 }
 
-/** The option of `variance` and `std`. */
+/** The option of `variance`, `std` and `cov`. */
 export interface SpreadOption {
-  /** The divisor is the count less this; by default 0. */
+  /** The divisor is the count less this; by default 0, but 1 for `cov`. */
   ddof?: number
+}
+
+/** The option of the reductions and running results that NumPy has a `nan` form of. */
+export interface SkipOption {
+  /** Whether NaN elements are left out. */
+  skipNaN?: boolean
+}
+
+/** The option of `norm`. */
+export interface NormOption {
+  /** The power of the elements' sizes; by default 2. `Infinity` gives the greatest size, and 0 counts the elements that are not 0. */
+  order?: number
+}
+
+/** The options of `isClose` and `allClose`. The distance may be `atol + rtol * abs(other)`. */
+export interface CloseOptions {
+  /** The relative tolerance; by default 1e-5. */
+  rtol?: number
+  /** The absolute tolerance; by default 1e-8. */
+  atol?: number
+  /** Whether NaN is close to NaN. */
+  equalNaN?: boolean
+}
+
+/** The option that names a diagonal. */
+export interface OffsetOption {
+  /** How far the diagonal lies above the main one, or if negative below it. */
+  offset?: number
+}
+
+/** The options of `diagonal` and `trace`. */
+export interface DiagonalOptions extends OffsetOption {
+  /** The axes of the rows and of the columns; by default the last two. */
+  axis?: readonly [number, number]
+}
+
+/** The options of `windows`. */
+export interface WindowOptions {
+  /** The axis or axes that a window spans; by default all. */
+  axis?: number | readonly number[]
+  /** The distance between neighbouring windows, for all those axes or for each; by default 1. */
+  step?: number | readonly number[]
+}
+
+/** The options of `unique`. */
+export interface UniqueOptions {
+  /** Whether to give `indices` too: the first flat index of each distinct element. */
+  index?: boolean
+  /** Whether to give `inverse` too: for each element, its position among the distinct ones. */
+  inverse?: boolean
+}
+
+/** The options of `fftFreq` and `rfftFreq`. */
+export interface FrequencyOptions<C extends ArrayType = ArrayType> {
+  /** The distance between two samples; by default 1. */
+  spacing?: number
+  /** `Float32Array`, the default, or `Float64Array`. */
+  type?: C
+}
+
+/** The option of `resize`. */
+export interface ResizeOptions {
+  /** How a new element is made from its neighbours; by default `'linear'`. */
+  method?: 'nearest' | 'linear' | 'cubic' | 'lanczos'
 }
 
 /** The options of `DeviceArray.from`. */
@@ -254,16 +322,20 @@ export interface ConvolveOptions {
   boundary?: PadOptions['mode']
   /** For `'constant'`; by default 0. */
   value?: PadOptions['value']
+  /** The axis of the array that each axis of the kernel spans; by default all. */
+  axis?: number | readonly number[]
 }
 
 /** Pixels as a canvas has them. An `ImageData` will do. */
 export interface Pixels<D extends Elements = Elements> {
-  /** Four elements for each pixel, row by row. */
+  /** The channels of each pixel, row by row. */
   readonly data: D
   /** The pixels in a row. */
   readonly width: number
   /** The rows. */
   readonly height: number
+  /** The elements in a pixel; by default 4. */
+  readonly channels?: number
 }
 
 /** What a JavaScript function gets as its last argument: numbers, arrays, and plain objects and arrays of those. */

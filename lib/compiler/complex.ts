@@ -1,15 +1,8 @@
 // Complex arithmetic, written out in the IR's operations on floats. Both operands have the same complex type.
 
 import { INT } from './element-types'
-import { call, cast, type Expr, infix, pair, parts, prefix, select, text } from './ir'
-
-const [add, subtract, multiply, divide] = ['+', '-', '*', '/'].map(
-  (operator) => (a: Expr, b: Expr) => infix(a, operator, b),
-) as [Binary, Binary, Binary, Binary]
-type Binary = (a: Expr, b: Expr) => Expr
-
-const apply = (name: string, ...args: [Expr, ...Expr[]]): Expr => call(name, args, args[0].type)
-const isZero = (part: Expr): Expr => infix(part, '==', text('0', INT), INT)
+import { cast, type Expr, infix, pair, parts, prefix, select, text } from './ir'
+import { add, apply, type Binary, divide, isZero, multiply, subtract } from './real'
 
 /** By Smith's method, which scales by the divisor's larger part, so that no square overflows. */
 function quotient(left: Expr, right: Expr): Expr {

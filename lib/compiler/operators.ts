@@ -94,6 +94,14 @@ export function flooredQuotient(a: Expr, b: Expr, type: ElementType): Expr {
   return select(truth(b), whole, quotient)
 }
 
+/** NumPy's `%`, whose result has the sign of the divisor. */
+export function flooredRemainder(a: Expr, b: Expr, type: ElementType): Expr {
+  const rest = arithmetic('%', a, b, type)
+  if (type.kind === 'unsigned') return rest
+  const moved = select(infix(isNegative(rest), '!=', isNegative(b)), arithmetic('+', rest, b, type), rest)
+  return select(truth(rest), moved, type.kind === 'float' ? call('copysign', [rest, b], type) : rest)
+}
+
 export function negate(operand: Expr): Expr {
   const { type } = operand
   return isInteger(type) ? arithmetic('-', cast(integer(0), type), operand, type) : prefix('-', operand)

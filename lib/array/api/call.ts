@@ -1,10 +1,11 @@
 // What every method of `DeviceArray` does before and after its own function in this folder runs.
 
 import { CLContext } from '../../../index'
+import { mismatch } from '../../core/extension'
 import { contextOrHost } from '../../host/fallback'
 import { type Backend, Value } from '../graph/value'
 import { backendOf } from '../opencl/backend'
-import { type ArrayHandle, arrayOf, liveValue, operandOf } from './handle'
+import { ArrayHandle, arrayOf, liveValue, operandOf } from './handle'
 import { refuseComplex } from './operands'
 import { Call } from './replay'
 
@@ -153,4 +154,10 @@ export function make<Result>(
 ): Result {
   const [backend, args] = withBackend(method, maker.length - 1, given)
   return arrayFrom(method, maker(backend, ...(args as never[])))
+}
+
+/** The first argument of a static method that works on one array. */
+export function arrayFor(method: string, given: unknown): ArrayHandle {
+  if (given instanceof ArrayHandle) return given
+  throw mismatch(method, 'a DeviceArray', given)
 }

@@ -1,10 +1,12 @@
 // The element-wise methods. Each gives a new value, broadcasts its operands, and is fused with its neighbours.
 
-import { complexExp, eitherPart } from '../../compiler/complex'
-import { BOOL, FLOAT, INT, isInteger, typeOfConstructor } from '../../compiler/element-types'
+import { eitherPart } from '../../compiler/complex'
+import { BOOL, computedAs, FLOAT, INT, isInteger, realOf, typeOfConstructor } from '../../compiler/element-types'
 import * as ir from '../../compiler/ir'
 import * as operators from '../../compiler/operators'
 import { arithmetic, call, convert, truth } from '../../compiler/operators'
+import { isInfinite } from '../../compiler/real'
+import * as special from '../../compiler/special'
 import { checkOptions } from '../../core/extension'
 import { compute } from '../graph/nodes'
 import { Value } from '../graph/value'
@@ -16,6 +18,7 @@ import {
   checkOperand,
   commonTypeOf,
   comparison,
+  elementsOf,
   express,
   numericOf,
   type Typing,
@@ -53,11 +56,39 @@ export function fmod(method: string, self: Value, other: unknown): Value {
   return apply(method, [self, other], ([a, b], type) => arithmetic('%', a, b, type))
 }
 
+export function mod(method: string, self: Value, other: unknown): Value {
+  return apply(method, [self, other], ([a, b], type) => operators.flooredRemainder(a, b, type))
+}
+
+export function square(_method: string, self: Value): Value {
+  return mul('mul', self, self)
+}
+
+export function reciprocal(method: string, self: Value): Value {
+  return apply(method, [self], ([term], type) => arithmetic('/', operators.integer(1), term, type), 'real')
+}
+
+/** NumPy too multiplies for whole exponents below this, which keeps the powers of small Gaussian integers exact. */
+const MOST_MULTIPLIED = 100
+
+/** A complex array to a whole power other than 0, by repeated squaring. */
+function wholePower(base: Value, exponent: number): Value {
+  if (exponent < 0) return reciprocal('reciprocal', wholePower(base, -exponent))
+  if (exponent === 1) return base
+  const even = square('square', wholePower(base, exponent >> 1))
+  return exponent % 2 === 0 ? even : mul('mul', even, base)
+}
+
+const writePower: Write = ([base, power], type) =>
+  type.part ? special.complexPower(convert(base, type), convert(power, type)) : operators.power(base, power, type)
+
 export function pow(method: string, self: Value, exponent: unknown): Value {
   // A driver's `pow` can cost hundreds of multiplications, and need not round a square correctly.
   const isSquare = exponent === 2 || (exponent === 2n && isInteger(self.type) && self.type.bytes === 8)
   if (isSquare) return apply('square', [self], ([base], type) => arithmetic('*', base, base, type), 'real')
-  return apply(method, [self, exponent], ([base, power], type) => operators.power(base, power, type), 'real')
+  const isSmallWhole = Number.isInteger(exponent) && exponent !== 0 && Math.abs(exponent as number) < MOST_MULTIPLIED
+  if (self.type.part && isSmallWhole) return wholePower(self, exponent as number)
+  return apply(method, [self, exponent], writePower, 'real')
 }
 
 export function neg(method: string, self: Value): Value {
@@ -84,6 +115,13 @@ export function fmax(method: string, self: Value, other: unknown): Value {
   return apply(method, [self, bound], ([a, b], type) => operators.extreme('max', a, b, type))
 }
 
+/** `minimum` or `maximum`, whichever `method` names. */
+export function extremeOfTwo(method: string, self: Value, other: unknown): Value {
+  const name = method === 'minimum' ? 'min' : 'max'
+  const bound = boundOf(commonTypeOf(method, [self, other]), name === 'min' ? 'upper' : 'lower', other, false)
+  return apply(method, [self, bound], ([a, b], type) => operators.mathExtreme(name, convert(a, type), convert(b, type)))
+}
+
 /** A bound that is NaN makes the result NaN, as in NumPy. */
 const writeClamp: Write = ([term, least, most], type) => {
   const clamped = operators.clamp(term, least, most, type)
@@ -101,7 +139,9 @@ export function clamp(method: string, self: Value, min: unknown, max: unknown): 
 
 /** The built-in function that has the method's name, such as `sqrt`. Integers become floats first. */
 export function builtIn(method: string, self: Value): Value {
-  return apply(method, [self], (terms, type) => call(method, terms, type), 'real')
+  const write: Write = ([term], type) =>
+    type.part ? (special.COMPLEX_FUNCTIONS[method] as (z: ir.Expr) => ir.Expr)(term) : call(method, [term], type)
+  return apply(method, [self], write, 'real')
 }
 
 /** The built-in function of two arguments that has the method's name, such as `hypot`. */
@@ -114,8 +154,28 @@ export function rounded(method: string, self: Value): Value {
   return apply(method, [self], ([term], type) => (type.kind === 'float' ? call(method, [term], type) : term), 'same')
 }
 
-export function exp(method: string, self: Value): Value {
-  return apply(method, [self], ([term], type) => (type.part ? complexExp(term) : call('exp', [term], type)), 'real')
+export function copySign(method: string, self: Value, other: unknown): Value {
+  // As an integer, a scalar of -0 would lose its sign.
+  const source = Object.is(other, -0) ? -1 : other
+  return apply(method, [self, source], (terms, type) => call('copysign', terms, type), 'real')
+}
+
+// Functions that are written out in compiler/special.ts
+
+export function sigmoid(method: string, self: Value): Value {
+  return apply(method, [self], ([term], type) => special.sigmoid(convert(term, type)), 'real')
+}
+
+export function logAddExp(method: string, self: Value, other: unknown): Value {
+  return apply(method, [self, other], ([a, b], type) => special.logAddExp(convert(a, type), convert(b, type)), 'real')
+}
+
+export function nextAfter(method: string, self: Value, other: unknown): Value {
+  const type = realOf(other instanceof Value ? commonTypeOf(method, [self, other]) : self.type)
+  const inputs = [castTo(method, self, type), elementsOf(method, self.backend, type, other)]
+  return compute(method, inputs, ([from, to]) =>
+    convert(special.nextAfter(convert(from, computedAs(type)), convert(to, computedAs(type)), type), type),
+  )
 }
 
 // Comparisons and logic
@@ -143,6 +203,17 @@ export function testFinite(method: string, self: Value): Value {
   return apply(method, [self], ([term]) => ir.cast(ir.prefix('!', isNotFinite(term)), BOOL))
 }
 
+const hasInfinity = (term: ir.Expr): ir.Expr =>
+  term.type.part ? eitherPart(term, isInfinite) : classify('isinf', term)
+
+export function testInfinite(method: string, self: Value): Value {
+  return apply(method, [self], ([term]) => ir.cast(hasInfinity(term), BOOL))
+}
+
+export function signBit(method: string, self: Value): Value {
+  return apply(method, [self], ([term]) => ir.cast(classify('signbit', term), BOOL))
+}
+
 function logical(method: string, operator: string, self: Value, other: unknown): Value {
   checkOperand(method, BOOL, other)
   const inputs = [self, other instanceof Value ? other : truthOf(other as number | bigint | boolean)]
@@ -151,6 +222,7 @@ function logical(method: string, operator: string, self: Value, other: unknown):
 
 export const and = (method: string, self: Value, other: unknown): Value => logical(method, '&', self, other)
 export const or = (method: string, self: Value, other: unknown): Value => logical(method, '|', self, other)
+export const xor = (method: string, self: Value, other: unknown): Value => logical(method, '^', self, other)
 export const not = (method: string, self: Value): Value => apply(method, [self], ([term]) => negation(term))
 
 // Bits

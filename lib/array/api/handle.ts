@@ -6,7 +6,7 @@ import { isScopeReleasing, joinCurrentScope, OUTLIVES_SCOPE, storeOf } from '../
 import { LEND_ON_HOST, needsDevice } from '../../host/fallback'
 import type { Memory, Use } from '../graph/backend'
 import { copyOf } from '../graph/nodes'
-import { type Backend, storedNow, Value } from '../graph/value'
+import { type Backend, holding, storedNow, Value } from '../graph/value'
 import type { Elements } from '../types'
 import { forgetChecks } from './positions'
 import { previewOf } from './preview'
@@ -202,4 +202,9 @@ export function arrayOf(method: string, result: Value): ArrayHandle {
     value.backend.pacer.noteArray(value)
   }
   return array
+}
+
+/** The same for several results, which may share lazy work. */
+export function arraysOf(method: string, results: readonly Value[]): ArrayHandle[] {
+  return holding(results, () => results.map((result) => arrayOf(method, result)))
 }

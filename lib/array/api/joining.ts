@@ -3,29 +3,34 @@
 import { checkOptions, mismatch, some } from '../../core/extension'
 import { reshape } from '../graph/nodes'
 import type { Value } from '../graph/value'
-import { axisOf, checkLimits, isSameShape, show } from '../shape'
+import { axisOf, checkLimits, isSameShape, mapped, show } from '../shape'
 import type { AxisOption } from '../types'
 import { ANY_TYPE, checkCount } from './call'
 import { joinParts } from './complex'
+import * as contraction from './einsum'
+import * as grids from './grids'
 import { joined } from './growing'
-import { ArrayHandle, liveValue, operandOf } from './handle'
+import { ArrayHandle, arraysOf, liveValue, operandOf } from './handle'
 import * as operands from './operands'
 
 const AXIS_OPTION = ['axis']
 
 const isArray = (given: unknown): given is ArrayHandle => given instanceof ArrayHandle
 
+/** The values of a list of arrays, which must be of one context. */
+function valuesOf(method: string, arrays: unknown): Value[] {
+  const list = Array.isArray(arrays) ? some(method, arrays) : []
+  if (list.length === 0 || !list.every(isArray)) throw mismatch(method, 'a list of one or more DeviceArrays', arrays)
+  const { backend } = liveValue(method, list[0] as ArrayHandle)
+  return mapped(list, (array) => operandOf(method, backend, array) as Value)
+}
+
 /** The values to join, and the axis to join them along. The result has `addedAxes` more axes than they have. */
 function partsOf(method: string, args: unknown[], addedAxes: number): { parts: Value[]; axis: number } {
   checkCount(method, ANY_TYPE.upToTwo, args)
-  const arrays = args[0]
-  const list = Array.isArray(arrays) ? some(method, arrays) : []
-  if (list.length === 0 || !list.every(isArray)) throw mismatch(method, 'a list of one or more DeviceArrays', arrays)
-  const { backend, shape } = liveValue(method, list[0] as ArrayHandle)
+  const parts = valuesOf(method, args[0])
   const { axis = 0 } = checkOptions(method, args[1] as AxisOption, AXIS_OPTION)
-  const parts: Value[] = []
-  for (let index = 0; index < list.length; index++) parts.push(operandOf(method, backend, list[index]) as Value)
-  return { parts, axis: axisOf(method, axis, shape.length + addedAxes) }
+  return { parts, axis: axisOf(method, axis, (parts[0] as Value).shape.length + addedAxes) }
 }
 
 function concatenated(method: string, parts: readonly Value[], axis: number): Value {
@@ -78,4 +83,13 @@ export function complex(args: unknown[]): Value {
   if (!array) throw mismatch('complex', 'a DeviceArray for at least one part', args[0])
   const { backend } = liveValue('complex', array)
   return joinParts(operandOf('complex', backend, args[0]), operandOf('complex', backend, args[1]))
+}
+
+export function meshgrid(args: unknown[]): ArrayHandle[] {
+  checkCount('meshgrid', ANY_TYPE.upToTwo, args)
+  return arraysOf('meshgrid', grids.meshgrid(valuesOf('meshgrid', args[0]), args[1] as never))
+}
+
+export function einsum(subscripts: unknown, arrays: unknown[]): Value {
+  return contraction.einsum(subscripts, valuesOf('einsum', arrays))
 }

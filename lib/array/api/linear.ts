@@ -1,19 +1,16 @@
 // Matrix products, Fourier transforms and convolution.
 
 import { needsDouble, realOf } from '../../compiler/element-types'
-import { checkOptions, mismatch, whole } from '../../core/extension'
-import { Value } from '../graph/value'
+import { checkOptions, whole } from '../../core/extension'
+import type { Value } from '../graph/value'
 import { checkDouble } from '../profile'
 import { distinctAxes } from '../shape'
 import type { ConvolveOptions, MatmulOptions, TransformOptions } from '../types'
 import { convolve } from './convolve/index'
+import { convolveAlong } from './convolve/planes'
 import { inverseRealTransform, realTransform, transform } from './fft/index'
 import { matmul as multiply } from './matmul'
-
-function arrayArgument(method: string, given: unknown): Value {
-  if (given instanceof Value) return given
-  throw mismatch(method, 'a DeviceArray', given)
-}
+import { arrayArgument } from './products'
 
 export function matmul(method: string, self: Value, other: unknown, options?: MatmulOptions): Value {
   const { precision } = checkOptions(method, options, ['precision'])
@@ -56,6 +53,11 @@ export function irfft(method: string, self: Value, options?: TransformOptions & 
 /** `convolve` or `correlate`, whichever `method` names. */
 export function convolution(method: string, self: Value, kernel: unknown, options?: ConvolveOptions): Value {
   const weights = arrayArgument(method, kernel)
-  const checked = checkOptions(method, options, ['mode', 'boundary', 'value'])
-  return convolve(method as 'convolve' | 'correlate', self, weights, checked)
+  const checked = checkOptions(method, options, ['mode', 'boundary', 'value', 'axis'])
+  return (checked.axis === undefined ? convolve : convolveAlong)(
+    method as 'convolve' | 'correlate',
+    self,
+    weights,
+    checked,
+  )
 }

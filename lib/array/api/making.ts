@@ -1,36 +1,29 @@
 // Makes arrays from host data or from nothing. Each function takes a static method's arguments, without the context.
 
-import { randomBytes } from 'node:crypto'
 import { types } from 'node:util'
 import { CLBuffer, type TypedArray } from '../../../index'
 import {
-  BOOL,
   COMPLEX128,
   complexOf,
   DOUBLE,
   type ElementType,
   FLOAT,
-  HALF,
-  holds,
   INT,
   isComplexScalar,
   isInteger,
   scalarOf,
   typeOfConstructor,
   typeOfData,
-  UCHAR,
-  ULONG,
 } from '../../compiler/element-types'
 import { infix, select } from '../../compiler/ir'
-import { arithmetic, call, convert, integer } from '../../compiler/operators'
+import { arithmetic, call, convert } from '../../compiler/operators'
 import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/extension'
-import * as graph from '../graph/nodes'
 import { compute, constant, indices, reshape, viewOf } from '../graph/nodes'
-import { type Backend, storedNow, type Value } from '../graph/value'
+import type { Backend, Value } from '../graph/value'
 import { backendOf } from '../opencl/backend'
 import { checkDouble } from '../profile'
 import { axesOf, checkLimits, isList, lengthOf, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
-import type { FromOptions, Pixels, PrecisionOption, RandomOptions } from '../types'
+import type { FromOptions, Pixels, PrecisionOption } from '../types'
 import { transposed } from '../view'
 import { scripts } from './callbacks'
 import { operandOf } from './handle'
@@ -45,7 +38,7 @@ function checkedType(method: string, backend: Backend, type: ElementType): Eleme
   return type
 }
 
-const typeOf = (method: string, backend: Backend, given: unknown): ElementType =>
+export const typeOf = (method: string, backend: Backend, given: unknown): ElementType =>
   checkedType(method, backend, typeOfConstructor(`${method}: the type`, given))
 
 /** Uploads the user's data, which is a moment for lazy work to free the memory of earlier arrays. */
@@ -54,12 +47,6 @@ function uploaded(backend: Backend, type: ElementType, data: TypedArray, shape: 
   const value = upload(backend, type, data, shape)
   surveyUpload(value, data)
   return value
-}
-
-/** Stores a value that has no inputs. Its memory is taken at the call, as that of an upload is. */
-function allocated(value: Value): Value {
-  value.backend.pacer.noteAllocation(value.bytes)
-  return storedNow(value)
 }
 
 /** The complex type of data in which each real part is followed by its imaginary part. */
@@ -96,9 +83,13 @@ export function from(backend: Backend, data: unknown, options?: unknown): Value 
 
 export function fromImageData(backend: Backend, image: unknown): Value {
   if (typeof image !== 'object' || image === null) throw mismatch('fromImageData', '{ data, width, height }', image)
-  const { data, width, height } = image as Pixels
+  const { data, width, height, channels = 4 } = image as Pixels
   const type = checkedType('fromImageData', backend, typeOfData('fromImageData: data', data))
-  const shape = [whole('fromImageData: height', height), whole('fromImageData: width', width), 4]
+  const shape = [
+    whole('fromImageData: height', height),
+    whole('fromImageData: width', width),
+    whole('fromImageData: channels', channels, 1),
+  ]
   return uploaded(backend, type, data, shapeFor('fromImageData', shape, data.length))
 }
 
@@ -125,38 +116,18 @@ export function full(backend: Backend, type: unknown, shape: unknown, value: unk
   return constant(backend, shapeOf('full', shape), elementOf('full: the value', typeOf('full', backend, type), value))
 }
 
+export function ones(backend: Backend, type: unknown, shape: unknown): Value {
+  return constant(backend, shapeOf('ones', shape), scalarOf('ones', typeOf('ones', backend, type), 1))
+}
+
+/** `zerosLike`, `onesLike` or `fullLike`. Only the type, the shape and the context of `model` count. */
+export function fullLike(method: string, { backend, type, shape }: Value, value: unknown): Value {
+  return constant(backend, shape, elementOf(`${method}: the value`, type, value))
+}
+
 export function range(backend: Backend, type: unknown, shape: unknown): Value {
   const own = typeOf('range', backend, type)
   return castTo('range', indices(backend, shapeOf('range', shape)), own)
-}
-
-function draw(backend: Backend, type: ElementType, shape: Shape, options?: RandomOptions): Value {
-  const given = checkOptions('random', options, ['seed', 'distribution'])
-  const { seed = randomBytes(8).readBigUInt64LE(), distribution = 'uniform' } = given
-  const isNumeric = typeof seed === 'number' || typeof seed === 'bigint'
-  if (!isNumeric || !holds(ULONG, seed)) {
-    const wanted = 'a whole number from 0 to 2^64 - 1 (a bigint beyond 2^53)'
-    throw new (isNumeric ? RangeError : TypeError)(
-      `random: seed needs ${wanted}, got ${isNumeric ? seed : typeof seed}`,
-    )
-  }
-  if (distribution !== 'uniform' && distribution !== 'normal') {
-    throw new TypeError(`random: distribution needs 'uniform' or 'normal', got ${String(distribution)}`)
-  }
-  if (type === HALF)
-    throw new TypeError('random cannot draw Half elements; draw a Float32Array, and convert it with astype')
-  if (distribution === 'normal' && type.kind !== 'float') {
-    throw new TypeError(`random: the normal distribution needs Float32Array or Float64Array, got ${type.array.name}`)
-  }
-  const params = { isNormal: distribution === 'normal' }
-  return allocated(graph.node(backend, 'random', params, [{ type: ULONG, value: seed }], type, shape))
-}
-
-export function random(backend: Backend, type: unknown, shape: unknown, options?: unknown): Value {
-  const own = typeOf('random', backend, type)
-  if (own.part) throw new TypeError('random makes no complex numbers; join two arrays with DeviceArray.complex')
-  const drawn = draw(backend, own === BOOL ? UCHAR : own, shapeOf('random', shape), options as RandomOptions)
-  return own === BOOL ? compute('lowest bit', [drawn], ([byte]) => infix(byte, '&', integer(1), BOOL)) : drawn
 }
 
 export function eye(backend: Backend, type: unknown, size: unknown): Value {

@@ -1,11 +1,9 @@
-// The methods that scan, sort, search, count, and move elements by index.
+// The methods that scan, sort, search and select.
 
 import {
   computedAs,
   DOUBLE,
   type ElementType,
-  FLOAT,
-  HALF,
   holds,
   isInteger,
   LONG,
@@ -16,34 +14,71 @@ import {
   ULONG,
 } from '../../compiler/element-types'
 import { checkOptions, flag, whole } from '../../core/extension'
-import type { Form } from '../graph/forms'
-import { broadcast, constant, failingWith, flatten, indices, node, reshape } from '../graph/nodes'
-import { holding, Value } from '../graph/value'
+import { broadcast, constant, copyOf, flatten, indices, node, reshape } from '../graph/nodes'
+import { holding, storedNow, Value } from '../graph/value'
 import { axisOf, checkLimits, isSameShape, lengthOf, MAX_AXES, type Shape, show } from '../shape'
-import type { AxisOption, Elements, HistogramOptions, PrecisionOption, ScanOptions } from '../types'
-import { scanned } from './accumulation'
+import type { AxisOption, Elements, PrecisionOption, ScanOptions, SkipOption, UniqueOptions } from '../types'
+import { holdingUntil } from './aborting'
+import { accumulationOfText, scanned } from './accumulation'
+import { minus } from './arithmetic'
+import { rangeAlong } from './axes'
 import { accumulationOf, applyFunction, namedOperands, refusePrecision } from './callbacks'
-import { type ArrayHandle, arrayOf } from './handle'
-import * as counting from './histogram'
+import { imaginaryPart, joinParts, realPart } from './complex'
+import { type ArrayHandle, arrayOf, arraysOf } from './handle'
 import { longTypeOf } from './lines'
-import { castTo, checkOperand, elementsOf, express, flagsOf, numericOf } from './operands'
-import { gather as gatherAt, positionsOf } from './positions'
+import { castTo, checkOperand, express, flagsOf, numericOf, uint } from './operands'
 import { preciseScalar, preciseTypeOf } from './precise'
 import * as selecting from './selecting'
+import { replacingNaN, skipsNaN } from './skipping'
 import { alongRows, sortFlat, sortRows, topOfRows } from './sorting'
 import { upload, uploadNested } from './transfer'
 
 /** The checked axis of a method that treats the array as flat if it is given none. */
-function optionalAxis(method: string, self: Value, axis: unknown): number | undefined {
+export function optionalAxis(method: string, self: Value, axis: unknown): number | undefined {
   return axis === undefined ? undefined : axisOf(method, axis, self.shape.length)
 }
 
-export function cumsum(method: string, self: Value, given?: ScanOptions): Value {
-  const options = checkOptions(method, given, ['axis', 'exclusive'])
+const RUNNING_OPTIONS = ['axis', 'exclusive', 'skipNaN']
+
+export function cumsum(method: string, self: Value, given?: ScanOptions & SkipOption): Value {
+  const options = checkOptions(method, given, RUNNING_OPTIONS)
   const axis = optionalAxis(method, self, options.axis)
-  const type = summedAs(self.type)
-  const start = type.kind === 'float' ? preciseScalar(preciseTypeOf(self.backend.profile, type), 0) : { type, value: 0 }
-  return scanned(self, axis, flag('cumsum: exclusive', options.exclusive, false), type, { start, form: '+' })
+  const isExclusive = flag('cumsum: exclusive', options.exclusive, false)
+  const runningSums = (value: Value): Value => {
+    const type = summedAs(value.type)
+    const start =
+      type.kind === 'float' ? preciseScalar(preciseTypeOf(self.backend.profile, type), 0) : { type, value: 0 }
+    return scanned(value, axis, isExclusive, type, { start, form: '+' })
+  }
+  const terms = skipsNaN(method, self, options) ? replacingNaN(self, 0) : self
+  return self.type.part
+    ? joinParts(runningSums(realPart(terms)), runningSums(imaginaryPart(terms)))
+    : runningSums(terms)
+}
+
+export function cumprod(method: string, self: Value, given?: ScanOptions & SkipOption): Value {
+  const options = checkOptions(method, given, RUNNING_OPTIONS)
+  const axis = optionalAxis(method, self, options.axis)
+  const type = isInteger(self.type) ? longTypeOf(self.type) : self.type
+  const factors = castTo(method, skipsNaN(method, self, options) ? replacingNaN(self, 1) : self, computedAs(type))
+  const how = accumulationOfText(method, factors, 'a * b', 1)
+  return scanned(factors, axis, flag('cumprod: exclusive', options.exclusive, false), type, how)
+}
+
+/** The coefficients of a difference of a higher order overflow even a double. */
+const MOST_DIFFERENCES = 1024
+
+export function diff(method: string, self: Value, options?: AxisOption & { n?: number }): Value {
+  const { axis: given = -1, n = 1 } = checkOptions(method, options, ['axis', 'n'])
+  const axis = axisOf(method, given, self.shape.length)
+  if (whole('diff: n', n) > MOST_DIFFERENCES) throw new RangeError(`diff: n is at most ${MOST_DIFFERENCES}, got ${n}`)
+  let value = castTo(method, self, numericOf(self.type))
+  for (let turn = 0, size = self.shape[axis] as number; turn < n && size > 0; turn++, size--) {
+    // Each turn reads the one before twice, so without storing that, the work would double with every turn.
+    const source = turn > 0 ? copyOf(value) : value
+    value = minus(rangeAlong(source, axis, 1, size - 1), rangeAlong(source, axis, 0, size - 1))
+  }
+  return value
 }
 
 export function scan(
@@ -93,53 +128,6 @@ export function topK(
   }))
 }
 
-export function gather(method: string, self: Value, indices: unknown, options?: AxisOption): Value {
-  const axis = optionalAxis(method, self, checkOptions(method, options, ['axis']).axis)
-  if (axis === undefined) return gatherAt(self, indices, 0, self.shape.length, self.length)
-  return gatherAt(self, indices, axis, axis + 1, self.shape[axis] as number)
-}
-
-/**
- * A copy of `target` with `values` at the user's `indices`. `form` combines them with what is there, and for
- * `isPrecise` does so with more digits than a float has.
- */
-function scattered(
-  method: string,
-  target: Value,
-  indices: unknown,
-  values: unknown,
-  form?: Form,
-  isPrecise = false,
-): Value {
-  const { backend, type, shape } = target
-  const { positions } = positionsOf(method, target, indices, target.length)
-  const own = form === '+' && type === HALF ? FLOAT : type
-  const terms = broadcast(method, elementsOf(method, backend, own, values), positions.shape)
-  if (positions.length === 0) return failingWith(target, [positions, terms])
-  const inputs = [castTo(method, target, own), positions, terms]
-  return castTo(method, node(backend, 'scatter', { form, isPrecise }, inputs, own, shape), type)
-}
-
-const SCATTER_FORMS = new Map<unknown, Form>([
-  ['add', '+'],
-  ['min', 'Math.min'],
-  ['max', 'Math.max'],
-])
-
-export function scatter(
-  method: string,
-  self: Value,
-  indices: unknown,
-  values: unknown,
-  options?: { combine?: unknown },
-): Value {
-  const { combine } = checkOptions(method, options, ['combine'])
-  const form = SCATTER_FORMS.get(combine)
-  if (combine !== undefined && !form)
-    throw new TypeError(`scatter: combine needs 'add', 'min' or 'max', got ${String(combine)}`)
-  return scattered(method, form === '+' ? castTo(method, self, numericOf(self.type)) : self, indices, values, form)
-}
-
 /** Selects along the leading axes by a mask of fewer axes, as NumPy's `x[mask]` does. */
 function filterLeading(self: Value, mask: Value): Promise<ArrayHandle> {
   const { backend, type, shape } = self
@@ -185,15 +173,44 @@ export function nonzero(method: string, self: Value): Promise<ArrayHandle> {
   return selecting.filter(indices(self.backend, self.shape), flagsOf(self), (kept) => arrayOf(method, kept))
 }
 
-export function unique(method: string, self: Value): Promise<{ values: ArrayHandle; counts: ArrayHandle }> {
-  return selecting.unique(self, (values, counts) => ({
-    values: arrayOf(method, values),
-    counts: arrayOf(method, counts),
-  }))
+type Distinct = Partial<Record<'values' | 'counts' | 'indices' | 'inverse', ArrayHandle>>
+
+export function unique(method: string, self: Value, given?: UniqueOptions): Promise<Distinct> {
+  const options = checkOptions(method, given, ['index', 'inverse'])
+  const wantsIndex = flag('unique: index', options.index, false)
+  const wantsInverse = flag('unique: inverse', options.inverse, false)
+  // The elements are read again once the count is known. By then the user may have written a buffer.
+  const source = (wantsIndex || wantsInverse) && self.isExposed ? storedNow(copyOf(self)) : self
+  const finish = (values: Value, counts: Value): Distinct => {
+    const results = new Map([
+      ['values', values],
+      ['counts', counts],
+    ])
+    if (wantsIndex || wantsInverse) {
+      const inverse = placesIn(values, source, false)
+      if (wantsInverse) results.set('inverse', inverse)
+      if (wantsIndex) results.set('indices', firstPositions(inverse, values.length))
+    }
+    const arrays = arraysOf(method, [...results.values()])
+    return Object.fromEntries([...results.keys()].map((name, index) => [name, arrays[index]]))
+  }
+  const distinct = (): Promise<Distinct> => selecting.unique(source, finish)
+  return wantsIndex || wantsInverse ? holdingUntil(source, distinct) : distinct()
 }
 
+/** For each whole number below `count`, its first flat position in `numbers`. */
+function firstPositions(numbers: Value, count: number): Value {
+  const { backend, shape, length } = numbers
+  const inputs = [constant(backend, [count], uint(length)), numbers, indices(backend, shape)]
+  return node(backend, 'scatter', { form: 'Math.min', isPrecise: false }, inputs, UINT, [count])
+}
+
+/** How many of the `sorted` elements go before each of `wanted`. With `isRight`, its equals do too. */
+export const placesIn = (sorted: Value, wanted: Value, isRight: boolean): Value =>
+  node(sorted.backend, 'search', { isRight }, [sorted, wanted], UINT, wanted.shape)
+
 /** The values to search for. Numbers from the host are compared as they are, so they get the array's type only if that holds them all. */
-function wantedOf(method: string, { backend, type }: Value, given: unknown): Value {
+export function wantedOf(method: string, { backend, type }: Value, given: unknown): Value {
   if (given instanceof Value) return given
   if (ArrayBuffer.isView(given)) return upload(backend, typeOfData(method, given), given as Elements)
   if (!Array.isArray(given)) checkOperand(method, type, given)
@@ -211,21 +228,5 @@ export function searchSorted(method: string, self: Value, values: unknown, optio
   const { side = 'left' } = checkOptions(method, options, ['side'])
   if (side !== 'left' && side !== 'right')
     throw new TypeError(`searchSorted: side needs 'left' or 'right', got ${String(side)}`)
-  const wanted = wantedOf(method, self, values)
-  return node(self.backend, 'search', { isRight: side === 'right' }, [self, wanted], UINT, wanted.shape)
-}
-
-export function bincount(method: string, self: Value, options: { length: number; weights?: unknown }): Value {
-  const given = checkOptions(method, options, ['length', 'weights'])
-  const [length = 0] = checkLimits(method, [whole('bincount: length', given.length)])
-  if (given.weights === undefined) return counting.bincount(positionsOf(method, self, self, length).positions, length)
-  const [[, weights]] = namedOperands(method, self, { weights: given.weights }) as [[string, unknown]]
-  if (!(weights instanceof Value)) throw new TypeError('bincount: weights needs a DeviceArray')
-  const type = weights.type.kind === 'float' ? weights.type : longTypeOf(weights.type)
-  const zeros = constant(self.backend, [length], { type, value: 0 })
-  return scattered(method, zeros, self, weights, '+', type.kind === 'float')
-}
-
-export function histogram(_method: string, self: Value, options: HistogramOptions): Value {
-  return counting.histogram(self, options)
+  return placesIn(self, wantedOf(method, self, values), side === 'right')
 }

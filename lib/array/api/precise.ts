@@ -39,8 +39,9 @@ export function numberOfPair([high = 0, low = 0, exponent = 0]: Float32Array): n
 }
 
 /** `total` is a double or a pair of floats, here and below. */
-export function dividedBy(total: Value, divisor: number): Value {
-  return compute('precise quotient', [total, preciseScalar(total.type, divisor)], ([a, b]) =>
+export function dividedBy(total: Value, divisor: Value | number): Value {
+  const precise = typeof divisor === 'number' ? preciseScalar(total.type, divisor) : divisor
+  return compute('precise quotient', [total, precise], ([a, b]) =>
     a.type === DOUBLE ? ir.infix(a, '/', b) : ir.call('pair_divide', [a, b], FLOAT_PAIR),
   )
 }

@@ -2,83 +2,41 @@
 
 import { BOOL, DOUBLE, type ElementType, FLOAT_PAIR, LONG, ULONG } from '../../compiler/element-types'
 import { arithmetic } from '../../compiler/operators'
-import { checkOptions, flag, mismatch } from '../../core/extension'
+import { mismatch } from '../../core/extension'
+import { combined } from '../graph/forms'
 import { compute, flatten, reshape } from '../graph/nodes'
 import type { Reducer } from '../graph/operations'
 import { Value } from '../graph/value'
-import { axesOf, axisOf, distinctAxes, mapped, type Shape, show } from '../shape'
-import type { PrecisionOption, ReduceOptions, SpreadOption } from '../types'
 import { folded } from './accumulation'
 import { accumulationOf } from './callbacks'
 import { imaginaryPart, joinParts, realPart } from './complex'
+import { neg } from './elementwise'
 import { type Along, longTypeOf, realTotalsOf, reduced, totalsOf, totalsOfHalves } from './lines'
-import { castTo, commonTypeOf, numericOf } from './operands'
+import { castTo, commonTypeOf, flagsOf, numericOf } from './operands'
 import { dividedBy, exactProducts, isSingle, rootOf, squaredDistances, widened } from './precise'
-import { alongRows, aroundQuantile, between, quantileOfRows } from './sorting'
+import {
+  AXIS_OPTIONS,
+  along,
+  alongNonEmpty,
+  finished,
+  keepingDims,
+  meanType,
+  type Options,
+  optionsOf,
+  type Reduced,
+  type Request,
+  SKIPPING_OPTIONS,
+} from './requests'
+import * as skipping from './skipping'
+import { replacingNaN, skipsNaN } from './skipping'
 import { downloadOne, downloadScalars } from './transfer'
 
-type Options = Partial<ReduceOptions & SpreadOption & PrecisionOption>
-
-/** A value for a reduction along an axis, and otherwise the promise of a scalar. */
-type Reduced = Value | Promise<unknown>
-
-/** What is reduced, and along which axes. */
-interface Request extends Along {
-  value: Value
-  /** The number of elements that make one element of the result. */
-  count: number
-  /** Whether no axis was given, so that the result is a scalar on the host. */
-  isAwaited: boolean
-}
-
-const AXIS_OPTIONS = ['axis', 'keepDims']
-const SPREAD_OPTIONS = [...AXIS_OPTIONS, 'ddof']
+const SPREAD_OPTIONS = [...SKIPPING_OPTIONS, 'ddof']
 const FUNCTION_OPTIONS = [...AXIS_OPTIONS, 'precision']
-
-function optionsOf(method: string, given: Options | undefined, names = AXIS_OPTIONS): Options {
-  const options = checkOptions(method, given, names)
-  const keepsDims = options.keepDims !== undefined && flag(`${method}: keepDims`, options.keepDims, false)
-  if (keepsDims && options.axis === undefined) throw new TypeError(`${method}: keepDims needs an axis, such as 'all'`)
-  return options
-}
-
-/** `shape` with a size of 1 for each of `axes`. */
-const collapsed = (shape: Shape, axes: readonly number[]): Shape =>
-  mapped(shape, (size, axis) => (axes.includes(axis) ? 1 : size))
-
-function along(method: string, value: Value, { axis: given, keepDims }: Options): Request {
-  const { shape: own } = value
-  if (given === undefined) return { value, axes: axesOf(own), shape: [], count: value.length, isAwaited: true }
-  const axes =
-    typeof given === 'number'
-      ? [axisOf(method, given, own.length)]
-      : given === 'all'
-        ? axesOf(own)
-        : distinctAxes(method, given, own.length)
-  const shape = keepDims ? collapsed(own, axes) : own.filter((_, axis) => !axes.includes(axis))
-  let count = 1
-  for (const axis of axes) count *= own[axis] as number
-  return { value, axes, shape, count, isAwaited: false }
-}
-
-/** For a reduction that has no result for no elements. */
-function alongNonEmpty(method: string, value: Value, options: Options | undefined): Request {
-  const what = along(method, value, optionsOf(method, options))
-  if (what.count > 0) return what
-  const reason = what.isAwaited ? 'the array is empty' : `an axis of the shape ${show(value.shape)} is empty`
-  throw new RangeError(`${method} needs at least one element, but ${reason}`)
-}
-
-const meanType = ({ type }: Value): ElementType => (type.kind === 'float' ? type : DOUBLE)
 
 /** A total is a `bigint` only for an array of 64-bit integers. */
 function totalOf(total: Promise<number | bigint>, type: ElementType): Promise<number | bigint> {
   return type.bytes === 8 || type.kind === 'float' ? total : total.then(Number)
-}
-
-/** An awaited result keeps all its digits, and one along an axis is rounded to `type`. */
-function finished({ isAwaited }: Request, result: Value, type: ElementType): Reduced {
-  return isAwaited ? downloadOne(result) : castTo('reduce', result, type)
 }
 
 /** The exact sum of 64-bit integers. */
@@ -87,11 +45,16 @@ async function unboundedSum(value: Value, what: Along): Promise<bigint> {
   return low + (high << 32n)
 }
 
+/** The complex result that has these two results as its parts. */
+function joinedResults({ isAwaited }: Request, parts: readonly Reduced[]): Reduced {
+  return isAwaited ? Promise.all(parts).then(([re, im]) => ({ re, im })) : joinParts(parts[0], parts[1])
+}
+
 /** Runs a linear reduction, which takes a complex array's real and imaginary parts one after the other. */
 function byParts(what: Request, reduction: (part: Request) => Reduced): Reduced {
   if (!what.value.type.part) return reduction(what)
   const parts = [realPart(what.value), imaginaryPart(what.value)].map((value) => reduction({ ...what, value }))
-  return what.isAwaited ? Promise.all(parts).then(([re, im]) => ({ re, im })) : joinParts(parts[0], parts[1])
+  return joinedResults(what, parts)
 }
 
 function realSum(what: Request): Reduced {
@@ -101,8 +64,14 @@ function realSum(what: Request): Reduced {
   return type.kind === 'float' ? castTo('sum', totals, type) : totals
 }
 
-export function sum(method: string, self: Value, options?: Options): Reduced {
-  return byParts(along(method, self, optionsOf(method, options)), realSum)
+export function sum(method: string, self: Value, given?: Options): Reduced {
+  const options = optionsOf(method, given, SKIPPING_OPTIONS)
+  return byParts(along(method, skipsNaN(method, self, options) ? replacingNaN(self, 0) : self, options), realSum)
+}
+
+export function countNonzero(method: string, self: Value, options?: Options): Reduced {
+  const what = along(method, flagsOf(self), optionsOf(method, options))
+  return finished(what, reduced(what.value, what, 'add'), what.value.type)
 }
 
 function realMean(what: Request): Reduced {
@@ -113,8 +82,12 @@ function realMean(what: Request): Reduced {
   return total.then((it) => Number(it) / count)
 }
 
-export function mean(method: string, self: Value, options?: Options): Reduced {
-  return byParts(along(method, self, optionsOf(method, options)), realMean)
+export function mean(method: string, self: Value, given?: Options): Reduced {
+  const options = optionsOf(method, given, SKIPPING_OPTIONS)
+  if (!skipsNaN(method, self, options)) return byParts(along(method, self, options), realMean)
+  const what = along(method, replacingNaN(self, 0), options)
+  const counts = skipping.numberCounts(self, what)
+  return byParts(what, ({ value }) => finished(what, dividedBy(totalsOf(value, what), counts), value.type))
 }
 
 /** An estimate of a product of integers that is below this shows that the product fits in 64 bits. */
@@ -126,8 +99,9 @@ function realProducts(what: Request): Value {
 }
 
 /** An awaited product wraps only for 64-bit integers. */
-export function prod(method: string, self: Value, options?: Options): Reduced {
-  const what = along(method, self, optionsOf(method, options))
+export function prod(method: string, self: Value, given?: Options): Reduced {
+  const options = optionsOf(method, given, SKIPPING_OPTIONS)
+  const what = along(method, skipsNaN(method, self, options) ? replacingNaN(self, 1) : self, options)
   if (self.type.kind === 'float') return finished(what, realProducts(what), self.type)
   const wrapped = reduced(castTo(method, self, longTypeOf(self.type)), what, 'multiply')
   if (!what.isAwaited || self.type.bytes === 8) return finished(what, wrapped, wrapped.type)
@@ -137,9 +111,15 @@ export function prod(method: string, self: Value, options?: Options): Reduced {
 }
 
 /** `min`, `max`, `argMin` or `argMax`, whichever `method` names. */
-export function extremum(method: string, self: Value, options?: Options): Reduced {
+export function extremum(method: string, self: Value, given?: Options): Reduced {
+  const options = optionsOf(method, given, SKIPPING_OPTIONS)
   const what = alongNonEmpty(method, self, options)
-  const result = reduced(self, what, method as Reducer)
+  const name = method === 'min' || method === 'argMin' ? 'min' : 'max'
+  const result = !skipsNaN(method, self, options)
+    ? reduced(self, what, method as Reducer)
+    : method === name
+      ? skipping.extremeOfNumbers(self, what, name)
+      : skipping.positionOfExtreme(what, name)
   return finished(what, result, result.type)
 }
 
@@ -150,11 +130,13 @@ export function truth(method: string, self: Value, given?: Options): Reduced {
   return what.isAwaited ? downloadOne(result).then((element) => element === 1) : result
 }
 
-function ddofOf(method: string, { ddof = 0 }: Options): number {
+export function ddofOf(method: string, ddof: unknown): number {
   if (typeof ddof !== 'number') throw mismatch(`${method}: ddof`, 'a number', ddof)
   if (ddof >= 0 && Number.isFinite(ddof)) return ddof
   throw new RangeError(`${method}: ddof needs a finite number from 0 on, got ${ddof}`)
 }
+
+const preciseSum = (a: Value, b: Value): Value => compute('precise sum', [a, b], ([x, y]) => combined('+', x, y))
 
 /**
  * `variance` or `std`, whichever `method` names. This takes two passes, since the mean of the squares less the square
@@ -163,35 +145,22 @@ function ddofOf(method: string, { ddof = 0 }: Options): number {
 export function spread(method: string, self: Value, given?: Options): Reduced {
   const options = optionsOf(method, given, SPREAD_OPTIONS)
   const what = along(method, self, options)
-  const { axes, count } = what
-  const divisor = Math.max(count - ddofOf(method, options), 0)
-  const centre = dividedBy(realTotalsOf(self, { axes, shape: collapsed(self.shape, axes) }), count)
-  const total = reduced(squaredDistances(self, centre), what, isSingle(self.type) ? 'add' : 'addCarefully')
+  const ddof = ddofOf(method, options.ddof ?? 0)
+  const isSkipping = skipsNaN(method, self, options)
+  const source = isSkipping ? replacingNaN(self, 0) : self
+  const lines = keepingDims(what)
+  const counts = isSkipping ? skipping.numberCounts(self, lines) : what.count
+  const squares = (source.type.part ? [realPart(source), imaginaryPart(source)] : [source])
+    .map((part) => squaredDistances(part, dividedBy(realTotalsOf(part, lines), counts)))
+    .reduce(preciseSum)
+  const terms = isSkipping ? skipping.termsOfNumbers(squares, self) : squares
+  const total = reduced(terms, what, isSingle(self.type.part ?? self.type) ? 'add' : 'addCarefully')
+  const divisor =
+    typeof counts === 'number'
+      ? Math.max(counts - ddof, 0)
+      : reshape(skipping.degreesOfFreedom(counts, ddof), what.shape)
   const variance = dividedBy(total, divisor)
   return finished(what, method === 'std' ? rootOf(variance) : variance, meanType(self))
-}
-
-function shareOf(given: unknown): number {
-  if (typeof given !== 'number') throw mismatch('quantile', 'a number', given)
-  if (given >= 0 && given <= 1) return given
-  throw new RangeError(`quantile needs a number from 0 to 1, got ${given}`)
-}
-
-async function quantileOfAll(value: Value, q: number): Promise<number> {
-  const [near, far, last, share] = aroundQuantile(reshape(value, [1, value.length]), q)
-  const [from = 0, to = 0, greatest] = (await downloadScalars(near, far, last)).map(Number)
-  return Number.isNaN(greatest) ? Number.NaN : between(from, to, share)
-}
-
-export function quantile(method: string, self: Value, share: unknown, options?: Options): Reduced {
-  const { axes, shape, isAwaited } = alongNonEmpty(method, self, options)
-  const q = shareOf(share)
-  if (isAwaited) return quantileOfAll(self, q)
-  return reshape(alongRows(self, axes, (rows) => [quantileOfRows(rows, q, meanType(self))])[0] as Value, shape)
-}
-
-export function median(method: string, self: Value, options?: Options): Reduced {
-  return quantile(method, self, 0.5, options)
 }
 
 /** The terms of a dot product whose operands have the common `type`. Those of floats and of integers of up to 32 bits are exact. */
@@ -202,6 +171,20 @@ function productsOf(a: Value, b: Value, type: ElementType): Value {
   return compute('dot', [a, b], ([x, y]) => arithmetic('*', x, y, wide))
 }
 
+/** The sum of the products with the conjugates of `a`, as NumPy's `vdot` has it. */
+function complexDot(a: Value, b: Value, part: ElementType, options: Options): Reduced {
+  const partsOf = (value: Value): Value[] =>
+    [realPart(value), imaginaryPart(value)].map((it) => castTo('dot', it, part))
+  const [aRe, aIm, bRe, bIm] = [...partsOf(a), ...partsOf(b)] as [Value, Value, Value, Value]
+  const re = preciseSum(productsOf(aRe, bRe, part), productsOf(aIm, bIm, part))
+  const im = preciseSum(productsOf(aRe, bIm, part), productsOf(neg('neg', aIm), bRe, part))
+  const what = along('dot', re, options)
+  const totals = [re, im].map((terms) =>
+    finished(what, reduced(terms, what, part === DOUBLE ? 'addCarefully' : 'add'), part),
+  )
+  return joinedResults(what, totals)
+}
+
 export function dot(method: string, self: Value, other: unknown, given?: Options): Reduced {
   const options = optionsOf(method, given)
   if (!(other instanceof Value)) throw mismatch('dot', 'a DeviceArray', other)
@@ -210,7 +193,9 @@ export function dot(method: string, self: Value, other: unknown, given?: Options
     throw new RangeError(`dot needs arrays of one length, got ${self.length} and ${other.length}`)
   }
   const type = commonTypeOf('dot', [self, other])
-  const terms = isFlat ? productsOf(flatten(self), flatten(other), type) : productsOf(self, other, type)
+  const [a, b] = isFlat ? [flatten(self), flatten(other)] : [self, other]
+  if (type.part) return complexDot(a, b, type.part, options)
+  const terms = productsOf(a, b, type)
   const what = along(method, terms, options)
   if (isFlat && type.kind !== 'float' && Math.max(self.type.bytes, other.type.bytes) === 4) {
     return totalOf(unboundedSum(terms, what), type)

@@ -3,7 +3,7 @@
 import { isInteger, scalarOf } from '../../../compiler/element-types'
 import { constant, viewOf } from '../../graph/nodes'
 import type { Value } from '../../graph/value'
-import { axesOf, checkLimits, type Shape, show } from '../../shape'
+import { axesOf, checkLimits, lengthOf, type Shape, show } from '../../shape'
 import type { ConvolveOptions } from '../../types'
 import { flipped } from '../../view'
 import { type Boundary, boundaryOf, pad } from '../arrange'
@@ -13,10 +13,11 @@ import { productTypesOf } from '../sums-of-products'
 import { correlateDirectly } from './direct'
 import { correlateBySpectra, prefersSpectra } from './spectral'
 
-const MAX_AXES = 3
+/** The most axes that a kernel may span. */
+export const MAX_AXES = 3
 
 /** For each mode, the elements that go before and after an axis along which the kernel has `size`. */
-const WIDTHS = {
+export const WIDTHS = {
   same: (size: number): [number, number] => [Math.floor(size / 2), Math.floor((size - 1) / 2)],
   full: (size: number): [number, number] => [size - 1, size - 1],
   valid: (): [number, number] => [0, 0],
@@ -26,14 +27,18 @@ type Mode = keyof typeof WIDTHS
 const reversed = (value: Value): Value => viewOf(value, flipped(value.shape, axesOf(value.shape)))
 const covers = (a: Shape, b: Shape): boolean => a.every((size, axis) => size >= (b[axis] as number))
 
-function checkShapes(method: string, array: Value, kernel: Value, mode: Mode): void {
-  const [a, b] = [array.shape, kernel.shape]
+export function checkShapes(method: string, a: Shape, b: Shape, mode: Mode): void {
+  if (!Object.hasOwn(WIDTHS, mode))
+    throw new TypeError(`${method}: mode needs 'same', 'full' or 'valid', got ${String(mode)}`)
   const refuse = (reason: string): RangeError =>
     new RangeError(`${method}: shapes ${show(a)} and ${show(b)} do not fit: ${reason}`)
-  if (a.length !== b.length) throw refuse('both need the same number of axes; expandDims adds one')
+  if (a.length !== b.length)
+    throw refuse(
+      'both need the same number of axes; expandDims adds one, and { axis } names those that the kernel spans',
+    )
   if (a.length < 1 || a.length > MAX_AXES) throw refuse(`they need 1 to ${MAX_AXES} axes`)
-  if (kernel.length === 0) throw refuse('the kernel is empty')
-  if (array.length === 0 && mode !== 'same') throw refuse(`the mode '${mode}' needs an array that is not empty`)
+  if (lengthOf(b) === 0) throw refuse('the kernel is empty')
+  if (lengthOf(a) === 0 && mode !== 'same') throw refuse(`the mode '${mode}' needs an array that is not empty`)
   if (mode === 'valid' && !covers(a, b) && !covers(b, a)) {
     throw refuse("the mode 'valid' needs one to be at least as large as the other along every axis")
   }
@@ -81,9 +86,7 @@ export function convolve(
   options: ConvolveOptions,
 ): Value {
   const { mode = 'same' } = options
-  if (!Object.hasOwn(WIDTHS, mode))
-    throw new TypeError(`${method}: mode needs 'same', 'full' or 'valid', got ${String(mode)}`)
-  checkShapes(method, array, kernel, mode)
+  checkShapes(method, array.shape, kernel.shape, mode)
   const { factor, result } = productTypesOf(method, array, kernel)
   const boundary = boundaryOf(method, 'boundary', factor, options.boundary, options.value)
   if (array.length === 0) {
