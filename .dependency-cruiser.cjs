@@ -21,6 +21,7 @@ module.exports = {
     layer('host', 'core/(?!extension)|classes|programs|array|kernel|nooocl|cli'),
     layer('array', 'core/(?!extension)|classes|programs|kernel|nooocl|cli'),
     layer('kernel', 'core/(?!extension)|classes|programs|array|nooocl|cli'),
+    layer('zip', '(?!zip)'),
     layer('nooocl', 'compiler|host|array|kernel|cli'),
   ],
   options: {

@@ -1,7 +1,7 @@
 // Joins modules of lib/ into a few files in dist/. Node needs about 0.4 ms to find and load a module, and V8 is slower at
 // calling from one CommonJS module into another than within one file.
 
-import { readdirSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 import { root } from './support.mjs'
@@ -12,7 +12,12 @@ const [lib, dist] = [join(root, 'lib'), join(root, 'dist')]
 const BUNDLES = {
   'bundle.js': ['index.ts', 'core', 'classes'],
   'compute.js': ['array', 'compiler', 'host', 'kernel'],
+  'archives.js': ['zip'],
 }
+
+/** Of this library's 9 MB, the package needs only the core that has no workers and no WebAssembly. So that is joined in too. */
+const ZIP_LIBRARY = join(root, 'node_modules', '@zip.js', 'zip.js')
+const ZIP_NOTICE = `/*! This file includes zip.js.\n\n${readFileSync(join(ZIP_LIBRARY, 'LICENSE'), 'utf8')}*/`
 
 /**
  * A relative path for `require`.
@@ -37,11 +42,16 @@ function modulesIn(part) {
  */
 const keepingOnly = (names) => ({
   name: 'leave out the other modules',
-  setup: ({ onResolve }) =>
+  setup({ onResolve }) {
+    onResolve({ filter: /^@zip\.js\/zip\.js$/ }, () => ({ path: join(ZIP_LIBRARY, 'lib', 'zip-core-custom.js') }))
     onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
       const name = pathFrom(lib, resolve(resolveDir, path))
-      return names.includes(name) || names.includes(`${name}/index`) ? undefined : { path: name, external: true }
-    }),
+      const isOurs = !name.includes('node_modules/')
+      return !isOurs || names.includes(name) || names.includes(`${name}/index`)
+        ? undefined
+        : { path: name, external: true }
+    })
+  },
 })
 
 /**
@@ -79,7 +89,9 @@ export async function writeBundles() {
       packages: 'external',
       platform: 'node',
       target: 'es2023',
-      banner: { js: "'use strict'" },
+      banner: { js: parts.includes('zip') ? `'use strict'\n${ZIP_NOTICE}` : "'use strict'" },
+      // The library would look for its workers beside itself.
+      define: { 'import.meta.url': 'undefined' },
       plugins: [keepingOnly(names)],
     })
     await writePointers(names, join(dist, file))

@@ -7,11 +7,13 @@ import { DeviceArray } from 'opencl-napi/array'
 import { isWine, root, temporaryFolder } from '../support/index.mjs'
 
 /** Older versions of Pillow always resample the rows first. */
-const PROBE = 'import scipy, PIL; assert int(PIL.__version__.split(".")[0]) >= 13'
+const PROBE = 'import scipy, safetensors, PIL; assert int(PIL.__version__.split(".")[0]) >= 13'
 const candidates = [process.env.OPENCL_NAPI_PYTHON ?? join(root, '.cache/numpy/bin/python'), 'python3']
 export const python = isWine ? undefined : candidates.find((it) => spawnSync(it, ['-c', PROBE]).status === 0)
 const isRequired = process.env.OPENCL_NAPI_FULL_SUITE && !isWine
-export const needsNumpy = { skip: !python && !isRequired && 'there is no Python with NumPy, SciPy and Pillow 13' }
+export const needsNumpy = {
+  skip: !python && !isRequired && 'there is no Python with NumPy, SciPy, safetensors and Pillow 13',
+}
 
 /**
  * Runs the Python function `inputs(case, rng)` for each case, then `compute(case, ...arrays)` on the device, and then

@@ -22,6 +22,7 @@ import {
 import * as complex from './api/complex'
 import * as diagonals from './api/diagonals'
 import * as elementwise from './api/elementwise'
+import * as files from './api/files/index'
 import * as grids from './api/grids'
 import { ArrayHandle, construct, constructArraysWith } from './api/handle'
 import * as indexing from './api/indexing'
@@ -82,6 +83,7 @@ import type {
   RealOf,
   ReduceOptions,
   ResizeOptions,
+  SaveOptions,
   ScanOptions,
   Selector,
   ShapeLike,
@@ -112,6 +114,9 @@ type Numbers<U extends Elements> = DeviceArray<U> | Elements | readonly number[]
 
 /** The options of a reduction that is awaited. */
 type Whole<Options> = Options & { axis?: undefined }
+
+/** What `loadAll` gives. */
+type Loaded<T extends Elements> = Record<string, DeviceArray<T>> & { readonly __metadata__?: Record<string, string> }
 
 /** What `unique` gives for its options. */
 type Distinct<T extends Elements, Options> = {
@@ -281,8 +286,18 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
     ...args: In<[source: FilePath | HostData]>
   ): Promise<DeviceArray<T>> {
     const [backend, [source]] = withBackend('load', 1, args)
-    const contents = await making.readSource(source)
-    return arrayFrom('load', making.fromNpy(backend, contents))
+    return (await files.load(backend, source)) as DeviceArray<T>
+  }
+
+  /** The arrays in a `.npz` or `.safetensors` file, or in the bytes of one, by their names. A `.safetensors` file's metadata is in `__metadata__`, which is not enumerable. */
+  static async loadAll<T extends Elements = Elements>(...args: In<[source: FilePath | HostData]>): Promise<Loaded<T>> {
+    const [backend, [source]] = withBackend('loadAll', 1, args)
+    return (await files.loadAll(backend, source)) as Loaded<T>
+  }
+
+  /** Writes arrays, as they are at the call, to a `.npz` or a `.safetensors` file. The path's extension says which. */
+  static saveAll(path: FilePath, arrays: Readonly<Record<string, DeviceArray>>, options?: SaveOptions): Promise<void> {
+    return files.saveAll(path, arrays, options)
   }
 
   /** An array over a buffer's own memory. The buffer stays yours to release. */
@@ -402,7 +417,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** Writes the array as a `.npy` file, which NumPy loads. */
   save(path: FilePath): Promise<void> {
-    return callAwaited(this, 'save', arguments, ANY_TYPE.upToOne, reading.save, path)
+    return callAwaited(this, 'save', arguments, ANY_TYPE.upToOne, files.save, path)
   }
 
   // Views and rearranging: api/views.ts

@@ -44,6 +44,7 @@ export type {
   RealOf,
   ReduceOptions,
   ResizeOptions,
+  SaveOptions,
   ScanOptions,
   Selector,
   ShapeLike,

@@ -294,6 +294,14 @@ export interface FromOptions<C extends ArrayType = ArrayType> {
   type?: C
 }
 
+/** The options of `DeviceArray.saveAll`. */
+export interface SaveOptions {
+  /** For `.npz`: whether to compress the arrays, as `np.savez_compressed` does. */
+  compress?: boolean
+  /** For `.safetensors`: texts about the file. */
+  metadata?: Readonly<Record<string, string>>
+}
+
 /** The options of `pad`. */
 export interface PadOptions {
   /** What the new elements are, as in NumPy; by default `'constant'`. */

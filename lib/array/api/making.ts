@@ -17,23 +17,21 @@ import {
 } from '../../compiler/element-types'
 import { infix, select } from '../../compiler/ir'
 import { arithmetic, call, convert } from '../../compiler/operators'
-import { bytesOf, checkOptions, mismatch, toPath, whole } from '../../core/extension'
-import { compute, constant, indices, reshape, viewOf } from '../graph/nodes'
+import { checkOptions, mismatch, whole } from '../../core/extension'
+import { compute, constant, indices, reshape } from '../graph/nodes'
 import type { Backend, Value } from '../graph/value'
 import { backendOf } from '../opencl/backend'
 import { checkDouble } from '../profile'
-import { axesOf, checkLimits, isList, lengthOf, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
+import { checkLimits, isList, lengthOf, MAX_AXES, type Shape, shapeFor, shapeOf } from '../shape'
 import type { FromOptions, Pixels, PrecisionOption } from '../types'
-import { transposed } from '../view'
 import { scripts } from './callbacks'
 import { operandOf } from './handle'
-import { type NpyData, readNpy } from './npy'
 import { castTo, uint } from './operands'
 import { surveyUpload } from './positions'
 import { elementOf } from './scalars'
 import { upload, uploadNested } from './transfer'
 
-function checkedType(method: string, backend: Backend, type: ElementType): ElementType {
+export function checkedType(method: string, backend: Backend, type: ElementType): ElementType {
   checkDouble(backend.profile, method, type === COMPLEX128)
   return type
 }
@@ -42,7 +40,7 @@ export const typeOf = (method: string, backend: Backend, given: unknown): Elemen
   checkedType(method, backend, typeOfConstructor(`${method}: the type`, given))
 
 /** Uploads the user's data, which is a moment for lazy work to free the memory of earlier arrays. */
-function uploaded(backend: Backend, type: ElementType, data: TypedArray, shape: Shape): Value {
+export function uploaded(backend: Backend, type: ElementType, data: TypedArray, shape: Shape): Value {
   backend.pacer.noteAllocation(data.byteLength)
   const value = upload(backend, type, data, shape)
   surveyUpload(value, data)
@@ -91,18 +89,6 @@ export function fromImageData(backend: Backend, image: unknown): Value {
     whole('fromImageData: channels', channels, 1),
   ]
   return uploaded(backend, type, data, shapeFor('fromImageData', shape, data.length))
-}
-
-/** Reads a `.npy` file from its path or its bytes. */
-export function readSource(source: unknown): Promise<NpyData> {
-  const isPath = typeof source === 'string' || Object(source).href !== undefined
-  return readNpy(isPath ? toPath('load', source) : bytesOf('load, if not given a path,', source))
-}
-
-export function fromNpy(backend: Backend, { type, shape, isFortran, data }: NpyData): Value {
-  backend.check('load')
-  const stored = uploaded(backend, checkedType('load', backend, type), data, isFortran ? shape.toReversed() : shape)
-  return isFortran ? viewOf(stored, transposed(stored.shape, axesOf(shape).reverse())) : stored
 }
 
 export function zeros(backend: Backend, type: unknown, shape: unknown): Value {

@@ -1,6 +1,6 @@
 // The methods that bring an array to the host, wait for it, or tell how it would be computed.
 
-import { checkOptions, checkSignal, flag, mismatch, toPath, unlessAborted } from '../../core/extension'
+import { checkOptions, checkSignal, flag, mismatch, unlessAborted } from '../../core/extension'
 import { copyOf, viewOf } from '../graph/nodes'
 import { holding, storedNow, type Value } from '../graph/value'
 import { show } from '../shape'
@@ -8,8 +8,7 @@ import { picked, positionOf } from '../view'
 import { holdingUntil, isLengthy, storeUnlessAborted } from './aborting'
 import { reserveOf } from './growing'
 import { ArrayHandle, liveValue, operandOf } from './handle'
-import { writeNpy } from './npy'
-import { allocateFor, download, downloadInto, elementsIn, nest, withoutReshape } from './transfer'
+import { download, elementsIn, nest, withoutReshape } from './transfer'
 
 /** A read of a value with one more holder leaves a failed launch on the memory, so an abort cannot hide that failure. */
 const downloadUnlessAborted = (value: Value, signal: AbortSignal): Promise<unknown> =>
@@ -82,9 +81,4 @@ export async function allReady(arrays: readonly unknown[]): Promise<void> {
 export function explain(method: string, self: Value, options?: { source?: boolean }): string {
   const { source } = checkOptions(method, options, ['source'])
   return self.backend.explain(toStore(self), flag('explain: source', source, false))
-}
-
-export async function save(method: string, self: Value, path: unknown): Promise<void> {
-  const { type, shape, length } = self
-  await writeNpy(toPath(method, path), type, shape, await downloadInto(self, allocateFor(type, length)))
 }
