@@ -19,7 +19,7 @@ const doubles = async (result) => D.from(context, await result, { type: Float64A
 
 testTwins('arrays are made as NumPy makes them', { types: ['f4'] }, [
   [(a) => D.ones(context, a.arrayType, [2, 3]), 'np.ones((2, 3), a.dtype)', [[]], { types: EVERY_TYPE }],
-  [D.zerosLike, 'np.zeros_like(a)', [[2, 3]], { types: EVERY_TYPE, isExtra }],
+  [(a) => [a].map(D.zerosLike)[0], 'np.zeros_like(a)', [[2, 3]], { types: EVERY_TYPE, isExtra }],
   [D.onesLike, 'np.ones_like(a)', [[0, 3]], { types: EVERY_TYPE, isExtra }],
   [(a) => D.fullLike(a, 7), 'np.full_like(a, 7)', [[4]], { types: REALS, isExtra }],
   [(a) => D.arange(context, a.arrayType, 100, 3, -7), 'np.arange(100, 3, -7).astype(a.dtype)', [[]], { types: REALS }],

@@ -15,6 +15,7 @@ import {
   callAwaited,
   callFor,
   make,
+  ownArguments,
   REAL,
   withBackend,
   withIndices,
@@ -186,12 +187,19 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
 
   /** Zeros, with the type, shape and context of `model`. */
   static zerosLike<T extends Elements>(model: DeviceArray<T>): DeviceArray<T> {
-    return call(arrayFor('zerosLike', model), 'zerosLike', arguments, ANY_TYPE.one, making.fullLike, 0)
+    return call(
+      arrayFor('zerosLike', model),
+      'zerosLike',
+      ownArguments([...arguments]),
+      ANY_TYPE.one,
+      making.fullLike,
+      0,
+    )
   }
 
   /** Ones, with the type, shape and context of `model`. */
   static onesLike<T extends Elements>(model: DeviceArray<T>): DeviceArray<T> {
-    return call(arrayFor('onesLike', model), 'onesLike', arguments, ANY_TYPE.one, making.fullLike, 1)
+    return call(arrayFor('onesLike', model), 'onesLike', ownArguments([...arguments]), ANY_TYPE.one, making.fullLike, 1)
   }
 
   /** One value in every element, with the type, shape and context of `model`. */

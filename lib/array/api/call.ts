@@ -122,7 +122,7 @@ export function callFor(options: object | undefined): typeof call {
 }
 
 /** Drops the index and the list that `Array.prototype.map` and its kin pass to a callback. */
-function ownArguments(args: unknown[]): unknown[] {
+export function ownArguments(args: unknown[]): unknown[] {
   const [item, index, list] = args as [unknown, number, unknown]
   return args.length === 3 && Array.isArray(list) && typeof index === 'number' && list[index] === item ? [item] : args
 }
