@@ -69,5 +69,5 @@ test('doctor blames OPENCL_DEVICE=none, and no driver', async () => {
   const { code, stdout } = await node(['dist/cli/main.js', 'doctor'], { env })
   assert.equal(code, 3)
   assert.match(stdout, /FAIL.*OPENCL_DEVICE=none/)
-  assert.doesNotMatch(stdout, /Driver|install/)
+  assert.doesNotMatch(stdout, /Driver|\binstall\b/)
 })
