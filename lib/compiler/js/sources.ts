@@ -51,7 +51,7 @@ export function kernelSource(name: string, translation: Translation, id: number)
   const helpers = helpersOf(kernel)
   const { hasDouble } = translation.settings
   const source = [
-    hasDouble && /\bdouble\b/.test(helpers + kernel) && '#pragma OPENCL EXTENSION cl_khr_fp64 : enable',
+    hasDouble && /\b(as_)?double\b/.test(helpers + kernel) && '#pragma OPENCL EXTENSION cl_khr_fp64 : enable',
     translation.hasWideAtomics && '#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable',
     /\batom_(and|x?or)\(/.test(kernel) && '#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable',
     '// JavaScript rounds a product before it adds to it.\n#pragma OPENCL FP_CONTRACT OFF',
