@@ -22,7 +22,8 @@ const ints = (...values) => Int32Array.from(values)
 
 /** A new context, and a count of the programs that it has built. */
 function counting(t) {
-  const own = contextWith({})
+  // A driver that refuses large groups makes each kernel be built a second time, for a CPU. So there the count is of those.
+  const own = contextWith(process.env.FAULT_SMALL ? { isSerial: true } : {})
   if (isOnHost) return [own, () => 0]
   const { mock } = t.mock.method(own, 'buildProgram')
   return [own, () => mock.callCount()]
