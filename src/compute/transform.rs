@@ -37,8 +37,6 @@ fn new_plan(length: usize) -> Arc<dyn Fft<f64>> {
     let direction = FftDirection::Forward;
     // A power of two ends in transforms of 8 or 16 elements.
     let fours = length.trailing_zeros().saturating_sub(if length.is_power_of_two() { 3 } else { 0 }) / 2;
-    let power_of =
-        |prime: usize| (1..).take_while(|&power| length.is_multiple_of(prime.pow(power))).count() as u32;
     match length {
         2 => Arc::new(butterflies::Butterfly2::new(direction)),
         3 => Arc::new(butterflies::Butterfly3::new(direction)),
@@ -49,7 +47,9 @@ fn new_plan(length: usize) -> Arc<dyn Fft<f64>> {
         0..=7 => Arc::new(Dft::new(length, direction)),
         _ if fours > 0 => Arc::new(Radix4::new_with_base(fours, new_plan(length >> (2 * fours)))),
         _ if length.is_multiple_of(3) => {
-            let threes = power_of(3);
+            let threes = (1..=length.ilog(3))
+                .filter(|&power| length.is_multiple_of(3_usize.pow(power)))
+                .count() as u32;
             Arc::new(Radix3::new_with_base(threes, new_plan(length / 3_usize.pow(threes))))
         }
         _ => match (2..=LONGEST_DIRECT.min(length - 1)).find(|&factor| length.is_multiple_of(factor)) {
