@@ -64,7 +64,11 @@ export async function replaceFile(path: string, writeContents: (append: Append) 
     const append: Append = async (bytes) => {
       for (const piece of piecesOf(bytes)) await file.writeFile(piece)
     }
-    await writeContents(append).finally(() => file.close())
+    try {
+      await writeContents(append)
+    } finally {
+      await file.close()
+    }
     await rename(temporary, target)
   } catch (error) {
     await rm(temporary, { force: true })
