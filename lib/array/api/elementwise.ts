@@ -155,7 +155,7 @@ export function rounded(method: string, self: Value): Value {
 }
 
 export function copySign(method: string, self: Value, other: unknown): Value {
-  // As an integer, a scalar of -0 would lose its sign.
+  // A scalar of -0 would lose its sign beside an integer array, so -1 stands in for it.
   const source = Object.is(other, -0) ? -1 : other
   return apply(method, [self, source], (terms, type) => call('copysign', terms, type), 'real')
 }

@@ -24,6 +24,10 @@ export const WIDTHS = {
 }
 type Mode = keyof typeof WIDTHS
 
+/** The shape that is left when the kernel slides over the array with the mode's padding. */
+export const resultShape = (array: Shape, kernel: Shape, mode: Mode): Shape =>
+  array.map((size, axis) => size + { same: 0, full: 1, valid: -1 }[mode] * ((kernel[axis] as number) - 1))
+
 const reversed = (value: Value): Value => viewOf(value, flipped(value.shape, axesOf(value.shape)))
 const covers = (a: Shape, b: Shape): boolean => a.every((size, axis) => size >= (b[axis] as number))
 
@@ -59,9 +63,7 @@ function convolveValues(method: string, array: Value, kernel: Value, mode: Mode,
   if (mode === 'valid' && !covers(array.shape, kernel.shape))
     return convolveValues(method, kernel, array, mode, boundary)
   const { type } = boundary.fill
-  const shape = array.shape.map(
-    (size, axis) => size + { same: 0, full: 1, valid: -1 }[mode] * ((kernel.shape[axis] as number) - 1),
-  )
+  const shape = resultShape(array.shape, kernel.shape, mode)
   checkLimits(
     `${method}, with its boundary`,
     shape.map((size, axis) => size + (kernel.shape[axis] as number) - 1),

@@ -9,7 +9,7 @@ import { transposed } from '../../view'
 import { boundaryOf, pad } from '../arrange'
 import { castTo } from '../operands'
 import { productTypesOf } from '../sums-of-products'
-import { checkShapes, convolve, MAX_AXES, WIDTHS } from './index'
+import { checkShapes, convolve, MAX_AXES, resultShape, WIDTHS } from './index'
 
 type Method = 'convolve' | 'correlate'
 
@@ -45,9 +45,7 @@ export function convolveAlong(method: Method, array: Value, kernel: Value, optio
   const leading = moved.shape.slice(0, others.length)
   const spanned = moved.shape.slice(others.length)
   checkShapes(method, spanned, kernel.shape, mode)
-  const sizes = spanned.map(
-    (size, axis) => size + { same: 0, full: 1, valid: -1 }[mode] * ((kernel.shape[axis] as number) - 1),
-  )
+  const sizes = resultShape(spanned, kernel.shape, mode)
   if (sizes.some((size) => size < 1) && mode === 'valid')
     throw new RangeError(`${method}: the kernel's shape ${show(kernel.shape)} does not fit into ${show(spanned)}`)
   const shape = checkLimits(method, [...leading, ...sizes])
