@@ -14,15 +14,16 @@ const layer = (folder, forbidden) => ({
 module.exports = {
   forbidden: [
     { name: 'no-circles', severity: 'error', from: {}, to: { circular: true } },
-    layer('core', 'classes|programs|compiler|host|array|kernel|nooocl|cli|index'),
-    layer('programs', 'classes|compiler|host|array|kernel|nooocl|cli|index'),
-    layer('classes', 'compiler|host|array|kernel|nooocl|cli|index'),
-    layer('compiler', 'core/(?!checks|token-map)|classes|programs|host|array|kernel|nooocl|cli|index'),
-    layer('host', 'core/(?!extension)|classes|programs|array|kernel|nooocl|cli'),
-    layer('array', 'core/(?!extension)|classes|programs|kernel|nooocl|cli'),
-    layer('kernel', 'core/(?!extension)|classes|programs|array|nooocl|cli'),
+    layer('core', 'classes|programs|compiler|host|array|kernel|linalg|nooocl|cli|index'),
+    layer('programs', 'classes|compiler|host|array|kernel|linalg|nooocl|cli|index'),
+    layer('classes', 'compiler|host|array|kernel|linalg|nooocl|cli|index'),
+    layer('compiler', 'core/(?!checks|token-map)|classes|programs|host|array|kernel|linalg|nooocl|cli|index'),
+    layer('host', 'core/(?!extension)|classes|programs|array|kernel|linalg|nooocl|cli'),
+    layer('array', 'core/(?!extension)|classes|programs|kernel|linalg|nooocl|cli'),
+    layer('kernel', 'core/(?!extension)|classes|programs|array|linalg|nooocl|cli'),
+    layer('linalg', 'core/(?!extension)|classes|programs|kernel|nooocl|cli'),
     layer('zip', '(?!zip)'),
-    layer('nooocl', 'compiler|host|array|kernel|cli'),
+    layer('nooocl', 'compiler|host|array|kernel|linalg|cli'),
   ],
   options: {
     // Imports of types count too.

@@ -1,7 +1,7 @@
 // npm run bench: us beside plain C, PyOpenCL and nodencl on the default device. The programs take turns, each
 // sample comes from a new process after a warm-up, and each program checks its results.
 //   --samples N   how many of each (7)        --out FILE   also save them as JSON
-//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, kernel, sweep, programs, host
+//   --offline     install no other binding    --only PARTS some of core, scaling, array, linear, solvers, kernel, sweep, programs, host
 //   --seed N      draws the sweep's shapes (1)
 // On a machine with no device, only the part `host` runs.
 
@@ -33,7 +33,7 @@ const { values } = parseArgs({
     samples: { type: 'string', default: '7' },
     out: { type: 'string' },
     offline: { type: 'boolean', default: false },
-    only: { type: 'string', default: 'core,scaling,array,linear,kernel,sweep,programs,host' },
+    only: { type: 'string', default: 'core,scaling,array,linear,solvers,kernel,sweep,programs,host' },
     seed: { type: 'string', default: '1' },
   },
 })
@@ -42,7 +42,7 @@ if (getDevices().length === 0) {
   process.exit()
 }
 const device = selectDevice()
-const python = /core|array|linear/.test(values.only) ? findPython(!values.offline) : undefined
+const python = /core|array|linear|solvers/.test(values.only) ? findPython(!values.offline) : undefined
 const here = (/** @type {string} */ name) => join(root, 'benchmark', name)
 const short = (/** @type {number} */ value) => Number(value.toPrecision(3))
 
@@ -103,6 +103,7 @@ const withPyOpenCL = python ? ['--python', python] : []
 const PARTS = {
   array: withPyOpenCL,
   linear: withPyOpenCL,
+  solvers: withPyOpenCL,
   kernel: [],
   sweep: ['--seed', values.seed],
   programs: [],

@@ -108,22 +108,23 @@ export function figure(microseconds) {
 
 /**
  * Prints the versions of what was measured and, if there is a path, saves them with the results as JSON.
- * @param {import('opencl-napi').CLDevice} device
+ * @param {import('opencl-napi').CLDevice | undefined} device
  * @param {{ unit: string, rows: object } & Record<string, unknown>} results
  * @param {Record<string, string>} libraries
  * @param {string | undefined} path
  */
 export function conclude(device, { unit, ...results }, libraries, path) {
-  const versions = { node: process.version, driver: `${device.platform.name} ${device.driverVersion}`, ...libraries }
+  const driver = device ? `${device.platform.name} ${device.driverVersion}` : 'none'
+  const versions = { node: process.version, driver, ...libraries }
   const names = Object.entries(versions).map((entry) => entry.join(' '))
   console.log(`\n${names.join('; ')}`)
-  const saved = { device: device.name, host: cpus()[0]?.model, unit, versions, ...results }
+  const saved = { device: device?.name, host: cpus()[0]?.model, unit, versions, ...results }
   if (path) writeFileSync(path, `${JSON.stringify(saved, null, 2)}\n`)
 }
 
 /**
  * Prints the table and, if there is a path, saves it as JSON.
- * @param {import('opencl-napi').CLDevice} device
+ * @param {import('opencl-napi').CLDevice | undefined} device
  * @param {Rows} rows
  * @param {Record<string, string>} libraries
  * @param {string | undefined} path
@@ -132,7 +133,7 @@ export function report(device, rows, libraries, path) {
   const columns = [...new Set(Object.values(rows).flatMap(Object.keys))].filter((key) => key !== 'label')
   const cell = (/** @type {Summary} */ it) =>
     it ? `${figure(it.median)} (${figure(it.p10)} to ${figure(it.p90)})` : ''
-  console.log(`\n${device.name}. Microseconds: median (10th to 90th percentile).\n`)
+  console.log(`\n${device?.name ?? 'The host'}. Microseconds: median (10th to 90th percentile).\n`)
   console.log(`| | ${columns.join(' | ')} |\n|---|${'---:|'.repeat(columns.length)}`)
   for (const row of Object.values(rows))
     console.log(`| ${row.label} | ${columns.map((it) => cell(row[it])).join(' | ')} |`)

@@ -12,6 +12,7 @@ const [lib, dist] = [join(root, 'lib'), join(root, 'dist')]
 const BUNDLES = {
   'bundle.js': ['index.ts', 'core', 'classes'],
   'compute.js': ['array', 'compiler', 'host', 'kernel'],
+  'solvers.js': ['linalg'],
   'archives.js': ['zip'],
 }
 

@@ -9,6 +9,7 @@ import { root, stop } from './support.mjs'
 const ENTRY_POINTS = {
   'opencl-napi': 'index.d.ts',
   'opencl-napi/array': 'dist/array/index.d.ts',
+  'opencl-napi/linalg': 'dist/linalg/index.d.ts',
   'opencl-napi/kernel': 'dist/kernel/index.d.ts',
 }
 const GROUPS = /** @type {const} */ ([

@@ -204,3 +204,9 @@ test(
     assert.deepEqual(await rows.mean({ axis: 0 }).toArray(), Float32Array.of(2 ** 120, 0, 1, -(2 ** 120)))
   },
 )
+
+test('an array with no axes reduces to its one element', async () => {
+  const x = DeviceArray.from(context, -3)
+  assert.deepEqual(await Promise.all([x.sum(), x.max(), x.argMin(), x.mul(2).any()]), [-3, -3, 0, true])
+  assert.deepEqual(await x.cumsum().toArray(), Float32Array.of(-3))
+})

@@ -100,7 +100,7 @@ test('the tarball is small, brings its one dependency along, and has no install 
 test('require and import give the same objects, from every entry point', (t) => {
   const script = `import assert from 'node:assert/strict'
     import { createRequire } from 'node:module'
-    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/kernel', 'opencl-napi/nooocl']) {
+    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/kernel', 'opencl-napi/linalg', 'opencl-napi/nooocl']) {
       const [required, imported] = [createRequire(import.meta.url)(entry), await import(entry)]
       for (const name of Object.keys(required)) assert.equal(imported[name], required[name], entry + ' ' + name)
       console.log(Object.keys(required).length > 0)

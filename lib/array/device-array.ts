@@ -1090,7 +1090,7 @@ export class DeviceArray<T extends Elements = Elements, Format = FormatOf<T>> ex
   /** The products along an axis. */
   prod(options: ReduceOptions & SkipOption): DeviceArray<TotalOf<T>>
   prod(options?: Partial<ReduceOptions> & SkipOption): unknown {
-    return callFor(options)(this, 'prod', arguments, REAL.upToOne, reductions.prod, options)
+    return callFor(options)(this, 'prod', arguments, ANY_TYPE.upToOne, reductions.prod, options)
   }
 
   /** The mean of the elements; NaN if there are none. */

@@ -84,6 +84,8 @@ export interface Internal {
   /** While this is on, a wait neither reports an earlier failure nor counts as hearing of its own. Gives what it was. */
   setQuiet(isQuiet: boolean): boolean
   signatures(program: CLProgram): SavedSignature[]
+  /** A task that runs a dense solver on each of some matrices. */
+  solverTask(request: SolverRequest, data: HostData, out: HostData): object
   /** A task that sorts rows of `width` elements. With `isHalf`, the data has the bits of 16-bit floats. */
   sortTask(data: HostData, isHalf: boolean, width: number, givesIndices: boolean, out: HostData): object
   /** Polls for a moment, in case a promise can be settled at once. */
@@ -218,6 +220,15 @@ export interface SavedSignature {
   name: string
   /** Missing where the driver does not tell them. */
   args?: readonly KernelParameter[]
+}
+
+/** Matrices of doubles for a solver, which is named as its operation is. `option` is that operation's one parameter. */
+export interface SolverRequest {
+  solver: string
+  option: boolean
+  isComplex: boolean
+  count: number
+  rows: number
 }
 
 export interface SpecConstant {

@@ -65,7 +65,7 @@ export class Indexing {
     readonly isUniform = false,
   ) {
     const isLoneElement = lengthOf(shape) === 1
-    this.extents = isLoneElement && boundaries.length === 0 ? [1] : shape.slice()
+    this.extents = isLoneElement && (boundaries.length === 0 || shape.length === 0) ? [1] : shape.slice()
     this.loneAxis = isLoneElement ? this.extents.length - 1 : undefined
     this.computedBy = mapped(this.extents, () => undefined)
     const strides = stridesOf(this.extents)

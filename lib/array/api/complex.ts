@@ -1,10 +1,10 @@
 // Complex arrays: making one of two real arrays, and taking one apart. A real array counts as one whose imaginary parts are 0.
 
 import { conjugate } from '../../compiler/complex'
-import { complexOf, type ElementType } from '../../compiler/element-types'
+import { complexOf, type ElementType, scalarOf } from '../../compiler/element-types'
 import { type Expr, pair, parts } from '../../compiler/ir'
 import { call, convert, integer } from '../../compiler/operators'
-import { compute } from '../graph/nodes'
+import { compute, constant, copyOf, reshape, viewOf } from '../graph/nodes'
 import type { Value } from '../graph/value'
 import { apply, combine, commonTypeOf, inputOf, refuseComplex, type Write } from './operands'
 
@@ -43,6 +43,19 @@ export function productOfParts(a: Value, b: Value, product: (a: Value, b: Value)
     combine(product(aRe, bRe), '-', product(aIm, bIm)),
     combine(product(aRe, bIm), '+', product(aIm, bRe)),
   )
+}
+
+/** The product of each row of a complex matrix. No reduction multiplies complex numbers, so neighbours pair up until one is left. */
+export function complexProducts(rows: Value): Value {
+  const { backend, type } = rows
+  const [count, width] = rows.shape as [number, number]
+  if (width === 0) return constant(backend, [count], scalarOf('prod', type, 1), [rows])
+  if (width === 1) return reshape(rows, [count])
+  const pairs = width >> 1
+  const everyOther = (offset: number): Value => viewOf(rows, { shape: [count, pairs], strides: [width, 2], offset })
+  const products = complexProducts(copyOf(combine(everyOther(0), '*', everyOther(1))))
+  if (width % 2 === 0) return products
+  return combine(products, '*', viewOf(rows, { shape: [count], strides: [width], offset: width - 1 }))
 }
 
 export const real = (_method: string, self: Value): Value => realPart(self)

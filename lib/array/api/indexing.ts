@@ -56,7 +56,7 @@ export function takeAlong(method: string, self: Value, given: unknown, options?:
  * A copy of `target` with `values` at flat `positions`. `form` combines them with what is there, and for
  * `isPrecise` does so with more digits than a float has.
  */
-function scattered(
+export function scattered(
   method: string,
   target: Value,
   { positions }: Positions,

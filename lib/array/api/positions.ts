@@ -33,7 +33,12 @@ function outOfRange(method: string, index: unknown, position: number, length: nu
   return new RangeError(`${method}: index ${index} at position ${position} is out of range for ${length} elements`)
 }
 
-function fromHost(method: string, { backend }: Value, given: ArrayLike<unknown>, length: number): Value {
+function fromHost(
+  method: string,
+  { backend }: Pick<Value, 'backend'>,
+  given: ArrayLike<unknown>,
+  length: number,
+): Value {
   const valid = new Uint32Array(checkLimits(method, [given.length])[0] as number)
   for (let position = 0; position < valid.length; position++) {
     const index = given[position]
@@ -66,33 +71,54 @@ export function forgetChecks(value: Value): void {
   checks.delete(value)
 }
 
-/** Apart from `check`, so that the waiting callback keeps no array alive. */
-function failureFrom(method: string, read: Promise<ArrayBuffer>, { kind }: ElementType, length: number): Failure {
+/** Makes the error for the first position whose index is out of range. It must keep no array alive. */
+export type Refusal = (position: number, index: bigint) => Error
+
+/** Apart from `failureUnlessBelow`, so that the waiting callback keeps no array alive. */
+function failureFrom(read: Promise<ArrayBuffer>, { kind }: ElementType, refusal: Refusal): Failure {
   return new Failure(
     read.then((report) => {
       const [position = NONE] = new Uint32Array(report)
       if (position === NONE) return
-      throw outOfRange(method, new (kind === 'signed' ? BigInt64Array : BigUint64Array)(report)[1], position, length)
+      throw refusal(position, new (kind === 'signed' ? BigInt64Array : BigUint64Array)(report)[1] as bigint)
     }),
   )
 }
 
-function check(method: string, indices: Value, length: number): Failure {
+/** Checks that all `indices` are from 0 up to `limit`, without waiting. `companions` are held, and are stored by the same plan. */
+export function failureUnlessBelow(
+  indices: Value,
+  limit: number,
+  refusal: Refusal,
+  companions: readonly Value[] = [],
+): Failure {
   const { backend } = indices
+  const report = node(backend, 'check', undefined, [indices, uint(limit)], ULONG, [2])
+  return holding([report], () => {
+    backend.store([...companions, report])
+    return failureFrom(
+      backend.read(report, 0, report.bytes, new ArrayBuffer(report.bytes), true),
+      indices.type,
+      refusal,
+    )
+  })
+}
+
+const refusingIndex =
+  (method: string, length: number): Refusal =>
+  (position, index) =>
+    outOfRange(method, index, position, length)
+
+function check(method: string, indices: Value, length: number): Failure {
   const earlier = checks.get(indices)
   if (earlier?.method === method && earlier.length === length && !earlier.failure.error) return earlier.failure
-  const report = node(backend, 'check', undefined, [indices, uint(length)], ULONG, [2])
-  const failure = holding([report], () => {
-    backend.store([report])
-    const read = backend.read(report, 0, report.bytes, new ArrayBuffer(report.bytes), true)
-    return failureFrom(method, read, indices.type, length)
-  })
+  const failure = failureUnlessBelow(indices, length, refusingIndex(method, length))
   if (!indices.isExposed) checks.set(indices, { method, length, failure })
   return failure
 }
 
 /** Checks the user's indices into `length` elements of `self`: those from the host at once, and others on the device. */
-export function positionsOf(method: string, self: Value, given: unknown, length: number): Positions {
+export function positionsOf(method: string, self: Pick<Value, 'backend'>, given: unknown, length: number): Positions {
   if (isList(given)) return { positions: fromHost(method, self, given, length) }
   if (!(given instanceof Value)) throw mismatch(method, 'a DeviceArray, a typed array or an array of indices', given)
   if (!isInteger(given.type)) throw new TypeError(`${method} needs integer indices, got ${given.type.array.name}`)

@@ -9,7 +9,7 @@ import type { Reducer } from '../graph/operations'
 import { Value } from '../graph/value'
 import { folded } from './accumulation'
 import { accumulationOf } from './callbacks'
-import { imaginaryPart, joinParts, realPart } from './complex'
+import { complexProducts, imaginaryPart, joinParts, realPart } from './complex'
 import { neg } from './elementwise'
 import { type Along, longTypeOf, realTotalsOf, reduced, totalsOf, totalsOfHalves } from './lines'
 import { castTo, commonTypeOf, flagsOf, numericOf } from './operands'
@@ -29,6 +29,7 @@ import {
 } from './requests'
 import * as skipping from './skipping'
 import { replacingNaN, skipsNaN } from './skipping'
+import { rowsOf } from './sorting'
 import { downloadOne, downloadScalars } from './transfer'
 
 const SPREAD_OPTIONS = [...SKIPPING_OPTIONS, 'ddof']
@@ -103,6 +104,10 @@ export function prod(method: string, self: Value, given?: Options): Reduced {
   const options = optionsOf(method, given, SKIPPING_OPTIONS)
   const what = along(method, skipsNaN(method, self, options) ? replacingNaN(self, 1) : self, options)
   if (self.type.kind === 'float') return finished(what, realProducts(what), self.type)
+  if (self.type.part) {
+    const value = reshape(complexProducts(rowsOf(what.value, what.axes)), what.shape)
+    return what.isAwaited ? byParts({ ...what, value }, (part) => downloadOne(part.value)) : value
+  }
   const wrapped = reduced(castTo(method, self, longTypeOf(self.type)), what, 'multiply')
   if (!what.isAwaited || self.type.bytes === 8) return finished(what, wrapped, wrapped.type)
   return downloadScalars(wrapped, realProducts(what)).then(([exact, estimate]) =>

@@ -32,6 +32,15 @@ function stepsOf({ op, params, inputs, length }: Value): number {
       return length * (first.shape.at(-1) as number)
     case 'correlate':
       return length * (inputs[1] as Value).length
+    case 'lu':
+    case 'cholesky':
+    case 'substitute':
+    case 'qr':
+    case 'eigh':
+    case 'svd':
+      return Math.max(length, first.length) * (STEPS_IN_PASSES + Math.min(...first.shape.slice(1)))
+    case 'sparseProduct':
+      return STEPS_IN_CALL * (length + (inputs[1] as Value).length * (length / (first.length - 1)))
     default:
       return STEPS_IN_PASSES * Math.max(length, first instanceof Value ? first.length : 0)
   }

@@ -105,6 +105,27 @@ export interface Parameters {
   correlate: undefined
   /** The source and weights of a correlation, and its sums and their scales by FFT, in which `results` are the results. */
   repair: { readonly axes: readonly number[]; readonly results: View; readonly inside: Box }
+  // The dense solvers take floats of the shape `[count, rows, columns]`, and leave the unused half of a triangle unspecified.
+  /**
+   * Matrices, and perhaps more columns for them. The node has U, and L below it. Two more columns follow: the row with
+   * which each step exchanged its own, and the row of the input that each row comes from.
+   */
+  lu: undefined
+  /** Square matrices. The diagonal of one that is not positive definite ends in NaN. */
+  cholesky: undefined
+  /** Triangular matrices, and the columns to solve for. */
+  substitute: { readonly isLower: boolean }
+  /** Matrices whose largest elements are near 1. For each, the node has the elements of R, and then those of Q. */
+  qr: { readonly hasVectors: boolean }
+  /** Finite Hermitian matrices whose largest elements are near 1. The node has a row of ascending values, and then the vectors. */
+  eigh: { readonly hasVectors: boolean }
+  /**
+   * Finite square matrices whose largest elements are near 1. The node has a row of descending values, then U, and then V.
+   * The vectors have yet to be made orthonormal, as linalg/singular-values.ts explains.
+   */
+  svd: { readonly hasVectors: boolean }
+  /** A sparse matrix's starts, columns, values and milestones, which sparse-layout.ts explains, and a dense matrix. */
+  sparseProduct: undefined
   /** The arguments of the script's kernel `apply`, and then its log and record if it has them. */
   apply: Script
 }
@@ -146,5 +167,12 @@ export const RULES: Readonly<Record<Operation, Rules>> = {
   transform: { role: 'alone' },
   correlate: { role: 'alone' },
   repair: { role: 'alone' },
+  lu: { role: 'alone' },
+  cholesky: { role: 'alone' },
+  substitute: { role: 'alone' },
+  qr: { role: 'alone' },
+  eigh: { role: 'alone' },
+  svd: { role: 'alone' },
+  sparseProduct: { role: 'alone' },
   apply: { role: 'alone' },
 }

@@ -1,18 +1,20 @@
-// Products, transforms and sorts, which the addon does many times faster than JavaScript can.
+// Products, transforms, sorts and dense solvers, which the addon does many times faster than JavaScript can.
 
+import { availableParallelism } from 'node:os'
 import type { TypedArray } from '../../../index'
-import { HALF } from '../../compiler/element-types'
+import { COMPLEX128, DOUBLE, HALF } from '../../compiler/element-types'
 import { guarded, internal } from '../../core/extension'
 import { finishTask, type Work } from '../../host/queue'
 import { castTerm, type Stored, type Term, type TermOf } from '../schedule/terms'
 import { around, lengthOf, stridesOf } from '../shape'
-import { type View, wholeView } from '../view'
-import { inMemory } from './sweep'
+import { narrowed, type View, wholeView } from '../view'
+import { inMemory, writeAll } from './sweep'
 import type { Workbench } from './workbench'
 
 const productTask = guarded('matmul', internal.productTask)
 const transformTask = guarded('fft', internal.transformTask)
 const sortTask = guarded('sort', internal.sortTask)
+const solverTask = guarded('linalg', internal.solverTask)
 
 /** Efforts count multiplications in a product. A task below the first takes less time than handing it to another thread. */
 const LEAST_HANDED_OVER = 2 ** 23
@@ -145,4 +147,32 @@ export function* sort(bench: Workbench, { params, inputs }: TermOf<'sort'>, out:
       partOf(results, rows, start, end),
     ),
   )
+}
+
+type Solving = TermOf<'lu' | 'cholesky' | 'substitute' | 'qr' | 'eigh'>
+
+/** A solver's loops are slower than a product's by about so much, and each matrix has a cost of its own. */
+const EFFORT_IN_SOLVER = 64
+const EFFORT_FOR_MATRIX = 2 ** 14
+
+/** The addon computes in doubles, on one array that has the columns of all inputs. */
+export function* solve(bench: Workbench, { op, params, inputs }: Solving, out: Stored): Work {
+  const type = out.type.part ? COMPLEX128 : DOUBLE
+  const [count, rows] = (inputs[0] as Term).shape as [number, number]
+  const columns = inputs.reduce((total, { shape }) => total + (shape[2] as number), 0)
+  const matrices = bench.scratch(type, [count, rows, columns])
+  let left = 0
+  for (const input of inputs) {
+    const place = narrowed(matrices.shape, 2, left, input.shape[2] as number)
+    yield* writeAll(bench, [{ target: matrices, value: castTerm(input, type), place }])
+    left += input.shape[2] as number
+  }
+  const precise = out.type === type ? out : bench.scratch(type, out.shape)
+  const [data, results] = [bench.elements(matrices), bench.elements(precise)]
+  const request = { solver: op, option: Object.values(params ?? {})[0] === true, isComplex: type === COMPLEX128, rows }
+  const effort = EFFORT_FOR_MATRIX + EFFORT_IN_SOLVER * rows * columns * Math.min(rows, columns)
+  yield* inTasks(count, effort, Math.max(itemsInTask(effort), availableParallelism()), (start, end) =>
+    solverTask({ ...request, count: end - start }, partOf(data, count, start, end), partOf(results, count, start, end)),
+  )
+  if (precise !== out) yield* writeAll(bench, [{ target: out, value: castTerm(precise, out.type) }])
 }

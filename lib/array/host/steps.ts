@@ -4,12 +4,13 @@ import type { Work } from '../../host/queue'
 import type { Operation } from '../graph/operations'
 import { inOrder, type Stored, type Term, type TermOf, type Write, withReplaced } from '../schedule/terms'
 import { narrowed } from '../view'
-import { multiply, sort, transform } from './native'
+import { multiply, solve, sort, transform } from './native'
 import { check, compact, count, scatter, search } from './positions'
 import { random } from './random'
 import { reduce } from './reduce'
 import { repair } from './repair'
 import { apply, scan } from './scripts'
+import { sparseProduct } from './sparse'
 import { writeAll } from './sweep'
 import type { Workbench } from './workbench'
 
@@ -32,6 +33,11 @@ function* join(bench: Workbench, { params: { axis }, inputs }: TermOf<'join'>, t
 const ALONE: { [Op in Exclude<Operation, 'stored'>]?: (bench: Workbench, term: TermOf<Op>, out: Stored) => Work } = {
   copy: (bench, { inputs }, target) => writeAll(bench, [{ target, value: inputs[0] as Term }]),
   inOrder: scan,
+  lu: solve,
+  cholesky: solve,
+  substitute: solve,
+  qr: solve,
+  eigh: solve,
   apply,
   check,
   compact,
@@ -43,6 +49,7 @@ const ALONE: { [Op in Exclude<Operation, 'stored'>]?: (bench: Workbench, term: T
   scatter,
   search,
   sort,
+  sparseProduct,
   transform,
   update,
 }

@@ -77,7 +77,9 @@ class Writer {
     if ('stores' in routine) {
       const functions = [this.define(routine.name, 'void', this.storing(routine.stores, single))]
       if (blocked.length === 0) return functions
-      const body = lanes ? this.storing(routine.stores, lanes) : this.laneByLane(routine.name, () => '')
+      // A lane that repeated the last one would read what that has stored, if the kernel updates an array in place.
+      const guard = (lane: number): string => (this.pattern.isRagged && lane > 0 ? `if (${lane} < count) ` : '')
+      const body = lanes ? this.storing(routine.stores, lanes) : this.laneByLane(routine.name, guard)
       return [...functions, this.define(`${routine.name}_BLOCK`, 'void', body, count)]
     }
     const element = this.exprOf(routine.result, single[0] as Lane)

@@ -5,6 +5,11 @@ import { inOrder, type Stored, type Term, type TermOf, type Write } from '../sch
 import { recordCorrelation } from './kernels/convolve/direct'
 import { recordRepair } from './kernels/convolve/repair'
 import { recordCheck, recordCount } from './kernels/count'
+import { recordCholesky } from './kernels/dense/cholesky'
+import { recordLu } from './kernels/dense/lu'
+import { recordQr } from './kernels/dense/qr'
+import { recordEigh, recordSvd } from './kernels/dense/spectra'
+import { recordSubstitution } from './kernels/dense/triangular'
 import { inMemory, recordElementwise } from './kernels/elementwise'
 import { recordTransform } from './kernels/fft/index'
 import { recordJoin } from './kernels/join'
@@ -18,6 +23,7 @@ import { recordScan } from './kernels/scan/index'
 import { recordScatter } from './kernels/scatter/index'
 import { recordLeast, recordSearch } from './kernels/search'
 import { recordSort } from './kernels/sort/index'
+import { recordSparseProduct } from './kernels/sparse'
 import type { Argument, Recorder, Template } from './recipe'
 
 const APPLY: Template<Script> = { name: 'apply', source: ({ source }) => source }
@@ -54,6 +60,13 @@ const ALONE: { [Op in Exclude<Operation, 'stored'>]?: (recorder: Recorder, term:
   transform: recordTransform,
   correlate: recordCorrelation,
   repair: recordRepair,
+  lu: recordLu,
+  cholesky: recordCholesky,
+  substitute: recordSubstitution,
+  qr: recordQr,
+  eigh: recordEigh,
+  svd: recordSvd,
+  sparseProduct: recordSparseProduct,
   apply: recordApply,
 }
 

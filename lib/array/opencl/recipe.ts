@@ -92,13 +92,22 @@ export class Recorder implements Recipe {
   /** For each slot of scratch memory that has been used, the last command to use it. */
   private readonly lastUses = new Map<number, Command>()
 
-  /** The step's inputs and outputs take the first `slotCount` slots. `effort` is the step's; see graph/effort.ts. */
+  /**
+   * The step's inputs and outputs take the first `slotCount` slots. `effort` is that of the next launch, and begins as the
+   * step's; see graph/effort.ts.
+   */
   constructor(
     readonly profile: Profile,
     private readonly sources: Sources,
     private slotCount: number,
-    readonly effort: number,
+    public effort: number,
   ) {}
+
+  /** A step of many launches tells the effort of each. With the whole step's, short launches would be run in pieces. */
+  withEffort(effort: number): this {
+    this.effort = effort * (this.profile.slowness ?? 1)
+    return this
+  }
 
   /** How many of `count` indices, each standing for `weight` elements, a work-item of a serial device takes. */
   serialRun(count: number, weight = 1): number {

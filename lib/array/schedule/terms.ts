@@ -96,7 +96,7 @@ export function replaced(root: Term, replacements: Map<Term, Term>): Term {
 /** `writes` with `result` in the place of the product or reduction `anchor`, whose epilogue they are. */
 export function withReplaced(writes: readonly Write[], anchor: Term, result: Term): Write[] {
   const replacements = new Map<Term, Term>().set(anchor, result)
-  return writes.map(({ target, value }) => ({ target, value: replaced(value, replacements) }))
+  return writes.map(({ target, value, place }) => ({ target, value: replaced(value, replacements), place }))
 }
 
 /** The terms behind `roots` and the roots themselves, each once and after its own inputs. */

@@ -7,6 +7,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use nalgebra::Complex;
 use napi::Env;
 use napi::bindgen_prelude::{External, PromiseRaw, ToNapiValue};
 use napi_derive::napi;
@@ -14,6 +15,7 @@ use napi_derive::napi;
 use crate::cl::element::Element;
 use crate::cl::error::{Result, range_error};
 use crate::cl::threads::background::Job;
+use crate::compute::dense::{self, Solver};
 use crate::compute::product::{self, Factor, Real};
 use crate::compute::task::{Task, Work};
 use crate::compute::{sort, transform};
@@ -188,6 +190,40 @@ pub fn sort_task(
         let out = unsafe { target(out) }?;
         Ok(Box::new(move || sort::sort(rows, data, out)))
     })
+}
+
+/// Matrices of doubles for a solver, which is named as its operation is. `option` is that operation's one parameter.
+#[napi(object, object_to_js = false, namespace = "internal")]
+pub struct SolverRequest {
+    pub solver: String,
+    pub option: bool,
+    pub is_complex: bool,
+    pub count: u32,
+    pub rows: u32,
+}
+
+/// A task that runs a dense solver on each of some matrices.
+#[napi(catch_unwind, namespace = "internal", ts_return_type = "object")]
+pub fn solver_task(request: SolverRequest, data: HostData, out: HostData) -> Result<External<Rc<Loan>>> {
+    let SolverRequest { solver, option, is_complex, count, rows } = request;
+    let solver = match solver.as_str() {
+        "lu" => Solver::Lu,
+        "cholesky" => Solver::Cholesky,
+        "substitute" => Solver::Substitute { is_lower: option },
+        "qr" => Solver::Qr { has_vectors: option },
+        "eigh" => Solver::Eigh { has_vectors: option },
+        other => return Err(range_error!("there is no solver {other}")),
+    };
+    macro_rules! prepare {
+        ($number:ty) => {{
+            // SAFETY: the same array is lent.
+            let data = unsafe { source(data) }?;
+            // SAFETY: the same array is lent.
+            let out = unsafe { target(out) }?;
+            Ok(Box::new(move || dense::solve::<$number>(solver, count as usize, rows as usize, data, out)))
+        }};
+    }
+    lend(&[data], out, || if is_complex { prepare!(Complex<f64>) } else { prepare!(f64) })
 }
 
 /// Starts a task on another thread. The promise resolves when it is over, and `finishTask` then tells how it went.

@@ -55,7 +55,7 @@ async function contentsOf(source: Source): Promise<{ arrays: Stored[]; metadata?
   const start = Buffer.alloc(Math.min(source.size, SIGNATURE_SIZE))
   await source.read(start, 0)
   if (isNpy(start)) throw new TypeError(`${source.place} is a .npy file of one array, which load reads`)
-  if (isZip(start)) return { arrays: await listNpz(source) }
+  if (isZip(start)) return listNpz(source)
   if (isSafetensors(start)) return listSafetensors(source, start)
   throw new TypeError(`${source.place} is neither a .npz nor a .safetensors file`)
 }

@@ -46,16 +46,25 @@ async function describe(archivePlace: string, member: Member): Promise<Stored> {
   return { ...header, name: member.name.replace(/\.npy$/, ''), read }
 }
 
-/** Reads and checks the header of every array, and none of the elements. */
-export async function listNpz(source: Source): Promise<Stored[]> {
+/** The one short word of ASCII in a member. NumPy pads it with zeros, and in a Unicode string each of its letters too. */
+async function wordIn(archivePlace: string, member: Member): Promise<string> {
+  const bytes = Buffer.alloc(Math.min(member.size, HEAD_SIZE))
+  await readPart(`${archivePlace}: ${quoted(member.name)}`, member, bytes, 0, false)
+  const headerEnd = bytes.indexOf('\n', bytes.indexOf('}'))
+  return bytes.toString('latin1', headerEnd + 1).replaceAll('\0', '')
+}
+
+/** Reads and checks the header of every array, and none of the elements. The array named `textName` is read as text. */
+export async function listNpz(source: Source, textName?: string): Promise<{ arrays: Stored[]; text?: string }> {
   const members = await zip().membersOf(source, MAX_ARRAYS).catch(failingAs(source.place))
+  const textMember = members.find(({ name }) => textName !== undefined && name === `${textName}.npy`)
   const arrays = new Map<string, Stored>()
-  for (const member of members.filter(({ name }) => !name.startsWith(FINDER_FOLDER))) {
+  for (const member of members.filter((it) => it !== textMember && !it.name.startsWith(FINDER_FOLDER))) {
     const array = await describe(source.place, member)
     if (arrays.has(array.name)) throw new TypeError(`${source.place} has two arrays named ${quoted(array.name)}`)
     arrays.set(array.name, array)
   }
-  return [...arrays.values()]
+  return { arrays: [...arrays.values()], text: textMember && (await wordIn(source.place, textMember)) }
 }
 
 /** The two buffers as one, without copying them. */

@@ -13,6 +13,7 @@ import { type Recorder, runLength, type Template } from '../recipe'
 import { quickTermsOf } from './quick-sums'
 import { serialLoop } from './reduce-kernels'
 import { MAX_ACCUMULATOR_BYTES, reducerSource } from './reducers'
+import { sharingSource } from './sharing'
 
 /** Where rows are plenty, a work-item takes about so many elements. Fewer would leave it mostly combining totals. */
 const ELEMENTS_PER_ITEM = 24
@@ -26,47 +27,6 @@ interface Parameters {
   /** How many turns of the loop along a row are unrolled, so that their loads overlap. */
   readonly unrolled: number
 }
-
-// Both forms define `share(total, team, room)`, which gives every member of a team the total of them all.
-const sharingInLocalMemory = (n: number): string => `
-  INLINE A${n} share${n}(A${n} total, uint team, local void *room) {
-    local A${n} *slots = room;
-    const uint me = get_local_id(0), member = me & (team - 1);
-    BARRIER;
-    slots[me] = total;
-    for (uint rest = team / 2; rest > 0; rest /= 2) {
-      BARRIER;
-      if (member < rest) slots[me] = combine${n}(slots[me], slots[me + rest]);
-    }
-    BARRIER;
-    return slots[me - member];
-  }`
-
-const sharingInWarps = (n: number): string => `
-  INLINE A${n} fromLane${n}(A${n} total, uint lane) {
-    union { A${n} whole; uint words[4]; } own;
-    own.whole = total;
-    UNROLLED for (uint k = 0; k < WORDS${n}; k++) {
-      asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(own.words[k]) : "r"(lane));
-    }
-    return own.whole;
-  }
-
-  INLINE A${n} share${n}(A${n} total, uint team, local void *room) {
-    const uint me = get_local_id(0), member = me & (team - 1);
-    local A${n} *slots = room;
-    // A team of several warps goes round twice: first within each warp, and then over the warps' totals.
-    #pragma unroll 1
-    for (uint width = team;; width /= 32) {
-      #pragma unroll 1
-      for (uint gap = min(width, 32u) / 2; gap > 0; gap /= 2) total = combine${n}(total, fromLane${n}(total, me ^ gap));
-      if (width <= 32) return fromLane${n}(total, me - member);
-      BARRIER;
-      if (me % 32 == 0) slots[me / 32] = total;
-      BARRIER;
-      total = slots[(me - member) / 32 + (me & (team / 32 - 1))];
-    }
-  }`
 
 function groupedSource({ stages, access, unrolled }: Parameters, totals: string, profile: Profile): string {
   const has = (name: string): boolean => access.routines.some((routine) => routine.name === name)
@@ -90,7 +50,7 @@ function groupedSource({ stages, access, unrolled }: Parameters, totals: string,
     }`
   const write = step === 4 ? `WRITE_BLOCK(${totals}, row, i, 4)` : `WRITE(${totals}, row, i)`
   return `
-    ${stages.map((_, n) => (profile.hasWarps ? sharingInWarps(n) : sharingInLocalMemory(n))).join('')}
+    ${stages.map((_, n) => sharingSource(profile, n)).join('')}
 
     KERNEL rows(uint count, uint length, uint team INPUTS) {
       local uint4 room[${profile.hasWarps ? 'GROUP / 32' : 'GROUP'} * ${MAX_ACCUMULATOR_BYTES / 16}];
