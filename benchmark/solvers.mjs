@@ -34,7 +34,9 @@ for (const [name, [label, prepare]] of Object.entries(solverRows(side))) {
     const work = await prepare()
     const error = await scope(() => work.error(work.run()))
     if (!(error < MOST_ERROR)) throw new Error(`${label} has an error of ${error}`)
-    rows[name] = { label, DeviceArray: await measure(() => scope(() => DeviceArray.ready(...work.run()))) }
+    // A scope keeps what it returns, and `ready` gives its arrays back.
+    const once = () => scope(() => DeviceArray.ready(...work.run()).then(() => {}))
+    rows[name] = { label, DeviceArray: await measure(once) }
   })
 }
 const settings = { device: device?.name, side, isCpu, rows: Object.keys(rows) }

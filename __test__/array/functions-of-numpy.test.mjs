@@ -402,6 +402,15 @@ testTwins('a kernel spans the axes that it is given', { types: ['f4', 'u1', 'c8'
       [3, 4],
     ],
   ],
+  // The kernel is wider than one tile of interleaved channels serves.
+  [
+    (a, b) => a.correlate(b, { axis: [0, 1], mode: 'full' }),
+    direct('correlate', 'b[:, :, None]', 'full'),
+    [
+      [3, 50, 4],
+      [2, 9],
+    ],
+  ],
   [
     (a, b) => a.correlate(b, { axis: [3, 1], mode: 'full' }),
     direct('correlate', 'b.T[None, :, None, :]', 'full'),

@@ -13,7 +13,7 @@ import { matmul } from '../array/api/matmul'
 import { castTo, comparison, where } from '../array/api/operands'
 import { prod, sum } from '../array/api/reductions'
 import type { DeviceArray } from '../array/device-array'
-import { broadcast, indices, node, reshape } from '../array/graph/nodes'
+import { broadcast, empty, indices, node, reshape } from '../array/graph/nodes'
 import type { Value } from '../array/graph/value'
 import { checkLimits, integer, type Shape, show } from '../array/shape'
 import type { Elements, PartOf, SummedAs } from '../array/types'
@@ -48,6 +48,7 @@ const checkOptionOf = (method: string, options?: CheckOption): boolean =>
 
 const columnScalesOf = (batch: Value): Value => moderatingScales(greatestAlong(batch, [1]))
 const zerosAmong = (value: Value): Value => comparison('eq', '==', value, 0)
+const singularAmong = (triangles: Value): Value => anyOf(zerosAmong(diagonalOf(triangles)))
 
 /** The identity, with the type and shape of `matrices`. */
 function identityLike(matrices: Value): Value {
@@ -59,7 +60,12 @@ function identityLike(matrices: Value): Value {
 function packedFactorsOf(method: string, ...parts: Value[]): Value {
   const { backend, type, shape } = parts[0] as Value
   const columns = parts.reduce((total, part) => total + sizesOf(part)[2], 2)
-  return node(backend, 'lu', undefined, parts, type, checkLimits(method, shape.with(2, columns)))
+  const ownShape = checkLimits(method, shape.with(2, columns))
+  // No kernel can read an empty array.
+  const inputs = parts.filter(({ length }) => length > 0)
+  return inputs.length > 0
+    ? node(backend, 'lu', undefined, inputs, type, ownShape)
+    : empty(backend, type, ownShape, parts)
 }
 
 function substituted(triangles: Value, sides: Value, isLower: boolean): Value {
@@ -78,11 +84,10 @@ const eliminated: Triangulation = (matrices, sides) => {
 
 /** The solutions, and a flag for each singular matrix. */
 function solutionsOf(matrices: Value, sides: Value, triangulate: Triangulation, isLower = false): [Value, Value] {
-  if (sides.length === 0) return [times(sides, sides), anyOf(zerosAmong(sides))]
   const [ofMatrices, ofSides] = [columnScalesOf(matrices), columnScalesOf(sides)]
   const [triangles, ownSides] = triangulate(scaled(matrices, ofMatrices), scaled(sides, ofSides))
   const solutions = scaled(substituted(triangles, ownSides, isLower), over(transposedOf(ofMatrices), ofSides))
-  return [solutions, anyOf(zerosAmong(diagonalOf(triangles)))]
+  return [solutions, singularAmong(triangles)]
 }
 
 /** The user's array of `batch`, in which the flagged matrices are NaN or else make it fail. */
@@ -135,7 +140,12 @@ export function solveTriangular(...args: unknown[]): unknown {
   return finished(method, systems, solutions, isChecked(method, options))
 }
 
-const inversesOf = (matrices: Value): [Value, Value] => solutionsOf(matrices, identityLike(matrices), eliminated)
+/** The identity needs no scales of its own. */
+function inversesOf(matrices: Value): [Value, Value] {
+  const scales = columnScalesOf(matrices)
+  const [triangles, sides] = eliminated(scaled(matrices, scales), identityLike(matrices))
+  return [scaled(substituted(triangles, sides, false), transposedOf(scales)), singularAmong(triangles)]
+}
 
 /** The inverse. To apply it to something, `solve` is quicker and more accurate. */
 export function inv<T extends Elements>(a: DeviceArray<T>, options?: CheckOption): DeviceArray<FloatsOf<T>>

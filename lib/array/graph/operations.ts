@@ -101,8 +101,8 @@ export interface Parameters {
    * of Bluestein's method follow. The node may have only the first frequencies.
    */
   transform: { readonly axis: number; readonly isInverse: boolean }
-  /** A padded source and weights, of up to three axes. */
-  correlate: undefined
+  /** A padded source and weights, of up to three axes. With several `channels`, only the source has an axis for those. */
+  correlate: { readonly channels: number }
   /** The source and weights of a correlation, and its sums and their scales by FFT, in which `results` are the results. */
   repair: { readonly axes: readonly number[]; readonly results: View; readonly inside: Box }
   // The dense solvers take floats of the shape `[count, rows, columns]`, and leave the unused half of a triangle unspecified.

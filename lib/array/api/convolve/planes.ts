@@ -1,4 +1,5 @@
-// Convolution along some axes only. The other axes become one batch in front, where it costs the kernels nothing.
+// Convolution along some axes only. The other axes become one batch in front, where it costs the kernels nothing. Only
+// the few channels of a picture stay where they are, since moving them would cost more than the convolution.
 
 import { scalarOf } from '../../../compiler/element-types'
 import { constant, reshape, viewOf } from '../../graph/nodes'
@@ -9,6 +10,7 @@ import { transposed } from '../../view'
 import { boundaryOf, pad } from '../arrange'
 import { castTo } from '../operands'
 import { productTypesOf } from '../sums-of-products'
+import { MOST_CHANNELS } from './direct'
 import { checkShapes, convolve, MAX_AXES, resultShape, WIDTHS } from './index'
 
 type Method = 'convolve' | 'correlate'
@@ -50,6 +52,10 @@ export function convolveAlong(method: Method, array: Value, kernel: Value, optio
     throw new RangeError(`${method}: the kernel's shape ${show(kernel.shape)} does not fit into ${show(spanned)}`)
   const shape = checkLimits(method, [...leading, ...sizes])
   const count = lengthOf(leading)
+  if (String(axes) === '0,1' && count <= MOST_CHANNELS && array.length > 0) {
+    const pixels = convolve(method, reshape(array, [...spanned, count]), reshape(kernel, [...kernel.shape, 1]), options)
+    return reshape(pixels, [...sizes, ...leading])
+  }
   const batch = reshape(moved, [count, ...spanned])
   const results =
     array.length === 0

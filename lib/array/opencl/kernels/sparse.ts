@@ -13,6 +13,7 @@ import type { Stored, Term, TermOf } from '../../schedule/terms'
 import { STRETCH } from '../../sparse-layout'
 import type { Recorder, Template } from '../recipe'
 import { inMemory } from './elementwise'
+import { sharingSource } from './sharing'
 
 /** With so many dense columns, neighbouring work-items take neighbouring columns, and each goes through a stretch alone. */
 const LEAST_WIDE = 8
@@ -20,6 +21,7 @@ const LEAST_WIDE = 8
 const CHUNK_BYTES = 8192
 /** A long row adds up the totals of blocks of so many products. */
 const BLOCK = 16
+const CARRYING_TEAM = 16
 
 interface Variant {
   readonly type: ElementType
@@ -106,25 +108,33 @@ const PRODUCT_BY_GROUPS: Template<Variant> = {
     }`,
 }
 
-// The carries of a very long row are added in blocks, since a running sum of floats would lose digits.
-const ADD_CARRIES: Template<Variant> = {
+// A team has an item. The carries of a very long row are added in blocks, since a running sum of floats would lose digits.
+const ADD_CARRIES: Template<Variant & { team: number }> = {
   name: 'addCarries',
-  source: (variant, profile) => `
+  source: ({ team, ...variant }, profile) => `
     ${commonSource(variant, profile)}
-    #define BLOCK 128
+    #define TEAM ${team}
+    #define BLOCK (128 * TEAM)
+    #define A0 T
+    #define WORDS0 ${variant.type.bytes / 4}
+    #define combine0 plus
+    ${sharingSource(profile, 0)}
 
     KERNEL addCarries(uint n, uint run, PARAMETERS) {
-      EACH_INDEX(item) {
-        FIND_CHUNK(item);
-        const uint firstChunk = (starts[firstRow] + firstRow) / SPAN;
-        if (firstRow == endRow || firstChunk == chunk) continue;
-        T total = out[firstRow * width + column];
+      local T room[GROUP];
+      const uint me = get_local_id(0), member = me % TEAM;
+      for (uint turn = 0; turn < (GROUP == 1 ? run : 1); turn++) {
+        const uint wanted = GROUP_ID * run + me / TEAM + turn;
+        FIND_CHUNK(min(wanted, n - 1));
+        const uint firstChunk = firstRow < endRow && wanted < n ? (starts[firstRow] + firstRow) / SPAN : chunk;
+        T total = zero();
         for (uint first = firstChunk; first < chunk; first += BLOCK) {
           T part = zero();
-          _Pragma("unroll 16") for (uint k = first; k < min(first + BLOCK, chunk); k++) part = plus(part, carries[k * width + column]);
+          _Pragma("unroll 8") for (uint k = first + member; k < min(first + BLOCK, chunk); k += TEAM) part = plus(part, carries[k * width + column]);
           total = plus(total, part);
         }
-        out[firstRow * width + column] = total;
+        if (TEAM > 1) total = share0(total, TEAM, room);
+        if (firstChunk < chunk && member == 0) out[firstRow * width + column] = plus(out[firstRow * width + column], total);
       }
     }`,
 }
@@ -143,5 +153,9 @@ export function recordSparseProduct(recorder: Recorder, { inputs }: TermOf<'spar
   const factors = [columns, values, dense]
   if (hasGroups) recorder.launch(PRODUCT_BY_GROUPS, variant, items, [...args, ...factors])
   else recorder.launchEach(PRODUCT_BY_ITEMS, variant, items, [...args, ...factors], 2 * STRETCH)
-  recorder.withEffort(16 * items).launchEach(ADD_CARRIES, variant, items, args, 16)
+  const team = hasGroups ? CARRYING_TEAM : 1
+  const run = recorder.profile.isSerial ? recorder.serialRun(items, 16) : GROUP / team
+  recorder
+    .withEffort(16 * items)
+    .launch(ADD_CARRIES, { ...variant, team }, Math.ceil(items / run), [items, run, ...args])
 }

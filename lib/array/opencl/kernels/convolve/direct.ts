@@ -24,21 +24,28 @@ interface Tiling {
   /** The part of the weights that one tile serves. */
   partRows: number
   partColumns: number
+  /** How far apart in a row the elements are that neighbouring weights apply to: the number of interleaved channels. */
+  spacing: number
   /** Whether the last part is as high as the others. */
   isEven: boolean
 }
 
 // A work-item reads a column of the tile once, and uses it for each of its results with each weight of that column.
-const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColumns, isEven }: Tiling): string => `
+const kernelSource = (
+  type: ElementType,
+  { columns, ownRows, partRows, partColumns, spacing, isEven }: Tiling,
+): string => `
   #define COLUMNS ${columns}
   #define OWN_ROWS ${ownRows}
   #define PART_ROWS ${partRows}u
   #define PART_COLUMNS ${partColumns}u
   #define ROWS (GROUP / COLUMNS * OWN_ROWS)
-  #define PITCH (COLUMNS + PART_COLUMNS - 1)
+  #define SPACING ${spacing}u
+  #define MARGIN ((PART_COLUMNS - 1) * SPACING)
+  #define PITCH (COLUMNS + MARGIN)
   #define TILE_ROWS (ROWS + PART_ROWS - 1)
   #define FETCH(row, column) tile[(row) * PITCH + (column)] = \\
-    AT(plane + layer, min(top + partTop + (row), height + weightHeight - 2), min(left + partLeft + (column), width + weightWidth - 2))
+    AT(plane + layer, min(top + partTop + (row), height + weightHeight - 2), min(left + partLeft * SPACING + (column), width + (weightWidth - 1) * SPACING - 1))
 
   KERNEL correlate(uint height, uint width, uint weightDepth, uint weightHeight, uint weightWidth,
                    global const W *restrict weights, global ${storageOf(type)} *restrict out INPUTS) {
@@ -57,13 +64,16 @@ const kernelSource = (type: ElementType, { columns, ownRows, partRows, partColum
             if ((turn + 1) * (GROUP / COLUMNS) <= TILE_ROWS || row < TILE_ROWS) FETCH(row, x);
           }
   #if PART_COLUMNS > 1
-          for (uint i = me; i < TILE_ROWS * (PART_COLUMNS - 1); i += GROUP) FETCH(i / (PART_COLUMNS - 1), COLUMNS + i % (PART_COLUMNS - 1));
+          UNROLLED for (uint turn = 0; turn <= (TILE_ROWS * MARGIN - 1) / GROUP; turn++) {
+            const uint i = me + turn * GROUP;
+            if (i < TILE_ROWS * MARGIN) FETCH(i / MARGIN, COLUMNS + i % MARGIN);
+          }
   #endif
           BARRIER;
           #pragma unroll 1
           for (uint j = 0; j < min(PART_COLUMNS, weightWidth - partLeft); j++) {
             W column[OWN_ROWS + PART_ROWS - 1];
-            UNROLLED for (uint i = 0; i < OWN_ROWS + PART_ROWS - 1; i++) column[i] = tile[(y + i) * PITCH + x + j];
+            UNROLLED for (uint i = 0; i < OWN_ROWS + PART_ROWS - 1; i++) column[i] = tile[(y + i) * PITCH + x + j * SPACING];
             UNROLLED for (uint i = 0; i < PART_ROWS; i++) {
               // A weight of 0 would not do past the last row, since the element there may be infinite.
               if (!${Number(isEven)} && partTop + i >= weightHeight) continue;
@@ -85,15 +95,16 @@ function tilingOf(
   total: ElementType,
   [, , width]: Sizes,
   [, weightHeight, weightWidth]: Sizes,
+  spacing: number,
 ): Tiling {
   const columns = Math.min(ceilToPower(width), total.bytes === 8 ? 64 : 128)
   const evenPart = (size: number, most: number): number => Math.ceil(size / Math.ceil(size / most))
   // These sizes keep a tile within 32 KiB.
   const partRows = evenPart(weightHeight, MOST_WEIGHTS)
-  const partColumns = evenPart(weightWidth, Math.max(Math.min(columns / 4, MOST_WEIGHTS), 1))
+  const partColumns = evenPart(weightWidth, Math.ceil(Math.min(columns / 4, MOST_WEIGHTS) / spacing))
   // With NVIDIA's number of rows, Intel's and AMD's compilers spill registers.
   const ownRows = total.bytes === 8 ? 7 : hasWarps ? 19 : 11
-  return { columns, ownRows, partRows, partColumns, isEven: weightHeight % partRows === 0 }
+  return { columns, ownRows, partRows, partColumns, spacing, isEven: weightHeight % partRows === 0 }
 }
 
 /** A single line becomes a column, since a work-item reuses elements only along that. */
@@ -109,9 +120,9 @@ const CORRELATE: Template<{ total: ElementType; type: ElementType; tiling: Tilin
 }
 
 /** One result after another. This stands in for the kernel above if the driver refuses its groups. */
-const CORRELATE_PLAINLY: Template<{ total: ElementType; type: ElementType; access: AccessPattern }> = {
+const CORRELATE_PLAINLY: Template<{ total: ElementType; type: ElementType; spacing: number; access: AccessPattern }> = {
   name: 'correlate',
-  source: ({ total, type, access }, profile) => `
+  source: ({ total, type, spacing, access }, profile) => `
     ${accessSource(access, profile)}
     ${totalSource(profile, total)}
 
@@ -122,7 +133,7 @@ const CORRELATE_PLAINLY: Template<{ total: ElementType; type: ElementType; acces
         W total = 0;
         for (uint row = 0; row < weightDepth * weightHeight; row++) {
           for (uint j = 0; j < weightWidth; j++) {
-            total = MULTIPLY_ADD(AT(plane + row / weightHeight, y + row % weightHeight, x + j), weights[row * weightWidth + j], total);
+            total = MULTIPLY_ADD(AT(plane + row / weightHeight, y + row % weightHeight, x + j * ${spacing}), weights[row * weightWidth + j], total);
           }
         }
         ${storeCode(type, 'out', 'i', 'total')};
@@ -131,19 +142,24 @@ const CORRELATE_PLAINLY: Template<{ total: ElementType; type: ElementType; acces
 }
 
 /** Both inputs have the type of the totals, and C's own conversion makes a total an element of `out`. */
-export function recordCorrelation(recorder: Recorder, { inputs }: TermOf<'correlate'>, out: Stored): void {
+export function recordCorrelation(
+  recorder: Recorder,
+  { params: { channels: spacing }, inputs }: TermOf<'correlate'>,
+  out: Stored,
+): void {
   const [padded, weights] = inputs as [Term, Term]
   const sizes = sizesOf(out.shape)
   const weightSizes = sizesOf(weights.shape)
   const [depth, height, width] = sizes
-  const { pattern, args } = reading(reshaped(padded, sizesOf(padded.shape)), [1, 2])
+  const { pattern, args } =
+    spacing > 1 ? reading(padded, [0, 1]) : reading(reshaped(padded, sizesOf(padded.shape)), [1, 2])
   const parameters = { total: padded.type, type: out.type, access: pattern }
   const all = [height, width, ...weightSizes, inMemory(recorder, weights), out, ...args]
   if (recorder.profile.isSerial) {
-    recorder.launchEach(CORRELATE_PLAINLY, parameters, out.length, all, weights.length)
+    recorder.launchEach(CORRELATE_PLAINLY, { ...parameters, spacing }, out.length, all, weights.length)
     return
   }
-  const tiling = tilingOf(recorder.profile, padded.type, sizes, weightSizes)
+  const tiling = tilingOf(recorder.profile, padded.type, sizes, weightSizes, spacing)
   const tileRows = (GROUP / tiling.columns) * tiling.ownRows
   const groups = depth * Math.ceil(height / tileRows) * Math.ceil(width / tiling.columns)
   recorder.launch(CORRELATE, { ...parameters, tiling }, groups, all)

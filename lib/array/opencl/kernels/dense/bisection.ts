@@ -10,8 +10,8 @@ import type { Tridiagonal } from './tridiagonal'
 // Halving the range of the bits, and not that of the numbers, ends on neighbouring floats after one step for each bit.
 const BISECT: Template<ElementType> = {
   name: 'bisect',
-  source: (type) => `
-    ${numbersSource(type)}
+  source: (type, profile) => `
+    ${numbersSource(type, profile)}
     // The bits of numbers in their order, with 0 in the middle.
     #define MIDDLE ((BITS)1 << (8 * sizeof(BITS) - 1))
     #define NUMBER_AT(place) ((place) < MIDDLE ? -OF_BITS(MIDDLE - (place)) : OF_BITS((place) - MIDDLE))

@@ -1,4 +1,4 @@
-// The Cholesky factor. Halving the columns again and again leaves products, and strips that are as wide as a block.
+// The Cholesky factor. Halving the columns again and again leaves products, and columns of blocks.
 
 import type { Stored, Term, TermOf } from '../../../schedule/terms'
 import type { Recorder } from '../../recipe'
@@ -9,35 +9,61 @@ import { blockSideOf, launchTeams, pitchOf, teamTemplate } from './teams'
 // than a launch of its own.
 const CHOLESKY = teamTemplate(
   'cholesky',
-  `INLINE R rootOf(T corner) { return realOf(corner) > 0 ? sqrt(realOf(corner)) : NAN; }
-
-    KERNEL cholesky(TEAM_PARAMETERS, uint rows, uint side, uint chunk, uint chunks, MATRICES(from), MATRICES(to)) {
+  `KERNEL cholesky(TEAM_PARAMETERS, uint rows, uint side, uint chunk, uint chunks, MATRICES(out) A_INPUTS) {
       FIND_TEAM;
       const uint matrix = task / chunks, skipped = task % chunks * chunk;
       const uint height = min(side + chunk, rows - skipped), pitch = side | 1;
-      EACH_ELEMENT(height, side) own[i * pitch + j] = AT(from, i < side ? i : i + skipped, j);
-      for (uint k = 0; k < side; k++) {
+      LOAD(height, side, own[i * pitch + j], A_AT(matrix, i < side ? i : i + skipped, j));
+      for (uint left = 0; left < side; left += STRIP) {
+        const uint width = min((uint)STRIP, side - left);
+        uint starts[STRIP];
+        EACH_IN_STRIP(c) starts[c] = (left + min(c, width - 1)) * pitch;
         SYNC;
-        const R root = rootOf(own[k * pitch + k]);
-        EACH_OF(i, k + 1, height) own[i * pitch + k] /= root;
+        // Subtracts all earlier columns from the strip.
+        if (left > 0) EACH_OF(i, left, height) {
+          local T *row = own + i * pitch;
+          T strip[STRIP];
+          EACH_IN_STRIP(c) strip[c] = row[left + min(c, width - 1)];
+          for (uint first = 0; first < left; first += 4) UNROLLED for (uint k = 0; k < 4; k++) {
+            const T element = row[first + k];
+            EACH_IN_STRIP(c) strip[c] = lessProduct(strip[c], element, conjugated((own + first + starts[c])[k]));
+          }
+          EACH_IN_STRIP(c) if (c < width) row[left + c] = strip[c];
+        }
         SYNC;
-        SUBTRACT_OUTER(own[i * pitch + j], k + 1, height, k + 1, side, own[i * pitch + k], conjugated(own[j * pitch + k]));
+        // Each work-item factors the strip's square for itself.
+        T square[STRIP][STRIP];
+        R roots[STRIP], reciprocals[STRIP];
+        if (left + member < height) EACH_IN_STRIP(r) if (r < width) EACH_IN_STRIP(c) if (c <= r) {
+          T element = own[starts[r] + left + c];
+          EACH_IN_STRIP(k) if (k < c) element -= times(square[r][k], conjugated(square[c][k]));
+          if (c < r) square[r][c] = element * reciprocals[c];
+          else roots[r] = realOf(element) > 0 ? sqrt(realOf(element)) : NAN, reciprocals[r] = 1 / roots[r];
+        }
+        SYNC;
+        EACH_OF(i, left, height) {
+          local T *row = own + i * pitch + left;
+          T strip[STRIP];
+          EACH_IN_STRIP(c) if (c < width) {
+            T element = row[c];
+            EACH_IN_STRIP(k) if (k < c) element -= times(strip[k], conjugated(square[c][k]));
+            strip[c] = i == left + c ? ofReal(roots[c]) : element * reciprocals[c];
+          }
+          EACH_IN_STRIP(c) if (c < width) row[c] = strip[c];
+        }
       }
       SYNC;
-      if (!isSpare) EACH_ELEMENT(height, side) {
-        const T element = own[i * pitch + j];
-        if (i >= side || skipped == 0) AT(to, i + skipped, j) = i == j ? ofReal(rootOf(element)) : element;
-      }
+      if (!isSpare) EACH_ELEMENT(height, side) if (i >= side || skipped == 0) AT(out, i + skipped, j) = own[i * pitch + j];
     }`,
 )
 
-function factorStrip(recorder: Recorder, from: Matrices, to: Matrices): void {
-  const { type, count, rows, columns: side } = from
+function factorBlockColumn(recorder: Recorder, source: Term, out: Matrices): void {
+  const { type, count, rows, columns: side } = out
   const chunk = Math.min(rows - side, blockSideOf(recorder.profile, type) / 2)
   const chunks = chunk === 0 ? 1 : Math.ceil((rows - side) / chunk)
   const share = (side + chunk) * pitchOf(side)
-  const tasks = { type, count: count * chunks, share, rows: side + chunk, columns: side, passes: side }
-  launchTeams(recorder, CHOLESKY, tasks, [rows, side, chunk, chunks, ...from.args, ...to.args])
+  const tasks = { inputs: [source], count: count * chunks, share, rows: side + chunk, columns: side, passes: side }
+  launchTeams(recorder, CHOLESKY, tasks, [rows, side, chunk, chunks, ...out.args])
 }
 
 /** `work` has some columns from the diagonal down, from which all earlier columns have been subtracted. */
@@ -45,7 +71,7 @@ function factor(recorder: Recorder, work: Matrices, out: Matrices): void {
   const { type, columns } = work
   const blockSide = blockSideOf(recorder.profile, type)
   if (columns <= blockSide) {
-    factorStrip(recorder, work, out)
+    factorBlockColumn(recorder, work.term, out)
     return
   }
   const half = halfOf(columns, blockSide)
@@ -57,9 +83,7 @@ function factor(recorder: Recorder, work: Matrices, out: Matrices): void {
 
 export function recordCholesky(recorder: Recorder, { inputs }: TermOf<'cholesky'>, out: Stored): void {
   const source = inputs[0] as Term
-  factor(
-    recorder,
-    assign(recorder, Matrices.inRows(recorder, out.type, ...sizesOf(source)), source),
-    Matrices.over(out),
-  )
+  const result = Matrices.over(out)
+  if (result.rows <= blockSideOf(recorder.profile, out.type)) factorBlockColumn(recorder, source, result)
+  else factor(recorder, assign(recorder, Matrices.inRows(recorder, out.type, ...sizesOf(source)), source), result)
 }

@@ -7,18 +7,20 @@
 
 import { type ElementType, UINT } from '../../../../compiler/element-types'
 import { arithmetic } from '../../../../compiler/operators'
+import { GROUP } from '../../../profile'
 import { computed, type Stored, viewed } from '../../../schedule/terms'
 import { wholeView } from '../../../view'
 import type { Argument, Recorder, Template } from '../../recipe'
-import { diagonalize, jacobiSideOf } from './jacobi'
+import { diagonalize, type Eigensystem, jacobiSideOf } from './jacobi'
 import { assign, Matrices, productOf } from './matrices'
-import { numbersSource } from './numbers'
+import { numbersSource, totalsSource } from './numbers'
 import type { Tridiagonal } from './tridiagonal'
 
 const LARGEST_LEAF = 16
+const ROOT_TEAM = 32
 
 function template(name: string, text: string): Template<ElementType> {
-  return { name, source: (type) => `${numbersSource(type)}\n${text}` }
+  return { name, source: (type, profile) => `${numbersSource(type, profile)}\n${text}` }
 }
 
 // An item is a matrix. It is scaled by a power of two so that its eigenvalues are below 1, and is padded with eigenvalues
@@ -85,39 +87,52 @@ const DEFLATE = template(
     }`,
 )
 
-// An item is a pole, and finds the root after it. The root is kept as an offset from the nearer pole, so that its distances
-// from all poles are accurate. Halving the range of the offset's bits takes one step for each bit, whatever the function.
-const FIND_ROOTS = template(
-  'findRoots',
-  `INLINE R secular(global const R *poles, global const R *z, uint side, R origin, R offset) {
-      R total = 0;
-      _Pragma("unroll 4") for (uint k = 0; k < side; k++) total += z[k] * z[k] / (z[k] == 0 ? 1 : (poles[k] - origin) - offset);
+// A team takes a pole, and finds the root after it. The root is kept as an offset from the nearer pole, so that its
+// distances from all poles are accurate. Halving the range of the offset's bits takes one step for each bit, whatever the
+// function. A work-item of a CPU has a `run` of poles.
+const FIND_ROOTS: Template<ElementType> = {
+  name: 'findRoots',
+  source: (type, profile) => `
+    ${numbersSource(type, profile)}
+    ${totalsSource(type, profile)}
+    #define TEAM (GROUP == 1 ? 1 : ${ROOT_TEAM})
+    #define SECULAR(origin, offset) TEAM_TOTAL(ownTerms(poles + start, z + start, isRoot ? side : 0, origin, offset), TEAM)
+
+    INLINE R ownTerms(global const R *poles, global const R *z, uint side, R origin, R offset) {
+      // Sums in separate lanes let a CPU's compiler use vectors.
+      #define LANES (GROUP == 1 ? 8 : 1)
+      #define TERM(k) (z[k] * z[k] / (z[k] == 0 ? 1 : (poles[k] - origin) - offset))
+      R totals[LANES] = {0}, total = 0;
+      size_t k = ME % TEAM;
+      for (; k + LANES <= side; k += LANES * TEAM) UNROLLED for (size_t lane = 0; lane < LANES; lane++) totals[lane] += TERM(k + lane);
+      for (; k < side; k += TEAM) total += TERM(k);
+      UNROLLED for (uint lane = 0; lane < LANES; lane++) total += totals[lane];
       return total;
     }
 
     KERNEL findRoots(${MERGE_PARAMETERS}, global R *restrict origins, global R *restrict offsets) {
-      EACH_INDEX(at) {
-        origins[at] = poles[at], offsets[at] = 0;
-        if (z[at] == 0) continue;
-        const uint start = (uint)at / side * side;
+      ROOM_FOR_TOTALS;
+      for (uint turn = 0; turn < (GROUP == 1 ? run : 1); turn++) {
+        const uint wanted = GROUP_ID * run + ME / TEAM + turn, at = min(wanted, n - 1), start = at / side * side;
+        const bool isRoot = z[at] != 0 && wanted < n;
         const R rho = fabs(links[start + side / 2 - 1]), level = -1 / rho;
-        uint next = at + 1;
+        uint next = isRoot ? at + 1 : start + side;
         while (next < start + side && z[next] == 0) next++;
         const bool isLast = next == start + side;
         // The squares of z add up to 2, which bounds the last root.
         const R reach = isLast ? 4 * rho : (poles[next] - poles[at]) / 2;
-        const bool isNearOwn = isLast || secular(poles + start, z + start, side, poles[at], reach) >= level;
+        const bool isNearOwn = SECULAR(poles[at], reach) >= level || isLast;
         const R origin = poles[isNearOwn ? at : next], direction = isNearOwn ? 1 : -1;
         BITS low = BITS_OF(LEAST_NORMAL), high = max(BITS_OF(reach), low);
-        while (high - low > 1) {
-          const BITS middle = low + (high - low) / 2;
-          if ((secular(poles + start, z + start, side, origin, direction * OF_BITS(middle)) < level) == isNearOwn) low = middle;
+        for (uint bit = 1; bit < 8 * sizeof(BITS); bit++) {
+          const BITS middle = high - (high - low) / 2;
+          if ((SECULAR(origin, direction * OF_BITS(middle)) < level) == isNearOwn) low = middle;
           else high = middle;
         }
-        origins[at] = origin, offsets[at] = direction * OF_BITS(high);
+        if (wanted < n && ME % TEAM == 0) origins[at] = origin, offsets[at] = isRoot ? direction * OF_BITS(high) : 0;
       }
     }`,
-)
+}
 
 const ROOT_PARAMETERS = 'global const R *restrict origins, global const R *restrict offsets, global R *restrict fitted'
 
@@ -175,12 +190,6 @@ const BUILD_VECTORS = template(
     }`,
 )
 
-/** Eigenvalues as one ascending row for each matrix, and the vectors in the same order. */
-export interface Eigensystem {
-  readonly values: Matrices
-  readonly vectors: Matrices
-}
-
 /** The same memory as matrices of another size. */
 const regrouped = ({ memory }: Matrices, rows: number, columns: number): Matrices =>
   new Matrices(memory, wholeView([memory.length / (rows * columns), rows, columns]))
@@ -199,7 +208,11 @@ function merged(recorder: Recorder, halves: Eigensystem, links: Stored): Eigensy
   const values = Matrices.inRows(recorder, type, count, 1, side)
   const mixes = Matrices.inRows(recorder, type, count, side, side)
   launch(DEFLATE, count, 16 * side, [halves.values.memory, halves.vectors.memory])
-  launch(FIND_ROOTS, length, 64 * type.bytes * side, roots)
+  const steps = 64 * type.bytes * side
+  const run = recorder.profile.isSerial ? recorder.serialRun(length, steps) : GROUP / ROOT_TEAM
+  recorder
+    .withEffort(length * steps)
+    .launch(FIND_ROOTS, type, Math.ceil(length / run), [length, run, ...shared, ...roots])
   launch(FIT_WEIGHTS, length, 8 * side, [...roots, fitted])
   launch(BUILD_VECTORS, length, 32 * side, [...roots, fitted, values.memory, mixes.memory])
   return {
@@ -224,7 +237,7 @@ export function eigensystemOf(recorder: Recorder, { diagonal, beside }: Tridiago
   recorder.fill(system.vectors.memory, 0)
   const args = [side, padded, leaf, diagonal, beside, system.vectors.memory, links, scales]
   recorder.withEffort(16 * count * padded).launchEach(TEAR, type, count, args, 16 * padded)
-  diagonalize(recorder, system.vectors, system.values)
+  diagonalize(recorder, system.vectors.term, system)
   while (system.vectors.rows < padded) system = merged(recorder, system, links)
   const ownScales = viewed(scales, { shape: [count, 1, side], strides: [1, 0, 0], offset: 0 })
   const unscaled = computed('/', [system.values.part([], [0, side]).term, ownScales], ([a, b]) =>

@@ -3,6 +3,7 @@
 
 import type { ElementType } from '../../../../compiler/element-types'
 import type { Profile } from '../../../profile'
+import type { Term } from '../../../schedule/terms'
 import type { Recorder } from '../../recipe'
 import type { Matrices } from './matrices'
 import { launchTeams, pitchOf, roomOf, teamTemplate } from './teams'
@@ -20,20 +21,23 @@ const JACOBI = teamTemplate(
       const uint ahead = round + (pair), behind = round + rounds - (pair); \\
       const uint p = ahead < rounds ? ahead : ahead - rounds, q = (pair) == 0 ? rounds : behind < rounds ? behind : behind - rounds
 
-    INLINE void turn(local T *first, local T *second, R cosine, T sine) {
-      const T held = *first;
-      *first = held * cosine - times(conjugated(sine), *second);
-      *second = times(sine, held) + *second * cosine;
+    // The versine is 1 - cosine. A cosine near 1 would be rounded the same way again and again, and stretch the vectors.
+    INLINE void turn(local T *first, local T *second, R versine, T sine) {
+      const T held = *first, other = *second;
+      *first = held - (times(conjugated(sine), other) + held * versine);
+      *second = other + (times(sine, held) - other * versine);
     }
 
-    KERNEL jacobi(TEAM_PARAMETERS, uint side, MATRICES(a), MATRICES(values)) {
+    KERNEL jacobi(TEAM_PARAMETERS, uint side, MATRICES(values), MATRICES(vectors) A_INPUTS) {
       FIND_TEAM;
       local uint busySweeps;
       const uint matrix = task, pitch = side | 1, pairs = (side + 1) / 2, rounds = 2 * pairs - 1;
       // The diagonal is kept apart, where each rotation changes it by a single addition.
-      local T *basis = own + side * pitch, *diagonal = basis + side * pitch, *cosines = diagonal + side, *sines = cosines + pairs;
-      EACH_ELEMENT(side, side) own[i * pitch + j] = AT(a, i, j), basis[i * pitch + j] = ofReal(i == j);
-      EACH_OF(i, 0, side) diagonal[i] = AT(a, i, i);
+      local T *basis = own + side * pitch, *diagonal = basis + side * pitch, *versines = diagonal + side, *sines = versines + pairs;
+      EACH_ELEMENT(side, side) {
+        own[i * pitch + j] = A_AT(matrix, i, j), basis[i * pitch + j] = ofReal(i == j);
+        if (i == j) diagonal[i] = own[i * pitch + j];
+      }
       if (ME == 0) busySweeps = 0;
       for (uint sweep = 0; sweep < ${MOST_SWEEPS}; sweep++) {
         bool isBusy = false;
@@ -48,8 +52,8 @@ const JACOBI = teamTemplate(
             if (!(square > TINY && square > EPSILON * EPSILON / 16 * fabs(first * second))) continue;
             const R size = imaginaryOf(coupling) == 0 ? sizeOf(coupling) : sqrt(square), slope = (second - first) / (2 * size);
             const R tangent = copysign((R)1, slope) / (fabs(slope) + sqrt(slope * slope + 1));
-            const R cosine = 1 / sqrt(tangent * tangent + 1);
-            cosines[pair] = ofReal(cosine), sines[pair] = coupling / size * (tangent * cosine);
+            const R cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
+            versines[pair] = ofReal(sine * sine / (1 + cosine)), sines[pair] = coupling / size * sine;
             diagonal[p] = ofReal(first - tangent * size), diagonal[q] = ofReal(second + tangent * size);
             isBusy = true;
           }
@@ -57,15 +61,15 @@ const JACOBI = teamTemplate(
           EACH_ELEMENT(pairs, side) {
             FIND_PAIR(i);
             if (sizeOf(sines[i]) == 0) continue;
-            turn(own + j * pitch + p, own + j * pitch + q, realOf(cosines[i]), sines[i]);
-            turn(basis + j * pitch + p, basis + j * pitch + q, realOf(cosines[i]), sines[i]);
+            turn(own + j * pitch + p, own + j * pitch + q, realOf(versines[i]), sines[i]);
+            turn(basis + j * pitch + p, basis + j * pitch + q, realOf(versines[i]), sines[i]);
           }
           SYNC;
           EACH_ELEMENT(pairs, side) {
             FIND_PAIR(i);
             if (sizeOf(sines[i]) == 0) continue;
             if (j == p || j == q) own[p * pitch + j] = own[q * pitch + j] = ofReal(0);
-            else turn(own + p * pitch + j, own + q * pitch + j, realOf(cosines[i]), conjugated(sines[i]));
+            else turn(own + p * pitch + j, own + q * pitch + j, realOf(versines[i]), conjugated(sines[i]));
           }
         }
         if (isBusy) atomic_max(&busySweeps, sweep + 1);
@@ -77,7 +81,7 @@ const JACOBI = teamTemplate(
         uint rank = 0;
         for (uint k = 0; k < side; k++) rank += realOf(diagonal[k]) < value || (realOf(diagonal[k]) == value && k < j);
         AT(values, 0, rank) = ofReal(value);
-        for (uint i = 0; i < side; i++) AT(a, i, rank) = basis[i * pitch + j];
+        for (uint i = 0; i < side; i++) AT(vectors, i, rank) = basis[i * pitch + j];
       }
     }`,
 )
@@ -91,16 +95,22 @@ export function jacobiSideOf(profile: Profile, type: ElementType): number {
   return side
 }
 
-/** Replaces `matrices` by their eigenvectors, and fills the one row of `values` in ascending order. */
-export function diagonalize(recorder: Recorder, matrices: Matrices, values: Matrices): void {
-  const { type, count, rows: side } = matrices
+/** Eigenvalues as one ascending row for each matrix, and the vectors in the same order. */
+export interface Eigensystem {
+  readonly values: Matrices
+  readonly vectors: Matrices
+}
+
+/** The vectors may take the place of the `source`. */
+export function diagonalize(recorder: Recorder, source: Term, { values, vectors }: Eigensystem): void {
+  const { count, rows: side } = vectors
   const tasks = {
-    type,
+    inputs: [source],
     count,
     share: shareOf(side),
     rows: Math.ceil(side / 2),
     columns: side,
     passes: USUAL_SWEEPS * side,
   }
-  launchTeams(recorder, JACOBI, tasks, [side, ...matrices.args, ...values.args])
+  launchTeams(recorder, JACOBI, tasks, [side, ...values.args, ...vectors.args])
 }

@@ -3,89 +3,110 @@
 import type { Stored, Term, TermOf } from '../../../schedule/terms'
 import type { Recorder } from '../../recipe'
 import { factorPanel, PANEL } from './lu-panels'
-import { assign, halfOf, Matrices, rowNumbersOf, subtractProduct } from './matrices'
+import { assign, Matrices, rowNumbersOf, sizesOf, subtractProduct } from './matrices'
 import { blockWidthOf, launchTeams, pitchOf, roomOf, teamTemplate } from './teams'
 import { substitute } from './triangular'
 
-// Dividing by the pivot, and rounding each product, makes a row that repeats another end in zeros exactly.
+// The second input has the columns from `split` on. Within a strip of columns, a work-item has a row. For the columns
+// after the strip, it has a column. Dividing by the pivot, and rounding each product, leaves exact zeros for the plainest
+// singular matrices, such as one with a row that repeats another.
 const SMALL_LU = teamTemplate(
   'smallLu',
-  `KERNEL smallLu(TEAM_PARAMETERS, uint rows, uint columns, MATRICES(a)) {
+  `#if INPUT_COUNT == 1
+    #define B_INPUTS
+    #define B_AT(matrix, row, column) ofReal(0)
+    #endif
+
+    KERNEL smallLu(TEAM_PARAMETERS, uint rows, uint split, uint columns, MATRICES(out) A_INPUTS B_INPUTS) {
       FIND_TEAM;
-      const uint matrix = task, pitch = (columns + 2) | 1;
-      EACH_ELEMENT(rows, columns + 2) own[i * pitch + j] = j < columns ? AT(a, i, j) : ofReal(i);
-      for (uint k = 0; k < min(rows, columns); k++) {
-        local T *row = own + k * pitch;
-        SYNC;
-        if (member == 0) {
-          uint best = k;
-          R greatest = sizeOf(row[k]);
-          for (uint i = k + 1; i < rows; i++) {
-            const R size = sizeOf(own[i * pitch + k]);
-            if (size > greatest || isnan(size)) best = i, greatest = size;
+      const uint matrix = task, pitch = (columns + 2) | 1, steps = min(rows, columns);
+      LOAD(rows, split, own[i * pitch + j], A_AT(matrix, i, j));
+      LOAD(rows, columns - split, own[i * pitch + split + j], B_AT(matrix, i, j));
+      EACH_OF(i, 0, rows) own[i * pitch + columns] = own[i * pitch + columns + 1] = ofReal(i);
+      for (uint left = 0; left < steps; left += STRIP) {
+        const uint right = min(left + (uint)STRIP, steps);
+        for (uint k = left; k < right; k++) {
+          local T *row = own + k * pitch;
+          SYNC;
+          if (member == 0) {
+            uint best = k;
+            R greatest = -1;
+            _Pragma("unroll 4") for (uint i = k; i < rows; i++) {
+              const R size = sizeOf(own[i * pitch + k]);
+              // NaN wins, so that it spreads.
+              if (!(size <= greatest)) best = i, greatest = isnan(size) ? INFINITY : size;
+            }
+            row[columns] = ofReal(best);
           }
-          row[columns] = ofReal(best);
+          SYNC;
+          EACH_OF(turn, 0, columns + 1) {
+            const uint j = turn < columns ? turn : columns + 1;
+            local T *other = own + (uint)realOf(row[columns]) * pitch;
+            const T held = row[j];
+            row[j] = other[j], other[j] = held;
+          }
+          SYNC;
+          EACH_OF(i, k + 1, rows) {
+            local T *lower = own + i * pitch;
+            const T factor = lower[k] = sizeOf(row[k]) == 0 ? lower[k] : over(lower[k], row[k]);
+            for (uint j = k + 1; j < right; j++) lower[j] -= times(factor, row[j]);
+          }
         }
         SYNC;
-        local T *other = own + (uint)realOf(row[columns]) * pitch;
-        EACH_OF(j, 0, columns + 2) {
-          if (j == columns) continue;
-          const T held = row[j];
-          row[j] = other[j], other[j] = held;
+        EACH_OF(j, right, columns) {
+          T strip[STRIP];
+          EACH_IN_STRIP(r) if (left + r < right) {
+            local T *row = own + (left + r) * pitch;
+            strip[r] = row[j];
+            EACH_IN_STRIP(k) if (k < r) strip[r] = lessProduct(strip[r], row[left + k], strip[k]);
+            row[j] = strip[r];
+          }
+          // Only a whole strip has both rows and columns after it.
+          for (local T *row = own + right * pitch; row < own + rows * pitch; row += pitch) {
+            T element = row[j];
+            EACH_IN_STRIP(k) element = lessProduct(element, (row + left)[k], strip[k]);
+            row[j] = element;
+          }
         }
-        SYNC;
-        const T pivot = row[k];
-        if (sizeOf(pivot) != 0) EACH_OF(i, k + 1, rows) own[i * pitch + k] = over(own[i * pitch + k], pivot);
-        SYNC;
-        SUBTRACT_OUTER(own[i * pitch + j], k + 1, rows, k + 1, columns, own[i * pitch + k], row[j]);
       }
-      SYNC_ALL;
-      if (!isSpare) EACH_ELEMENT(rows, columns + 2) AT(a, i, j) = own[i * pitch + j];
+      SYNC;
+      if (!isSpare) EACH_ELEMENT(rows, columns + 2) AT(out, i, j) = own[i * pitch + j];
     }`,
 )
 
-/** Applies the factored columns from `first` up to `middle` to those from there up to `end`. */
-function eliminate(recorder: Recorder, work: Matrices, first: number, middle: number, end: number): void {
-  const done = [first, middle] as const
-  const upper = work.part(done, [middle, end])
-  substitute(recorder, { matrices: work.part(done, done), isLower: true, diagonal: 'unit' }, upper)
-  subtractProduct(recorder, work.part([middle], [middle, end]), work.part([middle], done), upper)
-}
-
-/** Factors the columns from `first` up to `end`, to which all earlier ones have been applied. */
-function factor(recorder: Recorder, work: Matrices, first: number, end: number): void {
+/** `work` has contiguous columns, of which the last two are the row's own number. */
+function factor(recorder: Recorder, work: Matrices): void {
+  const columns = work.columns - 2
+  const steps = Math.min(work.rows, columns)
   const width = Math.max(blockWidthOf(recorder.profile), PANEL)
-  if (end - first <= width) {
+  for (let first = 0; first < steps; first += width) {
+    const end = Math.min(first + width, steps)
     for (let start = first; start < end; start += PANEL) factorPanel(recorder, work, start, end)
-    return
+    if (end === columns) return
+    const block = [first, end] as const
+    const upper = work.part(block, [end, columns])
+    substitute(recorder, { matrices: work.part(block, block), isLower: true, diagonal: 'unit' }, upper)
+    subtractProduct(recorder, work.part([end], [end, columns]), work.part([end], block), upper)
   }
-  const middle = first + halfOf(end - first, width)
-  factor(recorder, work, first, middle)
-  eliminate(recorder, work, first, middle, end)
-  factor(recorder, work, middle, end)
 }
 
 export function recordLu(recorder: Recorder, { inputs }: TermOf<'lu'>, out: Stored): void {
   const result = Matrices.over(out)
   const { type, count, rows } = result
+  const [first, second] = inputs as [Term, Term?]
+  const [, , split] = sizesOf(first)
   const columns = result.columns - 2
-  const steps = Math.min(rows, columns)
   const share = rows * pitchOf(result.columns)
-  const isSmall = share <= roomOf(recorder.profile, type)
-  const work = isSmall ? result : Matrices.inColumns(recorder, type, count, rows, result.columns)
-  let left = 0
-  for (const input of inputs as Term[]) {
-    const right = left + (input.shape[2] as number)
-    assign(recorder, work.part([], [left, right]), input)
-    left = right
-  }
-  if (isSmall) {
-    launchTeams(recorder, SMALL_LU, { type, count, share, rows, columns, passes: steps }, [rows, columns, ...work.args])
+  if (share <= roomOf(recorder.profile, type)) {
+    const tasks = { inputs, count, share, rows, columns, passes: Math.min(rows, columns) }
+    launchTeams(recorder, SMALL_LU, tasks, [rows, split, columns, ...result.args])
     return
   }
+  const work = Matrices.inColumns(recorder, type, count, rows, result.columns)
   const exchanges = work.part([], [columns])
+  assign(recorder, work.part([], [0, split]), first)
+  if (second) assign(recorder, work.part([], [split, columns]), second)
   assign(recorder, exchanges, rowNumbersOf(exchanges))
-  factor(recorder, work, 0, steps)
-  if (columns > steps) eliminate(recorder, work, 0, steps, columns)
+  factor(recorder, work)
   assign(recorder, result, work.term)
 }

@@ -2,6 +2,7 @@
 
 import { DOUBLE, type ElementType } from '../../../../compiler/element-types'
 import type { Profile } from '../../../profile'
+import { totalSource } from '../product/totals'
 import { sharingSource } from '../sharing'
 
 const OF_REALS = `
@@ -10,6 +11,7 @@ const OF_REALS = `
     INLINE R imaginaryOf(T x) { return 0; }
     INLINE T conjugated(T x) { return x; }
     INLINE T times(T a, T b) { return a * b; }
+    INLINE T lessProduct(T x, T a, T b) { return MULTIPLY_ADD(-a, b, x); }
     INLINE T over(T a, T b) { return a / b; }
     INLINE R squared(T x) { return x * x; }
     INLINE R sizeOf(T x) { return fabs(x); }`
@@ -20,6 +22,7 @@ const OF_COMPLEX = `
     INLINE R imaginaryOf(T x) { return x.y; }
     INLINE T conjugated(T x) { return (T)(x.x, -x.y); }
     INLINE T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+    INLINE T lessProduct(T x, T a, T b) { return x - times(a, b); }
     // Smith's method scales by the divisor's larger part, so that no square overflows.
     INLINE T over(T a, T b) {
       const bool isRealLarger = fabs(b.x) >= fabs(b.y);
@@ -36,10 +39,12 @@ const OF_COMPLEX = `
  * Beside elements near 1, a square below `TINY` stands for a number that is far below any rounding error, while squares
  * that matter to it do not yet underflow.
  */
-export function numbersSource(type: ElementType): string {
+export function numbersSource(type: ElementType, profile: Profile): string {
   const real = type.part ?? type
   const isDouble = real === DOUBLE
+  // A CPU's driver may call a function for `fma`.
   return `
+    ${totalSource(profile.isSerial ? { ...profile, hasFma: false } : profile, real)}
     #define T ${type.name}
     #define R ${real.name}
     #define BITS ${isDouble ? 'ulong' : 'uint'}

@@ -32,11 +32,12 @@ const SMALL_QR = teamTemplate(
       for (uint i = k + 1; i < rows; i++) target[i * pitch + c] -= times(own[i * pitch + k], scaled); \\
     }
 
-    KERNEL smallQr(TEAM_PARAMETERS, uint rows, uint columns, uint hasQ, MATRICES(a), MATRICES(r), MATRICES(q)) {
+    KERNEL smallQr(TEAM_PARAMETERS, uint rows, uint columns, uint hasQ, MATRICES(r), MATRICES(q) A_INPUTS) {
       FIND_TEAM;
       const uint matrix = task, pitch = columns | 1, steps = min(rows, columns);
       local T *basis = own + rows * pitch, *taus = basis + rows * pitch, *scales = taus + steps, *diagonal = scales + steps;
-      EACH_ELEMENT(rows, columns) own[i * pitch + j] = AT(a, i, j), basis[i * pitch + j] = ofReal(i == j);
+      LOAD(rows, columns, own[i * pitch + j], A_AT(matrix, i, j));
+      EACH_ELEMENT(rows, columns) basis[i * pitch + j] = ofReal(i == j);
       for (uint k = 0; k < steps; k++) {
         SYNC;
         EACH_OF(c, k, columns) {
@@ -62,7 +63,7 @@ const SMALL_QR = teamTemplate(
 const REFLECT_PANEL: Template<ElementType> = {
   name: 'reflectPanel',
   source: (type, profile) => `
-    ${numbersSource(type)}
+    ${numbersSource(type, profile)}
     ${totalsSource(type, profile)}
     ${REFLECTOR}
     ${PASS_ALONG}
@@ -177,9 +178,8 @@ export function recordQr(recorder: Recorder, { params, inputs }: TermOf<'qr'>, o
   })
   const share = 2 * rows * pitchOf(columns) + 3 * steps
   if (rows <= MOST_SMALL_ROWS && share <= roomOf(recorder.profile, type)) {
-    const work = assign(recorder, Matrices.inRows(recorder, type, count, rows, columns), source)
-    const args = [rows, columns, Number(params.hasVectors), ...work.args, ...r.args, ...q.args]
-    launchTeams(recorder, SMALL_QR, { type, count, share, rows: 1, columns, passes: 2 * steps }, args)
+    const tasks = { inputs, count, share, rows: 1, columns, passes: 2 * steps }
+    launchTeams(recorder, SMALL_QR, tasks, [rows, columns, Number(params.hasVectors), ...r.args, ...q.args])
     return
   }
   const work = assign(recorder, Matrices.inColumns(recorder, type, count, rows, columns), source)

@@ -17,7 +17,7 @@ export function recordEigh(recorder: Recorder, { params: { hasVectors }, inputs 
   const vectors = result.part([1], [])
   if (side <= jacobiSideOf(recorder.profile, type)) {
     const work = hasVectors ? vectors : Matrices.inRows(recorder, type, count, side, side)
-    diagonalize(recorder, assign(recorder, work, source), values)
+    diagonalize(recorder, source, { values, vectors: work })
     return
   }
   const [tridiagonal, reflectors] = tridiagonalize(recorder, source, true)

@@ -34,7 +34,7 @@ interface Variant {
 
 // `vectors` begins with two of zeros, for the steps before the first, and `products` has the last three p.
 const stepSource = ({ type, isHermitian }: Variant, profile: Profile): string => `
-    ${numbersSource(type)}
+    ${numbersSource(type, profile)}
     ${totalsSource(type, profile)}
     #define COPIES ${isHermitian ? 1 : 2}
     #define STEP_PARAMETERS uint side, uint pitch, uint step, global T *copies, global T *vectors, global T *products, global T *taus
