@@ -9,7 +9,7 @@ import { filesOf, samplesOf } from './support/samples.mjs'
 
 for (const page of [
   'README.md',
-  ...['guide', 'kernels', 'array', 'programs', 'memory', 'devices', 'long-work', 'servers'].map(
+  ...['guide', 'kernels', 'array', 'numpy', 'linalg', 'programs', 'memory', 'devices', 'long-work', 'servers'].map(
     (name) => `docs/${name}.md`,
   ),
 ]) {

@@ -364,6 +364,29 @@ test("the spectrogram is brightest along the chirp's own line", async (t) => {
   }
 })
 
+const needsSpeed = { skip: isSlow && 'a simulator takes minutes for it' }
+
+test('faces come back from their principal components', needsSpeed, async (t) => {
+  const output = join(temporaryFolder(t), 'out é.png')
+  const printed = await run('principal-components', [output, '--faces', 40, '--side', 4, '--components', 12])
+  assert.ok(Number(/have (\S+)% of their variance/.exec(printed)[1]) > 99.5, printed)
+  const { data } = PNG.sync.read(readFileSync(output))
+  const third = data.length / 3
+  const [faces, rebuilt] = [data.subarray(0, third), data.subarray(2 * third)]
+  assert.ok(new Set(faces).size > 10 && faces.every((level, at) => Math.abs(level - rebuilt[at]) <= 3))
+})
+
+test('the temperature of a plate without slits falls evenly, and the progress bar fills', needsSpeed, async (t) => {
+  const output = join(temporaryFolder(t), 'out é.png')
+  const { code, stderr } = await start('heat', [output, '--width', 20, '--height', 8, '--slits', 0])
+  assert.equal(code, 0, stderr)
+  assert.match(stderr, /\[#{40}\] \d+ iterations$/)
+  assertWithinOneLevel(PNG.sync.read(readFileSync(output)), { width: 20, height: 8 }, (x) => {
+    const temperature = 1 - (x + 0.5) / 20
+    return [20 + 235 * temperature, 70 + 60 * temperature, 235 - 215 * temperature, 255]
+  })
+})
+
 test('life.mjs draws a board with living cells, on which the device and JavaScript agree', async () => {
   const { code, stdout, stderr } = await node(['examples/life.mjs'])
   assert.equal(code, 0, stderr)

@@ -14,6 +14,7 @@ import {
   type HalfArray,
   type Nested,
 } from 'opencl-napi/array'
+import { cg, eigh, inv, SparseMatrix, solve, svd } from 'opencl-napi/linalg'
 
 type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false
 declare function is<Expected>(): <Found>(
@@ -157,3 +158,19 @@ is<number[]>()(await floats.quantile([0.1, 0.9]))
 is<DeviceArray<Uint32Array>>()((await floats.unique({ inverse: true })).inverse)
 // @ts-expect-error: there is an inverse only on request.
 ;(await floats.unique()).inverse
+
+// Linear algebra
+
+declare const wholes: DeviceArray<Int32Array>
+declare const waves: DeviceArray<Complex64Array>
+is<DeviceArray<Float32Array>>()(inv(halves))
+is<DeviceArray<Float64Array>>()(solve(wholes, wholes))
+is<DeviceArray<Complex64Array>>()(solve(waves, halves))
+is<DeviceArray<Float32Array>>()(svd(waves).s)
+is<{ values: DeviceArray<Float32Array> }>()(eigh(waves, { vectors: false }))
+const sparse = SparseMatrix.fromEntries({ rows: [0], columns: wholes, values: [1], shape: [1, 1] })
+is<DeviceArray<Complex64Array>>()(sparse.T.matmul(waves))
+is<SparseMatrix<Float64Array>>()(await SparseMatrix.load('a.mtx', { type: Float64Array }))
+is<DeviceArray<Complex64Array>>()((await cg(sparse, waves, { precondition: (r) => r.div(2) })).x)
+// @ts-expect-error: only gmres restarts
+await cg(sparse, waves, { restart: 3 })

@@ -1,5 +1,8 @@
 //! The dense solvers, on nalgebra's matrices of doubles. lib/array/graph/operations.ts says what each result holds.
 
+// The formulas read best with indices, which all follow from the matrix's own size. A task turns a panic into an error.
+#![allow(clippy::indexing_slicing)]
+
 mod elimination;
 mod orthogonal;
 
