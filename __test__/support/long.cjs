@@ -38,16 +38,17 @@ async function longWork(context, ms) {
   const length = device.maxComputeUnits * (device.platform.name.includes('NVIDIA') ? 2 ** 16 : 2 ** 12)
   const kernel = (await context.buildProgram(SOURCE)).kernels.stir
   const out = context.createBuffer(Uint32Array, length)
-  for (let rounds = 1, earlier = Infinity; ; rounds *= 4) {
+  for (let rounds = 1, earlier = Infinity, growths = 0; ; rounds *= 4) {
     const times = [0, 1].map(() => {
       const start = performance.now()
       kernel.runSync(length, out, rounds)
       return performance.now() - start
     })
     const taken = Math.min(...times)
-    // Other tests share the device, so a time counts only once it grows with the rounds. Before that it may all be waiting.
-    const isOwnTime = taken > 2.5 * earlier || taken > 200
-    if (taken > 10 && isOwnTime) return { kernel, length, rounds: Math.ceil((rounds * ms) / taken) }
+    // Other tests share the device, so a time counts only once it keeps growing with the rounds. Before that it may all be waiting.
+    growths = taken > 2.5 * earlier ? growths + 1 : 0
+    if (taken > 20 && (growths >= 2 || taken > 2000))
+      return { kernel, length, rounds: Math.ceil((rounds * ms) / taken) }
     earlier = taken
   }
 }

@@ -10,7 +10,7 @@ type Positions = ArrayLike<number | bigint> | DeviceArray
 /** The values of a sparse matrix, and its size. */
 interface Contents<T extends Elements> {
   /** The value of each entry. Plain numbers become a `Float32Array`, and integers become floats as for `sqrt`. */
-  values: T | DeviceArray<T> | readonly number[]
+  values: T | DeviceArray<T> | number[] | readonly number[]
   /** The number of rows and of columns. */
   shape: readonly [rows: number, columns: number]
 }
