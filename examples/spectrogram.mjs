@@ -27,4 +27,6 @@ const [slopes, offsets] = [DeviceArray.from([420, 520, 160, 0]), DeviceArray.fro
 const data = await levels.expandDims(2).fmax(0).mul(slopes).add(offsets).astype(Uint8ClampedArray).toArray()
 
 await writePng(output, { width, height, data })
-console.log(`${width} spectra of ${frame} samples in ${output}, on ${signal.context.device.name}`)
+console.log(
+  `${width} spectra of ${frame} samples in ${output}, on ${signal.onHost ? 'the host' : signal.context.device.name}`,
+)

@@ -11,7 +11,7 @@ import type { FloatsOf, SolvedAs } from '../types'
 import { load } from './loading'
 import { fromCsr, fromEntries, partsOf } from './making'
 import { arraysIn, denseOf, diagonalOfRows, productWith, type Rows, transposedRows } from './rows'
-import type { CompressedRows, Entries, LoadOptions } from './types'
+import type { CompressedRows, Entries, LoadOptions, MadeFrom, Values } from './types'
 
 /** Node's `inspect.custom`. Importing it would make the typings depend on `@types/node`. */
 const INSPECT = Symbol.for('nodejs.util.inspect.custom')
@@ -77,23 +77,17 @@ export class SparseMatrix<T extends Elements = Elements> {
   static #of = (rows: Rows): SparseMatrix => new SparseMatrix(new Storage(rows))
 
   /** A matrix from the row, column and value of each entry. */
-  static fromEntries<T extends Elements = Float32Array>(entries: Entries<T>): SparseMatrix<FloatsOf<T>>
+  static fromEntries<V extends Values>(entries: Entries<V>): SparseMatrix<MadeFrom<V>>
   /** The same in a context. */
-  static fromEntries<T extends Elements = Float32Array>(
-    context: CLContext | undefined,
-    entries: Entries<T>,
-  ): SparseMatrix<FloatsOf<T>>
+  static fromEntries<V extends Values>(context: CLContext | undefined, entries: Entries<V>): SparseMatrix<MadeFrom<V>>
   static fromEntries(...args: unknown[]): unknown {
     return fromEntries('fromEntries', partsOf('fromEntries', 'rows', args), SparseMatrix.#of)
   }
 
   /** A matrix from compressed rows, which needs no sorting. */
-  static fromCsr<T extends Elements = Float32Array>(rows: CompressedRows<T>): SparseMatrix<FloatsOf<T>>
+  static fromCsr<V extends Values>(rows: CompressedRows<V>): SparseMatrix<MadeFrom<V>>
   /** The same in a context. */
-  static fromCsr<T extends Elements = Float32Array>(
-    context: CLContext | undefined,
-    rows: CompressedRows<T>,
-  ): SparseMatrix<FloatsOf<T>>
+  static fromCsr<V extends Values>(context: CLContext | undefined, rows: CompressedRows<V>): SparseMatrix<MadeFrom<V>>
   static fromCsr(...args: unknown[]): unknown {
     return fromCsr('fromCsr', partsOf('fromCsr', 'starts', args), SparseMatrix.#of)
   }
