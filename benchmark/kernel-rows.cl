@@ -80,3 +80,60 @@ kernel void hash(int rounds, global uint *out) {
   }
   out[i] = h;
 }
+
+kernel void stencil(int width, int height, global const float *image, global float *out) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  if (x == 0 || y == 0 || x >= width - 1 || y >= height - 1) return;
+  float sum = 0;
+  for (int dy = -1; dy <= 1; dy++)
+    for (int dx = -1; dx <= 1; dx++) sum += image[(y + dy) * width + x + dx];
+  out[y * width + x] = sum * 0.125f;
+}
+
+kernel void plainProduct(int n, global const float *a, global const float *b, global float *out) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  float sum = 0;
+  for (int k = 0; k < n; k++) sum += a[y * n + k] * b[k * n + x];
+  out[y * n + x] = sum;
+}
+
+// OpenCL's own dot may round in another way.
+float dotOf(float3 a, float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+float3 unitOf(float3 v) { return v * (1 / sqrt(dotOf(v, v))); }
+
+// Gives the first number of the nearest sphere, or -1.
+int nearestIn(global const float *scene, int length, float3 origin, float3 direction, float *nearest) {
+  int best = -1;
+  for (int first = 0; first + 8 <= length; first += 8) {
+    const float3 toCentre = vload3(0, scene + first) - origin;
+    const float along = dotOf(toCentre, direction);
+    const float square = scene[first + 3] * scene[first + 3] - dotOf(toCentre, toCentre) + along * along;
+    if (square <= 0) continue;
+    const float distance = along - sqrt(square);
+    if (distance > 0.01f && (best < 0 || distance < *nearest)) *nearest = distance, best = first;
+  }
+  return best;
+}
+
+kernel void rayTracer(int length, global const float *scene, global float *out) {
+  const int x = get_global_id(0), y = get_global_id(1), width = get_global_size(0), height = get_global_size(1);
+  const float3 sun = (float3)(-0.48f, 0.8f, 0.36f);
+  const float right = (float)(2 * x) / width - 1, up = 1 - (float)(2 * y) / height;
+  float3 origin = (float3)(0, 2.5f, 9), direction = unitOf((float3)(right, up - 0.5f, -2.5f)), colour = 0;
+  float share = 1, distance = 0, toShadow = 0;
+  for (int bounce = 0; bounce < 4; bounce++) {
+    const int hit = nearestIn(scene, length, origin, direction, &distance);
+    if (hit < 0) {
+      colour += (float3)(0.75f - 0.5f * direction.y, 0.85f - 0.35f * direction.y, 1) * share;
+      break;
+    }
+    origin += direction * distance;
+    const float3 normal = unitOf(origin - vload3(0, scene + hit));
+    const float light = nearestIn(scene, length, origin, sun, &toShadow) >= 0 ? 0 : fmax(dotOf(normal, sun), 0);
+    const float mirroring = scene[hit + 7];
+    colour += vload3(0, scene + hit + 4) * (share * (1 - mirroring) * (0.2f + 0.8f * light));
+    share *= mirroring;
+    direction -= normal * (2 * dotOf(direction, normal));
+  }
+  vstore3(colour, y * width + x, out);
+}

@@ -1,12 +1,14 @@
 // The kernels that kernel.mjs times. kernel-rows.cl has the same algorithms in OpenCL C.
 
 import { DeviceArray } from 'opencl-napi/array'
+import { colourAt, ringOfBalls } from '../examples/support/tracing.mjs'
 
 /** @typedef {import('opencl-napi/kernel').WorkItem} WorkItem */
 /**
  * @typedef {object} Row
  * @property {string} label
  * @property {(t: WorkItem, ...args: any[]) => void} fn
+ * @property {() => unknown[]} [uses]
  * @property {import('opencl-napi').KernelRange} range
  * @property {() => unknown[]} inputs The arguments before the last.
  * @property {() => DeviceArray} output The last argument.
@@ -15,6 +17,28 @@ import { DeviceArray } from 'opencl-napi/array'
 /** @type {Row['fn']} */
 export function saxpy(t, a, x, y) {
   y[t.x] += a * x[t.x]
+}
+
+/** @type {Row['fn']} */
+function stencil(t, width, height, image, out) {
+  if (t.x === 0 || t.y === 0 || t.x >= width - 1 || t.y >= height - 1) return
+  let sum = 0
+  for (let dy = -1; dy <= 1; dy++) for (let dx = -1; dx <= 1; dx++) sum += image[(t.y + dy) * width + t.x + dx]
+  out[t.y * width + t.x] = sum * 0.125
+}
+
+/** @type {Row['fn']} */
+function plainProduct(t, n, a, b, out) {
+  let sum = 0
+  for (let k = 0; k < n; k++) sum += a[t.y * n + k] * b[k * n + t.x]
+  out[t.y * n + t.x] = sum
+}
+
+/** @type {Row['fn']} */
+function rayTracer(t, _length, scene, out) {
+  // Only the kernel in OpenCL C needs to be told the length of the scene.
+  const { x, y, z } = colourAt((2 * t.x) / t.size.x - 1, 1 - (2 * t.y) / t.size.y, scene)
+  out.set([x, y, z], 3 * (t.y * t.size.x + t.x))
 }
 
 /** @type {Row['fn']} */
@@ -101,6 +125,28 @@ export function kernelRows(side) {
       range: { global: 4 * area, local: 256 },
       inputs: () => [2, floats(4 * area)],
       output: zeros(Float32Array, 4 * area),
+    },
+    stencil: {
+      label: `3 x 3 stencil, ${side} x ${side}`,
+      fn: stencil,
+      range: { global: [side, side], local: [64, 4] },
+      inputs: () => [side, side, floats(area)],
+      output: zeros(Float32Array, area),
+    },
+    plainProduct: {
+      label: `plain product, ${half}^3`,
+      fn: plainProduct,
+      range: { global: [half, half], local: [16, 16] },
+      inputs: () => [half, floats(half * half), floats(half * half, 2)],
+      output: zeros(Float32Array, half * half),
+    },
+    rayTracer: {
+      label: `ray tracer, ${half} x ${half}`,
+      fn: rayTracer,
+      uses: () => [colourAt],
+      range: { global: [half, half], local: [16, 16] },
+      inputs: () => [ringOfBalls().length, DeviceArray.from(ringOfBalls())],
+      output: zeros(Float32Array, 3 * half * half),
     },
     mandelbrot: {
       label: `Mandelbrot, ${side} x ${side}`,

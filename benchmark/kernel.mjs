@@ -57,23 +57,23 @@ const translations = Array.from({ length: 21 }, (_, seed) => {
 /** A sample is so many launches and one wait, since a wait with checks also reads their record. */
 const BATCH = 5
 
-/** @type {(fn: import('./kernel-rows.mjs').Row['fn']) => Record<string, Launcher>} */
-const columnsOf = (fn) => ({
+/** @type {(fn: import('./kernel-rows.mjs').Row['fn'], uses?: () => unknown[]) => Record<string, Launcher>} */
+const columnsOf = (fn, uses) => ({
   'OpenCL C': exact.kernels[fn.name],
-  'no checks': createKernel(fn, { precision: 'single', checks: false }),
-  checks: createKernel(fn, { precision: 'single' }),
+  'no checks': createKernel(fn, { uses, precision: 'single', checks: false }),
+  checks: createKernel(fn, { uses, precision: 'single' }),
   'OpenCL C, inexact': loose.kernels[fn.name],
 })
 
 /** @type {import('./timing.mjs').Rows} */
 const rows = {}
-for (const [name, { label, fn, range, inputs, output }] of Object.entries(
+for (const [name, { label, fn, uses, range, inputs, output }] of Object.entries(
   kernelRows(Number(options.side ?? (device.type === 'cpu' ? 512 : 4096))),
 )) {
   await scope(async () => {
     const [given, results] = [inputs().map((it) => (it instanceof DeviceArray ? it.buffer : it)), []]
     rows[name] = { label }
-    for (const [column, kernel] of Object.entries(columnsOf(fn))) {
+    for (const [column, kernel] of Object.entries(columnsOf(fn, uses))) {
       const out = output().buffer
       kernel.launch(range, ...given, out)
       const result = Buffer.from((await out.read()).buffer)
@@ -89,7 +89,7 @@ for (const [name, { label, fn, range, inputs, output }] of Object.entries(
     // The default's doubles, and the same in software. Software is so slow that one launch is a sample.
     const ofDoubles = []
     for (const [column, home] of Object.entries({ default: context, 'software doubles': withoutDoubles })) {
-      const kernel = createKernel(fn, { context: home })
+      const kernel = createKernel(fn, { uses, context: home })
       const own = await Promise.all(
         [...given, output().buffer].map(async (it) =>
           it instanceof CLBuffer ? home.createBuffer(await it.read()) : it,

@@ -1,5 +1,5 @@
 // The long run of generated JavaScript kernels against JavaScript itself, on the default device or the host:
-// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single]
+// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single] [--objects]
 
 import { parseArgs } from 'node:util'
 import { compareWithJavaScript } from '../__test__/kernels/differential.mjs'
@@ -12,6 +12,7 @@ const { values } = parseArgs({
     count: { type: 'string', default: '100000' },
     seed: { type: 'string', default: '0' },
     precision: { type: 'string' },
+    objects: { type: 'boolean' },
   },
 })
 const [device, first, count] = [
@@ -22,7 +23,13 @@ const [device, first, count] = [
 const precision = values.precision ?? 'double'
 let failures = 0
 for (let done = 0; done < count; done += BATCH) {
-  const settings = { seed: first + done, count: BATCH, precision, checks: (done / BATCH) % 4 !== 3 }
+  const settings = {
+    seed: first + done,
+    count: BATCH,
+    precision,
+    checks: (done / BATCH) % 4 !== 3,
+    hasObjects: values.objects,
+  }
   // A context keeps the programs that it has built, so each batch gets its own.
   await scope(() => compareWithJavaScript({ context: device && new CLContext(device), ...settings })).catch((error) => {
     console.error(`The batch from seed ${settings.seed} failed: ${error.message}\n`)

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict'
 import { compileFunction } from 'node:vm'
 import { createKernel } from 'opencl-napi/kernel'
 import { randomFunction } from './generator.mjs'
+import { randomFunctionOfObjects } from './object-generator.mjs'
 
 const REALS = [
   0,
@@ -95,21 +96,52 @@ function kernelOf(functions, isDouble) {
   )
 }
 
+const DRAWS = 4096
+
+/** Calls `fn` for each work-item, with a `Math.random` that gives what it gives in a kernel that does nothing but draw. */
+async function withDraws(items, seed, options, fn) {
+  const [draws, { random }] = [new Float64Array(items * DRAWS), Math]
+  await createKernel((t, out, count) => {
+    for (let k = 0; k < count; k++) out[t.x * count + k] = Math.random()
+  }, options).run({ global: items, seed }, draws, DRAWS)
+  try {
+    for (let x = 0; x < items; x++) {
+      const own = draws.subarray(x * DRAWS, (x + 1) * DRAWS).values()
+      Math.random = () => own.next().value
+      fn(x)
+    }
+  } finally {
+    Math.random = random
+  }
+}
+
 /**
  * Checks `count` functions from `seed` on. In single precision they have only whole numbers, which are exact there too.
  * Throws with the first function that differs.
  */
-export async function compareWithJavaScript({ context, seed, count, precision, items = 64, checks = true }) {
+export async function compareWithJavaScript({
+  context,
+  seed,
+  count,
+  precision,
+  items = 64,
+  checks = true,
+  hasObjects,
+}) {
   const isDouble = precision === 'double'
-  const functions = Array.from({ length: count }, (_, index) => randomFunction(seed + index, isDouble))
+  const functions = Array.from({ length: count }, (_, index) =>
+    (hasObjects ? randomFunctionOfObjects : randomFunction)(seed + index, isDouble),
+  )
   const [fn, inputs, n] = [kernelOf(functions, isDouble), inputsFor(items, seed % 1000), [3, 0, 6][seed % 3]]
   const fraction = [0.1, 2.5, 7, -0, 2 ** -140][seed % 5]
   const outputs = () =>
     [isDouble ? Float64Array : Float32Array, Int32Array, Int32Array].map((Type) => new Type(count * items))
   const [expected, actual, kernel] = [outputs(), outputs(), createKernel(fn, { context, precision, checks })]
-  for (let x = 0; x < items; x++) fn({ x, size: { x: items } }, inputs, n, fraction, ...expected)
+  const call = (x) => fn({ x, size: { x: items } }, inputs, n, fraction, ...expected)
+  if (hasObjects) await withDraws(items, seed, { context, precision }, call)
+  else for (let x = 0; x < items; x++) call(x)
   try {
-    await kernel.run(items, inputs, n, fraction, ...actual)
+    await kernel.run({ global: items, seed }, inputs, n, fraction, ...actual)
   } finally {
     kernel.release()
   }

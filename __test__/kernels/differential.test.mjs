@@ -27,3 +27,17 @@ for (const [name, precision, posed] of [
     }
   })
 }
+
+test('generated functions with classes, nulls, arrays and functions as values agree with JavaScript', async () => {
+  for (let batch = 0; batch < BATCHES; batch++) {
+    const precision = batch % 2 === 0 ? 'double' : 'single'
+    await compareWithJavaScript({
+      context,
+      seed: 20261231 + 8 * batch,
+      count: 8,
+      precision,
+      checks: batch % 3 !== 2,
+      hasObjects: true,
+    })
+  }
+})

@@ -1,4 +1,4 @@
-// Seeded random functions over the whole language of kernels, as text.
+// Seeded random functions over the numbers and statements of kernels, as text. object-generator.mjs adds the rest.
 
 import { Random } from 'fast-check'
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
@@ -28,7 +28,7 @@ export const PARAMETERS = { real: ['a', 'b', 'f', 'g', 'x'], int: ['i', 'j', 'u'
 
 const literal = (value) => (typeof value === 'bigint' ? `(${value}n)` : `(${value})`)
 
-class Writer {
+export class Writer {
   count = 0
   /** The labels of the loops around the statement that is being written. */
   loops = []

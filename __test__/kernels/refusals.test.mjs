@@ -21,13 +21,9 @@ function refuses(work, place, reason) {
 for (const [body, place, reason] of [
   ['x[0] = LIMIT', 'LIMIT', /LIMIT is defined outside.*uses: \(\) => \[LIMIT\]/],
   ['x[0] = this.thread.x', 'this', /no this; its first parameter/],
-  ['x[0] = Math.random()', 'Math.random', /DeviceArray.random/],
   ['x[0] = Date.now()', 'Date', /defined outside/],
-  ['const a = new Array(3)', 'Array', /typed array/],
   ['for (const k in x) n++', 'for', /for\.\.\.of/],
-  ['try { n++ } catch {}', 'try', /no exceptions/],
-  ['if (n) throw 1', 'throw', /no exceptions/],
-  ['class A {}', 'class', /plain object/],
+  ['try { n++ } catch {}', 'try', /cannot catch/],
   ['const f = async () => 1', 'async', /cannot wait/],
   [`console.log(\`a\${n}\`)`, '`a', /separate arguments/],
   ['x[0] = arguments[2]', 'arguments', /name its parameters/],
@@ -35,41 +31,37 @@ for (const [body, place, reason] of [
   ['for (let i = 0, f = () => i; i < 3; i++) x[i] = f()', 'for', /before the loop/],
   ['function f(k, g = () => k) { var k = 2; return g() }', 'k = 2', /another name/],
   ['total = 1', 'total', /cannot be assigned/],
-  ['function f(k) { return k && g(k) }\nfunction g(k) { return f(k - 1) }', 'f(k - 1)', /cannot call itself/],
 ]) {
   test(`createKernel refuses ${JSON.stringify(body)}`, () => refuses(() => createKernel(compile(body)), place, reason))
 }
 
 for (const [body, place, reason] of [
-  ['let best; if (n > t.x) best = 1\nx[0] = best', 'best', /best is not the same kind/],
   [
-    'let last; for (let i = 0; i < n; i++) { if (last === undefined) x[i] = 1; last = i }',
-    'last ===',
-    /not the same kind/,
+    'function f(k) { return k && g(k) }\nfunction g(k) { return f(k - 1) }\nx[0] = f(n)',
+    'f(k - 1)',
+    /cannot call itself/,
   ],
-  ['const a = t.x ? x : bytes; a[0] = 1', 't.x ?', /different arrays/],
+  ['let best = null; x[0] = best.index', 'best.index', /null, which has no fields/],
+  ['let best; for (let i = 0; i < n; i++) if (x[i]) x[0] = best + 1', 'best + 1', /gets undefined/],
+  ['let f = () => 0; for (let i = 0; i < n; i++) f = () => i\nx[0] = f()', 'f()', /from an earlier turn/],
+  [
+    'let last = null; for (let i = 0; i < n; i++) last = { last }\nwhile (last) { x[0]++; last = last.last }',
+    'last.last',
+    /growing chain/,
+  ],
+  ['const a = []; for (let i = 0; i < n; i++) a.push(i)\nx[0] = a.length', 'a.push', /grows or shrinks/],
+  ['x[0] = [10, 9].sort()[0]', '[10, 9]', /by its texts/],
+  ['x[0] = x.join().length', 'x.join', /join is not available/],
+  ['const { map } = x; map((k) => k)', 'map((k', /called on its array/],
+  ['x[0] = new Int32Array(x[0])[0]', 'new', /must follow from the arguments/],
+  ['const a = new Array(n).fill({ v: 1 }); x[0] = 1', 'new', /takes only numbers/],
+  ['const row = new Int32Array(n); x[0] = Array.from({ length: n }, () => row)[0][0]', 'Array', /new rows/],
+  ['t.shared(Int32Array, n)[0] = 1', 't.shared', /must be a constant/],
+  ['class A extends Float32Array {}', 'Float32Array', /class of yours/],
   ['x[0] = x + 1', 'x + 1', /gets a typed array/],
   ["x[0] = 'a' + n", "'a'", /gets a string/],
-  ['x.fill(0)', 'x.fill', /write a loop/],
-  ['x[0] = [1, 2].map((k) => k)[0]', '[1, 2]', /map is not available/],
   ['x[0] = x.shape[0]', 'x.shape', /no DeviceArray/],
   ['x[t.x > 1] = 0', 'x[', /must be a number/],
-  ['const a = new Float32Array(n)', 'new', /must be a constant/],
-  ['const a = new Float32Array(9000); a[n] = 1', 'new', /32768 bytes/],
-  ['const a = [1, 2]; a[2] = 3', 'a[2]', /cannot grow/],
-  ['let a = [1, 2]; const b = a; b[0] = 5; x[0] = a[0]; a = [3, 4]', 'b[0]', /cannot be changed in place/],
-  [
-    'const make = () => { const z = { v: 0 }; return [z, z] }\nlet b = make(); b[0].v = 5; x[0] = b[1].v; b = make()',
-    'b[0].v',
-    /changed in place/,
-  ],
-  [
-    'const make = () => { const s = [0]; return { s, add: () => s[0]++ } }\nlet m = make(); m.add(); x[0] = m.s[0]; m = make()',
-    's[0]++',
-    /changed in place/,
-  ],
-  ['let v = [1, 2]; const f = () => { v = [3, 4]; return 0 }\nx[0] = v[f()]', 'v[f', /still in use/],
-  ['let p = { v: 1 }; const f = (old) => { p = { v: 5 }; return old.v }\nx[0] = f(p)', 'old.v', /still in use/],
   [
     'const make = () => { if (t.x) return; t.shared(Int32Array, 4)[0] = 1 }\nmake(); x[0] = 1',
     't.shared',
@@ -153,5 +145,39 @@ test('more shared memory than the device has is refused', needsDevice, async () 
       t.shared(Float32Array, 2 ** 28)[t.x] = 1
     }).run(1),
     /bytes of shared memory, but/,
+  )
+})
+
+test('a refusal lists all the names that uses lacks', () => {
+  const [A, B, helper] = [1, 2, (k) => k]
+  assert.throws(() => createKernel((t, x) => Atomics.add(x, A, helper(B + A + t.x))), {
+    message: /^A, helper, B are defined outside the function; add them .*uses: \(\) => \[A, helper, B\]/,
+  })
+})
+
+test('a refusal shows the calls that have led to it, and a helper may have what is never reached', () => {
+  const stamp = (k, isTimed) => (isTimed ? Date.now() : k)
+  function scaled(k, isTimed) {
+    return [k].map((item) => 2 * stamp(item, isTimed))[0]
+  }
+  const sourceFor = (isTimed) =>
+    kernelOf(
+      (t, x) => {
+        x[0] = scaled(t.x, isTimed)
+      },
+      { uses: () => [scaled, isTimed], name: 'timed' },
+    ).source(new Int32Array(1))
+  assert.match(sourceFor(false), /timed_kernel/)
+  assert.throws(
+    () => sourceFor(true),
+    (error) => {
+      assert.match(error.message, /^Date is not available/)
+      assert.ok(pointedAt(error).startsWith('Date.now'))
+      const calls = [...error.message.matchAll(/called from line (\d) of (\w+): (.{6})/g)].map((it) =>
+        it.slice(1).join(),
+      )
+      assert.deepEqual(calls, ['2,scaled,stamp(', '2,scaled,[k].ma', '2,timed,scaled'])
+      return true
+    },
   )
 })

@@ -31,6 +31,6 @@ export async function agrees(fn, count, args, options) {
 
 /** The text that the caret of an error points to, up to the end of its line. */
 export function pointedAt({ message }) {
-  const [line, caret] = message.split('\n').slice(-2)
+  const [line, caret] = message.split('\n  called from')[0].split('\n').slice(-2)
   return line.slice(caret.indexOf('^'))
 }

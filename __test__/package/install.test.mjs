@@ -105,7 +105,7 @@ test('require and import give the same objects, from every entry point', (t) => 
       for (const name of Object.keys(required)) assert.equal(imported[name], required[name], entry + ' ' + name)
       console.log(Object.keys(required).length > 0)
     }`
-  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\n'.repeat(4))
+  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\n'.repeat(5))
 })
 
 test('publint and attw find nothing', (t) => {

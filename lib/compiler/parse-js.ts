@@ -5,9 +5,10 @@ import { type AnyNode, type Function as FunctionNode, parse } from 'acorn'
 export type { FunctionNode }
 export type Node = AnyNode
 export type NodeOf<Type extends Node['type']> = Extract<Node, { type: Type }>
+export type ClassNode = NodeOf<'ClassExpression' | 'ClassDeclaration'>
 export type AnyFunction = (...args: never[]) => unknown
 
-/** One function of the user's, with all the functions inside it. */
+/** One function or class of the user's, with all the functions inside it. */
 export interface Script {
   /** What messages call it. */
   readonly name: string
@@ -16,7 +17,7 @@ export interface Script {
   /** Where its own text begins and ends. */
   readonly start: number
   readonly end: number
-  readonly node: FunctionNode
+  readonly node: FunctionNode | ClassNode
 }
 
 /** A minified function is one long line, of which a message shows so many characters on each side of the caret. */
@@ -44,21 +45,21 @@ export function parseFunction(fn: AnyFunction, name: string): Script {
     let root: Node
     try {
       // Acorn gives each node this object, by which a message finds the node's text.
-      const [statement] = parse(script.text, { ecmaVersion: 'latest', directSourceFile: script as never }).body
+      // A method's private names are declared in its class, whose text is not here.
+      const options = { ecmaVersion: 'latest', directSourceFile: script as never, checkPrivateFields: false } as const
+      const [statement] = parse(script.text, options).body
       root = (statement as NodeOf<'ExpressionStatement'>).expression
     } catch (error) {
       problems.push((error as Error).message)
       continue
     }
     const isMethod = before.includes('class')
-    if (!isMethod && root.type === 'ClassExpression')
-      throw refusal(root, 'a class cannot run on a device; write a function')
     const node = isMethod
       ? ((root as NodeOf<'ClassExpression'>).body.body[0] as NodeOf<'MethodDefinition'>).value
       : root
     return Object.assign(script, { node: node as FunctionNode })
   }
-  const advice = 'A kernel cannot use import.meta, super or the private fields of a class.'
+  const advice = 'A kernel cannot use import.meta or new.target.'
   throw new TypeError(
     `${name} cannot be read apart from the code around it: ${problems.join('; as a method: ')}. ${advice}`,
   )
@@ -81,10 +82,33 @@ export function placeOf(node: Node | FunctionNode): string {
   return `\n  at line ${lines.length} of ${name}:\n    ${left}${right}\n    ${left.replace(/[^\t]/gu, ' ')}^`
 }
 
+export interface Refused {
+  readonly node: Node | FunctionNode
+  readonly reason: string
+}
+
+const refusals = new WeakMap<object, Refused>()
+
 /** The error for code that would not give on a device what it gives in JavaScript. `reason` says what to write instead. */
 export function refusal(node: Node | FunctionNode, reason: string): TypeError {
-  return new TypeError(`${reason}${placeOf(node)}`)
+  const error = new TypeError(`${reason}${placeOf(node)}`)
+  refusals.set(error, { node, reason })
+  return error
 }
+
+/** The same refusal, with one more of the calls that have led to it. */
+export function calledFrom(error: TypeError, call: Node): TypeError {
+  const { name, text } = scriptOf(call)
+  const [first = ''] = text.slice(call.start, call.end).split(LINE_BREAK, 1)
+  const line = `\n  called from line ${linesBefore(call).length} of ${name}: ${first.slice(0, EXCERPT)}${first.length > EXCERPT ? '...' : ''}`
+  if (error.message.endsWith(line)) return error
+  const longer = new TypeError(error.message + line)
+  refusals.set(longer, refusals.get(error) as Refused)
+  return longer
+}
+
+/** What an error has refused, if it comes from `refusal`. */
+export const refusedIn = (error: unknown): Refused | undefined => refusals.get(error as object)
 
 export function childrenOf(node: Node): Node[] {
   const children: Node[] = []
@@ -104,3 +128,9 @@ export function writtenKey(key: Node, isComputed: boolean): string | undefined {
   if (key.type === 'Literal') return String(key.value)
   return key.type === 'Identifier' && !isComputed ? key.name : undefined
 }
+
+export const isClass = (node: Node | FunctionNode): node is ClassNode =>
+  /^Class(Expression|Declaration)$/.test(node.type)
+
+export const hasFunction = (node: Node): boolean =>
+  isFunction(node) || isClass(node) || childrenOf(node).some(hasFunction)

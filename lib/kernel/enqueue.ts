@@ -5,7 +5,8 @@ import { LOG_BYTES, printLog } from '../compiler/js/messages'
 import { guarded, internal, outsideScopes, quietly, unlessAborted } from '../core/extension'
 import { isHostArray, prepareHostArrays } from './arguments'
 import { rangeOf } from './groups'
-import type { Range } from './range'
+import { type Range, rangeArgument } from './range'
+import { addScratch } from './scratch'
 import type { Variant } from './variant'
 
 export interface Call {
@@ -28,7 +29,7 @@ function ownArguments({ variant, context, range, values }: Call): unknown[] {
     if (table) return variant.bufferOf(table, context)
     return encode ? encode(values[slot] as number) : values[slot]
   })
-  return given.concat(rangeParameters.map(({ key, axis }) => range[key][axis]))
+  return given.concat(rangeParameters.map((parameter) => rangeArgument(range, parameter)))
 }
 
 /** Adds a log to `args` if the kernel has one, and gives it. The addon adds the record of checks after that. */
@@ -54,20 +55,27 @@ export function launch(call: Call): CLEvent | undefined {
   const args = ownArguments(call)
   const kernel = call.variant.kernelIn(call.context)
   const range = rangeOf(call)
-  const log = addLog(call, args)
-  if (!log) return kernel.launch(range, ...(args as KernelArgument[]))
-  const event = kernel.launch({ ...range, event: true }, ...(args as KernelArgument[]))
-  printLater(call, log, [event])
-  return range.event ? event : undefined
+  const scratch = addScratch(call, args)
+  try {
+    const log = addLog(call, args)
+    if (!log) return kernel.launch(range, ...(args as KernelArgument[]))
+    const event = kernel.launch({ ...range, event: true }, ...(args as KernelArgument[]))
+    printLater(call, log, [event])
+    return range.event ? event : undefined
+  } finally {
+    for (const buffer of scratch) buffer.release()
+  }
 }
 
 export function runSync(call: Call): void {
   const [args, { translation }] = [ownArguments(call), call.variant]
   prepareHostArrays(call.name, translation.parameters, args)
-  const [kernel, range, log] = [call.variant.kernelIn(call.context), rangeOf(call), addLog(call, args)]
+  const [kernel, range] = [call.variant.kernelIn(call.context), rangeOf(call)]
+  const [scratch, log] = [addScratch(call, args), addLog(call, args)]
   try {
     kernel.runSync(range, ...(args as KernelArgument[]))
   } finally {
+    for (const buffer of scratch) buffer.release()
     // What was logged before a failed check helps to find its cause. Behind a user event, nothing has run.
     if (log && !range.waitFor)
       printLog(
@@ -79,10 +87,11 @@ export function runSync(call: Call): void {
 }
 
 async function runBuilt(call: Call, kernel: CLKernel, args: unknown[]): Promise<void> {
-  const [range, log] = [rangeOf(call), addLog(call, args)]
+  const [range, scratch, log] = [rangeOf(call), addScratch(call, args), addLog(call, args)]
   try {
     await kernel.run(range, ...(args as KernelArgument[]))
   } finally {
+    for (const buffer of scratch) buffer.release()
     const printing = log && printLater(call, log)
     // After an abort, the log waits for a piece that is still running.
     if (!call.range.given.signal?.aborted) await printing
@@ -99,7 +108,9 @@ export async function run(call: Call, usesDevice: boolean): Promise<void> {
   prepareHostArrays(call.name, parameters, args)
   if (usesDevice || variant.isBuilt(context)) return runBuilt(call, variant.kernelIn(context), args)
   const copies = new Map(args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, copyOf(array)]))
-  const written = new Set(args.filter((_, index) => parameters[index]?.array?.isWritten) as TypedArray[])
+  const written = new Set(
+    args.filter((arg, index) => parameters[index]?.array?.isWritten && isHostArray(arg)) as TypedArray[],
+  )
   const originals = [...written].map((array) => ({ array, before: copyOf(copies.get(array) as TypedArray) }))
   await unlessAborted(variant.build(context), call.range.given.signal)
   try {

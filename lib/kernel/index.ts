@@ -15,4 +15,4 @@ export function createKernel<Parameters extends any[]>(
   return new ScriptKernel(fn, options) as Kernel<never>
 }
 
-export type { Arguments, Dimensions, Kernel, KernelOptions, Passed, Shaped, WorkItem } from './types'
+export type { Arguments, Dimensions, Kernel, KernelOptions, Passed, Seeded, Shaped, WorkItem } from './types'

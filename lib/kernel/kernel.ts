@@ -3,31 +3,21 @@
 import { inspect } from 'node:util'
 import { CLContext, type CLEvent, defaultContext, type LaunchRange, scope } from '../../index'
 import { DOUBLE, FLOAT } from '../compiler/element-types'
-import { packSizeClasses, Signature, workItemOf } from '../compiler/js/inputs'
+import { WITH_CHECKS, WITH_SCRATCH } from '../compiler/js/bounds/demands'
+import { type Grid, packSizeClasses, Signature, workItemOf } from '../compiler/js/inputs'
 import { NameTable } from '../compiler/js/names'
-import { readUses } from '../compiler/js/outer'
+import { readUses } from '../compiler/js/outer/uses'
 import { translate } from '../compiler/js/translate'
 import { Variants } from '../compiler/js/variants'
 import type { AnyFunction, FunctionNode } from '../compiler/parse-js'
 import { HOST_TARGET, type Target, targetOf, USUAL_TARGET } from '../compiler/target'
-import {
-  checkFollowing,
-  checkOptions,
-  flag,
-  inNextTurn,
-  isRecord,
-  LAUNCH_KEYS,
-  mismatch,
-  RUN_KEYS,
-  SYNC_KEYS,
-  text,
-} from '../core/extension'
+import { checkFollowing, checkOptions, flag, inNextTurn, isRecord, mismatch, text } from '../core/extension'
 import { contextOrHost, needsDevice } from '../host/fallback'
 import { type Facts, factsOf, isLender, knownFacts } from './arguments'
 import { runOnHost } from './debug/run'
 import * as enqueue from './enqueue'
 import * as onHost from './host'
-import { type Range, readRange } from './range'
+import { KEYS, type Range, readRange } from './range'
 import { Repeat } from './repeat'
 import type { KernelOptions } from './types'
 import { checkLive, Programs, Variant } from './variant'
@@ -79,10 +69,11 @@ export class ScriptKernel {
     }
     this.#names = new NameTable(
       readUses(uses),
-      (outer) => `add it to the option uses, as in { uses: () => [${outer}] }, or pass it as an argument`,
+      (outer) =>
+        `add ${outer.length > 1 ? 'them' : 'it'} to the option uses, as in { uses: () => [${outer.join(', ')}] }, or pass arguments`,
     )
     this.#fn = fn as AnyFunction
-    this.#node = this.#names.load(this.#fn, this.name)
+    this.#node = this.#names.kernel(this.#fn, this.name)
     const parameters = this.#node.params.slice(1).map(({ type }) => type)
     const least = parameters.findLastIndex((type) => type !== 'AssignmentPattern' && type !== 'RestElement') + 1
     this.#counts = { least, most: parameters.includes('RestElement') ? Infinity : parameters.length }
@@ -94,7 +85,7 @@ export class ScriptKernel {
   }
 
   async run(givenRange: unknown, ...args: unknown[]): Promise<void> {
-    const range = readRange(this.name, givenRange, RUN_KEYS)
+    const range = readRange(this.name, givenRange, KEYS.run)
     checkFollowing(this.name, range.given)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
@@ -108,18 +99,24 @@ export class ScriptKernel {
     const hasRange = isRecord(first) && 'global' in first && rest.length >= this.#counts.least
     const args = hasRange ? rest : given
     for (const sizes of hasRange ? [first] : USUAL_RANGES) {
-      const range = readRange(this.name, sizes, [...RUN_KEYS, 'event'])
+      const range = readRange(this.name, sizes, KEYS.compile)
       const signature = this.#signatureOf(args)
       const context = this.#contextOrHost(signature, range)
-      const variant = this.#variantOf(signature, context ? targetIn(context) : HOST_TARGET, range)
-      // A translation takes some milliseconds, so the event loop gets a turn after each.
-      await new Promise<void>(inNextTurn)
-      if (context) await variant.build(context)
+      const target = context ? targetIn(context) : HOST_TARGET
+      const { demands } = this.#variantOf(signature, target, range).translation
+      // Other ranges and lengths may need the kernel with all of its checks, or with scratch memory.
+      const possible = (demands?.indices.length ? WITH_CHECKS : 0) | (demands?.inPrivate.length ? WITH_SCRATCH : 0)
+      for (const needs of new Set([0, possible & WITH_CHECKS, possible & WITH_SCRATCH, possible])) {
+        const variant = this.#variantOf(signature, target, range, needs)
+        // A translation takes some milliseconds, so the event loop gets a turn after each.
+        await new Promise<void>(inNextTurn)
+        if (context) await variant.build(context)
+      }
     }
   }
 
   runSync(givenRange: unknown, ...args: unknown[]): void {
-    const range = readRange(this.name, givenRange, SYNC_KEYS)
+    const range = readRange(this.name, givenRange, KEYS.sync)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (context) enqueue.runSync(this.#callOf(range, signature, context))
@@ -134,7 +131,7 @@ export class ScriptKernel {
     }
     const repeat = home && this.#repeats.get(home)
     if (repeat?.fits(givenRange, args)) return repeat.launch(givenRange as LaunchRange, args)
-    const range = readRange(this.name, givenRange, LAUNCH_KEYS)
+    const range = readRange(this.name, givenRange, KEYS.launch)
     const signature = this.#signatureOf(args)
     const context = this.#contextOrHost(signature, range)
     if (!context) return onHost.launch(this.#hostCallOf(range, signature))
@@ -146,7 +143,7 @@ export class ScriptKernel {
 
   /** The function is translated all the same, so that a kernel that works here also works on a device. */
   runOnHost(givenRange: unknown, ...args: unknown[]): void {
-    const range = readRange(this.name, givenRange, SYNC_KEYS)
+    const range = readRange(this.name, givenRange, KEYS.sync)
     const signature = this.#signatureOf(args)
     const { translation } = this.#variantOf(signature, AS_WRITTEN, range)
     runOnHost({ name: this.name, fn: this.#fn, names: this.#names, translation, values: signature.values }, range, args)
@@ -208,34 +205,52 @@ export class ScriptKernel {
     return undefined
   }
 
-  #variantOf(signature: Signature, target: Target, range?: Range): Variant {
+  /** `needs` has `WITH_CHECKS` and `WITH_SCRATCH`. */
+  #variantOf(signature: Signature, target: Target, range?: Range, needs = 0): Variant {
     const local = range?.local
     const sizeClasses = range?.sizeClasses ?? USUAL_SIZE_CLASSES
     const count = signature.tokens.length
-    signature.tokens.push(target, sizeClasses, local?.[0], local?.[1], local?.[2])
-    const known = this.#variants.find(signature)
-    if (known) return known
+    signature.tokens.push(target, sizeClasses, local?.[0], local?.[1], local?.[2], needs)
+    const variant =
+      this.#variants.find(signature) ?? this.#addVariant(signature, count, target, { sizeClasses, local }, needs)
+    signature.tokens.length = count
+    return variant
+  }
+
+  #addVariant(signature: Signature, count: number, target: Target, grid: Grid, needs: number): Variant {
     const { precision, checks } = this.#options
-    const settings = { ...target, real: precision === 'single' ? FLOAT : DOUBLE, checks }
+    // The host's engine checks each index anyway.
+    const hoistsChecks = checks && !(needs & WITH_CHECKS) && !target.isHost && target !== AS_WRITTEN
+    const settings = {
+      ...target,
+      real: precision === 'single' ? FLOAT : DOUBLE,
+      checks,
+      hoistsChecks,
+      usesScratch: Boolean(needs & WITH_SCRATCH),
+    }
     return this.#variants.add(
       signature,
       count,
       (inputs, isNarrow) =>
-        translate(
-          this.#names,
-          this.#node,
-          [workItemOf({ sizeClasses, local }, isNarrow), ...inputs],
-          settings,
-          'effect',
-        ),
+        translate(this.#names, this.#node, [workItemOf(grid, isNarrow), ...inputs], settings, 'effect'),
       (translation) => new Variant(this.name, translation, this.#programs),
     )
+  }
+
+  /** The fastest variant whose demands a launch meets. */
+  #variantFor(signature: Signature, target: Target, range: Range): Variant {
+    for (let needs = 0; ; ) {
+      const variant = this.#variantOf(signature, target, range, needs)
+      const unmet = variant.translation.demands?.unmetBy({ values: signature.values, range }) ?? 0
+      if (unmet === 0) return variant
+      needs |= unmet
+    }
   }
 
   #callOf(range: Range, signature: Signature, context: CLContext): enqueue.Call {
     return {
       name: this.name,
-      variant: this.#variantOf(signature, targetIn(context), range),
+      variant: this.#variantFor(signature, targetIn(context), range),
       context,
       range,
       values: signature.values,

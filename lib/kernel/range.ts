@@ -1,10 +1,12 @@
 // The range of a call, as far as the translation and a run on the host depend on it.
 
+import { randomInt } from 'node:crypto'
 import { types } from 'node:util'
 import type { LaunchRange, RunRange } from '../../index'
-import { packSizeClasses } from '../compiler/js/inputs'
+import { holds, ULONG } from '../compiler/element-types'
+import { packSizeClasses, type RangeParameter } from '../compiler/js/inputs'
 import { INT_MOST, USUAL_MOST } from '../compiler/js/types'
-import { flag, mismatch, unknownOption, whole } from '../core/extension'
+import { flag, LAUNCH_KEYS, mismatch, RUN_KEYS, SYNC_KEYS, unknownOption, whole } from '../core/extension'
 
 type Three = [x: number, y: number, z: number]
 
@@ -18,7 +20,9 @@ export interface Range {
   readonly isHuge: boolean
   /** The size classes of the three dimensions, as `Grid` has them. */
   readonly sizeClasses: number
-  /** The options as they were given. */
+  /** The seed of `Math.random`, if one is given. */
+  readonly seed: bigint | undefined
+  /** The options as they were given, but for the seed, of which the addon knows nothing. */
   readonly given: LaunchRange & RunRange
 }
 
@@ -42,6 +46,30 @@ function sizesOf(name: string, key: string, given: unknown, rest: number, dimens
   }
   return sizes
 }
+
+/** The keys of a range for each method. */
+export const KEYS = {
+  run: [...RUN_KEYS, 'seed'],
+  sync: [...SYNC_KEYS, 'seed'],
+  launch: [...LAUNCH_KEYS, 'seed'],
+  compile: [...RUN_KEYS, 'event', 'seed'],
+}
+
+function seedOf(name: string, seed: unknown): bigint | undefined {
+  const isNumeric = typeof seed === 'number' || typeof seed === 'bigint'
+  if (seed === undefined || (isNumeric && holds(ULONG, seed))) return seed === undefined ? seed : BigInt(seed)
+  const wanted = 'a whole number from 0 to 2^64 - 1 (a bigint beyond 2^53)'
+  throw isNumeric
+    ? new RangeError(`${name}: seed needs ${wanted}, got ${seed}`)
+    : mismatch(`${name}: seed`, wanted, seed)
+}
+
+/** One of the two words of a run's seed. Where none is given, each run gets another. */
+export const seedWord = ({ seed }: Range, position: number): number =>
+  seed === undefined ? randomInt(2 ** 32) : Number(BigInt.asUintN(32, seed >> BigInt(32 * position)))
+
+export const rangeArgument = (range: Range, { key, axis }: RangeParameter): number =>
+  key === 'seed' ? seedWord(range, axis) : (range[key][axis] as number)
 
 export function readRange(name: string, range: unknown, keys: readonly string[]): Range {
   const hasOptions = typeof range === 'object' && range !== null && !('length' in range)
@@ -67,7 +95,10 @@ export function readRange(name: string, range: unknown, keys: readonly string[])
       `${name}: global and offset together must stay below 2^31 in each dimension, got ${end}; use two dimensions`,
     )
   const sizeClasses = packSizeClasses(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2])
-  return { dimensions, global, local, offset, isHuge: end > USUAL_MOST, sizeClasses, given }
+  const own = { dimensions, global, local, offset, isHuge: end > USUAL_MOST, sizeClasses, seed: undefined, given }
+  if (!('seed' in given)) return own
+  const { seed, ...others } = given
+  return { ...own, seed: seedOf(name, seed), given: others }
 }
 
 /** The largest group of at most `most` work-items and `sides` that divides the range, and is about as high as it is wide. */

@@ -1,14 +1,14 @@
 // A launch that is like the last one. Working out a signature and finding its variant would cost more than the launch.
 
 import type { CLEvent, CLKernel, KernelArgument, LaunchRange } from '../../index'
+import type { Demands } from '../compiler/js/bounds/demands'
 import { type RangeParameter, sizeClassOf, typeOfNumber } from '../compiler/js/inputs'
 import type { Parameter } from '../compiler/js/parameters'
 import { type Type, USUAL_MOST } from '../compiler/js/types'
-import { LAUNCH_KEYS } from '../core/extension'
 import { type Facts, isLender, knownFacts, TO_BUFFER } from './arguments'
 import type { Call } from './enqueue'
 import { choosesGroups } from './groups'
-import { type Range, readRange } from './range'
+import { KEYS, type Range, rangeArgument, readRange } from './range'
 
 /** Where one of the caller's arguments goes among the kernel's own. */
 interface Move {
@@ -31,6 +31,33 @@ function isAlike(given: unknown, earlier: Type | Facts): boolean {
   return areFlat || own.shape === shape || String(own.shape) === String(shape)
 }
 
+/** Tests a kernel's demands for each launch, unless it is just like the last one that met them. */
+class Guard {
+  private lastRange: number | undefined
+
+  /** `values` are the signature's numbers, and `origins` their positions among the arguments. Only `watched` can matter. */
+  constructor(
+    private readonly demands: Demands,
+    private readonly values: number[],
+    private readonly origins: readonly number[],
+    private readonly watched: readonly number[],
+  ) {}
+
+  allows(name: string, given: unknown, range: Range | undefined, args: readonly unknown[]): boolean {
+    let isSame = this.lastRange !== undefined && given === this.lastRange
+    for (const slot of this.watched) {
+      const value = args[this.origins[slot] as number] as number
+      isSame &&= value === this.values[slot]
+      this.values[slot] = value
+    }
+    if (isSame) return true
+    const isMet =
+      this.demands.unmetBy({ values: this.values, range: range ?? readRange(name, given, KEYS.launch) }) === 0
+    this.lastRange = isMet && typeof given === 'number' ? given : undefined
+    return isMet
+  }
+}
+
 /** A repeat holds none of the caller's buffers, so that those can be collected. */
 export class Repeat {
   private constructor(
@@ -43,14 +70,16 @@ export class Repeat {
     /** The kernel's own arguments, with gaps for the moves. */
     private readonly template: readonly unknown[],
     private readonly rangeParameters: readonly RangeParameter[],
+    private readonly guard: Guard | undefined,
   ) {}
 
   /** There is none unless all arguments are numbers or device memory, and any range can go to the driver as it is. */
   static of(call: Call, args: readonly unknown[]): Repeat | undefined {
     const { name, variant, context, range, values } = call
-    const { parameters, rangeParameters, logs } = variant.translation
+    const { parameters, rangeParameters, logs, demands, comparesArguments } = variant.translation
     const kinds = args.map((arg) => (typeof arg === 'number' ? typeOfNumber(arg) : knownFacts(arg)))
     if (kinds.includes(undefined) || logs.length > 0 || range.isHuge || choosesGroups(call)) return undefined
+    if (comparesArguments || demands?.inScratch.length) return undefined
     // An array's length and shape follow it among the values.
     const origins = kinds.flatMap((kind, from) => [
       from,
@@ -70,6 +99,10 @@ export class Repeat {
       return encode ? encode(values[slot] as number) : values[slot]
     }) as unknown[]
     const kernel = variant.kernelIn(context)
+    const numbers = values.map((value) => (typeof value === 'number' ? value : 0))
+    const watched = origins.flatMap((from, slot) =>
+      typeof args[from] === 'number' && demands?.reads(slot) ? slot : [],
+    )
     return new Repeat(
       name,
       kernel,
@@ -79,6 +112,7 @@ export class Repeat {
       moves.filter(({ from }) => from >= 0),
       template,
       rangeParameters,
+      demands && new Guard(demands, numbers, origins, watched),
     )
   }
 
@@ -87,11 +121,13 @@ export class Repeat {
     if (args.length !== kinds.length) return false
     for (let index = 0; index < args.length; index++)
       if (!isAlike(args[index], kinds[index] as Type | Facts)) return false
-    if (typeof range === 'number') return !local && sizeClassOf(range) === this.sizeClasses && range <= USUAL_MOST
-    const { sizeClasses, local: own } = readRange(this.name, range, LAUNCH_KEYS)
-    return (
-      sizeClasses === this.sizeClasses && own?.[0] === local?.[0] && own?.[1] === local?.[1] && own?.[2] === local?.[2]
-    )
+    const own = typeof range === 'number' ? undefined : readRange(this.name, range, KEYS.launch)
+    const isSameKind = own
+      ? own.sizeClasses === this.sizeClasses &&
+        !('seed' in (range as object)) &&
+        [0, 1, 2].every((axis) => own.local?.[axis] === local?.[axis])
+      : !local && sizeClassOf(range as number) === this.sizeClasses && (range as number) <= USUAL_MOST
+    return isSameKind && (!this.guard || this.guard.allows(this.name, range, own, args))
   }
 
   launch(range: LaunchRange, args: readonly unknown[]): CLEvent | undefined {
@@ -104,8 +140,8 @@ export class Repeat {
       else own[to] = encode ? encode(arg as number) : (arg as KernelArgument)
     }
     if (this.rangeParameters.length > 0) {
-      const whole = readRange(this.name, range, LAUNCH_KEYS)
-      for (const { key, axis } of this.rangeParameters) own.push(whole[key][axis] as number)
+      const whole = readRange(this.name, range, KEYS.launch)
+      for (const parameter of this.rangeParameters) own.push(rangeArgument(whole, parameter))
     }
     return this.kernel.launch(range, ...own)
   }

@@ -48,7 +48,7 @@ export type Shaped<T extends TypedArray> = T & { readonly shape: readonly number
 
 /** The options of `createKernel`. */
 export interface KernelOptions {
-  /** The outer functions and constants that the kernel and those functions name: `() => [rotate, TABLE]`. */
+  /** The outer functions, classes and constants that the kernel names: `() => [rotate, TABLE]`. */
   uses?: () => readonly unknown[]
   /** Where it runs; by default in the context of its device arguments, or else in `defaultContext()`. */
   context?: CLContext
@@ -73,13 +73,21 @@ export type Passed<P, Host extends boolean = true> = unknown extends P
           | CLBuffer<ElementsOf<P>>
           | CLSvmBuffer<ElementsOf<P>>
           | (BufferLike & { readonly buffer: CLBuffer<ElementsOf<P>> })
-    : P extends object
-      ? { readonly [Key in keyof P]: Passed<P[Key], Host> }
-      : P
+    : P extends (...args: never[]) => unknown
+      ? P
+      : P extends object
+        ? { readonly [Key in keyof P]: Passed<P[Key], Host> }
+        : P
 
 /** The arguments for the parameters that follow the work-item. */
 export type Arguments<Parameters extends unknown[], Host extends boolean = true> = {
   [Index in keyof Parameters]: Passed<Parameters[Index], Host>
+}
+
+/** What the range of a kernel in JavaScript may have besides. */
+export interface Seeded {
+  /** Makes `Math.random` repeat, with the same numbers on every device and on the host. By default, each run has others. */
+  seed?: number | bigint
 }
 
 /** A JavaScript function that runs on a device. It is compiled once for each combination of argument types. */
@@ -89,19 +97,19 @@ export interface Kernel<Parameters extends unknown[] = unknown[]> {
   /** Whether it has been released. */
   readonly released: boolean
   /** Runs it once for each work-item, and waits. Typed arrays are uploaded, and those that it writes are copied back. */
-  run(range: Sizes | Omit<RunRange, 'split'>, ...args: Arguments<Parameters>): Promise<void>
+  run(range: Sizes | (Omit<RunRange, 'split'> & Seeded), ...args: Arguments<Parameters>): Promise<void>
   /** Builds it for such arguments off the JavaScript thread, so that no later call blocks. The arrays are left alone. */
   compile(...args: Arguments<Parameters>): Promise<void>
   /** The same for one range. A kernel that uses its work-group needs this, since `local` goes into its code. */
-  compile(range: KernelRange, ...args: Arguments<Parameters>): Promise<void>
+  compile(range: KernelRange & Seeded, ...args: Arguments<Parameters>): Promise<void>
   /** The same as `run`, but blocks the thread. */
-  runSync(range: Sizes | KernelRange, ...args: Arguments<Parameters>): void
+  runSync(range: Sizes | (KernelRange & Seeded), ...args: Arguments<Parameters>): void
   /** Enqueues it, and gives its event. If an index is out of range, the next read of what it writes rejects. */
-  launch(range: LaunchRange & { event: true }, ...args: Arguments<Parameters, false>): CLEvent
+  launch(range: LaunchRange & Seeded & { event: true }, ...args: Arguments<Parameters, false>): CLEvent
   /** Enqueues it. If an index is out of range, the next read of what it writes rejects. */
-  launch(range: Sizes | LaunchRange, ...args: Arguments<Parameters, false>): undefined
+  launch(range: Sizes | (LaunchRange & Seeded), ...args: Arguments<Parameters, false>): undefined
   /** Runs the function in JavaScript, one work-item after another, so that a debugger works. */
-  runOnHost(range: Sizes | KernelRange, ...args: Arguments<Parameters>): void
+  runOnHost(range: Sizes | (KernelRange & Seeded), ...args: Arguments<Parameters>): void
   /** The OpenCL C for arguments of these types. */
   source(...args: Arguments<Parameters>): string
   /** Frees its programs. Twice is harmless. */

@@ -16,8 +16,8 @@ import {
   UINT,
 } from '../../compiler/element-types'
 import { call, cast, type Expr, elementAt, infix, input, substitute, text } from '../../compiler/ir'
+import { typeOfElement } from '../../compiler/js/arrays/memory'
 import { type ArrayFacts, Signature } from '../../compiler/js/inputs'
-import { typeOfElement } from '../../compiler/js/memory'
 import { errorIn, LOG_BYTES, messageOf, printLog, RECORD_BYTES } from '../../compiler/js/messages'
 import { NameTable } from '../../compiler/js/names'
 import { declarationOf, type Parameter } from '../../compiler/js/parameters'
@@ -94,12 +94,12 @@ function parsedOf({ method, fn }: Callback): Parsed {
   const key = `${method} ${textOf(fn)}`
   if (!parsed.has(key)) {
     const takesVariables = method !== 'reduce' && method !== 'scan'
-    const names = new NameTable(new Map(), (name) =>
+    const names = new NameTable(new Map(), ([name]) =>
       takesVariables
         ? `pass it among the variables and write variables.${name}, or define it inside`
         : 'define it inside',
     )
-    const node = names.load(fn, `the function of ${method}`)
+    const node = names.kernel(fn, `the function of ${method}`)
     if (parsed.size >= MAX_PARSED) parsed.clear()
     parsed.set(key, { names, node, variants: new Variants() })
   }

@@ -3,7 +3,6 @@
 import { DOUBLE, type ElementType, FLOAT, INT, LONG, ULONG } from '../element-types'
 import type { Parameter } from '../js/parameters'
 import type { Printer } from '../js/print'
-import { knownValue } from '../js/terms'
 import { allStatements, type Memory, type Settings, type Statement, type Term, type Variable } from '../js/tree'
 import { INT_LEAST, INT_MOST, isWithin, mayBeMinusZero, type Type } from '../js/types'
 import { convert } from '../operators'
@@ -14,7 +13,7 @@ import { Segments } from './segments'
 import { StatementWriter } from './statements'
 import { TermWriter } from './terms'
 
-/** The size of the range, its offset and the size of a group, each in three dimensions. */
+/** The size of the range, its offset and the size of a group, each in three dimensions, and then the words of the seed. */
 export type HostGrid = readonly number[]
 
 export interface HostScript {
@@ -26,8 +25,8 @@ export interface HostScript {
   readonly runsGroups: boolean
   /** The most statements that a work-item runs, or Infinity if that could be very many. */
   readonly mostStatements: number
-  /** For a kernel with barriers: makes the arrays in which a group of `count` work-items saves its variables. */
-  makeSaved(count: number): unknown[]
+  /** Makes the arrays in which a group of `count` work-items saves its variables at barriers, and its scratch memory. */
+  makeSaved(count: number, scratchLengths: readonly number[]): unknown[]
   /** Makes the function. That of an element takes its parameters, and then the log, a slot and the record if it has those. */
   instantiate<F>(): F
 }
@@ -48,18 +47,17 @@ const TURNS_IN_CHUNK = 2 ** 16
 /** The value of `agreed` before any work-item has reached the next barrier. */
 const NONE_YET = -2
 const AXES = ['X', 'Y', 'Z']
-const GRID = ['size', 'offset', 'groupSize']
+const GRID = ['size', 'offset', 'groupSize', 'seed']
   .flatMap((name) => AXES.map((axis) => name + axis))
   .map((name, position) => `const ${name} = grid[${position}] | 0;`)
   .join('\n')
 
 const isInt = (type: Type): boolean => isWithin(type, INT_LEAST, INT_MOST) && !mayBeMinusZero(type)
-const lengthOf = (memory: Memory): number => knownValue(memory.length as Term) as number
 
 /** The array of a table, of shared memory, or of a work-item's own. */
-function arrayOf(memory: Memory): ArrayLike<unknown> {
-  const { data, element, type } = memory
-  if (!data) return new element.array(lengthOf(memory))
+function arrayOf(memory: Memory, scratchLengths: readonly number[] = []): ArrayLike<unknown> {
+  const { data, element, type, room, scratchIndex } = memory
+  if (!data) return new element.array(scratchLengths[scratchIndex as number] ?? (room as number))
   if (type.kind === 'bigint') return Array.from(data)
   return new (element === INT ? Int32Array : element === FLOAT ? Float32Array : Float64Array)(Array.from(data, Number))
 }
@@ -81,12 +79,14 @@ function mostStatementsIn(block: readonly Statement[]): number {
   return count > MOST_COUNTED ? Infinity : count
 }
 
+type Maker = (count: number, scratchLengths: readonly number[]) => unknown
+
 class ScriptWriter {
   private readonly terms: TermWriter
   private readonly statements: StatementWriter
   private readonly all: Statement[]
   private readonly hasBarriers: boolean
-  private readonly saved: ((count: number) => unknown)[] = []
+  private readonly saved: Maker[] = []
 
   /** `printer` has written the same function in OpenCL C. */
   constructor(
@@ -103,10 +103,15 @@ class ScriptWriter {
   }
 
   kernel(): HostScript {
-    const shared = this.all.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? it.memory : []))
+    const shared = this.all.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? it : []))
     const runsGroups = this.hasBarriers || shared.length > 0
     const item = this.hasBarriers ? this.untilBarrier() : `item: {\n${this.statements.code(this.body)}\n}`
-    const clearing = shared.map((memory) => this.statements.filling(memory)).join('\n')
+    const clearing = shared.map((creation) => this.statements.filling(creation)).join('\n')
+    // Without barriers, work-items run one after the other, and so can share one scratch array.
+    const scratch = [...this.terms.memories].flatMap(([memory, name]) => {
+      if (memory.scratchIndex === undefined || this.hasBarriers) return []
+      return `const ${name} = saved[${this.saved.push((_, lengths) => arrayOf(memory, lengths)) - 1}];`
+    })
     const loops = runsGroups ? this.overGroups(item, clearing) : this.overItems(item)
     const source = `function (args, grid, saved, log, record, start, end) {
       ${GRID}
@@ -114,6 +119,7 @@ class ScriptWriter {
         .map(({ name, read }, position) => `const ${name} = ${read(`args[${position}]`)};`)
         .join('\n')}
       ${this.saved.map((_, position) => `const saved${position} = saved[${position}];`).join('\n')}
+      ${scratch.join('\n')}
       let turns = 0;
       ${loops}
       return end;
@@ -148,7 +154,9 @@ class ScriptWriter {
 
   private script(source: string, runsGroups: boolean): HostScript {
     const { saved } = this
-    const ownArrays = [...this.terms.memories].filter(([it]) => it.space !== 'global' && !this.isSavedArray(it))
+    const ownArrays = [...this.terms.memories].filter(
+      ([it]) => it.space !== 'global' && it.scratchIndex === undefined && !this.isSavedArray(it),
+    )
     const arrays = Object.fromEntries(ownArrays.map(([memory, name]) => [name, arrayOf(memory)]))
     return {
       source,
@@ -156,7 +164,7 @@ class ScriptWriter {
       logs: this.statements.logs,
       runsGroups,
       mostStatements: mostStatementsIn(this.body),
-      makeSaved: (count) => saved.map((make) => make(count)),
+      makeSaved: (count, scratchLengths) => saved.map((make) => make(count, scratchLengths)),
       instantiate: () => instantiate(source, arrays),
     }
   }
@@ -254,13 +262,14 @@ class ScriptWriter {
     const { terms, printer } = this
     const { all: segments } = new Segments(this.statements, (check) => printer.numberOf(check), this.body)
     const places = new Map<Variable | Memory, string>()
-    const save = (owner: Variable | Memory, make: (count: number) => unknown): void => {
+    const save = (owner: Variable | Memory, make: Maker): void => {
       places.set(owner, `saved${this.saved.push(make) - 1}[member]`)
     }
     for (const [variable, types] of terms.assigned)
       if (segments.filter(({ mentioned }) => mentioned.has(variable)).length > 1) save(variable, savedArrayFor(types))
     for (const memory of terms.memories.keys())
-      if (this.isSavedArray(memory)) save(memory, (length) => Array.from({ length }, () => arrayOf(memory)))
+      if (this.isSavedArray(memory))
+        save(memory, (length, lengths) => Array.from({ length }, () => arrayOf(memory, lengths)))
     const cases = segments.map(({ number, codes, mentioned, assigned }) => {
       const loads = [...mentioned].flatMap((it) => {
         if (!places.has(it)) return []

@@ -55,10 +55,11 @@ export class StatementWriter {
     return `{ noteFailure(record, ${this.numberOf(check)}, ${index}, ${length}); ${notice} break item; }`
   }
 
-  /** Sets all elements of an array whose length is known. For a short one, a loop is quicker than `fill`. */
-  filling(memory: Memory, value?: Term): string {
-    const element = value ? this.terms.value(value) : memory.type.kind === 'bigint' ? '0n' : '0'
-    return `for (index = 0; index < ${knownValue(memory.length as Term)}; index++) ${this.terms.memory(memory)}[index] = ${element};`
+  /** Clears an array, or copies another into it. For a short one, a loop is quicker than `fill`. */
+  filling({ memory, from, length }: Of<'create'>): string {
+    const { terms } = this
+    const element = from ? `${terms.memory(from)}[index]` : memory.type.kind === 'bigint' ? '0n' : '0'
+    return `for (index = 0; index < ${terms.value(length)}; index++) ${terms.memory(memory)}[index] = ${element};`
   }
 
   private labelName(label: Label): string {
@@ -103,16 +104,17 @@ export class StatementWriter {
   }
 
   /** Leaves the index in `index`, and stops unless that passes its check. */
-  private locate({ index, length, check }: Omit<Access, 'memory'>): string {
+  private locate({ index, start, length, check }: Omit<Access, 'memory'>): string {
     const { terms } = this
     const assignment = `index = ${terms.value(index)};`
-    if (!check) return assignment
+    const shift = start ? ` index += ${terms.value(start)};` : ''
+    if (!check) return assignment + shift
     const tests = [
       ...(isWithin(index.type, 0, Infinity) ? [] : ['index >= 0']),
       `index < ${terms.value(length)}`,
       ...(index.type.kind === 'real' ? ['Math.floor(index) === index'] : []),
     ]
-    return `${assignment} if (!(${tests.join(' && ')})) ${this.failure(check, 'index', terms.value(length))}`
+    return `${assignment} if (!(${tests.join(' && ')})) ${this.failure(check, 'index', terms.value(length))}${shift}`
   }
 
   /** The engine checks each index anyway, so asking whether it has found an element costs nothing more. */
@@ -120,6 +122,13 @@ export class StatementWriter {
     const { terms } = this
     const { access } = value
     if (!access?.check) return `${terms.variable(variable)} = ${terms.kept(variable, value)};`
+    const { memory, start, length } = access
+    // An array of the work-item's own may have more room than its length.
+    if (
+      start ||
+      (memory.space === 'private' && (memory.scratchIndex !== undefined || knownValue(length) !== memory.room))
+    )
+      return `${this.locate(access)} ${terms.variable(variable)} = ${terms.element(memory, `${terms.memory(memory)}[index]`)};`
     const failure = this.failure(access.check, 'index', terms.value(access.length))
     return `index = ${terms.value(access.index)}; old = ${terms.memory(access.memory)}[index];
       if (old === undefined) ${failure}
@@ -174,7 +183,7 @@ export class StatementWriter {
         return this.log(statement)
       // Shared memory is cleared for the whole group, before anything else.
       case 'create':
-        return statement.memory.space === 'private' ? this.filling(statement.memory, statement.value) : ''
+        return statement.memory.space === 'private' ? this.filling(statement) : ''
       case 'barrier':
         throw new Error('a barrier must end a segment')
     }

@@ -157,8 +157,8 @@ export class TermWriter {
   }
 
   /** A read that has a check is a statement of its own, so this one needs none. */
-  private load({ memory, index }: Access): string {
-    return this.element(memory, `${this.memory(memory)}[${this.value(index)}]`)
+  private load({ memory, index, start }: Access): string {
+    return this.element(memory, `${this.memory(memory)}[${start ? `${this.value(start)} + ` : ''}${this.value(index)}]`)
   }
 }
 

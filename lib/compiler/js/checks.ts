@@ -1,6 +1,7 @@
 // The places where a kernel can fail at run time.
 
 import { type Node, refusal } from '../parse-js'
+import { ifFailed } from './escapes'
 import { constant, knownValue, make, not } from './terms'
 import type { Check, Term } from './tree'
 import { BOOLEAN, bigBetween, fits64Bits, isUnlimited, isWithin, LONG_LEAST, least, most, ULONG_MOST } from './types'
@@ -17,9 +18,24 @@ export function checkOf(
   node: Node,
 ): Check | undefined {
   const isInRange = length.type.kind === 'whole' && isWithin(index.type, 0, length.type.least - 1)
-  if (!walker.settings.checks || isInRange) return undefined
+  return walker.settings.checks && !isInRange ? newCheck(walker, about, node) : undefined
+}
+
+function newCheck(walker: Walker, about: Check['about'], node: Node): Check {
+  const { userCall, frame } = walker.call
   walker.checkCount++
-  return { node, owner: walker.call.frame.node, about }
+  return { ...(userCall ?? { node, owner: frame.node }), about }
+}
+
+/** Ends the work-item with a `RangeError`, also where checks are off. */
+export function fail(walker: Walker, message: string, node: Node): void {
+  const { flow, call } = walker
+  flow.emit({ kind: 'check', index: constant(1), length: constant(1), check: newCheck(walker, message, node) })
+  call.thrown = flow.state
+  // With barriers, it has to meet its group at each of them, and so leaves only this function.
+  if (walker.decisions.hasBarriers) flow.jump(call.end, true)
+  else flow.emit(ifFailed([{ kind: 'jump', label: walker.stopped }]))
+  flow.state = undefined
 }
 
 /** Fails at run time with a `RangeError` unless `test` holds. */

@@ -1,7 +1,7 @@
 // The statements that are being written, and what each variable holds at their end.
 
 import { OF_WHOLES } from './ranges'
-import { COMPARISONS, constant, knownValue } from './terms'
+import { COMPARISONS, constant, isLasting, knownValue, someValueOf } from './terms'
 import {
   allStatements,
   baseTypeOf,
@@ -9,6 +9,7 @@ import {
   hasPart,
   isType,
   type Label,
+  type Mixed,
   type State,
   type Statement,
   type Term,
@@ -22,12 +23,21 @@ type Reached = State | undefined
 const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' }
 const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' }
 
-function merged(a: Holding, b: Holding, merge: (a: Type, b: Type) => Type | undefined): Holding {
+export const isMixed = (holding: Holding | undefined): holding is Mixed =>
+  typeof holding === 'object' && holding.kind === 'mixed'
+
+/** The holding that has both. Where `a` has all of `b`, it is `a` itself, unless `merge` makes a new type. */
+export function merged(a: Holding, b: Holding, merge: (a: Type, b: Type) => Type | undefined = join): Holding {
   if (a === b) return a
+  if (a === 'unknown' || b === 'unknown') return 'unknown'
   if (isType(a) && isType(b)) return merge(a, b) ?? 'unknown'
-  const isSameLiteral =
-    a !== 'unknown' && b !== 'unknown' && a.kind === 'literal' && b.kind === 'literal' && a.value === b.value
-  return isSameLiteral ? a : 'unknown'
+  if (isMixed(a) && isMixed(b)) {
+    const options = new Map([...a.options, ...b.options])
+    return options.size === a.options.size ? a : { kind: 'mixed', options }
+  }
+  // A missing field is a literal of its own, which only equals itself.
+  if (a.kind === 'literal' && b.kind === 'literal') return a.value === b.value && a.value !== undefined ? a : 'unknown'
+  return a.kind === 'builtin' && b.kind === 'builtin' && a.name === b.name ? a : 'unknown'
 }
 
 /** A variable that one state lacks was declared on the other way, and so is out of scope where they meet. */
@@ -85,10 +95,20 @@ function assumingOfParts(state: Reached, { op, type, args }: Term, operator: str
   return op === '+' ? about(ofFirst, b, without(a, '-')) : ofFirst
 }
 
+/** The state in which the tag of a variable is, or is not, `id`. */
+function assumingTag(state: State, variable: Variable, id: unknown, isEqual: boolean): Reached {
+  const holding = state.get(variable)
+  if (!isMixed(holding)) return state
+  const options = new Map([...holding.options].filter(([own]) => (own === id) === isEqual))
+  return options.size === 0 ? undefined : new Map(state).set(variable, { kind: 'mixed', options })
+}
+
 /** The state in which `term operator other` holds. With `excludesNaN`, the comparison is one that NaN fails. */
 function assuming(state: Reached, term: Term, operator: string, other: Type, excludesNaN: boolean): Reached {
   const { variable } = term
   if (!variable) return assumingOfParts(state, term, operator, other)
+  if (state && variable === variable.partOf?.parts?.tag)
+    return assumingTag(state, variable.partOf, other.constant, operator === '==')
   const type = state?.get(variable) ?? baseTypeOf(variable)
   if (!state || !isType(type) || type.kind === 'real' || type.kind !== other.kind) return state
   // The type of the constant NaN has the range [0, 0], which must not be taken for its value.
@@ -155,9 +175,52 @@ export interface Piece {
   state: Reached
 }
 
+/** One of the ways to a place. What has to be done on it goes into its block, before `jump` or else at the end. */
+export interface Way {
+  readonly block: Statement[]
+  state: State
+  readonly jump?: Statement
+}
+
+export function addToWay({ block, jump }: Way, statements: readonly Statement[]): void {
+  block.splice(jump ? block.lastIndexOf(jump) : block.length, 0, ...statements)
+}
+
+/**
+ * Lets a work-item that has failed a check join the others. The code behind has left out checks because of the types in
+ * `after`, so those are widened to include the way's own, and a variable with no number yet gets one.
+ */
+function admit(way: Way, after: State): void {
+  const statements: Statement[] = []
+  for (const [variable, wanted] of after) {
+    const own = way.state.get(variable) ?? baseTypeOf(variable)
+    if (isMixed(wanted) && !isMixed(own))
+      statements.push({ kind: 'assign', variable: variable.parts?.tag as Variable, value: constant(0) })
+    if (!isType(wanted) || variable.isMarker) continue
+    const both = isType(own) && (own.kind === wanted.kind || wanted.kind === 'real') ? join(own, wanted) : undefined
+    const value = both ? undefined : someValueOf(wanted)
+    if (value) statements.push({ kind: 'assign', variable, value })
+    after.set(variable, both ?? (join((value as Term).type, wanted) as Type))
+  }
+  addToWay(way, statements)
+}
+
 export class Flow implements Piece {
   block: Statement[] = []
   state: Reached = new Map()
+  /** The serial number of the latest object, array or function that has been made. */
+  serial = 0
+  /** The jumps whose labels have not been placed yet. An escape is taken only after a failed check. */
+  readonly jumps: (Way & { readonly label: Label; readonly isEscape?: boolean })[] = []
+
+  /**
+   * `align` prepares ways for `joinStates`; what is newer than `since` may exist on only some of them. `attempt` runs one
+   * side of a condition, and says whether that got to its end.
+   */
+  constructor(
+    private readonly align: (ways: Way[], since: number) => void,
+    private readonly attempt: (work: () => void) => boolean,
+  ) {}
 
   emit(statement: Statement): void {
     this.block.push(statement)
@@ -172,6 +235,7 @@ export class Flow implements Piece {
   keep(term: Term, name = 'value'): Term {
     if (knownValue(term) !== undefined || (term.variable && !term.variable.isReassigned)) return term
     const variable: Variable = { ...temporary(name), type: term.type, isSteady: isSteady(term) }
+    if (isLasting(term)) variable.definition = term
     this.emit({ kind: 'assign', variable, value: term })
     return readOf(variable, term.type)
   }
@@ -205,31 +269,72 @@ export class Flow implements Piece {
     return result
   }
 
-  /** Ends an `if` whose two pieces have been written. */
-  meet(test: Term, yes: Piece, no: Piece): void {
+  /** The same for one side of a condition. */
+  side<R>(piece: Piece, work: () => R): R | undefined {
+    const { block, state } = this
+    let result: R | undefined
+    const isWhole = this.attempt(() => {
+      result = this.within(piece, work)
+    })
+    if (!isWhole) [this.block, this.state, piece.state] = [block, state, undefined]
+    return result
+  }
+
+  /** The state in which ways meet. Each way's own state is replaced by one that fits it. */
+  private joined(ways: Way[], since: number): Reached {
+    if (ways.length > 1) this.align(ways, since)
+    return ways.reduce<Reached>((all, { state }) => joinStates(all, state), undefined)
+  }
+
+  /** Ends an `if` whose two pieces have been written. `since` is the serial number from before those. */
+  meet(test: Term, yes: Piece, no: Piece, since: number): void {
+    this.state = this.joined([yes, no].filter(({ state }) => state) as Way[], since)
     if (yes.block.length + no.block.length > 0) this.emit({ kind: 'if', test, yes: yes.block, no: no.block })
-    this.state = joinStates(yes.state, no.state)
   }
 
   branch(test: Term, yes: () => unknown, no: () => unknown = () => {}): void {
     const [ifTrue, ifFalse] = split(test, this.state)
     if (ifTrue && ifFalse) {
-      const [first, second] = [this.begin(ifTrue), this.begin(ifFalse)]
-      this.within(first, yes)
-      this.within(second, no)
-      this.meet(test, first, second)
+      const [first, second, since] = [this.begin(ifTrue), this.begin(ifFalse), this.serial]
+      this.side(first, yes)
+      this.side(second, no)
+      this.meet(test, first, second, since)
     } else if (ifTrue) yes()
     else no()
   }
 
-  jump(label: Label): void {
-    this.emit({ kind: 'jump', label })
-    label.state = joinStates(label.state, this.state)
+  label(name: string): Label {
+    return { name, since: this.serial }
+  }
+
+  jump(label: Label, isEscape = false): void {
+    const jump: Statement = { kind: 'jump', label }
+    this.emit(jump)
+    this.jumps.push({ label, jump, isEscape, block: this.block, state: this.state as State })
+    label.isJumpedTo = true
     this.state = undefined
   }
 
+  isAwaited(label: Label): boolean {
+    return this.jumps.some((it) => it.label === label)
+  }
+
+  /** The state at a label, which `piece` runs into. */
+  arrive(label: Label, piece: Piece): Reached {
+    const own = this.jumps.filter((it) => it.label === label)
+    for (const jump of own) this.jumps.splice(this.jumps.lastIndexOf(jump), 1)
+    const ways = [...own.filter(({ isEscape }) => !isEscape), ...(piece.state ? [piece as Way] : [])]
+    const escapes = own.filter(({ isEscape }) => isEscape)
+    const state = this.joined(ways, label.since) ?? escapes.shift()?.state
+    if (!state || escapes.length === 0) return state
+    const widened = new Map(state)
+    for (const way of escapes) admit(way, widened)
+    return widened
+  }
+
   place(label: Label): void {
-    if (label.state) this.emit({ kind: 'label', label })
-    this.state = joinStates(this.state, label.state)
+    const isAwaited = this.isAwaited(label)
+    this.state = this.arrive(label, { block: this.block, state: this.state })
+    if (isAwaited) this.emit({ kind: 'label', label })
   }
 }

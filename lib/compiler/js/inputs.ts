@@ -4,7 +4,10 @@
 
 import { isRecord, mismatch } from '../../core/checks'
 import type { ElementType } from '../element-types'
-import { typeOfElement } from './memory'
+import { typeOfElement } from './arrays/memory'
+import { UNDEFINED } from './choices'
+import { fixedAggregate } from './objects/aggregates'
+import { ownPrototypeOf } from './outer/snapshots'
 import { constant } from './terms'
 import type { Aggregate, Binding, Memory, Variable } from './tree'
 import {
@@ -82,6 +85,8 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   readonly arrays: Facts[] = []
   /** The strings. One counts among the tokens only for a translation that looks at it; see variants.ts. */
   readonly strings: string[] = []
+  /** The arrays and objects. The token of each is the position of the first that is the same one. */
+  private readonly objects: object[] = []
 
   /** `factsOf` knows the arrays. `placeOf` names the argument at a position, for an error. */
   constructor(
@@ -116,7 +121,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   private refusal(value: unknown, position: number): TypeError {
     return mismatch(
       this.placeOf(position),
-      'a number, a typed array, a buffer, a DeviceArray, or a plain object or array of those',
+      'a number, a typed array, a buffer, a DeviceArray, or an object or array of those',
       value,
     )
   }
@@ -124,6 +129,8 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   private addObject(value: object, position: number, depth: number): void {
     const { tokens, values } = this
     const facts = this.factsOf(value, position, this.placeOf)
+    this.objects.push(value)
+    tokens.push(this.objects.indexOf(value))
     if (facts) {
       tokens.push(ARRAY, facts.element, facts.shape?.length)
       values.push(value)
@@ -142,7 +149,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
         `${this.placeOf(position)} is too large: a kernel takes ${limit}; pass many numbers as a typed array`,
       )
     }
-    tokens.push(isList ? LIST : RECORD, count)
+    tokens.push(isList ? LIST : RECORD, isList ? undefined : ownPrototypeOf(value), count)
     for (let index = 0; index < count; index++) {
       const key = keys?.[index] ?? index
       tokens.push(key)
@@ -161,16 +168,16 @@ export function inputsOf(
   let slot = 0
   let stringCount = 0
   const take = <T>(): T => tokens[position++] as T
-  const aggregate = (isList: boolean, count: number, entry: (index: number) => [string, Binding]): Aggregate => ({
-    kind: 'aggregate',
-    name: 'argument',
-    isList,
-    fields: new Map(Array.from({ length: count }, (_, index) => entry(index))),
-    serial: 0,
-  })
+  const aggregate = (isList: boolean, count: number, entry: (index: number) => [string, Binding]): Aggregate =>
+    fixedAggregate(
+      'argument',
+      isList ? 'list' : 'object',
+      Array.from({ length: count }, (_, index) => entry(index)),
+    )
   const next = (): Binding => {
+    const identity = typeof tokens[position] === 'number' ? take<number>() : undefined
     const token = take()
-    if (token === LITERAL) return { kind: 'literal', value: take() }
+    if (token === LITERAL) return take() === null ? { kind: 'literal', value: null } : UNDEFINED
     if (token === STRING) {
       const own = stringCount++
       return {
@@ -181,7 +188,11 @@ export function inputsOf(
         },
       }
     }
-    if (token === LIST || token === RECORD) return aggregate(token === LIST, take(), () => [String(take()), next()])
+    if (token === LIST || token === RECORD) {
+      const given = take<object | undefined>()
+      const prototype = given && ({ kind: 'outer', given, name: 'argument', isPrototype: true } as const)
+      return { ...aggregate(token === LIST, take(), () => [String(take()), next()]), prototype, identity }
+    }
     if (token !== ARRAY) {
       const type = (!isNarrow && WIDER.get(token as Type)) || (token as Type)
       return { kind: 'variable', name: 'argument', input: { type, from: slot++ } }
@@ -194,6 +205,8 @@ export function inputsOf(
       name: 'argument',
       space: 'global',
       element,
+      className: element.array.name,
+      identity,
       type: typeOfElement(element),
       length,
       slot: own,
@@ -227,32 +240,25 @@ const calling =
   (axis) =>
     `${name}(${axis})`
 
-/** A size or an offset of the whole range, which a kernel gets as an argument. */
+/** A size or an offset of the whole range, or a word of its seed, which a kernel gets as an argument. */
 export interface RangeParameter {
   readonly name: string
-  readonly key: 'global' | 'offset'
+  readonly key: 'global' | 'offset' | 'seed'
   readonly axis: number
 }
 
 export function rangeParametersIn(code: string): RangeParameter[] {
-  return Array.from(code.matchAll(/\brange_(global|offset)_(\d)\b/g), ([name, key, axis]) => ({
-    name,
-    key: key as RangeParameter['key'],
-    axis: Number(axis),
-  }))
+  return [...new Set(code.match(/\brange_(global|offset|seed)_\d\b/g))].map((name) => {
+    const [, key, axis] = name.split('_')
+    return { name, key: key as RangeParameter['key'], axis: Number(axis) }
+  })
 }
 
 /** A kernel's first parameter. */
 export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Aggregate {
   const limits = [0, 1, 2].map((dimension) => SIZE_LIMITS[(sizeClasses >> (2 * dimension)) & 3] as number)
   const wide = Math.max(USUAL_MOST, ...limits)
-  const record = (name: string, entries: [string, Binding][]): Aggregate => ({
-    kind: 'aggregate',
-    name,
-    isList: false,
-    fields: new Map(entries),
-    serial: 0,
-  })
+  const record = (name: string, entries: [string, Binding][]): Aggregate => fixedAggregate(name, 'object', entries)
   const axes = (name: string, query: Query, rangeOf: RangeOf): [string, Binding][] =>
     ['x', 'y', 'z'].map((axis, dimension) => {
       const [least, most] = rangeOf(isNarrow ? (limits[dimension] as number) : wide, local?.[dimension])
@@ -271,8 +277,16 @@ export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Agg
   // A long launch runs in pieces, each with its own size and offset. So those of the whole range are parameters.
   const groupId: Query = (axis) =>
     `get_group_id(${axis}) + ((uint)get_global_offset(${axis}) - range_offset_${axis}) / (uint)get_local_size(${axis})`
-  return record('t', [
-    ...axes('global', calling('get_global_id'), (most) => [0, most - 1]),
+  const position = axes('global', calling('get_global_id'), (most) => [0, most - 1])
+  const seed = [0, 1].map(
+    (axis): Variable => ({
+      kind: 'variable',
+      name: 'seed',
+      input: { type: INT32, from: `range_seed_${axis}`, id: { kind: 'seed', axis } },
+    }),
+  )
+  const workItem = record('t', [
+    ...position,
     part(
       'size',
       (axis) => `range_global_${axis}`,
@@ -286,4 +300,5 @@ export function workItemOf({ sizeClasses, local }: Grid, isNarrow: boolean): Agg
       { kind: 'builtin', name: `t.${name}` },
     ]),
   ])
+  return { ...workItem, stream: [...position.map(([, id]) => id), ...seed] }
 }

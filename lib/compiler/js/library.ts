@@ -1,14 +1,23 @@
 // The built-in functions and constants that a kernel may use.
 
-import { CLAMPED, ELEMENT_TYPES, type ElementType, isInteger } from '../element-types'
+import { isInteger } from '../element-types'
 import { type Node, refusal } from '../parse-js'
+import { ARRAY_FUNCTIONS } from './arrays/constructors'
+import { newShared, TYPED_ARRAYS } from './arrays/making'
+import { accessOf, indexOf, storable } from './arrays/memory'
+import { ARRAY_METHODS } from './arrays/methods'
+import { isStored, type Stored, withStored } from './arrays/stored'
+import { forEachCase, required } from './branches'
+import type { BuiltinFunction as Builtin, Site } from './builtins'
 import { requireThat, within64Bits } from './checks'
+import { testOf, UNDEFINED } from './choices'
 import { readOf, temporary } from './flow'
-import { accessOf, indexOf, ownElement, storable, typeOfElement } from './memory'
+import { spread } from './patterns'
+import { random } from './random'
 import { asInt32 } from './ranges'
 import * as terms from './terms'
 import { constant, knownValue, make, numberOnly } from './terms'
-import type { Memory, Term, Value } from './tree'
+import type { Term, Value } from './tree'
 import {
   ANY_BIGINT,
   type Big,
@@ -21,25 +30,14 @@ import {
   REAL,
   type Type,
 } from './types'
-import { describe, read, termOf, truthOf, UNDEFINED } from './values'
-import type { Usage, Walker } from './walker'
-
-interface Site {
-  readonly walker: Walker
-  readonly node: Node
-  readonly usage: Usage
-}
-type Builtin = (site: Site, ...args: Value[]) => Value
+import { describe, isMissing, termOf, truthOf } from './values'
 
 /** The functions of `Math` that OpenCL has under the same name. */
 export const SAME_IN_OPENCL =
   'sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ')
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'compareExchange', 'load', 'store']
-const TYPED_ARRAYS = new Map([...ELEMENT_TYPES, CLAMPED].map((type) => [type.array.name, type]))
 
 const ADVICE: Readonly<Record<string, string>> = {
-  'Math.random': 'pass an array from DeviceArray.random, or hash the index with Math.imul',
-  Array: 'use a typed array, such as new Float32Array(8), or a list such as [a, b, c]',
   parseInt: 'use Math.trunc',
   parseFloat: 'use Number',
 }
@@ -83,10 +81,12 @@ function classifying(name: 'isNaN' | 'isFinite' | 'isInteger' | 'isSafeInteger',
   const test = onNumbers(1, Number[name], (_, term) =>
     isSafe(term.type) ? constant(name !== 'isNaN') : make(name, BOOLEAN, term),
   )
+  const isNumber = (value: Value, node: Node): boolean =>
+    value.kind === 'term' && terms.kindOf(value, node) === 'number'
   return (site, value = UNDEFINED) =>
-    converts || (value.kind === 'term' && terms.kindOf(value, site.node) === 'number')
+    converts
       ? test(site, value)
-      : constant(false)
+      : testOf(value, (it) => (isNumber(it, site.node) ? (test(site, it) as Term) : constant(false)))
 }
 
 function toNumber({ walker, node }: Site, value: Value = constant(0)): Term {
@@ -123,84 +123,54 @@ const cutTo =
     return make(name, bigBetween(least, least + 2n ** BigInt(bits) - 1n), term, constant(bits))
   }
 
-function create({ walker, node }: Site, space: 'private' | 'local', element: ElementType, size: Value): Memory {
-  const length = size.kind === 'term' ? knownValue(size) : undefined
-  if (typeof length !== 'number' || !Number.isSafeInteger(length) || length < 1) {
-    const advice =
-      'write a number from 1 on, or name a constant of uses; an argument is not known when the kernel is compiled'
-    throw refusal(node, `the length of this array must be a constant: ${advice}`)
+function atomicOn(
+  site: Site,
+  op: string,
+  takesFloats: boolean,
+  stored: Stored,
+  [given = UNDEFINED, ...values]: Value[],
+): Term {
+  const [{ walker, node, usage }, { memory, about }] = [site, stored]
+  const { element, type, space } = memory
+  if (space !== 'global' && space !== 'local') refuseAtomic(node)
+  if (element.bytes < 4 || !(isInteger(element) || takesFloats)) {
+    const advice = element.bytes < 4 ? 'use a Uint32Array or an Int32Array' : 'use t.atomicAdd, which takes floats'
+    throw refusal(
+      node,
+      `this atomic operation cannot be done on ${about.name}, which is a ${element.array.name}; ${advice}`,
+    )
   }
-  const [name, type] = [space === 'local' ? 'shared' : 'array', typeOfElement(element)]
-  const memory: Memory = {
-    kind: 'memory',
-    name,
-    space,
-    element: ownElement(walker, element),
-    type,
-    length: constant(length),
-  }
-  walker.flow.emit({ kind: 'create', memory, node })
-  return memory
-}
-
-function filled(site: Site, element: ElementType, items: Value[]): Memory {
-  const [{ walker, node }, memory] = [site, create(site, 'private', element, constant(items.length))]
-  for (const [index, item] of items.entries()) {
-    const value = storable(memory, termOf(item, node), node)
-    walker.flow.emit({ kind: 'store', access: accessOf(walker, memory, constant(index), node), value })
-  }
-  return memory
-}
-
-/** `new Float32Array(length)`, or `new Float32Array([a, b])`. */
-export function construct(site: Site, callee: Value, [given = UNDEFINED, ...others]: Value[]): Memory {
-  const element = callee.kind === 'builtin' ? TYPED_ARRAYS.get(callee.name) : undefined
-  if (!element || others.length > 0)
-    throw refusal(site.node, 'new can only make a typed array on a device, from a length or a list')
-  if (given.kind !== 'aggregate' || !given.isList) return create(site, 'private', element, given)
-  return filled(
-    site,
-    element,
-    [...given.fields.values()].map((field) => read(site.walker, field, site.node)),
+  if (op === 'store' && usage !== 'effect')
+    throw refusal(node, 'Atomics.store gives no result on a device; use the value itself')
+  const count = op === 'load' ? 0 : op === 'compareExchange' ? 2 : 1
+  const operands = Array.from({ length: count }, (_, index) =>
+    storable(walker, memory, termOf(values[index] ?? UNDEFINED, node), node),
   )
+  const [access, result] = [accessOf(walker, stored, indexOf(given, about, node), node), temporary('old')]
+  walker.flow.emit({ kind: 'atomic', op, access, operands, result, type })
+  return readOf(result, type)
 }
 
-function shared(site: Site, type: Value = UNDEFINED, length: Value = UNDEFINED): Memory {
-  const element = type.kind === 'builtin' ? TYPED_ARRAYS.get(type.name) : undefined
-  if (!element) throw refusal(site.node, 'shared needs a type of array and a length, as in t.shared(Float32Array, 256)')
-  return create(site, 'local', element, length)
+function refuseAtomic(node: Node): never {
+  throw refusal(node, 'an atomic operation needs an array that is an argument or comes from t.shared; others need none')
 }
 
 const atomic =
   (op: string, takesFloats = false): Builtin =>
-  ({ walker, node, usage }, memory = UNDEFINED, given = UNDEFINED, ...values) => {
-    if (memory.kind !== 'memory' || (memory.space !== 'global' && memory.space !== 'local')) {
-      throw refusal(
-        node,
-        'an atomic operation needs an array that is an argument or comes from t.shared; others need none',
-      )
-    }
-    const { element, name, type } = memory
-    if (element.bytes < 4 || !(isInteger(element) || takesFloats)) {
-      const advice = element.bytes < 4 ? 'use a Uint32Array or an Int32Array' : 'use t.atomicAdd, which takes floats'
-      throw refusal(
-        node,
-        `this atomic operation cannot be done on ${name}, which is a ${element.array.name}; ${advice}`,
-      )
-    }
-    if (op === 'store' && usage !== 'effect')
-      throw refusal(node, 'Atomics.store gives no result on a device; use the value itself')
-    const count = op === 'load' ? 0 : op === 'compareExchange' ? 2 : 1
-    const operands = Array.from({ length: count }, (_, index) =>
-      storable(memory, termOf(values[index] ?? UNDEFINED, node), node),
-    )
-    const [access, result] = [accessOf(walker, memory, indexOf(given, memory, node), node), temporary('old')]
-    walker.flow.emit({ kind: 'atomic', op, access, operands, result, type })
-    return readOf(result, type)
+  (site, array = UNDEFINED, ...args) => {
+    const { walker, node } = site
+    const on = (own: Value): Value =>
+      isStored(own)
+        ? withStored(walker, own, node, (stored) => atomicOn(site, op, takesFloats, stored, args))
+        : refuseAtomic(node)
+    return forEachCase(walker, required(walker, array, node), on, node)
   }
 
-function log({ walker, node }: Site, ...args: Value[]): Value {
+function log(site: Site, ...args: Value[]): Value {
+  const { walker, node } = site
   if (walker.settings.runsAsWritten) return UNDEFINED
+  const at = args.findIndex(({ kind }) => kind === 'choice')
+  if (at >= 0) return forEachCase(walker, args[at] as Value, (own) => log(site, ...args.with(at, own)), node, 'effect')
   const items = args.map((arg) => {
     if (arg.kind === 'literal') return String(arg.value)
     if (arg.kind !== 'term')
@@ -225,10 +195,8 @@ const FUNCTIONS = new Map<string, Builtin>([
   ...SAME_IN_OPENCL.map((name): [string, Builtin] => [`Math.${name}`, real(name, 1)]),
   ...(['floor', 'ceil', 'trunc', 'round'] as const).map((name): [string, Builtin] => [`Math.${name}`, rounding(name)]),
   ...ATOMICS.map((name): [string, Builtin] => [`Atomics.${name}`, atomic(name)]),
-  ...[...TYPED_ARRAYS].map(([name, type]): [string, Builtin] => [
-    `${name}.of`,
-    (site, ...items) => filled(site, type, items),
-  ]),
+  ...ARRAY_FUNCTIONS,
+  ...ARRAY_METHODS,
   ...Object.entries<Builtin>({
     'Math.abs': onNumbers(1, Math.abs, (_, term) => terms.absolute(term)),
     'Math.sign': onNumbers(1, Math.sign, (_, term) => sign(term)),
@@ -256,7 +224,12 @@ const FUNCTIONS = new Map<string, Builtin>([
     'BigInt.asIntN': cutTo('asIntN'),
     'BigInt.asUintN': cutTo('asUintN'),
     'console.log': log,
-    't.shared': shared,
+    'Math.random': random,
+    'function.call': ({ walker, node, usage, self }, own = UNDEFINED, ...args) =>
+      walker.invoke(self, own, args, node, usage),
+    'function.apply': ({ walker, node, usage, self }, own = UNDEFINED, list = UNDEFINED) =>
+      walker.invoke(self, own, isMissing(list) ? [] : spread(walker, list, node), node, usage),
+    't.shared': ({ walker, node }, type = UNDEFINED, length = UNDEFINED) => newShared(walker, type, length, node),
     't.atomicAdd': atomic('add', true),
     't.barrier': ({ walker, node }) => {
       walker.calls.push({ node, owner: walker.call.frame.node, callee: 'barrier' })
@@ -286,24 +259,13 @@ export const hasAdvice = (name: string): boolean => Object.hasOwn(ADVICE, name)
 /** The global, or the member of one, with this dotted name. */
 export function builtinNamed(name: string, node: Node): Value {
   if (isBuiltin(name)) return CONSTANTS.get(name) ?? { kind: 'builtin', name }
+  const [, owner = '', member] = /^(.*)\.(call|apply)$/.exec(name) ?? []
+  if (FUNCTIONS.has(owner)) return { kind: 'builtin', name: `function.${member}` }
   const advice = hasAdvice(name) ? ADVICE[name] : 'compute it in JavaScript, and pass the result as an argument'
   throw refusal(node, `${name} is not available on a device; ${advice}`)
 }
 
-function fill({ walker, node }: Site, memory: Memory, [value = UNDEFINED, ...others]: Value[]): Memory {
-  if (others.length > 0)
-    throw refusal(node, 'fill takes only a value on a device; write a loop for a part of the array')
-  walker.flow.emit({
-    kind: 'create',
-    memory,
-    node,
-    value: walker.flow.keep(storable(memory, termOf(value, node), node)),
-  })
-  return memory
-}
-
-export function callBuiltin(site: Site, { name, receiver }: Extract<Value, { kind: 'builtin' }>, args: Value[]): Value {
-  if (receiver) return fill(site, receiver, args)
+export function callBuiltin(site: Site, name: string, args: readonly Value[]): Value {
   const builtin = FUNCTIONS.get(name)
   if (!builtin)
     throw refusal(site.node, `${name} is not a function${TYPED_ARRAYS.has(name) ? `; write new ${name}(length)` : ''}`)

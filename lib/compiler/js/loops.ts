@@ -1,10 +1,23 @@
 // What holds in all turns of a loop. How often it turns at most says how far a sum can grow, so that a sum
 // of 32-bit elements then fits in a `long`.
 
-import { widenState } from './flow'
+import { UNDEFINED } from './choices'
+import { merged, type Piece, type Way, widenState } from './flow'
+import { align, type Meeting } from './objects/alignment'
 import type { Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
 import { hasPart, isType } from './tree'
-import { between, isSameWhole, isWithin, join, joinWholes, LARGEST_LONG, sizeOf, type Type, type Whole } from './types'
+import {
+  between,
+  constantOf,
+  isSameWhole,
+  isWithin,
+  join,
+  joinWholes,
+  LARGEST_LONG,
+  sizeOf,
+  type Type,
+  type Whole,
+} from './types'
 import type { Walker } from './walker'
 
 const NO_DRIFT: Drift = [0, 0]
@@ -61,7 +74,7 @@ function counterOf({ test, body, update, next }: Parts, perTurn: ReadonlyMap<Var
   // A jump to a later label could skip the step, and so could a `continue` if the step is in the body.
   const alwaysSteps = (block: readonly Statement[]): boolean =>
     block.findLastIndex(isStep) > block.findLastIndex(({ kind }) => kind === 'label')
-  return alwaysSteps(update) || (!next.state && alwaysSteps(body)) ? counter : undefined
+  return alwaysSteps(update) || (!next.isJumpedTo && alwaysSteps(body)) ? counter : undefined
 }
 
 function turnsOf(test: Term, first: Holding | undefined): number {
@@ -98,7 +111,12 @@ const MOST_BOUNDS = 3
 
 /** The state at the start of a loop's turns, which grows until it holds for all of them. */
 export class LoopStart {
-  readonly state: State
+  state: State
+  /** The state in which the loop is entered, and the statements that lead to it from the one before the loop. */
+  entry: State
+  entering: readonly Statement[] = []
+  private readonly meeting: Required<Meeting>
+  private hasTurned = false
   /** The sums whose types follow from the number of turns, with how often each has been bounded. */
   private readonly bounded = new Map<Variable, number>()
 
@@ -106,13 +124,16 @@ export class LoopStart {
   constructor(
     private readonly walker: Walker,
     private readonly place: string,
-    readonly entry: State,
+    private readonly before: State,
   ) {
-    this.state = new Map(entry)
-    for (const [variable, holding] of entry) {
+    this.entry = before
+    this.state = new Map(before)
+    this.meeting = { since: walker.flow.serial, site: walker.site, homes: new Map() }
+    for (const [variable, holding] of before) {
       if (!variable.key) continue
       const earlier = walker.settled.get(this.keyOf(variable))
-      if (!isType(holding) && earlier === 'unknown') this.state.set(variable, earlier)
+      if (!isType(holding) && earlier === 'unknown' && variable.isDeclared && holding === UNDEFINED)
+        this.state.set(variable, earlier)
       if (!isType(holding) || earlier === 'unknown') continue
       const sum = drifted(holding, walker.drifts.get(this.keyOf(variable)))
       if (sum) this.bounded.set(variable, 0)
@@ -122,6 +143,46 @@ export class LoopStart {
 
   private keyOf({ key }: Variable): string {
     return `${this.place} ${key}`
+  }
+
+  /** Whether a turn that ends in `end` has changed the length of a plain array. */
+  hasResizedList(end: State | undefined): boolean {
+    for (const [variable, holding] of end ? this.before : []) {
+      const after = variable.isMarker && end?.get(variable)
+      if (after && after !== holding && constantOf(after as Type) !== constantOf(holding as Type)) return true
+    }
+    return false
+  }
+
+  private countKinships(): number {
+    const homes = [...this.meeting.homes.values()].flatMap((byShape) => [...byShape.values()])
+    return homes.reduce((sum, home) => sum + (home.kind === 'aggregate' ? this.walker.copies.countOf(home) : 0), 0)
+  }
+
+  /** Moves the objects that outlive a turn to their homes, and says whether the start has thereby changed. */
+  align(end: Piece): boolean {
+    if (!end.state) return false
+    const [entering, imagined]: [Way, Way] = [
+      { block: [], state: this.before },
+      { block: [], state: this.state },
+    ]
+    const kinships = this.countKinships()
+    align(this.walker, [entering, end as Way, imagined], this.meeting, [
+      'once',
+      this.hasTurned ? 'repeated' : 'once',
+      'imagined',
+    ])
+    ;[this.entry, this.entering, this.hasTurned] = [entering.state, entering.block, true]
+    let isReshaped = this.countKinships() !== kinships
+    for (const [variable, holding] of imagined.state === this.state ? [] : imagined.state) {
+      const old = this.state.get(variable)
+      const isSame =
+        old && (isType(old) ? isType(holding) : merged(old, holding) === old && merged(holding, old) === holding)
+      if (isSame) continue
+      this.state.set(variable, holding)
+      isReshaped = true
+    }
+    return isReshaped
   }
 
   /** Takes in what one more turn has shown, and says whether that changed anything. */

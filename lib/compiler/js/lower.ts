@@ -64,7 +64,7 @@ export class TermLowering implements Lowering {
     if (variable) return this.places.read(variable, term, wanted === FLOAT ? 'float' : 'all')
     if (access) {
       const element = this.places.load(access)
-      return element.type === HALF ? { ...element, type: FLOAT } : element
+      return element.type === HALF ? cast(element, FLOAT) : element
     }
     const [a, b, c] = term.args as [Term, Term, Term]
     if (term === HAS_FAILED) return this.places.hasFailed()

@@ -1,196 +1,136 @@
 // Finds what each name means, and refuses all that can be refused before the types of the arguments are known.
+//
+// A library has much that a kernel never reaches. So in a helper a refusal is only noted, and thrown if it is reached.
 
-import { isRecord } from '../../core/checks'
 import {
   type AnyFunction,
+  type ClassNode,
   childrenOf,
   type FunctionNode,
+  hasFunction,
+  isClass,
   isFunction,
-  isNative,
   type Node,
   type NodeOf,
   parseFunction,
+  type Refused,
   refusal,
+  refusedIn,
+  type Script,
   scriptOf,
   writtenKey,
 } from '../parse-js'
 import { builtinNamed, hasAdvice, isBuiltin } from './library'
-import { pathOf, type Uses } from './outer'
-import { OuterNames } from './outer-names'
+import { OuterNames } from './outer/names'
+import { Snapshots } from './outer/snapshots'
+import { pathOf, type Uses } from './outer/uses'
+import { find, functionsInBlocks, namesIn, ownerOfThis, refuseOutsideBlock, type Scope, varsIn } from './scopes'
+import { reasonToRefuse } from './syntax'
 import type { Declaration } from './tree'
-import type { Names } from './walker'
-
-const NO_EXCEPTIONS = 'a device has no exceptions; return early, or write a flag to an array'
-const NO_WAITING = 'a kernel cannot wait or be resumed; write a plain function'
-const NO_CLASSES = 'a class cannot run on a device; use a plain object and functions'
-const NO_TEXT = 'a device has no strings; give console.log its texts and numbers as separate arguments'
-
-const REFUSED: Partial<Record<Node['type'], string>> = {
-  ThisExpression: 'a kernel has no this; its first parameter is the work-item, as in (t, x) => { x[t.x] = 0 }',
-  ForInStatement: 'for...in gives strings; use for...of, or count from 0 up to the length',
-  TryStatement: NO_EXCEPTIONS,
-  ThrowStatement: NO_EXCEPTIONS,
-  ClassDeclaration: NO_CLASSES,
-  ClassExpression: NO_CLASSES,
-  Super: NO_CLASSES,
-  MetaProperty: NO_CLASSES,
-  TaggedTemplateExpression: NO_TEXT,
-  WithStatement: "with cannot be compiled; write the object's name before each field",
-  ImportExpression: 'a kernel cannot import; import outside it, and list the names in uses',
-}
+import type { Names, Snapshot } from './walker'
 
 type Link = NodeOf<'BinaryExpression' | 'LogicalExpression'>
+type Root = FunctionNode | ClassNode
+
+/** The function that a text belongs to. A helper that is `'named'` is sure to be meant, unlike a method of a class. */
+interface Source {
+  readonly fn: AnyFunction
+  readonly role: 'kernel' | 'named' | 'helper' | 'builtin'
+}
 
 const isLink = (node: Node): node is Link => node.type === 'BinaryExpression' || node.type === 'LogicalExpression'
-const hasFunction = (node: Node): boolean => isFunction(node) || childrenOf(node).some(hasFunction)
-
-function reasonToRefuse(node: Node): string | undefined {
-  if (isFunction(node) && (node.async || node.generator)) return NO_WAITING
-  switch (node.type) {
-    case 'Literal':
-      return node.regex && 'a device has no strings, and so no regular expressions; compute with numbers'
-    case 'ForStatement':
-      return node.init?.type === 'VariableDeclaration' && node.init.kind === 'let' && hasFunction(node.init)
-        ? "a function in a loop's head would see the variables of the first turn only; define it before the loop"
-        : undefined
-    case 'TemplateLiteral':
-      return node.expressions.length > 0 ? NO_TEXT : undefined
-    case 'UnaryExpression':
-    case 'BinaryExpression':
-      return ['delete', 'in', 'instanceof'].includes(node.operator)
-        ? `the fields of an object are fixed on a device, so there is no ${node.operator}; keep a boolean instead`
-        : undefined
-    case 'Property':
-      if (writtenKey(node.key, node.computed) === '__proto__')
-        return 'an object has no prototype on a device; spread its fields'
-      return node.kind === 'init' ? undefined : 'a getter or setter cannot be compiled; write a function'
-    case 'VariableDeclaration':
-      return node.kind.includes('using') ? 'a kernel has nothing to dispose of; write const' : undefined
-    default:
-      return REFUSED[node.type]
-  }
-}
-
-interface Scope {
-  readonly declared: Map<string, Declaration>
-  readonly parent?: Scope
-  readonly owner: FunctionNode
-  /** Whether it is the outermost block of a function. */
-  readonly isBody?: boolean
-  /** For a function's own scope: the names of the functions that are declared in its inner blocks. */
-  readonly inBlocks?: ReadonlySet<string>
-}
-
-/** The identifiers that a pattern declares or assigns. */
-function namesIn(pattern: Node | null | undefined): NodeOf<'Identifier'>[] {
-  switch (pattern?.type) {
-    case 'Identifier':
-      return [pattern]
-    case 'ArrayPattern':
-      return pattern.elements.flatMap(namesIn)
-    case 'ObjectPattern':
-      return pattern.properties.flatMap((it) => namesIn(it.type === 'Property' ? it.value : it))
-    case 'AssignmentPattern':
-      return namesIn(pattern.left)
-    default:
-      return pattern?.type === 'RestElement' ? namesIn(pattern.argument) : []
-  }
-}
-
-function varsIn(node: Node, found: NodeOf<'Identifier'>[] = []): NodeOf<'Identifier'>[] {
-  if (node.type === 'VariableDeclaration' && node.kind === 'var')
-    found.push(...node.declarations.flatMap((it) => namesIn(it.id)))
-  else if (/Statement$|^SwitchCase$/.test(node.type)) for (const child of childrenOf(node)) varsIn(child, found)
-  return found
-}
-
-function functionsInBlocks(node: Node, depth = 0): string[] {
-  if (node.type === 'FunctionDeclaration') return depth > 1 && node.id ? [node.id.name] : []
-  return /Statement$|^SwitchCase$/.test(node.type)
-    ? childrenOf(node).flatMap((it) => functionsInBlocks(it, depth + 1))
-    : []
-}
-
-/**
- * Outside its block, the name of such a function still means it in sloppy mode, but not in strict mode. A function's
- * text does not show its mode.
- */
-function refuseOutsideBlock(name: NodeOf<'Identifier'>, innermost: Scope): void {
-  for (let scope: Scope | undefined = innermost; scope; scope = scope.parent) {
-    const declaration = scope.declared.get(name.name)
-    const isTopFunction = declaration?.keyword === 'function' && scope.isBody
-    if (declaration && declaration.keyword !== 'var' && !isTopFunction) return
-    if ((isTopFunction ? scope.parent : scope)?.inBlocks?.has(name.name)) {
-      const reason = `${name.name} is a function of an inner block, and is visible here only in sloppy mode`
-      throw refusal(name, `${reason}; declare it before the block, or give it another name`)
-    }
-    if (declaration) return
-  }
-}
-
-const find = (scope: Scope | undefined, name: string): Declaration | undefined =>
-  scope && (scope.declared.get(name) ?? find(scope.parent, name))
 
 export class NameTable implements Names {
   readonly declarations = new Map<Node, Declaration>()
   readonly hoisted = new Map<FunctionNode, Declaration[]>()
+  readonly withArguments = new Set<FunctionNode>()
   readonly outer = new Map<Node, { path: string[]; value: unknown }>()
   readonly leftovers = new Map<Node, Node | undefined>()
+  readonly refused = new Map<Node | FunctionNode, Refused>()
   /** The functions that have been parsed. */
-  readonly loaded = new Map<AnyFunction, FunctionNode>()
-  /** The functions that names are declared as. */
-  private readonly definitions = new Map<Declaration, FunctionNode>()
-  /** The names that each function calls. */
-  private readonly callees = new Map<FunctionNode, Node[]>()
+  readonly loaded = new Map<AnyFunction, Root>()
+  private readonly sources = new Map<Script, Source>()
+  /** The declarations of functions and classes. */
+  private readonly definitions = new Set<Declaration>()
   /** The declarations that have been given a value. */
   private readonly initialized = new Set<Declaration>()
-
+  /** The names that `uses` lacks, each with its first place. */
+  private readonly missing = new Map<string, Node>()
+  private isMade = false
   private readonly outerNames: OuterNames
+  private readonly snapshots = new Snapshots((fn, name, isNamed) => this.prepare(fn, name, isNamed))
 
-  /** `advice` says how to hand over an outer name that is missing. */
+  /** `advice` says how to hand over outer names that are missing. */
   constructor(
     uses: Uses,
-    private readonly advice: (name: string) => string,
+    private readonly advice: (names: readonly string[]) => string,
   ) {
     this.outerNames = new OuterNames(uses)
   }
 
-  load(fn: AnyFunction, name: string): FunctionNode {
-    const known = this.loaded.get(fn)
-    if (known) return known
-    const { node } = parseFunction(fn, name)
-    this.loaded.set(fn, node)
-    try {
-      this.visit(node as Node, { declared: new Map(), owner: node })
-      this.refuseRecursion()
-    } catch (error) {
-      this.loaded.delete(fn)
-      throw error
-    }
+  /** Parses and checks the user's own function, and copies what it uses. */
+  kernel(fn: AnyFunction, name: string): FunctionNode {
+    const node = this.load(fn, name, 'kernel')
+    if (isClass(node)) throw refusal(node, 'a kernel is a function, not a class; write a function that uses the class')
+    this.isMade = true
+    const [first] = this.missing.values()
+    if (first) throw refusal(first, this.reasonForMissing([...this.missing.keys()]))
     return node
   }
 
-  /** The user's function in whose text a node stands. */
-  private ownerOf(node: Node): AnyFunction {
-    return ([...this.loaded].find(([, root]) => root === scriptOf(node).node) as [AnyFunction, FunctionNode])[0]
+  helper(fn: AnyFunction, name: string): Root {
+    return this.load(fn, name, 'helper')
   }
 
-  private refuseRecursion(): void {
-    const [open, done] = [new Set<FunctionNode>(), new Set<FunctionNode>()]
-    const follow = (node: FunctionNode): void => {
-      if (done.has(node)) return
-      open.add(node)
-      for (const name of this.callees.get(node) ?? []) {
-        const callee =
-          this.definitions.get(this.declarations.get(name) as Declaration) ??
-          this.loaded.get(this.outer.get(name)?.value as AnyFunction)
-        if (callee && open.has(callee)) throw recursion(name)
-        if (callee) follow(callee)
-      }
-      open.delete(node)
-      done.add(node)
+  builtin(fn: AnyFunction, name: string): FunctionNode {
+    return this.load(fn, name, 'builtin') as FunctionNode
+  }
+
+  isBuiltin(node: Node | FunctionNode): boolean {
+    return this.sourceOf(node).role === 'builtin'
+  }
+
+  snapshotOf(original: object, name: string, isPrototype?: boolean): Snapshot {
+    return this.snapshots.of(original, name, isPrototype)
+  }
+
+  private reasonForMissing(names: readonly string[]): string {
+    return `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} defined outside the function; ${this.advice(names)}`
+  }
+
+  private sourceOf(node: Node | FunctionNode): Source {
+    return this.sources.get(scriptOf(node)) as Source
+  }
+
+  private load(fn: AnyFunction, name: string, role: Source['role']): Root {
+    const known = this.loaded.get(fn)
+    if (known) return known
+    const script = parseFunction(fn, name)
+    const { node } = script
+    this.loaded.set(fn, node)
+    this.sources.set(script, { fn, role })
+    this.attempt(node as Node, { declared: new Map(), owner: node })
+    return node
+  }
+
+  /** Reads a function that may be needed. If it cannot be parsed, that is said when it is. */
+  private prepare(fn: AnyFunction, name: string, isNamed: boolean): void {
+    try {
+      this.load(fn, isNamed ? name : fn.name || name, isNamed ? 'named' : 'helper')
+    } catch (error) {
+      if (isNamed || !(error instanceof TypeError)) throw error
     }
-    for (const node of this.callees.keys()) follow(node)
+  }
+
+  /** Visits a part that a helper may never reach. */
+  private attempt(node: Node, scope: Scope): void {
+    try {
+      this.visit(node, scope)
+    } catch (error) {
+      const refused = refusedIn(error)
+      if (!refused || this.sourceOf(node).role === 'kernel') throw error
+      this.refused.set(node, refused)
+    }
   }
 
   private declare(scope: Scope, { name }: NodeOf<'Identifier'>, keyword?: string): Declaration {
@@ -220,7 +160,9 @@ export class NameTable implements Names {
     const scope: Scope = { declared: new Map(), parent, owner: parent.owner, isBody }
     for (const statement of statements) {
       if (statement?.type === 'FunctionDeclaration' && statement.id)
-        this.definitions.set(this.declare(scope, statement.id, 'function'), statement)
+        this.definitions.add(this.declare(scope, statement.id, 'function'))
+      if (statement?.type === 'ClassDeclaration' && statement.id)
+        this.definitions.add(this.declare(scope, statement.id, 'class'))
       if (statement?.type !== 'VariableDeclaration' || statement.kind === 'var') continue
       for (const name of statement.declarations.flatMap((it) => namesIn(it.id)))
         this.declare(scope, name, statement.kind)
@@ -230,7 +172,7 @@ export class NameTable implements Names {
 
   private visitFunction(node: FunctionNode, outer: Scope): void {
     const named: Scope = { declared: new Map(), parent: outer, owner: node }
-    if (node.id && node.type === 'FunctionExpression') this.definitions.set(this.declare(named, node.id), node)
+    if (node.id && node.type === 'FunctionExpression') this.definitions.add(this.declare(named, node.id))
     if (node.id) this.declarations.set(node.id, find(named, node.id.name) as Declaration)
     const scope: Scope = {
       declared: new Map(),
@@ -252,13 +194,41 @@ export class NameTable implements Names {
     for (const child of [...node.params, node.body]) this.visit(child, scope)
   }
 
-  private isFree(node: Node, scope: Scope): node is NodeOf<'Identifier'> {
-    return (
-      node.type === 'Identifier' &&
-      !find(scope, node.name) &&
-      !isBuiltin(node.name) &&
-      !this.outerNames.has([node.name], this.ownerOf(node))
-    )
+  /** A class from outside has been defined already, and its public methods are read as functions of their own. */
+  private visitClass(node: ClassNode, outer: Scope): void {
+    const isFromOutside = scriptOf(node).node === node
+    const named: Scope = { declared: new Map(), parent: outer, owner: outer.owner }
+    if (node.id && node.type === 'ClassDeclaration')
+      this.declarations.set(node.id, find(outer, node.id.name) as Declaration)
+    if (node.id && !isFromOutside) this.declarations.set(node, this.declare(named, node.id, 'const'))
+    if (node.superClass && !isFromOutside) this.visit(node.superClass, named)
+    const scope: Scope = { declared: new Map(), parent: named, owner: node }
+    for (const member of node.body.body) {
+      if (member.type === 'StaticBlock') {
+        const variable = varsIn({ ...member, type: 'BlockStatement' })[0]
+        if (variable && !isFromOutside)
+          throw refusal(variable, 'a static block cannot have a var on a device; write let')
+        if (!isFromOutside) this.visit(member, scope)
+        continue
+      }
+      const isMethod = member.type === 'MethodDefinition'
+      const isNeeded = isMethod
+        ? member.kind === 'constructor' || member.key.type === 'PrivateIdentifier'
+        : !member.static
+      if (isFromOutside && !isNeeded) continue
+      if (member.computed && !isMethod && writtenKey(member.key, true) === undefined)
+        throw refusal(member.key, 'the name of a field cannot be computed on a device; write it out')
+      if (member.computed) this.visit(member.key, named)
+      if (member.value) this.attempt(member.value, scope)
+    }
+  }
+
+  /** Whether a name is one that a tool has added, and none that the user has written or listed. */
+  private isFromTool(node: Node, scope: Scope, test: (name: string, value: unknown) => boolean): boolean {
+    if (node.type !== 'Identifier' || find(scope, node.name) || isBuiltin(node.name)) return false
+    const { fn, role } = this.sourceOf(node)
+    if (this.outerNames.isListed(node.name, fn)) return false
+    return test(node.name, role === 'kernel' ? undefined : this.outerNames.find([node.name], fn, true, node)?.value)
   }
 
   /** Istanbul counts with `cov_1a2b().s[3]++`, and esbuild keeps a function's name with `__name(fn, 'name')`. */
@@ -267,13 +237,22 @@ export class NameTable implements Names {
       let root: Node = node.argument
       while (root.type === 'MemberExpression' || root.type === 'CallExpression')
         root = 'object' in root ? root.object : root.callee
-      if (this.isFree(root, scope) && root.name.startsWith('cov_')) this.leftovers.set(node, undefined)
-    } else if (node.type === 'CallExpression' && node.arguments.length === 2 && this.isFree(node.callee, scope)) {
+      const isCounter = root.type === 'Identifier' && root.name.startsWith('cov_')
+      if (isCounter && this.isFromTool(root, scope, () => true)) this.leftovers.set(node, undefined)
+    } else if (node.type === 'CallExpression' && node.arguments.length === 2) {
       const [named, name] = node.arguments as [Node, Node]
-      const isOwnFunction =
+      const isDefinition =
         isFunction(named) ||
+        isClass(named) ||
+        (named.type === 'ThisExpression' && isClass(scope.owner)) ||
         (named.type === 'Identifier' && this.definitions.has(find(scope, named.name) as Declaration))
-      if (isOwnFunction && name.type === 'Literal' && typeof name.value === 'string') {
+      const setsName = (_: string, value: unknown): boolean => value === undefined || /["']name["']/.test(String(value))
+      if (
+        isDefinition &&
+        name.type === 'Literal' &&
+        typeof name.value === 'string' &&
+        this.isFromTool(node.callee, scope, setsName)
+      ) {
         this.leftovers.set(node, named)
         this.visit(named, scope)
       }
@@ -281,28 +260,41 @@ export class NameTable implements Names {
     return this.leftovers.has(node)
   }
 
-  private visitOuter(path: [Node, string][]): void {
+  private visitOuter(path: [Node, string][], scope: Scope): void {
     const names = path.map(([, name]) => name)
     const [[root, name], second] = path as [[Node, string], [Node, string]?]
-    const owner = this.ownerOf(root)
-    for (let length = names.length; length > 0; length--) {
-      if (!this.outerNames.has(names.slice(0, length), owner)) continue
-      let value = this.outerNames.valueOf(names.slice(0, length), owner, root)
-      let end = length
-      // An object may have many functions, and only those that are named need to be fit for a device.
-      while (end < names.length && isRecord(value) && Object.hasOwn(value, names[end] as string))
-        value = value[names[end++] as string]
-      this.outer.set(path[end - 1]?.[0] as Node, { path: names.slice(0, end), value })
-      if (typeof value === 'function' && !isNative(value as AnyFunction))
-        this.load(value as AnyFunction, names[end - 1] as string)
-      else if (typeof value === 'object') this.outerNames.captureAll(value)
+    const { fn, role } = this.sourceOf(root)
+    if (name === 'arguments') {
+      const owner = ownerOfThis(scope)
+      if (!owner || isClass(owner) || (role === 'kernel' && owner === scriptOf(root).node))
+        throw refusal(root, 'a kernel or an arrow function has no arguments object on a device; name its parameters')
+      this.withArguments.add(owner)
       return
     }
-    if (name === 'arguments') throw refusal(root, 'a function has no arguments object on a device; name its parameters')
-    if ((!isBuiltin(name) && !hasAdvice(name)) || this.outerNames.hides(name, owner))
-      throw refusal(root, `${name} is defined outside the function; ${this.advice(name)}`)
-    builtinNamed(name, root)
-    if (second) builtinNamed(`${name}.${second[1]}`, root)
+    const found = role === 'builtin' ? undefined : this.outerNames.find(names, fn, role !== 'kernel', root)
+    if (found) {
+      this.outer.set(path[found.length - 1]?.[0] as Node, { path: names.slice(0, found.length), value: found.value })
+      this.snapshots.take(found.value, names[found.length - 1] as string, names.slice(found.length), found.isListed)
+    } else if ((isBuiltin(name) || hasAdvice(name)) && (role === 'builtin' || !this.outerNames.hides(name, fn))) {
+      builtinNamed(name, root)
+      if (second) builtinNamed(`${name}.${second[1]}`, root)
+    } else this.noteMissing(root, name)
+  }
+
+  private noteMissing(node: Node, name: string): void {
+    const { role } = this.sourceOf(node)
+    // A helper may well name `Error` or `Date` in a part that is never reached.
+    if (role !== 'kernel' && name in globalThis) builtinNamed(name, node)
+    // Once the kernel has been made, there is no list of missing names to add to.
+    if (role === 'helper' || this.isMade) throw refusal(node, this.reasonForMissing([name]))
+    if (!this.missing.has(name)) this.missing.set(name, node)
+  }
+
+  /** `typeof window` asks about a name that need not exist. */
+  private isAbsent(node: Node, scope: Scope): boolean {
+    const { fn, role } = this.sourceOf(node)
+    if (node.type !== 'Identifier' || role === 'kernel' || role === 'builtin' || find(scope, node.name)) return false
+    return !this.outerNames.isListed(node.name, fn) && this.outerNames.placeOf(node.name, fn) === 'nowhere'
   }
 
   /** `a + b + c + ...` nests to the left, and may be too long for recursion. */
@@ -310,38 +302,58 @@ export class NameTable implements Names {
     const operands: Node[] = []
     let node: Node = last
     for (; isLink(node) && !reasonToRefuse(node); node = node.left) operands.push(node.right)
-    for (const operand of [node, ...operands.reverse()]) this.visit(operand, scope)
+    this.visit(node, scope)
+    for (const operand of operands.reverse()) this.attempt(operand, scope)
+  }
+
+  private visitPath(path: [Node, string][], scope: Scope): void {
+    const [[root, name]] = path as [[NodeOf<'Identifier'>, string]]
+    refuseOutsideBlock(root, scope)
+    for (const [, key] of path.slice(1)) this.snapshots.mention(key)
+    const declaration = find(scope, name)
+    if (declaration) this.declarations.set(root, declaration)
+    else this.visitOuter(path, scope)
   }
 
   private visit(node: Node, outer: Scope): void {
     const reason = reasonToRefuse(node)
     if (reason) throw refusal(node, reason)
-    if (this.noteLeftover(node, outer)) return
+    // What is thrown is never computed.
+    if (node.type === 'ThrowStatement' || this.noteLeftover(node, outer)) return
     const path = pathOf(node)
-    if (path) refuseOutsideBlock(path[0]?.[0] as NodeOf<'Identifier'>, outer)
-    const declaration = path && find(outer, path[0]?.[1] as string)
-    if (declaration) this.declarations.set(path[0]?.[0] as Node, declaration)
-    else if (path) this.visitOuter(path)
+    if (path) this.visitPath(path, outer)
     else if (isFunction(node)) this.visitFunction(node, outer)
+    else if (isClass(node)) this.visitClass(node, outer)
     else if (isLink(node)) this.visitChain(node, outer)
-    else {
-      const scope = this.enter(node, outer)
-      for (const child of childrenOf(node)) {
-        // A label, or the name of a field, is no variable.
-        const isKey =
-          'computed' in node &&
-          !node.computed &&
-          child === (node.type === 'Property' ? node.key : (node as NodeOf<'MemberExpression'>).property)
-        const isShorthand = node.type === 'Property' && child === node.value
-        if ((!isKey || isShorthand) && !('label' in node && child === node.label)) this.visit(child, scope)
-      }
+    else if (node.type === 'UnaryExpression' && node.operator === 'typeof' && this.isAbsent(node.argument, outer))
+      this.outer.set(node.argument, { path: [(node.argument as NodeOf<'Identifier'>).name], value: undefined })
+    else this.visitChildren(node, this.enter(node, outer))
+  }
+
+  private visitChildren(node: Node, scope: Scope): void {
+    const key = 'computed' in node ? ('key' in node ? node.key : node.property) : undefined
+    const written = key && writtenKey(key, (node as { computed: boolean }).computed)
+    if (written !== undefined) this.snapshots.mention(written)
+    for (const child of childrenOf(node)) {
+      // A label, or the name of a field, is no variable.
+      const isKey = child === key && !(node as { computed: boolean }).computed
+      const isShorthand = node.type === 'Property' && child === node.value
+      if ((isKey && !isShorthand) || ('label' in node && child === node.label)) continue
+      const maybeUnreached =
+        /Statement$|^VariableDeclaration$/.test(child.type) ||
+        isFunction(child) ||
+        node.type === 'ConditionalExpression'
+      // The head of a `for...of` is not run as a statement of its own.
+      if (maybeUnreached && !(node.type === 'ForOfStatement' && child === node.left)) this.attempt(child, scope)
+      else this.visit(child, scope)
     }
   }
 
-  /** Notes what a node declares, assigns and calls, and gives the scope of its children. */
+  /** Notes what a node declares and assigns, and gives the scope of its children. */
   private enter(node: Node, scope: Scope): Scope {
     switch (node.type) {
       case 'BlockStatement':
+      case 'StaticBlock':
         return this.blockScope(node.body, scope, node === scope.owner.body)
       case 'SwitchStatement':
         return this.blockScope(
@@ -356,26 +368,22 @@ export class NameTable implements Names {
         return this.blockScope([node.left], scope)
       case 'VariableDeclarator':
         if (node.init) this.noteWrites(node.id, scope, false)
-        if (node.id.type === 'Identifier' && isFunction(node.init))
-          this.definitions.set(find(scope, node.id.name) as Declaration, node.init)
+        if (node.id.type === 'Identifier' && node.init && (isFunction(node.init) || isClass(node.init)))
+          this.definitions.add(find(scope, node.id.name) as Declaration)
         break
       case 'AssignmentExpression':
       case 'UpdateExpression':
         this.noteWrites('left' in node ? node.left : node.argument, scope, true)
         break
-      case 'CallExpression': {
-        const callee =
-          node.callee.type === 'SequenceExpression' ? (node.callee.expressions.at(-1) as Node) : node.callee
-        this.callees.set(scope.owner, [...(this.callees.get(scope.owner) ?? []), callee])
+      case 'ThisExpression': {
+        const owner = ownerOfThis(scope)
+        if (this.sourceOf(node).role === 'kernel' && (!owner || owner === scriptOf(node).node))
+          throw refusal(
+            node,
+            'a kernel has no this; its first parameter is the work-item, as in (t, x) => { x[t.x] = 0 }',
+          )
       }
     }
     return scope
   }
-}
-
-export function recursion(node: Node): TypeError {
-  return refusal(
-    node,
-    'a function cannot call itself on a device; write a loop, with an array such as new Int32Array(32) for a stack',
-  )
 }

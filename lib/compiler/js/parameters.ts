@@ -1,6 +1,6 @@
 // The parameters of a translated function in OpenCL C.
 
-import { DOUBLE, type ElementType, FLOAT, storageOf } from '../element-types'
+import { DOUBLE, type ElementType, FLOAT, storageOf, UINT } from '../element-types'
 import { bitsOf } from '../soft'
 import type { Printer } from './print'
 import type { Memory, Settings } from './tree'
@@ -17,6 +17,11 @@ export interface Parameter {
   readonly encode?: (value: number) => number | bigint
   /** For a large table of `uses`, which has no position among the values: its numbers. */
   readonly table?: Float64Array
+  /**
+   * For an array in scratch memory: which it is, and whether this is its buffer, the step from one work-item's first
+   * element to the next one's, or the step from one of its elements to the next.
+   */
+  readonly scratch?: { readonly index: number; readonly part: 'buffer' | 'apart' | 'step' }
   /** For an array that the body gets through a second pointer: what the parameter itself points to. */
   readonly givenAs?: string
 }
@@ -66,5 +71,23 @@ export function parametersOf(
     const table = memory.data && Float64Array.from(memory.data, Number)
     return { slot: memory.slot ?? -1, name, type, array: { isWritten: written.has(memory) }, givenAs, table }
   })
-  return [...numbers, ...arrays].sort((a, b) => a.slot - b.slot)
+  const scratch = [...memories].flatMap(([{ scratchIndex: index, element }, name]): Parameter[] => {
+    if (index === undefined) return []
+    const buffer: Parameter = {
+      slot: -1,
+      name,
+      type: element,
+      array: { isWritten: true },
+      givenAs: 'void',
+      scratch: { index, part: 'buffer' },
+    }
+    const parts = (['apart', 'step'] as const).map((part) => ({
+      slot: -1,
+      name: `scratch_${part}_${index}`,
+      type: UINT,
+      scratch: { index, part },
+    }))
+    return [buffer, ...parts]
+  })
+  return [...numbers, ...arrays, ...scratch].sort((a, b) => a.slot - b.slot)
 }

@@ -1,26 +1,23 @@
 // Gives values to names: in declarations, parameters and assignments, with destructuring.
 
 import { type Node, type NodeOf, refusal, writtenKey } from '../parse-js'
-import { itemsOf, keyNamed, knownKey, readMember, writeMember } from './members'
-import { constant } from './terms'
-import type { Binding, Declaration, Frame, Value, Variable } from './tree'
-import {
-  bindingOf,
-  borrow,
-  describe,
-  detached,
-  isUndefined,
-  listOf,
-  newAggregate,
-  newVariable,
-  read,
-  UNDEFINED,
-  write,
-} from './values'
+import { lengthOfArray } from './arrays/methods'
+import { isStored } from './arrays/stored'
+import { choose, forEachCase, inTurn, required } from './branches'
+import { casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
+import { isList, lengthOf, listOf, newAggregate } from './objects/aggregates'
+import { privateKey } from './objects/classes'
+import { entriesOf, keyNamed, knownKey, readMember, writeMember } from './objects/members'
+import { constant, knownValue } from './terms'
+import type { Binding, Declaration, Frame, Value } from './tree'
+import { bindingOf, declared, describe, isUndefined, kept, write } from './values'
 import type { Walker } from './walker'
 
 /** A declaration with `let` or `const`, and a parameter, makes a new binding. An assignment and a `var` use the one there is. */
 export type Mode = 'declare' | 'assign'
+
+/** A typed array of a constant length up to this can be spread, as a variable for each element. */
+const MAX_SPREAD = 256
 
 export function bindingNamed({ names, call }: Walker, node: NodeOf<'Identifier'>): Binding {
   const declaration = names.declarations.get(node) as Declaration
@@ -32,6 +29,7 @@ export function bindingNamed({ names, call }: Walker, node: NodeOf<'Identifier'>
 }
 
 export function keyOf(walker: Walker, key: Node, isComputed: boolean): Value {
+  if (key.type === 'PrivateIdentifier') return privateKey(walker, key)
   return isComputed ? walker.evaluate(key) : keyNamed(writtenKey(key, false) as string)
 }
 
@@ -43,77 +41,102 @@ export function fieldKey(walker: Walker, { key, computed }: { key: Node; compute
   return name
 }
 
-function bindName(walker: Walker, node: NodeOf<'Identifier'>, value: Value, mode: Mode, since: number): void {
+/** The length of something that is iterated, if it is known now and small. */
+export function spreadLength(walker: Walker, array: Value, node: Node): number | undefined {
+  const lengths = casesOf(array).map(({ value }) => {
+    if (isList(value)) return lengthOf(walker, value, node)
+    if (!isStored(value))
+      throw refusal(node, `this needs an array, but gets ${describe(value)}; read its parts one by one`)
+    const length = knownValue(lengthOfArray(walker, value, node)) as number
+    return length <= MAX_SPREAD ? length : undefined
+  })
+  return lengths.every((length) => length === lengths[0]) ? lengths[0] : undefined
+}
+
+/** The items of an array from `first` on. */
+export function spread(walker: Walker, given: Value, node: Node, first = 0): Value[] {
+  const array = required(walker, given, node)
+  const length = spreadLength(walker, array, node)
+  if (length === undefined)
+    throw refusal(
+      node,
+      `only an array of a constant length up to ${MAX_SPREAD} can be spread here; write a loop, or use slice`,
+    )
+  const steps = Array.from(
+    { length: length - first },
+    (_, index) => () => readMember(walker, array, constant(first + index), node),
+  )
+  return inTurn(walker, steps)
+}
+
+function bindName(walker: Walker, node: NodeOf<'Identifier'>, value: Value, mode: Mode): void {
   const declaration = walker.names.declarations.get(node) as Declaration
   const { bindings } = walker.call.frame
   if (mode === 'declare' && !declaration.isReassigned) {
     bindings.set(declaration, bindingOf(walker, value, node.name))
     return
   }
-  if (mode === 'declare') bindings.set(declaration, { ...newVariable(walker, node.name, node, true), isNamed: true })
+  if (mode === 'declare') bindings.set(declaration, declared(walker, node.name, node, true))
   const variable = bindingNamed(walker, node)
   if (variable.kind !== 'variable')
     throw refusal(node, `${node.name} is a function, and cannot be replaced; use another name`)
-  write(walker, variable as Variable, value, node, since)
+  write(walker, variable, value)
 }
 
-function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, list: Value, mode: Mode, since: number): void {
-  const isList = list.kind === 'aggregate' && list.isList
-  if (!isList && (list.kind !== 'memory' || pattern.elements.at(-1)?.type === 'RestElement')) {
-    throw refusal(pattern, `this needs a plain array, but gets ${describe(list)}; read its parts one by one`)
-  }
-  const reference = borrow(walker, list)
+function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, given: Value, mode: Mode): void {
+  const array = kept(walker, required(walker, given, pattern))
+  spreadLength(walker, array, pattern)
   for (const [index, target] of pattern.elements.entries()) {
     if (!target) continue
-    read(walker, reference, target)
-    if (target.type === 'RestElement' && isList) {
-      const rest = itemsOf(walker, list, target)
-        .slice(index)
-        .map((item) => detached(walker, item, target))
-      bind(walker, target.argument, listOf(walker, rest, target), mode, since)
+    const itemOf = (own: Value): Value =>
+      isList(own) && index >= lengthOf(walker, own, target)
+        ? UNDEFINED
+        : readMember(walker, own, constant(index), target)
+    if (target.type === 'RestElement')
+      bind(walker, target.argument, listOf(walker, spread(walker, array, target, index), target), mode)
+    else bind(walker, target, forEachCase(walker, array, itemOf, target), mode)
+  }
+}
+
+function bindFields(walker: Walker, pattern: NodeOf<'ObjectPattern'>, given: Value, mode: Mode): void {
+  const [object, taken] = [kept(walker, required(walker, given, pattern)), new Set<string>()]
+  for (const property of pattern.properties) {
+    if (property.type === 'Property') {
+      const key = fieldKey(walker, property)
+      taken.add(key)
+      bind(walker, property.value, readMember(walker, object, keyNamed(key), property), mode)
     } else {
-      const item = isList && index >= list.fields.size ? UNDEFINED : readMember(walker, list, constant(index), target)
-      bind(walker, target, detached(walker, item, target), mode, since)
+      const restOf = (own: Value): Value =>
+        newAggregate(
+          walker,
+          'object',
+          entriesOf(walker, own, property).filter(([key]) => !taken.has(key)),
+          property,
+        )
+      bind(walker, property.argument, forEachCase(walker, object, restOf, property), mode)
     }
   }
 }
 
-function bindFields(walker: Walker, pattern: NodeOf<'ObjectPattern'>, object: Value, mode: Mode, since: number): void {
-  const taken = new Set<string>()
-  const reference = borrow(walker, object)
-  for (const property of pattern.properties) {
-    read(walker, reference, property)
-    if (property.type === 'Property') {
-      const key = fieldKey(walker, property)
-      taken.add(key)
-      bind(
-        walker,
-        property.value,
-        detached(walker, readMember(walker, object, keyNamed(key), property), property),
-        mode,
-        since,
-      )
-    } else if (object.kind === 'aggregate') {
-      const rest = [...object.fields].filter(([key]) => !taken.has(key))
-      const entries = rest.map(([key, field]): [string, Value] => [
-        key,
-        detached(walker, read(walker, field, property), property),
-      ])
-      bind(walker, property.argument, newAggregate(walker, false, entries, property), mode, since)
-    } else throw refusal(property, `this needs a plain object, but gets ${describe(object)}; name each field`)
-  }
+function withDefault(walker: Walker, value: Value, otherwise: Node): Value {
+  const isLeftOut = testOf(value, (it) => constant(isUndefined(it)))
+  const given = (): Value => valueOfCases(casesOf(value).filter((it) => !isUndefined(it.value))) as Value
+  return choose(walker, isLeftOut, [() => walker.evaluate(otherwise), given], otherwise, 'value')
 }
 
-/** `since` is the serial number from before `value` was evaluated. */
-export function bind(walker: Walker, pattern: Node, value: Value, mode: Mode, since = Infinity): void {
-  if (pattern.type === 'Identifier') bindName(walker, pattern, value, mode, since)
-  else if (pattern.type === 'ArrayPattern') bindItems(walker, pattern, value, mode, since)
-  else if (pattern.type === 'ObjectPattern') bindFields(walker, pattern, value, mode, since)
-  else if (pattern.type === 'AssignmentPattern') {
-    bind(walker, pattern.left, isUndefined(value) ? walker.evaluate(pattern.right) : value, mode, since)
-  } else {
+export function bind(walker: Walker, pattern: Node, value: Value, mode: Mode): void {
+  if (pattern.type === 'Identifier') bindName(walker, pattern, value, mode)
+  else if (pattern.type === 'ArrayPattern') bindItems(walker, pattern, value, mode)
+  else if (pattern.type === 'ObjectPattern') bindFields(walker, pattern, value, mode)
+  else if (pattern.type === 'AssignmentPattern')
+    bind(walker, pattern.left, withDefault(walker, value, pattern.right), mode)
+  else {
     const { object, property, computed } = pattern as NodeOf<'MemberExpression'>
-    const kept = value.kind === 'term' ? walker.flow.keep(value) : value
-    writeMember(walker, walker.evaluate(object, 'base'), keyOf(walker, property, computed), kept, pattern)
+    const [own, target, key] = inTurn(walker, [
+      () => value,
+      () => walker.evaluate(object),
+      () => keyOf(walker, property, computed),
+    ])
+    writeMember(walker, target as Value, key as Value, own as Value, pattern)
   }
 }

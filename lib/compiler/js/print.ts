@@ -1,6 +1,6 @@
 // Writes the statements of a function as OpenCL C.
 
-import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf, ULONG } from '../element-types'
+import { DOUBLE, type ElementType, FLOAT, INT, LONG, storageOf, UINT, ULONG } from '../element-types'
 import { call, cast, type Expr, infix, load, nodesOf, select, text } from '../ir'
 import { renderInline, storeCode } from '../render'
 import { adapted, inOrderHint } from '../target'
@@ -40,6 +40,13 @@ const ATOMICS: Readonly<Record<string, string>> = {
   store: 'xchg',
   compareExchange: 'cmpxchg',
   load: 'add',
+}
+
+/** Where an element lies. On a GPU, the elements of neighbouring work-items' arrays in scratch memory alternate. */
+function placeIn({ scratchIndex }: Memory, position: Expr): Expr {
+  return scratchIndex === undefined
+    ? position
+    : infix(cast(position, UINT), '*', text(`scratch_step_${scratchIndex}`, UINT))
 }
 
 export class Printer implements Places {
@@ -122,8 +129,8 @@ export class Printer implements Places {
     if (this.isDraft) return 'draft'
     const name = this.memories.get(memory) ?? this.identifiers.fresh(memory.name)
     this.memories.set(memory, name)
-    if (memory.space === 'private')
-      this.declarations.use(name, `${storageOf(memory.element)} ${name}[${knownValue(memory.length as Term)}]`)
+    if (memory.space === 'private' && memory.scratchIndex === undefined && !memory.isCarried)
+      this.declarations.use(name, `${storageOf(memory.element)} ${name}[${memory.room}]`)
     return name
   }
 
@@ -139,12 +146,15 @@ export class Printer implements Places {
   }
 
   /** The index of an access, and the test that must pass first. */
-  private guarded({ index, length, check }: Access): [index: Expr, test: Expr | undefined] {
-    const isTrusted = !this.settings.checks && isWithin(length.type, -Infinity, INT_MOST)
+  private guarded({ memory, index, start, length, check, isProven }: Access): [index: Expr, test: Expr | undefined] {
+    const isUnchecked = isProven || !this.settings.checks
+    const isTrusted = isUnchecked && isWithin(length.type, -Infinity, INT_MOST)
     // Where a check was left out because of a range, only the exact value is sure to be in that range.
-    const isShort = index.type.kind === 'whole' && (check || !this.settings.checks)
+    const isShort = index.type.kind === 'whole' && (check || isUnchecked)
     const value = isShort ? indexOf(this.lowering, index, isTrusted) : this.exactIndex(index)
-    return [isFloating(value.type) ? cast(value, LONG) : value, check && this.test(check, value, length)]
+    const own = isFloating(value.type) ? cast(value, LONG) : value
+    const position = start ? infix(this.lowering.as(start, LONG), '+', cast(own, LONG)) : own
+    return [placeIn(memory, position), check && this.test(check, value, length)]
   }
 
   load(access: Access): Expr {
@@ -349,11 +359,13 @@ export class Printer implements Places {
       case 'check':
         return `${this.code(this.test(statement.check, this.exactIndex(statement.index), statement.length))};`
       case 'create': {
-        const { memory, value } = statement
-        const element = value ? this.code(this.lowering.stored(value, memory.element)) : 0
-        const filling = `for (int fill_at = 0; fill_at < ${knownValue(memory.length as Term)}; fill_at++) ${this.nameOf(memory)}[fill_at] = ${element};`
+        const { memory, from, length } = statement
         // Shared memory is cleared by the whole group, before anything else.
-        return memory.space === 'private' ? filling : ''
+        if (memory.space !== 'private') return ''
+        const elementOf = (array: Memory): string =>
+          `${this.nameOf(array)}[${this.code(placeIn(array, text('fill_at', INT)))}]`
+        const count = this.code(this.lowering.as(length, INT))
+        return `for (int fill_at = 0; fill_at < ${count}; fill_at++) ${elementOf(memory)} = ${from ? elementOf(from) : 0};`
       }
     }
   }

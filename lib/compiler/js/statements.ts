@@ -1,92 +1,60 @@
-// Executes a statement. A loop is walked again until the types at its start no longer grow.
+// Executes a statement.
 
-import { type Node, type NodeOf, refusal } from '../parse-js'
-import { executeAll, executeReturn } from './calls'
-import { emitWithEscape } from './escapes'
-import { binary } from './expressions'
-import { joinStates, split } from './flow'
-import { LoopStart, measure } from './loops'
-import { keyNamed, readMember } from './members'
+import { childrenOf, type Node, type NodeOf, refusal } from '../parse-js'
+import { isStored } from './arrays/stored'
+import { required } from './branches'
+import { executeAll, executeReturn, refuseIfMarked } from './calls'
+import { fail } from './checks'
+import { casesOf, UNDEFINED } from './choices'
+import { isList } from './objects/aggregates'
+import { defineClass } from './objects/classes'
+import { keyNamed, readMember } from './objects/members'
+import { binary } from './operators'
 import { bind } from './patterns'
 import { constant, not } from './terms'
-import type { Label, Loop, State, Term, Value, Variable } from './tree'
-import { describe, detached, newVariable, read, UNDEFINED } from './values'
+import type { Label, Term, Value, Variable } from './tree'
+import { loop, withTarget } from './turns'
+import { bindingOf, describe, kept, newVariable, read } from './values'
 import type { Target, Walker } from './walker'
 
-interface LoopParts {
-  test(): Term
-  body(): void
-  update?(exit: Label): void
-}
-
-function withTarget(walker: Walker, target: Target, work: () => void): void {
-  const { targets } = walker.call
-  targets.push(target)
-  work()
-  targets.pop()
-}
-
-function loop(walker: Walker, node: Node, names: readonly string[], parts: LoopParts): void {
-  const { flow } = walker
-  const start = new LoopStart(walker, `${walker.call.frame.path} ${node.start}`, flow.state as State)
-  for (;;) {
-    const next: Label = { name: 'next' }
-    const exit: Label = { name: 'after' }
-    const head = flow.begin(start.state)
-    const given = flow.within(head, parts.test) as Term
-    const [goesOn, ends] = split(given, head.state)
-    const body = flow.begin(goesOn)
-    flow.within(body, () => withTarget(walker, { names, next, exit }, parts.body))
-    const update = flow.begin(joinStates(body.state, next.state))
-    flow.within(update, () => parts.update?.(exit))
-    const test = goesOn && ends ? given : constant(goesOn !== undefined)
-    const statements = { head: head.block, test, body: body.block, update: update.block, next, exit }
-    const whole: Loop = { kind: 'loop', ...statements, ...measure(statements, start.entry) }
-    if (start.grow(update.state, whole.drifts)) continue
-    flow.state = joinStates(ends, exit.state)
-    emitWithEscape(walker, whole, goesOn)
-    return
-  }
-}
-
-function declare(
-  walker: Walker,
-  { kind }: NodeOf<'VariableDeclaration'>,
-  pattern: Node,
-  value: Value,
-  since?: number,
-): void {
-  bind(walker, pattern, value, kind === 'var' ? 'assign' : 'declare', since)
+function declare(walker: Walker, { kind }: NodeOf<'VariableDeclaration'>, pattern: Node, value: Value): void {
+  bind(walker, pattern, value, kind === 'var' ? 'assign' : 'declare')
 }
 
 function forOf(walker: Walker, node: NodeOf<'ForOfStatement'>, names: readonly string[]): void {
-  const [{ flow }, { left }, list] = [walker, node, walker.evaluate(node.right)]
-  if (list.kind !== 'memory' && !(list.kind === 'aggregate' && list.isList)) {
-    throw refusal(
-      node.right,
-      `for...of needs an array, but gets ${describe(list)}; count from 0 up to a length instead`,
-    )
-  }
+  const [{ flow }, { left, right }] = [walker, node]
+  const given = required(walker, walker.evaluate(right), right)
+  if (!casesOf(given).every(({ value }) => isList(value) || isStored(value)))
+    throw refusal(right, `for...of needs an array, but gets ${describe(given)}; count from 0 up to a length instead`)
+  const array = given.kind === 'choice' ? bindingOf(walker, given, 'items') : given
+  const member = (key: Value): Value => readMember(walker, read(walker, array, right), key, right)
   const counter: Variable = newVariable(walker, 'position', node, true)
   const position = (): Value => read(walker, counter, node)
   flow.assign(counter, constant(0))
   loop(walker, node, names, {
-    test: () => binary(walker, '<', position(), readMember(walker, list, keyNamed('length'), node), node),
+    test: () => binary(walker, '<', position(), member(keyNamed('length')), node) as Term,
     body() {
-      const item = detached(walker, readMember(walker, list, position(), node.right), node)
+      const item = member(position())
       if (left.type === 'VariableDeclaration') declare(walker, left, left.declarations[0]?.id as Node, item)
       else bind(walker, left, item, 'assign')
       walker.execute(node.body)
     },
-    update: () => flow.assign(counter, binary(walker, '+', position(), constant(1), node)),
+    update: () => flow.assign(counter, binary(walker, '+', position(), constant(1), node) as Term),
   })
+}
+
+/** The texts that are written out in what is thrown. A device cannot put a message together. */
+function textsIn(node: Node): string[] {
+  if (node.type === 'Literal') return typeof node.value === 'string' ? [node.value] : []
+  return node.type === 'TemplateElement' ? [node.value.cooked ?? ''] : childrenOf(node).flatMap(textsIn)
 }
 
 /** A jump to each case, and then the cases in their order, so that one falls through to the next. */
 function executeSwitch(walker: Walker, node: NodeOf<'SwitchStatement'>, names: readonly string[]): void {
   const [{ flow }, given] = [walker, walker.evaluate(node.discriminant)]
-  const value = given.kind === 'term' ? flow.keep(given) : given
-  const [labels, exit] = [node.cases.map((): Label => ({ name: 'case' })), { name: 'after' }]
+  // As a variable of its own, a choice loses the cases that have been tested for.
+  const value = given.kind === 'choice' ? bindingOf(walker, given, 'tested') : kept(walker, given)
+  const [labels, exit] = [node.cases.map(() => flow.label('case')), flow.label('after')]
   executeAll(
     walker,
     [],
@@ -94,7 +62,9 @@ function executeSwitch(walker: Walker, node: NodeOf<'SwitchStatement'>, names: r
   )
   for (const [index, { test }] of node.cases.entries()) {
     if (test && flow.state)
-      flow.branch(binary(walker, '===', value, walker.evaluate(test), test), () => flow.jump(labels[index] as Label))
+      flow.branch(binary(walker, '===', read(walker, value, test), walker.evaluate(test), test) as Term, () =>
+        flow.jump(labels[index] as Label),
+      )
   }
   if (flow.state) flow.jump(labels[node.cases.findIndex((it) => !it.test)] ?? exit)
   withTarget(walker, { names, exit }, () => {
@@ -107,7 +77,7 @@ function executeSwitch(walker: Walker, node: NodeOf<'SwitchStatement'>, names: r
 }
 
 function executeLabeled(walker: Walker, node: NodeOf<'LabeledStatement'>, outer: readonly string[]): void {
-  const [names, exit] = [[...outer, node.label.name], { name: 'after' }]
+  const [names, exit] = [[...outer, node.label.name], walker.flow.label('after')]
   if (/^(For|While|DoWhile|Switch|Labeled)/.test(node.body.type)) execute(walker, node.body, names)
   else withTarget(walker, { names, exit, needsName: true }, () => execute(walker, node.body))
   walker.flow.place(exit)
@@ -115,7 +85,9 @@ function executeLabeled(walker: Walker, node: NodeOf<'LabeledStatement'>, outer:
 
 /** `names` are the statement's labels. */
 export function execute(walker: Walker, node: Node, names: readonly string[] = []): void {
-  const { flow } = walker
+  const { flow, site } = walker
+  refuseIfMarked(walker, node)
+  walker.site = walker.call.userCall?.node ?? node
   const testOf = (test: Node | null | undefined): Term =>
     test ? (walker.evaluate(test, 'test') as Term) : constant(true)
   const run = (child: Node | null | undefined) => (): void => {
@@ -124,6 +96,7 @@ export function execute(walker: Walker, node: Node, names: readonly string[] = [
   }
   switch (node.type) {
     case 'BlockStatement':
+    case 'StaticBlock':
       executeAll(walker, node.body)
       break
     case 'ExpressionStatement':
@@ -131,9 +104,7 @@ export function execute(walker: Walker, node: Node, names: readonly string[] = [
       break
     case 'VariableDeclaration':
       for (const { id, init } of node.declarations) {
-        const since = walker.serial
-        // Destructuring takes only the fields, so it needs no copy of the whole.
-        if (init) declare(walker, node, id, walker.evaluate(init, id.type === 'Identifier' ? 'value' : 'base'), since)
+        if (init) declare(walker, node, id, walker.evaluate(init))
         else if (node.kind !== 'var') declare(walker, node, id, UNDEFINED)
       }
       break
@@ -171,8 +142,15 @@ export function execute(walker: Walker, node: Node, names: readonly string[] = [
       break
     }
     case 'ReturnStatement':
-      executeReturn(walker, node.argument, node)
+      executeReturn(walker, node.argument)
+      break
+    case 'ClassDeclaration':
+      bind(walker, node.id as Node, defineClass(walker, node), 'declare')
+      break
+    case 'ThrowStatement':
+      fail(walker, textsIn(node.argument).join('...') || 'an error was thrown', node)
       break
     // What is left does nothing here: an empty statement, `debugger`, and a function, which has been hoisted.
   }
+  walker.site = site
 }

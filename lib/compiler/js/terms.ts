@@ -3,7 +3,7 @@
 import { FLOAT } from '../element-types'
 import { type Node, refusal } from '../parse-js'
 import * as ranges from './ranges'
-import type { Settings, Term } from './tree'
+import { hasPart, type Settings, type Term } from './tree'
 import {
   ANY_WHOLE,
   BOOLEAN,
@@ -127,6 +127,32 @@ export function select(test: Term, yes: Term, no: Term, node: Node): Term {
     throw refusal(node, 'this is sometimes a number and sometimes a bigint; convert one with Number() or BigInt()')
   return make('select', type, test, yes, no)
 }
+
+/** `a && b` of two booleans. */
+export function and(a: Term, b: Term): Term {
+  const [x, y] = [knownValue(a), knownValue(b)]
+  if (x === false || y === true) return a
+  return x === true || y === false ? b : make('select', BOOLEAN, a, b, constant(false))
+}
+
+/** `a || b` of two booleans. */
+export function or(a: Term, b: Term): Term {
+  const [x, y] = [knownValue(a), knownValue(b)]
+  if (x === true || y === false) return a
+  return x === false || y === true ? b : make('select', BOOLEAN, a, constant(true), b)
+}
+
+/** A value for a variable that must have one, although nothing will depend on it. */
+export function someValueOf(type: Type): Term {
+  if (type.kind === 'real') return constant(type.constant ?? 0.5)
+  if (type.kind === 'bigint') return constant(type.least)
+  const value = [type.least, type.most, 1].find((it) => Number.isFinite(it) && (it !== 0 || !type.isNonZero)) ?? 0
+  return constant(type.isBoolean === true ? value === 1 : value)
+}
+
+/** Whether a term gives the same for as long as its variables exist. */
+export const isLasting = (term: Term): boolean =>
+  !hasPart(term, ({ op, variable }) => op === 'load' || variable?.isReassigned === true)
 
 /** The answer for all values in the two ranges, if it is the same. */
 function decided(operator: string, a: Whole, b: Whole): boolean | undefined {

@@ -6,16 +6,16 @@ import { type HostScript, scriptForHost } from '../host/script'
 import type { Expr } from '../ir'
 import { type FunctionNode, type Node, refusal } from '../parse-js'
 import { SOFT_DOUBLE_STEPS } from '../soft'
-import { inline } from './calls'
-import { evaluate } from './expressions'
-import { Flow } from './flow'
+import { storable, typeOfElement } from './arrays/memory'
+import { Demands } from './bounds/demands'
+import { hoistChecks } from './bounds/proofs'
+import { makeRoom } from './bounds/rooms'
+import { casesOf } from './choices'
 import { Identifiers } from './identifiers'
 import { MAX_VALUES, type RangeParameter, rangeParametersIn } from './inputs'
-import { storable, typeOfElement } from './memory'
 import { aliasesOf, type Parameter, parametersOf } from './parameters'
 import { type LogItem, Printer } from './print'
 import { literal } from './representation'
-import { execute } from './statements'
 import { constant, knownValue, truth } from './terms'
 import {
   allStatements,
@@ -28,8 +28,9 @@ import {
   type Value,
 } from './tree'
 import { checkGroupWork } from './uniformity'
-import { describe, isUndefined, read } from './values'
-import type { Call, Names, Usage, Walker } from './walker'
+import { describe, isUndefined } from './values'
+import { walk } from './walk'
+import type { Names, Walker } from './walker'
 
 export interface Translation {
   readonly settings: Settings
@@ -55,6 +56,10 @@ export interface Translation {
   /** The arrays of `t.shared`, in the order in which it makes them. */
   readonly shared: readonly Memory[]
   readonly calls: Walker['calls']
+  /** What it needs of a launch, if anything. */
+  readonly demands?: Demands
+  /** Whether it depends on which of its arguments are the same object. */
+  readonly comparesArguments: boolean
   /** For the host: the function in JavaScript. The parameters and the logs are then that function's. */
   readonly script?: HostScript
 }
@@ -62,8 +67,6 @@ export interface Translation {
 /** What a function's result is for: nothing, a condition, or an element of an array. */
 export type Purpose = 'effect' | 'test' | ElementType
 
-/** A CPU's threads have the private arrays of a whole group on their stacks. */
-const MAX_PRIVATE_BYTES = 32 * 1024
 /** OpenCL promises 64 KiB of constants, and a compiler adds some of its own. */
 const MAX_CONSTANT_BYTES = 60 * 1024
 
@@ -71,42 +74,14 @@ const STEPS_IN_STATEMENT = 3
 
 const RESULT = 'own_result'
 
-const lengthOf = (memory: Memory): number => knownValue(memory.length as Term) as number
+const idAlong = (axis: number): string => `((uint)get_global_id(${axis}) - range_offset_${axis})`
+/** A work-item's number within the whole range. */
+const FLAT_GLOBAL_ID = `(${idAlong(2)} * range_global_1 + ${idAlong(1)}) * range_global_0 + ${idAlong(0)}`
+
+const lengthOf = ({ room, data, scratchIndex }: Memory): number =>
+  scratchIndex === undefined ? (room ?? data?.length ?? 0) : 0
 const bytesIn = (memories: readonly Memory[], space: Memory['space']): number =>
   memories.reduce((sum, it) => sum + (it.space === space ? lengthOf(it) * it.element.bytes : 0), 0)
-
-function walk(
-  names: Names,
-  node: FunctionNode,
-  inputs: readonly Binding[],
-  settings: Settings,
-  usage: Usage,
-  hasBarriers = false,
-): [Walker, Value] {
-  const walker: Walker = {
-    names,
-    settings,
-    flow: new Flow(),
-    hasBarriers,
-    call: undefined as unknown as Call,
-    serial: 0,
-    closureSerial: 0,
-    checkCount: 0,
-    stopped: { name: 'stopped' },
-    callCount: 0,
-    settled: new Map(),
-    drifts: new Map(),
-    tables: new Map(),
-    calls: [],
-    evaluate: (child, usage) => evaluate(walker, child, usage),
-    execute: (child) => execute(walker, child),
-  }
-  const args = inputs.map((input) => read(walker, input, node as Node))
-  const value = inline(walker, { kind: 'closure', node }, args, node as Node, usage)
-  // The way out of a loop depends on whether a barrier comes later.
-  const isFirstOfTwo = !hasBarriers && walker.calls.some(({ callee }) => callee === 'barrier')
-  return isFirstOfTwo ? walk(names, node, inputs, settings, usage, true) : [walker, value]
-}
 
 /** Whether the function's result is anything but `undefined` on any way through it. */
 function givesValue(names: Names, node: FunctionNode, inputs: readonly Binding[], settings: Settings): boolean {
@@ -134,15 +109,18 @@ function refuseLostResult(node: FunctionNode): never {
   )
 }
 
-function resultOf(value: Value, element: ElementType, node: FunctionNode): Term {
-  const [name, type] = ['the result', typeOfElement(element)]
+function resultOf(walker: Walker, value: Value, element: ElementType, node: FunctionNode): Term {
+  const own = { name: 'the result', className: element.array.name, type: typeOfElement(element), length: constant(1) }
   if (value.kind === 'term')
-    return storable({ kind: 'memory', name, space: 'private', element, type, length: constant(1) }, value, node.body)
-  const advice = isUndefined(value) ? 'return a number on every way through it' : 'return one number'
+    return storable(walker, { kind: 'memory', space: 'private', element, ...own }, value, node.body)
+  const advice = casesOf(value).some((it) => isUndefined(it.value))
+    ? 'return a number on every way through it'
+    : 'return one number'
   throw refusal(node.body, `this function gives ${describe(value)}; ${advice}`)
 }
 
 function resultForHost(
+  walker: Walker,
   value: Value,
   purpose: Purpose,
   node: FunctionNode,
@@ -150,23 +128,10 @@ function resultForHost(
   if (purpose === 'effect') return undefined
   return purpose === 'test'
     ? { term: truth(value as Term), type: INT }
-    : { term: resultOf(value, purpose, node), type: purpose }
+    : { term: resultOf(walker, value, purpose, node), type: purpose }
 }
 
-function checkSizes(
-  node: FunctionNode,
-  statements: readonly Statement[],
-  memories: readonly Memory[],
-  tables: readonly Memory[],
-  count: number,
-): void {
-  if (bytesIn(memories, 'private') > MAX_PRIVATE_BYTES) {
-    const last = statements.findLast((it) => it.kind === 'create' && it.memory.space === 'private') as { node: Node }
-    throw refusal(
-      last.node,
-      `a work-item's own arrays may have ${MAX_PRIVATE_BYTES} bytes in all; pass a larger one as an argument`,
-    )
-  }
+function checkSizes(node: FunctionNode, memories: readonly Memory[], tables: readonly Memory[], count: number): void {
   if (
     bytesIn(
       memories.filter((it) => !tables.includes(it)),
@@ -192,10 +157,12 @@ function prologueOf(printer: Printer, purpose: Purpose, tables: readonly Memory[
     return typeof from === 'string' ? [`const ${slot.type.name} ${printer.slots.nameOf(slot)} = ${from};`] : []
   })
   for (const [memory, name] of printer.memories) {
-    const { space, element, data } = memory
+    const { space, element, data, scratchIndex, isCarried } = memory
     if (space === 'global' || tables.includes(memory)) continue
     const declaration = `${storageOf(element)} ${name}[${Math.max(lengthOf(memory), 1)}]`
-    if (space === 'local') {
+    if (scratchIndex !== undefined) lines.push(`${name} += (${FLAT_GLOBAL_ID}) * scratch_apart_${scratchIndex};`)
+    else if (isCarried) lines.push(`${declaration};`)
+    else if (space === 'local') {
       lines.push(
         `local ${declaration};`,
         `for (uint zero_at = FLAT_LOCAL_ID; zero_at < ${lengthOf(memory)}; zero_at += FLAT_GROUP_SIZE) ${name}[zero_at] = 0;`,
@@ -236,14 +203,12 @@ export function translate(
   purpose: Purpose,
   taken: readonly string[] = [],
 ): Translation {
-  const [{ flow, calls, stopped }, value] = walk(
-    names,
-    node,
-    inputs,
-    settings,
-    typeof purpose === 'object' ? 'value' : purpose,
-  )
-  checkGroupWork(flow.block, settings.checks)
+  const [walker, value] = walk(names, node, inputs, settings, typeof purpose === 'object' ? 'value' : purpose)
+  const { flow, calls, stopped } = walker
+  const demands = new Demands()
+  makeRoom(flow.block, settings, purpose === 'effect', demands)
+  if (settings.hoistsChecks) hoistChecks(flow.block, demands)
+  checkGroupWork(flow.block, settings.checks || walker.checkCount > 0)
   const statements = allStatements(flow.block)
   if (purpose === 'effect' && !statements.some(hasEffect) && givesValue(names, node, inputs, settings))
     refuseLostResult(node)
@@ -253,7 +218,7 @@ export function translate(
   const { lowering, slots } = printer
   const result = (): Expr =>
     typeof purpose === 'object'
-      ? lowering.stored(resultOf(value, purpose, node), purpose)
+      ? lowering.stored(resultOf(walker, value, purpose, node), purpose)
       : lowering.as(truth(value as Term), INT)
   const body = printer.print(() => (purpose === 'effect' ? '' : `${RESULT} = ${printer.code(result())};`))
   const memories = [...printer.memories.keys()]
@@ -266,7 +231,7 @@ export function translate(
   // PoCL aborts on a jump out of a loop with barriers, unless the ways meet again at a barrier.
   const reunion = printer.sharesFailures ? '\n  barrier(CLK_LOCAL_MEM_FENCE);' : ''
   const epilogue = reunion + (settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : '')
-  checkSizes(node, statements, memories, tables, parameters.length)
+  checkSizes(node, memories, tables, parameters.length)
   // A driver for CPUs saves the variables of all work-items at a barrier, and may put one into any loop.
   const savesVariables = statements.some(({ kind }) => kind === 'barrier' || kind === 'loop')
   const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0
@@ -274,7 +239,7 @@ export function translate(
   const stepsEach = STEPS_IN_STATEMENT * (hasDoubles && !settings.hasDouble ? SOFT_DOUBLE_STEPS : 1)
   // The host gets the OpenCL C too, so that it refuses whatever a device would.
   const script = settings.isHost
-    ? scriptForHost(settings, flow.block, printer, resultForHost(value, purpose, node))
+    ? scriptForHost(settings, flow.block, printer, resultForHost(walker, value, purpose, node))
     : undefined
   return {
     settings,
@@ -296,5 +261,7 @@ export function translate(
     hasWideAtomics: statements.some((it) => it.kind === 'atomic' && it.access.memory.element.bytes === 8),
     shared: statements.flatMap((it) => (it.kind === 'create' && it.memory.space === 'local' ? [it.memory] : [])),
     calls,
+    demands: demands.isEmpty ? undefined : demands,
+    comparesArguments: walker.comparesArguments,
   }
 }

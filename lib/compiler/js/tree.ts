@@ -3,7 +3,7 @@
 // Terms have JavaScript's meaning, and no effects. lower.ts turns them into the IR, and print.ts writes the statements.
 
 import type { ElementType } from '../element-types'
-import type { FunctionNode, Node } from '../parse-js'
+import type { ClassNode, FunctionNode, Node } from '../parse-js'
 import type { Target } from '../target'
 import type { Type } from './types'
 
@@ -13,6 +13,10 @@ export interface Settings extends Target {
   readonly checks: boolean
   /** Whether the user's own function will be called, in which `console.log` takes anything. */
   readonly runsAsWritten?: boolean
+  /** Whether checks are left out where a test before the launch can stand in for them. */
+  readonly hoistsChecks?: boolean
+  /** Whether the arrays whose lengths depend on the arguments are in scratch memory, and not in private memory. */
+  readonly usesScratch?: boolean
 }
 
 /** A variable of the user's, a field of one of their objects, or a value that the compiler has to keep. */
@@ -36,10 +40,20 @@ export interface Variable {
   type?: Type
   /** Whether it is assigned once, from nothing but arguments and ids. */
   isSteady?: boolean
-  /** Whether it refers to another variable's storage. */
-  readonly isBorrower?: boolean
-  /** Where it keeps a copy of an object that is assigned to it. */
-  storage?: Aggregate
+  /** What it is assigned, if that is computed only from variables that keep their values. */
+  definition?: Term
+  /** Whether the user declares it, and so may leave it undefined for a while. */
+  readonly isDeclared?: boolean
+  /** For a field: its object. A state that has the object but not this variable stands for a missing field. */
+  readonly owner?: Aggregate
+  /** Whether it only records a fact in the states, and has no value at run time. */
+  readonly isMarker?: boolean
+  /** Whether it belongs to a helper's scratch object, and is in a state only if it has been written on every way there. */
+  readonly isScratch?: boolean
+  /** While it is `Mixed`: the variables that have the id of its option, and its number. */
+  parts?: { readonly tag: Variable; readonly number: Variable }
+  /** For one of those parts: the variable that it belongs to. */
+  readonly partOf?: Variable
 }
 
 export interface Term {
@@ -63,38 +77,87 @@ export interface Memory {
   isNamed?: boolean
   readonly space: 'global' | 'local' | 'private' | 'constant'
   readonly element: ElementType
+  /** The name of its class in JavaScript, which `element` does not always show. */
+  readonly className: string
   /** The type of an element that has been read. */
   readonly type: Type
   readonly length: Variable | Term
   /** For an argument: its position among the values. */
   readonly slot?: number
+  /** For an argument: a number that two of them share if they are the same object. */
+  readonly identity?: number
   readonly shape?: Aggregate
   readonly data?: ArrayLike<number | bigint | boolean>
+  /** For an array that the function makes: as an aggregate's. */
+  readonly serial?: number
+  /** For the numbers of a plain array: the place that makes it, by which their type is remembered. */
+  readonly madeAt?: Node
+  /** For a typed array from a helper's closure, which the helper may use as scratch: the array itself. */
+  readonly original?: object
+  /** For such an array that is written: a marker for each element. */
+  readonly markers?: readonly Variable[]
+  /** Whether it keeps an array from one turn of a loop for the next. */
+  readonly isCarried?: boolean
+  /** For a private or a shared array: how many elements are set aside for it. bounds/rooms.ts decides that. */
+  room?: number
+  /** For one that is in scratch memory instead: its position among those. */
+  scratchIndex?: number
 }
 
-/** A plain object or array. Its fields are fixed when it is made. */
+/**
+ * An object or a plain array, as a variable for each of its fields. Three more forms keep their elements in a `Memory`;
+ * arrays/stored.ts has their fields.
+ */
 export interface Aggregate {
   readonly kind: 'aggregate'
   name: string
   isNamed?: boolean
-  readonly isList: boolean
-  readonly fields: Map<string, Binding>
-  /** Rises with each one that is made. Those from outside the function have 0, and cannot be changed. */
+  readonly form: 'object' | 'list' | 'view' | 'numbers' | 'rows'
+  readonly fields: Map<string, Binding | Accessor>
+  /** Rises with each one that is made. Those from outside the function have 0. */
   readonly serial: number
-  /** Whether it is the storage of a variable that is reassigned, which the next assignment will overwrite. */
-  isStorage?: boolean
-  /** For storage: the variables that refer to it, which lose their value when it is overwritten. */
-  borrowers?: Variable[]
-  /** Whether it is, or has, a copy that in JavaScript would be the same object. */
-  isCopied?: boolean
-  /** A place that changes one of its fields. */
-  changedAt?: Node
+  /** For one that the function makes: a marker that is in the states in which it exists. A list's has its length. */
+  readonly presence?: Variable
+  readonly prototype?: Aggregate | Outer
+  /** For the static members of a class or a function: that class or function. */
+  callable?: Closure | Class
+  /** For an argument: as a `Memory`'s. */
+  readonly identity?: number
+  /** For an object from a helper's closure, which the helper may use as scratch: the fields that have been written. */
+  readonly changes?: Map<string, Variable>
+  /** For the work-item: its position and the two words of the seed, from which its random numbers follow. */
+  readonly stream?: readonly Binding[]
+}
+
+export interface Accessor {
+  readonly kind: 'accessor'
+  readonly get?: Binding
+  readonly set?: Binding
 }
 
 export interface Closure {
   readonly kind: 'closure'
   readonly node: FunctionNode
   readonly frame?: Frame
+  /** As an aggregate's. */
+  readonly serial: number
+  /** For a method: the object that it is defined in, which gives `super` and private names their meaning. */
+  home?: Aggregate
+  /** For a function from outside: its own properties. */
+  readonly statics?: Aggregate
+}
+
+export interface Class {
+  readonly kind: 'class'
+  readonly node: ClassNode
+  readonly frame?: Frame
+  readonly serial: number
+  readonly statics: Aggregate
+}
+
+export interface Builtin {
+  readonly kind: 'builtin'
+  readonly name: string
 }
 
 /** A value that the compiler can compare, but that has no form on the device. */
@@ -103,18 +166,35 @@ export interface Literal {
   readonly value: string | undefined | null
   /** Whether it is a string among the arguments. Reading its `value` ties the translation to that string. */
   readonly isArgument?: boolean
+  /** For the key that a private name stands for: the method or accessor, if it names one. */
+  readonly member?: Closure | Accessor
 }
 
-export type Value =
-  | Term
-  | Memory
-  | Aggregate
-  | Closure
-  /** With a `receiver`, it is that array's `fill`. */
-  | { readonly kind: 'builtin'; readonly name: string; readonly receiver?: Memory }
-  | Literal
+/** A value from outside the function that has not been looked at yet. Most members of a library never are. */
+export interface Outer {
+  readonly kind: 'outer'
+  readonly given: unknown
+  readonly name: string
+  readonly isPrototype?: boolean
+}
 
-export type Binding = Value | Variable
+/** Anything but a number. It is known when the function is compiled. */
+export type Referent = Memory | Aggregate | Closure | Class | Builtin | Literal
+
+export interface Case {
+  readonly when: Term
+  readonly value: Term | Referent
+}
+
+/** A value that is one of several things. At run time, exactly one of its conditions holds. At most one case is a number. */
+export interface Choice {
+  readonly kind: 'choice'
+  readonly cases: readonly Case[]
+}
+
+export type Value = Term | Referent | Choice
+
+export type Binding = Value | Variable | Outer
 
 export interface Declaration {
   readonly name: string
@@ -123,35 +203,47 @@ export interface Declaration {
   readonly keyword?: string
 }
 
+/** What a function that is no arrow function has of its own. */
+export interface Receiver {
+  readonly self: Binding
+  readonly home?: Aggregate
+  readonly args?: Binding
+}
+
 /** One inlined call. */
 export interface Frame {
-  readonly node: FunctionNode
+  readonly node: FunctionNode | ClassNode
   /** The frame in which the function was defined. */
   readonly outer?: Frame
   readonly caller?: Frame
   /** The calls that lead here. */
   readonly path: string
   readonly bindings: Map<Declaration, Binding>
+  receiver?: Receiver
 }
 
-/**
- * What a variable holds at one place: a number of some type, or a value that is known now. It is `'unknown'` where
- * ways meet on which those differ.
- */
-export type Holding = Type | Exclude<Value, Term> | 'unknown'
+/** What a variable may be, by the id that its tag then has. An option with no referent is a number. */
+export interface Mixed {
+  readonly kind: 'mixed'
+  readonly options: ReadonlyMap<number, Referent | undefined>
+}
+
+/** What a variable holds at one place. It is `'unknown'` where ways meet whose holdings have not been brought together. */
+export type Holding = Type | Referent | Mixed | 'unknown'
 export type State = Map<Variable, Holding>
 
 export interface Label {
   readonly name: string
-  /** What holds for all the jumps to it. */
-  state?: State
+  /** The latest serial number from before the first jump to it. */
+  readonly since: number
+  isJumpedTo?: boolean
 }
 
 /** A place where something can go wrong at run time. */
 export interface Check {
   readonly node: Node
   /** The innermost function that it is in. */
-  readonly owner: FunctionNode
+  readonly owner: Frame['node']
   /** The array whose index is checked, or else the error's message. */
   readonly about: Memory | Aggregate | string
 }
@@ -160,8 +252,12 @@ export interface Access {
   readonly memory: Memory
   readonly index: Term
   readonly length: Term
+  /** For a part of an array: where that begins. `index` and `length` are the part's own. */
+  readonly start?: Term
   /** Missing if checks are off, or the index is known to be in range. */
-  readonly check?: Check
+  check?: Check
+  /** Whether its check has been replaced by a test before the launch. */
+  isProven?: boolean
 }
 
 /** The least and the most that is added to a variable. */
@@ -192,7 +288,7 @@ export interface Loop {
   /** Whether it counts towards a limit that stays as it is. */
   readonly hasFixedEnd: boolean
   /** In a kernel with barriers: the way out for a work-item that has failed a check. */
-  readonly escape?: Statement
+  escape?: Statement
   /** If the group votes on the test: the check that fails when its work-items disagree. */
   vote?: Check
 }
@@ -208,15 +304,21 @@ export type Statement =
       readonly result: Variable
       readonly type: Type
     }
-  /** Makes a private or shared array of zeros or, with a `value`, fills a private one. */
-  | { readonly kind: 'create'; readonly memory: Memory; readonly node: Node; readonly value?: Term }
+  /** Makes a private or shared array of zeros, or a private one that is a copy `from` another. */
+  | {
+      readonly kind: 'create'
+      readonly memory: Memory
+      readonly length: Term
+      readonly node: Node
+      readonly from?: Memory
+    }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
   | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check }
   | Branch
   | Loop
   | { readonly kind: 'jump'; readonly label: Label }
   | { readonly kind: 'label'; readonly label: Label }
-  | { readonly kind: 'barrier'; readonly node: Node; readonly owner: FunctionNode }
+  | { readonly kind: 'barrier'; readonly node: Node; readonly owner: Frame['node'] }
   | { readonly kind: 'log'; readonly items: readonly (Term | string)[] }
 
 export function isType(holding: Holding | undefined): holding is Type {

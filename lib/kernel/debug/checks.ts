@@ -36,11 +36,16 @@ export function withChecks(name: string, array: TypedArray, checks: readonly Che
   }
   const isNumeric = (key: string | symbol): boolean =>
     typeof key === 'string' && (!Number.isNaN(Number(key)) || key === 'NaN')
-  const proxy = new Proxy(array, {
+  const proxy: TypedArray = new Proxy(array, {
     get(_, key) {
       if (isNumeric(key)) return array[indexOf(key)]
       const value: unknown = Reflect.get(array, key)
-      return typeof value === 'function' && key !== 'constructor' ? value.bind(array) : value
+      if (typeof value !== 'function' || key === 'constructor') return value
+      // A method that gives its own array back must give the one that the kernel knows.
+      return (...args: unknown[]) => {
+        const result: unknown = value.apply(array, args)
+        return result === array ? proxy : result
+      }
     },
     set: (_, key, value) => Reflect.set(array, indexOf(key), value),
   })
@@ -51,10 +56,10 @@ export function withChecks(name: string, array: TypedArray, checks: readonly Che
 /** `Atomics` itself takes no proxy. */
 export const CHECKED_ATOMICS = new Proxy(Atomics, {
   get:
-    (_, name: 'compareExchange') =>
+    (atomics, name: 'compareExchange') =>
     (array: Int32Array, index: number, ...values: [number, number]) => {
       // Reading the element checks the index.
       void array[index]
-      return Atomics[name]((targets.get(array) ?? array) as Int32Array, index, ...values)
+      return atomics[name]((targets.get(array) ?? array) as Int32Array, index, ...values)
     },
 })

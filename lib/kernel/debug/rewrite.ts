@@ -6,11 +6,13 @@
 import { types } from 'node:util'
 import { compileFunction } from 'node:vm'
 import type { NameTable } from '../../compiler/js/names'
+import { ownPrototypeOf } from '../../compiler/js/outer/snapshots'
 import type { Translation } from '../../compiler/js/translate'
 import {
   type AnyFunction,
   childrenOf,
   type FunctionNode,
+  isClass,
   isFunction,
   linesBefore,
   type Node,
@@ -24,6 +26,11 @@ const HELPERS = {
     return types.isGeneratorObject(result) ? yield* result : result
   },
 }
+
+const cannotPause = (): TypeError =>
+  new TypeError(
+    "runOnHost cannot pause at a barrier within a method or an array's callback; call it from a function, or use run",
+  )
 
 /** The functions that lead to a barrier, and the calls of those. */
 function pausingIn({ calls }: Translation): Set<Node | FunctionNode> {
@@ -61,6 +68,7 @@ function textOf(root: FunctionNode, names: NameTable, pausing: ReadonlySet<Node 
     }
     if (node.type === 'Property' && node.method && pausing.has(node.value))
       return `${text.slice(node.start, node.value.start)}: ${write(node.value)}`
+    if (node.type === 'MethodDefinition' && pausing.has(node.value)) throw cannotPause()
     if (isFunction(node) && pausing.has(node)) return asFunction(node)
     // The space parts it from a keyword in minified code. It begins with a name, since a parenthesis would continue a line before it that has no semicolon.
     return pausing.has(node) ? ` $opencl$same(yield* $opencl$delegate(${withChildren(node)}))` : withChildren(node)
@@ -69,29 +77,28 @@ function textOf(root: FunctionNode, names: NameTable, pausing: ReadonlySet<Node 
 }
 
 /** The function to run, and whether it is a generator. Where no copy is needed, it is `fn` itself. */
-export function rewritten(
-  fn: AnyFunction,
-  names: NameTable,
-  translation: Translation,
-  atomics: object,
-): [AnyFunction, boolean] {
+export function rewritten(fn: AnyFunction, names: NameTable, translation: Translation): [AnyFunction, boolean] {
   const [pausing, copies] = [pausingIn(translation), new Map<unknown, AnyFunction>()]
-  const usesAtomics = [...names.loaded.values()].some((node) => scriptOf(node).text.includes('Atomics'))
-  const needsCopy = usesAtomics && translation.checks.length > 0
-  if (pausing.size === 0 && !needsCopy) return [fn, false]
+  if (pausing.size === 0) return [fn, false]
+  const isMethod = (node: Node | FunctionNode): boolean => classMethods.has(scriptOf(node).node)
+  const classMethods = new Set(
+    [...names.loaded].flatMap(([own, node]) => (own !== fn && /\bthis\b/.test(scriptOf(node).text) ? node : [])),
+  )
+  if ([...pausing].some((node) => isClass(node) || names.isBuiltin(node) || isMethod(node))) throw cannotPause()
   const withCopies = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(withCopies)
-    if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withCopies(item)]))
+    if (isRecord(value) && !ownPrototypeOf(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withCopies(item)]))
     const node = names.loaded.get(value as AnyFunction)
-    if (!node) return value
+    if (!node || isClass(node) || !pausing.has(node)) return value
     // The copy is made at its first call, since two functions may name each other without calling each other.
-    return (...args: never[]) => {
+    return function (this: unknown, ...args: never[]) {
       if (!copies.has(value)) copies.set(value, copyOf(node))
-      return copies.get(value)?.(...args)
+      return copies.get(value)?.apply(this, args)
     }
   }
   const copyOf = (node: FunctionNode): AnyFunction => {
-    const scope: Record<string, unknown> = Object.assign(Object.create(null), HELPERS, { Atomics: atomics, console })
+    const scope: Record<string, unknown> = Object.assign(Object.create(null), HELPERS, { Atomics, Math, console })
     for (const [place, { path, value }] of names.outer) {
       if (scriptOf(place) !== scriptOf(node)) continue
       let owner = scope
@@ -104,5 +111,5 @@ export function rewritten(
     const source = `'use strict'; return ${textOf(node, names, pausing)}`
     return compileFunction(source, Object.keys(scope), { filename: scriptOf(node).name })(...Object.values(scope))
   }
-  return [copyOf(names.loaded.get(fn) as FunctionNode), pausing.size > 0]
+  return [copyOf(names.loaded.get(fn) as FunctionNode), true]
 }

@@ -1,8 +1,9 @@
 // `runOnHost`: calls the user's own function for one work-item after another, so that a debugger works.
 
 import type { CLBuffer, TypedArray } from '../../../index'
-import { HALF, typeOfConstructor } from '../../compiler/element-types'
+import { FLOAT, HALF, typeOfConstructor } from '../../compiler/element-types'
 import type { NameTable } from '../../compiler/js/names'
+import { nextFraction, nextWord, startStream } from '../../compiler/js/streams'
 import type { Translation } from '../../compiler/js/translate'
 import type { Check, Memory } from '../../compiler/js/tree'
 import type { AnyFunction } from '../../compiler/parse-js'
@@ -11,7 +12,7 @@ import { LEND_ON_HOST } from '../../host/fallback'
 import { reportFault } from '../../host/memory'
 import { drain } from '../../host/queue'
 import { isHostArray, isOnHost, type OnDevice, onDevice, TO_BUFFER } from '../arguments'
-import { groupFor, type Range, USUAL_GROUP } from '../range'
+import { groupFor, type Range, seedWord, USUAL_GROUP } from '../range'
 import type { Dimensions } from '../types'
 import { CHECKED_ATOMICS, withChecks } from './checks'
 import { rewritten } from './rewrite'
@@ -82,9 +83,10 @@ function hostArguments(
   const convert = (given: unknown): unknown => {
     if (Array.isArray(given)) return given.map(convert)
     if (!isHostArray(given) && !(Object(given) === given && onDevice(given as object))) {
-      return isRecord(given)
-        ? Object.fromEntries(Object.entries(given).map(([key, item]) => [key, convert(item)]))
-        : given
+      if (!isRecord(given)) return given
+      const fields = Object.fromEntries(Object.entries(given).map(([key, item]) => [key, convert(item)]))
+      if (!known.has(given)) known.set(given, Object.setPrototypeOf(fields, Object.getPrototypeOf(given)))
+      return known.get(given)
     }
     const checks = checksOf(translation, ({ slot }) => slot !== undefined && values[slot] === given)
     if (!known.has(given)) known.set(given, withChecks(name, arrayOf(given as object), checks))
@@ -95,10 +97,7 @@ function hostArguments(
 
 function runGroups(call: HostCall, range: Range, args: readonly unknown[]): void {
   const { name, translation } = call
-  const [fn, pauses] = rewritten(call.fn, call.names, translation, CHECKED_ATOMICS) as [
-    (...args: unknown[]) => Steps,
-    boolean,
-  ]
+  const [fn, pauses] = rewritten(call.fn, call.names, translation) as [(...args: unknown[]) => Steps, boolean]
   const sides = range.local ?? groupFor(range, USUAL_GROUP)
   const [size, groupSize, offset] = [range.global, sides, range.offset].map(dimensionsOf) as [
     Dimensions,
@@ -106,6 +105,7 @@ function runGroups(call: HostCall, range: Range, args: readonly unknown[]): void
     Dimensions,
   ]
   const locals = [...positionsIn(groupSize)]
+  const [low, high] = [seedWord(range, 0) | 0, seedWord(range, 1) | 0]
   for (const group of positionsIn(dimensionsOf(range.global.map((it, axis) => it / (sides[axis] as number))))) {
     const arrays: TypedArray[] = []
     const started = locals.map((local) => {
@@ -122,18 +122,30 @@ function runGroups(call: HostCall, range: Range, args: readonly unknown[]): void
       const x = offset.x + group.x * groupSize.x + local.x
       const y = offset.y + group.y * groupSize.y + local.y
       const z = offset.z + group.z * groupSize.z + local.z
-      return fn({ x, y, z, size, local, group, groupSize, barrier, shared, atomicAdd }, ...args)
+      const stream = startStream(x, y, z, low, high)
+      const random = (): number => nextFraction(stream, nextWord, translation.settings.real === FLOAT)
+      Math.random = random
+      return { random, steps: fn({ x, y, z, size, local, group, groupSize, barrier, shared, atomicAdd }, ...args) }
     })
-    for (let items = pauses ? started : []; items.length > 0; ) items = items.filter((item) => !item.next().done)
+    const goesOn = ({ random, steps }: (typeof started)[number]): boolean => {
+      Math.random = random
+      return !steps.next().done
+    }
+    for (let items = pauses ? started : []; items.length > 0; ) items = items.filter(goesOn)
   }
 }
 
 export function runOnHost(call: HostCall, range: Range, args: readonly unknown[]): void {
   const writeBacks: (() => void)[] = []
   const own = hostArguments(call, args, writeBacks)
+  // The function is the user's own, so it can only be given its checks and its random numbers through the globals.
+  const [{ random }, atomics] = [Math, Atomics]
   try {
+    globalThis.Atomics = CHECKED_ATOMICS
     runGroups(call, range, own)
   } finally {
+    Math.random = random
+    globalThis.Atomics = atomics
     for (const writeBack of writeBacks) writeBack()
   }
 }

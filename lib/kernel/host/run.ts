@@ -9,7 +9,8 @@ import { LEND_ON_HOST, needsDevice } from '../../host/fallback'
 import { Block, type Fault, faultAmong } from '../../host/memory'
 import type { Work } from '../../host/queue'
 import { isOnHost, prepareHostArrays } from '../arguments'
-import { groupFor, type Range, USUAL_GROUP } from '../range'
+import { groupFor, type Range, seedWord, USUAL_GROUP } from '../range'
+import { scratchLengths } from '../scratch'
 import type { Variant } from '../variant'
 
 export interface HostCall {
@@ -103,10 +104,10 @@ export class HostRun {
     const needsGroups = variant.translation.usesGroups || script.runsGroups
     const sides = range.local ?? (needsGroups ? groupFor(range, USUAL_GROUP) : [1, 1, 1])
     const itemsEach = script.runsGroups ? sides.reduce((a, b) => a * b) : 1
-    const grid = [...range.global, ...range.offset, ...sides]
+    const grid = [...range.global, ...range.offset, ...sides, seedWord(range, 0), seedWord(range, 1), 0]
     for (const [index, { type }] of this.parameters.entries())
       if (args[index] instanceof Block) args[index] = args[index].elements(type)
-    const saved = script.makeSaved(itemsEach)
+    const saved = script.makeSaved(itemsEach, scratchLengths(this.call, itemsEach))
     const record = new Uint8Array(RECORD_BYTES)
     const steps = script.mostStatements === Infinity ? STEPS_WITHOUT_TURNS : script.mostStatements + 1
     yield* inChunks(this.total / itemsEach, steps * itemsEach, (start, end) => {

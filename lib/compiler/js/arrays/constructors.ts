@@ -1,0 +1,162 @@
+// `new Float32Array(...)`, `new Array(...)`, and the `of` and `from` of both.
+
+import type { ElementType } from '../../element-types'
+import { type Node, refusal } from '../../parse-js'
+import { forEachCase } from '../branches'
+import { type BuiltinFunction, inlineText, type Site } from '../builtins'
+import { testOf, UNDEFINED } from '../choices'
+import { merged, readOf, temporary } from '../flow'
+import { isList, itemsOf, keysIn, listOf } from '../objects/aggregates'
+import { keyNamed, readMember } from '../objects/members'
+import { binary, constant, knownValue } from '../terms'
+import { type Aggregate, isType, type Memory, type State, type Term, type Value } from '../tree'
+import { between, USUAL_MOST } from '../types'
+import { describe, isUndefined, kept, read } from '../values'
+import type { Walker } from '../walker'
+import { steadyForm } from './lengths'
+import {
+  lengthFrom,
+  MAX_SELECTED,
+  newMarks,
+  newMemory,
+  newNumbers,
+  newPlain,
+  plainKind,
+  TYPED_ARRAYS,
+  typedKind,
+} from './making'
+import { wholeOf } from './memory'
+import { isPlain, lengthOfArray } from './methods'
+import { HELPERS } from './prelude'
+import { arrayFor, isStored, type Stored, withStored, writeElement } from './stored'
+
+function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Memory {
+  const memory = newMemory(walker, typedKind(walker, element), constant(items.length), node)
+  for (const [index, item] of items.entries())
+    writeElement(walker, wholeOf(walker, memory, node), constant(index), item, node)
+  return memory
+}
+
+/** The length of what `from` is given, and that itself if it has elements. */
+function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements: Value] {
+  if (isList(given) || isStored(given)) return [walker.flow.keep(lengthOfArray(walker, given, node), 'length'), given]
+  const isOnlyLength = given.kind === 'aggregate' && !keysIn(walker.flow.state, given).some((key) => /^\d/.test(key))
+  if (!isOnlyLength)
+    throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or { length }`)
+  const length = lengthFrom(walker, readMember(walker, given, keyNamed('length'), node), node)
+  return [walker.flow.keep(length, 'length'), UNDEFINED]
+}
+
+function typedFrom(site: Site, element: ElementType, given: Value, make: Value = UNDEFINED): Value {
+  const { walker, node } = site
+  const from = (source: Value): Value => {
+    if (isList(source) && isUndefined(make) && source.fields.size <= MAX_SELECTED)
+      return typedOf(site, element, itemsOf(walker, source, node))
+    const [length, elements] = sourceOf(site, source)
+    const memory = newMemory(walker, typedKind(walker, element), length, node)
+    return inlineText({ walker, node, usage: 'value' }, HELPERS.fillFrom, memory, elements, make)
+  }
+  return forEachCase(walker, given, from, node)
+}
+
+/** Whether a variable that was there before refers to something else afterwards. */
+function hasRedirected(before: State, after: State, since: number): boolean {
+  return [...after].some(([variable, holding]) => {
+    const isOld = variable.owner ? variable.owner.serial <= since : before.has(variable)
+    return (
+      isOld &&
+      !isType(holding) &&
+      merged(before.get(variable) ?? 'unknown', holding) === 'unknown' &&
+      before.get(variable) !== holding
+    )
+  })
+}
+
+/** The array that `make` gives, if it gives one. This calls it on a way that is then thrown away. */
+function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Stored | undefined {
+  const { flow } = walker
+  const [trial, since, useCount] = [flow.begin(flow.state), flow.serial, walker.scratchUses.length]
+  const before = flow.state as State
+  let model: Stored | undefined
+  flow.within(trial, () => {
+    const index = readOf(temporary('index'), between(0, USUAL_MOST))
+    const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
+    const given = walker.invoke(make, UNDEFINED, [item, index], node, 'value')
+    if (!isList(given) && !isStored(given)) return
+    const refuse = (): never => {
+      const reason =
+        'an array of arrays whose length is not a small constant needs new rows of numbers, all of one length'
+      throw refusal(node, `${reason}; use one typed array, with cells[row * width + column]`)
+    }
+    if ((given.serial ?? 0) <= since || hasRedirected(before, flow.state as State, since)) refuse()
+    if (isList(given)) model = { length: lengthOfArray(walker, given, node) } as Stored
+    else
+      withStored(walker, given, node, (stored) => {
+        const length = steadyForm(read(walker, stored.memory.length, node) as Term, node, walker.settings)
+        if (model || !length || stored.start || (stored.memory.serial ?? 0) <= since) refuse()
+        model = { ...stored, length: length as Term }
+        return UNDEFINED
+      })
+  })
+  walker.scratchUses.length = useCount
+  return model
+}
+
+export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UNDEFINED): Value {
+  const { walker, node } = site
+  const own = { walker, node, usage: 'value' } as const
+  const from = (source: Value): Value => {
+    const [length, elements] = sourceOf(site, source)
+    const known = knownValue(length) as number | undefined
+    if (known !== undefined && known <= MAX_SELECTED) {
+      const itemAt = (index: Term): Value => {
+        const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
+        return kept(walker, isUndefined(make) ? item : walker.invoke(make, UNDEFINED, [item, index], node, 'value'))
+      }
+      return listOf(
+        walker,
+        Array.from({ length: known }, (_, index) => itemAt(constant(index))),
+        node,
+      )
+    }
+    if (isUndefined(make) && isUndefined(elements)) return newNumbers(walker, length, true, node)
+    const row = isUndefined(make) ? undefined : modelRow(walker, elements, make, node)
+    if (!row) return inlineText(own, HELPERS.fillFrom, newNumbers(walker, length, false, node), elements, make)
+    const [width, element] = [row.length, TYPED_ARRAYS.get(row.memory?.className)]
+    const size = binary('*', length, width, node, walker.settings)
+    const memory = newMemory(walker, element ? typedKind(walker, element) : plainKind(walker, node), size, node)
+    const rows = arrayFor(walker, { memory, length, width, filled: row.filled && newMarks(walker, size, node) }, node)
+    return inlineText(own, HELPERS.fillRows, rows, elements, make)
+  }
+  return forEachCase(walker, given, from, node)
+}
+
+function newArray({ walker, node }: Site, ...args: Value[]): Aggregate {
+  const [only] = args
+  if (args.length !== 1 || only?.kind !== 'term') return listOf(walker, args, node)
+  return newPlain(walker, lengthFrom(walker, only, node), true, node)
+}
+
+/** `new` with one of JavaScript's own classes. */
+export function constructBuiltin(site: Site, name: string, args: Value[]): Value {
+  const [{ walker, node }, element, [given = constant(0), ...others]] = [site, TYPED_ARRAYS.get(name), args]
+  if (name === 'Array') return newArray(site, ...args)
+  if (!element || others.length > 0)
+    throw refusal(
+      node,
+      'new can make your own classes and arrays on a device; give a typed array a length or another array',
+    )
+  if (given.kind !== 'term') return typedFrom(site, element, given)
+  return newMemory(walker, typedKind(walker, element), lengthFrom(walker, given, node), node)
+}
+
+export const ARRAY_FUNCTIONS: [string, BuiltinFunction][] = [
+  ['Array', newArray],
+  ['Array.of', ({ walker, node }, ...items) => listOf(walker, items, node)],
+  ['Array.from', plainFrom],
+  ['Array.isArray', (_, value = UNDEFINED) => testOf(value, (it) => constant(isPlain(it)))],
+  ...[...TYPED_ARRAYS].flatMap(([name, element]): [string, BuiltinFunction][] => [
+    [`${name}.of`, (site, ...items) => typedOf(site, element, items)],
+    [`${name}.from`, (site, given = UNDEFINED, make = UNDEFINED) => typedFrom(site, element, given, make)],
+  ]),
+]

@@ -1,0 +1,109 @@
+// Makes a work-item's own arrays.
+
+import { CLAMPED, DOUBLE, ELEMENT_TYPES, type ElementType, INT, UCHAR } from '../../element-types'
+import { type Node, refusal } from '../../parse-js'
+import { requireThat } from '../checks'
+import { listOf, setLength } from '../objects/aggregates'
+import { binary, constant, knownValue, not, numberOnly, plus, rounded } from '../terms'
+import type { Aggregate, Memory, Term, Value, Variable } from '../tree'
+import { ANY_WHOLE, INT_MOST, INT32, isWithin, REAL, type Whole } from '../types'
+import { termOf } from '../values'
+import type { Walker } from '../walker'
+import { steadyForm } from './lengths'
+import { ownElement, typeOfElement } from './memory'
+import { arrayFor } from './stored'
+
+export const TYPED_ARRAYS = new Map([...ELEMENT_TYPES, CLAMPED].map((type) => [type.array.name, type]))
+
+/** A plain array of a known length up to this is a list of variables, which can hold anything. */
+export const MAX_SELECTED = 64
+
+/** A number as JavaScript turns it into a position: without its fraction, and 0 for NaN. It is cut off at 32 bits. */
+export function integerOf({ flow, settings }: Walker, value: Value, node: Node): Term {
+  const apply = (operator: string, a: Term, b: number): Term => binary(operator, a, constant(b), node, settings)
+  const whole = rounded('trunc', plus(numberOnly(termOf(value, node), node)), settings)
+  if (isWithin(whole.type, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER)) return flow.keep(whole)
+  const { least, most } = whole.type as Whole
+  const cut = (term: Term): Term =>
+    apply('max', apply('min', term, Math.min(Math.max(most, 0), INT_MOST)), Math.max(Math.min(least, 0), -INT_MOST))
+  return flow.keep(cut(apply('|', cut(whole), 0)))
+}
+
+/** The length for a new array, which is not negative. */
+export function lengthFrom(walker: Walker, size: Value, node: Node): Term {
+  const { settings } = walker
+  const length = integerOf(walker, size, node)
+  const isNegative = binary('<', length, constant(0), node, settings)
+  if (knownValue(isNegative) !== false)
+    requireThat(walker, not(isNegative), 'the length of an array cannot be negative', node)
+  return isWithin(length.type, 0, Infinity) ? length : binary('max', length, constant(0), node, settings)
+}
+
+/** What an array keeps as its length. */
+function lasting(walker: Walker, length: Term, node: Node): Memory['length'] {
+  const steady = steadyForm(length, node, walker.settings)
+  if (steady && isWithin(steady.type, 0, Infinity)) return steady
+  if (steady && isWithin(steady.type, -Infinity, Infinity))
+    return binary('max', steady, constant(0), node, walker.settings)
+  const variable: Variable = { kind: 'variable', name: 'length' }
+  walker.flow.assign(variable, length)
+  return variable
+}
+
+type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt'>
+
+export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node): Memory {
+  const { flow, call } = walker
+  const { space, element, className, type, madeAt } = kind
+  const name = space === 'local' ? 'shared' : 'array'
+  const own = { length: lasting(walker, length, node), serial: ++flow.serial }
+  const memory: Memory = { kind: 'memory', name, space, element, className, type, madeAt, ...own }
+  flow.emit({ kind: 'create', memory, length, node: call.userCall?.node ?? node })
+  return memory
+}
+
+export const typedKind = (walker: Walker, element: ElementType, space: Kind['space'] = 'private'): Kind => ({
+  space,
+  element: ownElement(walker, element),
+  className: element.array.name,
+  type: typeOfElement(element),
+})
+
+/** The memory for a plain array's numbers, whose type is what earlier walks have seen it get. */
+export function plainKind({ decisions, settings, call }: Walker, node: Node): Kind {
+  const madeAt = call.userCall?.node ?? node
+  const type = decisions.elementTypes.get(madeAt) ?? INT32
+  const element = type === REAL ? settings.real : type === ANY_WHOLE ? DOUBLE : INT
+  return { space: 'private', element, className: 'Array', type, madeAt }
+}
+
+/** The memory that says which elements of a plain array are no holes. */
+export const newMarks = (walker: Walker, length: Term, node: Node): Memory =>
+  newMemory(walker, typedKind(walker, UCHAR), length, node)
+
+/** A plain array in memory. One that is not `holey` must be filled before it is read. */
+export function newNumbers(walker: Walker, length: Term, isHoley: boolean, node: Node): Aggregate {
+  const memory = newMemory(walker, plainKind(walker, node), length, node)
+  return arrayFor(walker, { memory, filled: isHoley ? newMarks(walker, length, node) : undefined }, node)
+}
+
+/** A plain array whose elements are yet to be assigned. */
+export function newPlain(walker: Walker, length: Term, isHoley: boolean, node: Node): Aggregate {
+  const known = knownValue(length) as number | undefined
+  if (known === undefined || known > MAX_SELECTED) return newNumbers(walker, length, isHoley, node)
+  const list = listOf(walker, [], node)
+  setLength(walker, list, known)
+  return list
+}
+
+export function newShared(walker: Walker, type: Value, size: Value, node: Node): Memory {
+  const element = type.kind === 'builtin' ? TYPED_ARRAYS.get(type.name) : undefined
+  if (!element) throw refusal(node, 'shared needs a type of array and a length, as in t.shared(Float32Array, 256)')
+  const length = size.kind === 'term' ? knownValue(size) : undefined
+  if (typeof length !== 'number' || !Number.isSafeInteger(length) || length < 1) {
+    const advice =
+      'write a number from 1 on, or name a constant of uses; an argument is not known when the kernel is compiled'
+    throw refusal(node, `the length of a shared array must be a constant: ${advice}`)
+  }
+  return newMemory(walker, typedKind(walker, element, 'local'), constant(length), node)
+}

@@ -1,0 +1,196 @@
+// Reads and writes `object.key` and `array[index]`.
+
+import { type Node, refusal } from '../../parse-js'
+import { lengthKeyOf } from '../arrays/lengths'
+import { TYPED_ARRAYS } from '../arrays/making'
+import { isPlain, lengthOfArray, methodOf } from '../arrays/methods'
+import { isStored, readElement, type Stored, withStored, writeElement } from '../arrays/stored'
+import { forEachCase, required } from '../branches'
+import { builtin } from '../builtins'
+import { ABSENT, casesOf, UNDEFINED } from '../choices'
+import { constant, knownValue } from '../terms'
+import type { Accessor, Aggregate, Memory, Value } from '../tree'
+import { describe, isString, kept, read } from '../values'
+import type { Walker } from '../walker'
+import { isList, keysIn, ownField, setField } from './aggregates'
+import { readItem, writeItem } from './lists'
+
+export const keyNamed = (name: string): Value => ({ kind: 'literal', value: name })
+
+/** The key as a string, if it is known now. */
+export function knownKey(key: Value): string | undefined {
+  if (key.kind === 'literal') return String(key.value)
+  return key.kind === 'term' ? knownValue(key)?.toString() : undefined
+}
+
+/** The keys that private names stand for begin with this, which no name in a program does. */
+export const PRIVATE_MARK = '\0'
+
+export const prototypeOf = (walker: Walker, { prototype }: Aggregate, node: Node): Aggregate | undefined =>
+  prototype && (read(walker, prototype, node) as Aggregate)
+
+function refuseIndex({ name }: Aggregate, node: Node): never {
+  throw refusal(node, `${name} is an object, and takes no index; write ${name}.name for one of its fields`)
+}
+
+function refusePrivate(self: Value, node: Node): never {
+  const advice = 'make it inside the kernel, or use an ordinary field'
+  throw refusal(
+    node,
+    `this is ${describe(self)} whose private fields are not there, or cannot be seen from outside its class; ${advice}`,
+  )
+}
+
+function callAccessor(
+  walker: Walker,
+  holder: Aggregate | undefined,
+  accessor: Accessor,
+  self: Value,
+  args: Value[],
+  node: Node,
+): Value {
+  const binding = args.length === 0 ? accessor.get : accessor.set
+  if (!binding && args.length > 0)
+    throw refusal(node, 'this has a getter but no setter; assign the fields that it reads')
+  const fn = binding && read(walker, binding, node)
+  if (fn?.kind === 'closure') fn.home ??= holder
+  return fn ? walker.invoke(fn, self, args, node, args.length === 0 ? 'value' : 'effect') : UNDEFINED
+}
+
+/** The property of `self` that `holder` or one of its prototypes has. */
+export function readProperty(
+  walker: Walker,
+  holder: Aggregate | undefined,
+  name: string,
+  self: Value,
+  node: Node,
+): Value {
+  if (!holder) {
+    if (self.kind === 'closure' && (name === 'call' || name === 'apply')) return builtin(`function.${name}`)
+    if (!(name in (self.kind === 'aggregate' ? {} : Function))) return UNDEFINED
+    throw refusal(node, `${name} is not available on a device; write a function of your own`)
+  }
+  const own = ownField(walker, holder, name, node)
+  if (own.kind === 'accessor') return callAccessor(walker, holder, own, self, [], node)
+  if (own.kind === 'closure' && !own.frame) own.home ??= holder
+  if (!casesOf(own).some(({ value }) => value === ABSENT)) return own
+  if (name.startsWith(PRIVATE_MARK)) refusePrivate(self, node)
+  const inherited = (): Value => readProperty(walker, prototypeOf(walker, holder, node), name, self, node)
+  return forEachCase(walker, own, (value) => (value === ABSENT ? inherited() : value), node)
+}
+
+function readOfArray(walker: Walker, array: Memory | Aggregate, key: Value, node: Node): Value {
+  if (key.kind !== 'literal' || !isString(key))
+    return isList(array)
+      ? readItem(walker, array, key, node)
+      : withStored(walker, array, node, (it) => readElement(walker, it, key, node))
+  const name = key.value as string
+  if (/^(0|[1-9]\d*)$/.test(name)) return readOfArray(walker, array, constant(Number(name)), node)
+  if (name === 'length') return lengthOfArray(walker, array, node)
+  if (name === 'shape' && array.kind === 'memory' && array.shape) return array.shape
+  if (name === 'shape')
+    throw refusal(node, `${array.name} has no shape, because it is no DeviceArray; pass its sizes as arguments`)
+  if (name === 'constructor' && isPlain(array)) return builtin('Array')
+  if (name === 'constructor') return withStored(walker, array, node, ({ memory }) => builtin(memory.className))
+  if (name !== 'BYTES_PER_ELEMENT' || isPlain(array)) return methodOf(array, name, node)
+  return withStored(walker, array, node, ({ memory }) => constant(TYPED_ARRAYS.get(memory.className)?.bytes as number))
+}
+
+/** One of several arrays whose lengths are sure to be the same, so that asking for it needs no choice. */
+function oneOfEqualLength(object: Value): Value | undefined {
+  const keys = casesOf(object).map(({ value }) => (value.kind === 'memory' ? lengthKeyOf(value) : undefined))
+  return keys.every((key) => key !== undefined && key === keys[0]) ? casesOf(object)[0]?.value : undefined
+}
+
+const hasTexts = (key: Value): boolean => key.kind === 'choice' && key.cases.some(({ value }) => isString(value))
+
+export function readMember(walker: Walker, given: Value, key: Value, node: Node): Value {
+  const object = required(walker, given, node)
+  if (hasTexts(key)) return forEachCase(walker, key, (own) => readMember(walker, object, own, node), node)
+  if (object.kind === 'choice') {
+    const any = key.kind === 'literal' && key.value === 'length' ? oneOfEqualLength(object) : undefined
+    return forEachCase(walker, any ?? object, (own) => readMember(walker, own, key, node), node)
+  }
+  if (isList(object) || isStored(object)) return readOfArray(walker, object, key, node)
+  const [name, member] = [knownKey(key), key.kind === 'literal' ? key.member : undefined]
+  if (member) return member.kind === 'accessor' ? callAccessor(walker, undefined, member, object, [], node) : member
+  if (object.kind === 'aggregate') return readProperty(walker, object, name ?? refuseIndex(object, node), object, node)
+  if (name !== undefined && key.kind === 'literal') {
+    if (object.kind === 'closure' || object.kind === 'class')
+      return readProperty(walker, object.statics, name, object, node)
+    if (object.kind === 'builtin') return walker.builtinNamed(`${object.name}.${name}`, node)
+    // Libraries tell a number from a vector by asking it for a field.
+    if (object.kind === 'term' && !(name in Number.prototype)) return UNDEFINED
+  }
+  throw refusal(
+    node,
+    `this is ${describe(object)}, which has no such field or element on a device; compute it in JavaScript`,
+  )
+}
+
+/** Assigns the property of `self` that `first` or one of its prototypes may have a setter for. */
+export function writeProperty(
+  walker: Walker,
+  first: Aggregate | undefined,
+  name: string,
+  self: Aggregate,
+  value: Value,
+  node: Node,
+): void {
+  const { state } = walker.flow
+  if (name.startsWith(PRIVATE_MARK) && !keysIn(state, self).includes(name)) refusePrivate(self, node)
+  if (name === '__proto__') throw refusal(node, 'the prototype of an object is fixed on a device; write a class')
+  for (let holder = first; holder; holder = prototypeOf(walker, holder, node)) {
+    const field = holder.fields.get(name)
+    if (field?.kind === 'accessor') {
+      callAccessor(walker, holder, field, self.callable ?? self, [value], node)
+      return
+    }
+    if (field && (field.kind !== 'variable' || state?.has(field))) break
+  }
+  setField(walker, self, name, value, node)
+}
+
+export function writeMember(walker: Walker, given: Value, key: Value, value: Value, node: Node): Value {
+  const object = required(walker, given, node)
+  if (hasTexts(key))
+    return forEachCase(walker, key, (own) => writeMember(walker, object, own, value, node), node, 'effect')
+  if (object.kind === 'choice') {
+    const own = kept(walker, value)
+    return forEachCase(walker, object, (it) => writeMember(walker, it, key, own, node), node, 'effect')
+  }
+  const member = key.kind === 'literal' ? key.member : undefined
+  const holder = object.kind === 'class' || object.kind === 'closure' ? object.statics : object
+  if (member?.kind === 'accessor') callAccessor(walker, undefined, member, object, [value], node)
+  else if (isList(object)) writeItem(walker, object, key, value, node)
+  else if (isStored(object)) {
+    const write = (stored: Stored): Value => {
+      writeElement(walker, stored, key, value, node)
+      return UNDEFINED
+    }
+    withStored(walker, object, node, write, 'effect')
+  } else if (holder?.kind === 'aggregate')
+    writeProperty(walker, holder, knownKey(key) ?? refuseIndex(holder, node), holder, value, node)
+  else throw refusal(node, `this is ${describe(object)}, whose fields cannot be assigned on a device; use an object`)
+  return UNDEFINED
+}
+
+/** An object's own fields, as spreading it gives them. */
+export function entriesOf(walker: Walker, object: Value, node: Node): [string, Value][] {
+  if (object.kind !== 'aggregate' || isStored(object))
+    throw refusal(node, `only an object can be spread or taken apart, not ${describe(object)}; name each field`)
+  const hasGetters = [...object.fields.values()].some(({ kind }) => kind === 'accessor')
+  const keys = new Set([...keysIn(walker.flow.state, object), ...(object.changes?.keys() ?? [])])
+  return [...keys]
+    .filter((key) => !key.startsWith(PRIVATE_MARK))
+    .map((key) => {
+      const own = ownField(walker, object, key, node)
+      if (own.kind !== 'accessor' && casesOf(own).some(({ value }) => value === ABSENT))
+        throw refusal(
+          node,
+          `${object.name} has ${key} only on some ways, and so cannot be spread; give it that field where it is made`,
+        )
+      const value = own.kind === 'accessor' ? callAccessor(walker, object, own, object, [], node) : own
+      return [key, hasGetters ? kept(walker, value) : value]
+    })
+}

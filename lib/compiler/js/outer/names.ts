@@ -1,0 +1,83 @@
+// Finds the value of a name from outside, for one of the functions that use it.
+//
+// A name means what it means in the function's own closure. The kernel's names must be listed in `uses` as well, and so
+// must a helper's where closures cannot be seen.
+
+import { type AnyFunction, type Node, refusal, scriptOf, textOf } from '../../parse-js'
+import { type Captured, capturedBy } from './closures'
+import { listedName, type Uses } from './uses'
+
+const OFTEN_REDEFINED = ['isNaN', 'isFinite']
+
+export interface Found {
+  /** How many names of the path stand for `value`. */
+  readonly length: number
+  readonly value: unknown
+  readonly isListed: boolean
+}
+
+export class OuterNames {
+  private readonly closures = new Map<AnyFunction, Captured | undefined>()
+  /** Where closures cannot be seen: the first place that uses each listed name. */
+  private readonly firstUses = new Map<string, Node>()
+
+  constructor(private readonly uses: Uses) {}
+
+  /** The value of the beginning of a path that stands at `node` in the function `owner`. */
+  find(path: readonly string[], owner: AnyFunction, isHelper: boolean, node: Node): Found | undefined {
+    const [first = ''] = path
+    const scope = isHelper ? this.scopeWith(first, owner) : undefined
+    if (scope) return { length: 1, value: scope[first], isListed: [...this.uses.values()].includes(scope[first]) }
+    for (let length = path.length; length > 0; length--) {
+      const name = listedName(this.uses, path.slice(0, length), owner)
+      if (name !== undefined)
+        return { length, value: this.listed(name, path.slice(0, length), owner, node), isListed: true }
+    }
+    return undefined
+  }
+
+  /** Whether a name is a variable around `owner`, a global, or neither. Without a closure that is not known. */
+  placeOf(name: string, owner: AnyFunction): 'closure' | 'global' | 'nowhere' | undefined {
+    if (!this.closureOf(owner)) return undefined
+    return this.scopeWith(name, owner) ? 'closure' : name in globalThis ? 'global' : 'nowhere'
+  }
+
+  /** Whether `owner` has a function of its own under the name of a built-in one. */
+  hides(name: string, owner: AnyFunction): boolean {
+    const scope = OFTEN_REDEFINED.includes(name) ? this.scopeWith(name, owner) : undefined
+    return scope !== undefined && scope[name] !== Reflect.get(globalThis, name)
+  }
+
+  isListed(name: string, owner: AnyFunction): boolean {
+    return listedName(this.uses, [name], owner) !== undefined
+  }
+
+  private listed(name: string, [first = '', ...keys]: readonly string[], owner: AnyFunction, node: Node): unknown {
+    const place = this.placeOf(first, owner)
+    if (!place) this.refuseShared(name, owner, node)
+    // A function that was made from text has no closure, and `uses` gives it its names.
+    if (place !== 'closure' && place !== 'global') return this.uses.get(name)
+    const root: unknown = Reflect.get(this.scopeWith(first, owner) ?? globalThis, first)
+    return keys.reduce((object, key) => (object as Record<string, unknown> | undefined)?.[key], root)
+  }
+
+  private scopeWith(name: string, owner: AnyFunction): Captured[number] | undefined {
+    return this.closureOf(owner)?.find((scope) => Object.hasOwn(scope, name))
+  }
+
+  private closureOf(owner: AnyFunction): Captured | undefined {
+    if (!this.closures.has(owner)) this.closures.set(owner, capturedBy(owner))
+    return this.closures.get(owner)
+  }
+
+  private refuseShared(name: string, owner: AnyFunction, node: Node): void {
+    const value = this.uses.get(name)
+    // Within a class, its name can only mean itself.
+    if (typeof value === 'function' && textOf(value as AnyFunction).includes(textOf(owner))) return
+    const first = this.firstUses.get(name) ?? node
+    this.firstUses.set(name, first)
+    if (scriptOf(first) === scriptOf(node)) return
+    const reason = `${name} is also used by ${scriptOf(first).name}, and this runtime cannot show whether both mean the same variable`
+    throw refusal(node, `${reason}; pass it from one function to the other, or list it under a second name`)
+  }
+}

@@ -1,0 +1,114 @@
+// Turns what comes from outside a kernel into the compiler's values. Each object becomes one value, however it is reached.
+
+import { types } from 'node:util'
+import { describe } from '../../../core/checks'
+import { type AnyFunction, isClass, isNative, type Node, refusal } from '../../parse-js'
+import { TYPED_ARRAYS, typedKind } from '../arrays/making'
+import { tableOf } from '../arrays/memory'
+import { UNDEFINED } from '../choices'
+import { builtinNamed, isBuiltin } from '../library'
+import { constant } from '../terms'
+import type { Accessor, Aggregate, Class, Closure, Memory, Outer, Value, Variable } from '../tree'
+import { fieldName } from '../values'
+import type { Snapshot, Walker } from '../walker'
+import { isClassPrototype, isCopied } from './snapshots'
+
+const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
+  kind: 'outer',
+  given,
+  name,
+  isPrototype,
+})
+
+function aggregateOf({ properties, prototype, isVisible }: Snapshot, name: string, isList: boolean): Aggregate {
+  const fields = [...properties].map(([key, { value, get, set }]): [string, Outer | Accessor] => {
+    if (get || set) return [key, { kind: 'accessor', get: get && outer(get, key), set: set && outer(set, key) }]
+    return [key, outer(value, typeof value === 'function' ? key : fieldName(name, key))]
+  })
+  return {
+    kind: 'aggregate',
+    name,
+    isNamed: true,
+    form: isList ? 'list' : 'object',
+    fields: new Map(fields),
+    serial: 0,
+    prototype: prototype && outer(prototype, name, true),
+    changes: isVisible ? undefined : new Map(),
+  }
+}
+
+function builtinOf(fn: AnyFunction, name: string, node: Node): Value {
+  const own = [`Math.${fn.name}`, `Number.${fn.name}`, fn.name].find(isBuiltin)
+  if (own) return builtinNamed(own, node)
+  throw refusal(
+    node,
+    `${name} is a bound or built-in function, which has no text to compile; write an arrow function that calls it`,
+  )
+}
+
+export class OuterValues {
+  private readonly values = new Map<Snapshot, Value>()
+
+  constructor(private readonly walker: Walker) {}
+
+  valueOf({ given, name, isPrototype }: Outer, node: Node): Value {
+    if (typeof given === 'number' || typeof given === 'bigint' || typeof given === 'boolean') return constant(given)
+    if (given === undefined) return UNDEFINED
+    if (typeof given === 'string' || given === null) return { kind: 'literal', value: given }
+    if (typeof given === 'function' && isNative(given as AnyFunction))
+      return builtinOf(given as AnyFunction, name, node)
+    if (Object.prototype.toString.call(given) === '[object Math]') return builtinNamed('Math', node)
+    if (!isCopied(given))
+      throw refusal(
+        node,
+        `${name} is ${describe(given)}, but a kernel takes only functions, classes, numbers, arrays and objects from outside; pass its numbers`,
+      )
+    const snapshot = this.walker.names.snapshotOf(given, name, isPrototype)
+    if (!this.values.has(snapshot)) this.values.set(snapshot, this.made(given, snapshot, name, node))
+    const value = this.values.get(snapshot) as Value
+    // As a prototype, a parent class stands for its static members.
+    return isPrototype && 'statics' in value ? (value.statics as Aggregate) : value
+  }
+
+  private made(given: object, snapshot: Snapshot, name: string, node: Node): Value {
+    if (types.isTypedArray(given)) return this.arrayOf(given, snapshot, name, node)
+    const aggregate = aggregateOf(
+      snapshot,
+      isClassPrototype(given) ? given.constructor.name || name : name,
+      Array.isArray(given),
+    )
+    if (typeof given !== 'function') return aggregate
+    const own = this.walker.names.helper(given as AnyFunction, given.name || name)
+    aggregate.callable = { kind: isClass(own) ? 'class' : 'closure', node: own, serial: 0, statics: aggregate } as
+      | Class
+      | Closure
+    return aggregate.callable
+  }
+
+  private arrayOf(given: NodeJS.TypedArray, { data, isVisible }: Snapshot, name: string, node: Node): Memory {
+    const { walker } = this
+    const [className, items] = [given[Symbol.toStringTag], data as NodeJS.TypedArray]
+    const element = TYPED_ARRAYS.get(className)
+    if (!element || !walker.decisions.scratch.has(given))
+      return tableOf(walker, given, name, items, {
+        className,
+        original: isVisible || !element ? undefined : given,
+      }) as Memory
+    const markers = Array.from(
+      { length: items.length },
+      (): Variable => ({ kind: 'variable', name, isMarker: true, isScratch: true }),
+    )
+    const length = constant(items.length)
+    const memory: Memory = {
+      kind: 'memory',
+      name,
+      isNamed: true,
+      ...typedKind(walker, element),
+      length,
+      markers,
+      isCarried: true,
+    }
+    walker.prologue.push({ kind: 'create', memory, length, node })
+    return memory
+  }
+}
