@@ -9,6 +9,7 @@ import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import jpeg from 'jpeg-js'
 import { PNG } from 'pngjs'
+import { colourAt, ringOfBalls } from '../examples/support/tracing.mjs'
 import { getDevices } from '../index.js'
 import { device, driver, needs, node, onPocl, root, temporaryFolder } from './support/index.mjs'
 import { makePng, noise, withOrientation } from './support/pictures.mjs'
@@ -385,6 +386,21 @@ test('the temperature of a plate without slits falls evenly, and the progress ba
     const temperature = 1 - (x + 0.5) / 20
     return [20 + 235 * temperature, 70 + 60 * temperature, 235 - 215 * temperature, 255]
   })
+})
+
+test('the ray tracer draws what its classes give in JavaScript', needsSpeed, async (t) => {
+  const [output, width, height] = [join(temporaryFolder(t), 'out.png'), 64, 36]
+  const { code, stderr } = await start('ray-tracer', [output, '--width', width, '--height', height])
+  assert.equal(code, 0, stderr)
+  const [{ data }, scene] = [PNG.sync.read(readFileSync(output)), ringOfBalls()]
+  let close = 0
+  for (let pixel = 0; pixel < width * height; pixel++) {
+    const [x, y] = [(pixel % width) + 0.5, Math.floor(pixel / width) + 0.5]
+    const colour = Object.values(colourAt((2 * x - width) / height, 1 - (2 * y) / height, scene))
+    close += colour.every((light, at) => Math.abs(255 * Math.sqrt(light) - data[4 * pixel + at]) < 4)
+  }
+  // The others lie on edges, where the rays through other points of the pixel meet something else.
+  assert.ok(close > 0.75 * width * height, `only ${close} pixels agree`)
 })
 
 test('life.mjs draws a board with living cells, on which the device and JavaScript agree', async () => {

@@ -1,12 +1,13 @@
-// A ray tracer that is written with classes, as a kernel: node examples/ray-tracer.mjs [out.png] [width]
+// A ray tracer that is written with classes, as a kernel: node examples/ray-tracer.mjs [out.png]
 
 import { createKernel } from 'opencl-napi/kernel'
+import { readArguments } from './support/command-line.mjs'
 import { writePng } from './support/picture.mjs'
 import { colourAt, ringOfBalls, Vector } from './support/tracing.mjs'
 
-const [output = 'ray-tracer.png', givenWidth = '960'] = process.argv.slice(2)
-const width = Number(givenWidth)
-const height = Math.round((width * 9) / 16)
+const { words, options } = readArguments(['[out.png]'], { width: [960, 8, 8192], height: [540, 8, 8192] })
+const [output = 'ray-tracer.png'] = words
+const { width, height } = options
 const RAYS = 8
 
 const render = createKernel(

@@ -27,6 +27,11 @@ test('indices that follow from the range, the arguments and counters leave no ch
       b[t.x] =
         a[Math.min(Math.max(Math.floor(a[t.x]) | 0, 0), n - 1)] + a.subarray(t.x).reduce((sum, it) => sum + it, 0)
     },
+    (t, _, a, b) => {
+      let best = 0
+      for (let first = 0; first + 2 <= a.length; first += 2) if (a[first + 1] > a[best + 1]) best = first
+      b.set([a[best], a[best + 1]], 2 * t.x)
+    },
   ]
   for (const fn of kernels) assert.doesNotMatch(kernelOf(fn).source(4, x, x), /failure/, String(fn))
   const gather = (t, places, a) => {
@@ -94,6 +99,11 @@ function randomKernel(seed) {
     const [test, other] = [condition(), number(1)]
     return pick(
       () => `if (${test}) { ${statement(depth - 1)} } else { ${pick('', statement(depth - 1))} }`,
+      () =>
+        within(
+          (body) =>
+            `{ let ${name} = ${index}; for (let k = ${pick(0, 1)}; k + ${pick(1, 2)} <= ${pick('x.length', 'a')}; k++) { ${pick('', body)} if (${test}) ${name} = k } ${body} }`,
+        ),
       () => `if (${test}) return; ${statement(depth - 1)}`,
       () => within((body) => `{ let ${name} = ${index}; if (${test}) ${name} = ${other}; ${body} }`),
       () =>

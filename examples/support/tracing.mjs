@@ -76,7 +76,8 @@ export function colourAt(right, up, scene) {
   let share = 1
   for (let bounce = 0; bounce < BOUNCES; bounce++) {
     const hit = ray.nearestIn(scene)
-    if (!hit) return colour.plus(new Vector(0.75 - 0.5 * ray.direction.y, 0.85 - 0.35 * ray.direction.y, 1).times(share))
+    if (!hit)
+      return colour.plus(new Vector(0.75 - 0.5 * ray.direction.y, 0.85 - 0.35 * ray.direction.y, 1).times(share))
     const point = ray.origin.plus(ray.direction.times(hit.distance))
     const normal = point.minus(Vector.from(scene, hit.first)).unit
     const light = new Ray(point, SUN).nearestIn(scene) ? 0 : Math.max(normal.dot(SUN), 0)
@@ -95,5 +96,7 @@ export function ringOfBalls(count = 14) {
     const colour = [0, 2.1, 4.2].map((shift) => 0.5 + 0.45 * Math.cos(angle + shift))
     return [3 * Math.sin(angle), 0.45, 3 * Math.cos(angle), 0.5, ...colour, 0.15]
   })
-  return Float32Array.from([[0, -100, 0, 100, 0.7, 0.68, 0.6, 0.1], [0, 1.4, 0, 1.4, 0.9, 0.9, 0.9, 0.85], ...balls].flat())
+  return Float32Array.from(
+    [[0, -100, 0, 100, 0.7, 0.68, 0.6, 0.1], [0, 1.4, 0, 1.4, 0.9, 0.9, 0.9, 0.85], ...balls].flat(),
+  )
 }

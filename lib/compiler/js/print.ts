@@ -357,6 +357,7 @@ export class Printer implements Places {
         return `${tells}barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);`
       }
       case 'check':
+        if (statement.isProven) return ''
         return `${this.code(this.test(statement.check, this.exactIndex(statement.index), statement.length))};`
       case 'create': {
         const { memory, from, length } = statement

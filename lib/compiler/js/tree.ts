@@ -313,7 +313,7 @@ export type Statement =
       readonly from?: Memory
     }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
-  | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check }
+  | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check; isProven?: boolean }
   | Branch
   | Loop
   | { readonly kind: 'jump'; readonly label: Label }

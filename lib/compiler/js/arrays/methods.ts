@@ -3,6 +3,7 @@
 import { type Node, refusal } from '../../parse-js'
 import { choose } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
+import { checkOf } from '../checks'
 import { ABSENT, casesOf, testOf, UNDEFINED } from '../choices'
 import {
   fixedAggregate,
@@ -106,6 +107,16 @@ const making =
     })
   }
 
+function requireRoom(site: Site, array: Value, offset: Value, count: Value): Value {
+  const [{ walker, node }, apply] = [site, applying(site)]
+  const length = apply('+', lengthOfArray(walker, array as AnyArray, node), constant(1))
+  for (const index of [offset as Term, apply('+', offset as Term, count as Term)]) {
+    const check = checkOf(walker, 'what set is given does not fit at its offset', index, length, node)
+    if (check) walker.flow.emit({ kind: 'check', index, length, check })
+  }
+  return UNDEFINED
+}
+
 function isBehind(site: Site, target: Value, offset: Value, source: Value): Value {
   const [{ walker, node }, apply, zero] = [site, applying(site), constant(0)]
   if (isList(source)) return constant(false)
@@ -129,6 +140,7 @@ const TOOLS: Record<keyof Tools, BuiltinFunction> = {
   },
   integer: ({ walker, node }, value) => integerOf(walker, value, node),
   range: (site, array, start, end) => listOf(site.walker, rangeOf(site, array, start, end), site.node),
+  requireRoom,
   isBehind,
 }
 

@@ -19,6 +19,8 @@ export interface Tools {
   integer(value: number): number
   /** The first of the elements from `start` to `end`, which count from the back if they are negative, and their number. */
   range(items: Items, start?: number, end?: number): [first: number, count: number]
+  /** Fails unless the array has so many elements from `offset` on. */
+  requireRoom(items: Items, offset: number, count: number): void
   /** Whether `target` from `offset` on may lie later in the same memory than `source`. */
   isBehind(target: Items, offset: number, source: Items): boolean
 }
@@ -154,7 +156,7 @@ export const METHODS = {
 
   set(tools: Tools, items: Items, source: Items, given = 0): void {
     const [{ length }, offset] = [source, tools.integer(given)]
-    if (offset < 0 || offset + length > items.length) throw new RangeError('what set is given does not fit')
+    tools.requireRoom(items, offset, length)
     if (tools.isBehind(items, offset, source))
       for (let index = length - 1; index >= 0; index--) items[offset + index] = source[index] as number
     else for (let index = 0; index < length; index++) items[offset + index] = source[index] as number

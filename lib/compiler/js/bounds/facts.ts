@@ -5,7 +5,7 @@
 
 import { COMPARISONS, knownValue } from '../terms'
 import { allStatements, type Label, type Loop, type Statement, type Term, type Variable } from '../tree'
-import { isWithin, type Type } from '../types'
+import { isSafe, isWithin, type Type } from '../types'
 import { ANY, type Bound, Bounds, type Interval, type Launch, OPERATIONS } from './intervals'
 
 export interface Known {
@@ -28,6 +28,8 @@ const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=':
 const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' }
 /** An index is never this involved, and a hash is not worth following. */
 const MAX_DEPTH = 40
+/** Each loop with a trial turn doubles the time for those within it. */
+const MAX_TRIALS = 2
 
 const copyOf = ({ values, limits, less }: Facts): Facts => ({
   values: new Map(values),
@@ -51,8 +53,12 @@ function readerOf({ from, id, type }: NonNullable<Variable['input']>): Bound['re
 export class Follower {
   readonly bounds = new Bounds()
   private readonly known = new Map<string | Variable, Known>()
-  private readonly atLabels = new Map<Label, Facts>()
+  private atLabels = new Map<Label, Facts>()
+  /** The sums and differences that are never rounded. */
+  private readonly exactSums = new Set<Known>()
   private count = 0
+  /** How many trial turns of loops are being followed, one within the other. */
+  private trials = 0
 
   /** `visit` sees each statement that can be reached, with what holds before it. */
   constructor(private readonly visit: (statement: Statement, facts: Facts) => void) {}
@@ -142,7 +148,22 @@ export class Follower {
     const own = (operand: Known, at: number): Known => (isNumber((args[at] as Term).type) ? operand : this.unknown())
     if (['&', '|', '<<', '>>', '>>>'].includes(op))
       return this.ofBits(op, own(a, 0), own(b, 1), knownValue(args[1] as Term))
-    return op in OPERATIONS ? this.made(op, ...(b ? [a, b] : [a])) : this.unknown()
+    const known = op in OPERATIONS ? this.made(op, ...(b ? [a, b] : [a])) : this.unknown()
+    if ((known.op === '+' || known.op === '-') && [term, ...args].every((it) => isSafe(it.type)))
+      this.exactSums.add(known)
+    return known
+  }
+
+  /** Notes that a number compares so with one within `other`. What holds of `i + 8` also says something of `i`. */
+  private limit(known: Known, operator: string, other: Bound, facts: Facts): void {
+    const { bounds } = this
+    const [own, [a, b]] = [this.boundOf(known, facts), known.args as [Known, Known]]
+    if (known.op === 'leaf' && own.fixed && own.fixed[0] === own.fixed[1]) return
+    facts.limits.set(known, bounds.of(operator, own, other))
+    if (!this.exactSums.has(known) || operator === '!=') return
+    const [first, second] = [this.boundOf(a, facts), this.boundOf(b, facts)]
+    this.limit(a, operator, bounds.of(known.op === '+' ? '-' : '+', other, second), facts)
+    if (known.op === '+') this.limit(b, operator, bounds.of('-', other, first), facts)
   }
 
   /** Adds to `facts` what follows from a condition's being true, or false. */
@@ -158,10 +179,8 @@ export class Follower {
       const given = test.op.slice(3)
       const operator = holds ? given : (NEGATED[given] as string)
       const [left, right] = [this.boundOf(a, facts), this.boundOf(b, facts)]
-      if (!left.fixed || a.op !== 'leaf' || left.fixed[0] !== left.fixed[1])
-        facts.limits.set(a, this.bounds.of(operator, left, right))
-      if (!right.fixed || b.op !== 'leaf' || right.fixed[0] !== right.fixed[1])
-        facts.limits.set(b, this.bounds.of(MIRRORED[operator] as string, right, left))
+      this.limit(a, operator, right, facts)
+      this.limit(b, MIRRORED[operator] as string, left, facts)
       if (operator === '<' || operator === '>') facts.less.add(operator === '<' ? `${a.id} ${b.id}` : `${b.id} ${a.id}`)
     }
   }
@@ -196,21 +215,70 @@ export class Follower {
     return both && copyOf(both)
   }
 
-  /** A variable that a loop assigns may be anything in it, unless it only moves in one direction. */
+  /** Follows one turn of a loop, and gives what holds behind its test and at its end. */
+  private turn({ head, test, body, update, next, escape: wayOut }: Loop, start: Facts): [tested?: Facts, end?: Facts] {
+    const tested = this.block(head, copyOf(start))
+    const inside = tested && this.assuming(test, true, tested)
+    return [tested, this.block(update, this.arrive(next, this.block([...(wayOut ? [wayOut] : []), ...body], inside)))]
+  }
+
+  /** Bounds the variables that only ever take the value of others, as the best index so far does, by a trial turn. */
+  private boundKeepers(loop: Loop, keepers: readonly Variable[], before: Facts, start: Facts): void {
+    const [trial, { atLabels, bounds }] = [copyOf(start), this]
+    const owners = new Map(keepers.map((variable) => [bounds.input(`earlier ${this.count++}`, () => ANY), variable]))
+    for (const [bound, variable] of owners)
+      trial.values.set(
+        variable,
+        this.leaf(() => bound),
+      )
+    this.atLabels = new Map()
+    this.trials++
+    const [, end] = this.turn(loop, trial)
+    this.trials--
+    this.atLabels = atLabels
+    const answers = new Map<Bound, boolean>()
+    const isOwn = (bound: Bound): boolean => {
+      if (!answers.has(bound)) answers.set(bound, owners.has(bound) || bound.args.some(isOwn))
+      return answers.get(bound) as boolean
+    }
+    const sourcesOf = (variable: Variable, seen: Set<Variable>): Bound[] => {
+      const partsOf = (bound: Bound): Bound[] => {
+        const owner = owners.get(bound)
+        if (owner) return seen.has(owner) ? [] : sourcesOf(owner, seen.add(owner))
+        if (!isOwn(bound)) return [bound]
+        if (bound.op === 'either') return bound.args.flatMap(partsOf)
+        return bound.op in NEGATED ? partsOf(bound.args[0] as Bound) : [bounds.fixed(ANY)]
+      }
+      const last = end ? this.boundOf(end.values.get(variable) ?? this.unknown(), end) : undefined
+      return [this.boundOf(before.values.get(variable) as Known, before), ...(last ? partsOf(last) : [])]
+    }
+    for (const variable of keepers) {
+      const bound = sourcesOf(variable, new Set([variable])).reduce((a, b) => bounds.of('either', a, b))
+      start.values.set(
+        variable,
+        this.leaf(() => bound),
+      )
+    }
+  }
+
+  /** A variable that a loop assigns may be anything in it, unless it moves in one direction or only keeps other values. */
   private loop(loop: Loop, before: Facts): Facts | undefined {
-    const { head, test, body, update, next, exit, drifts } = loop
-    const start = copyOf(before)
+    const { head, test, body, update, exit, drifts } = loop
+    const [start, keepers, others] = [copyOf(before), new Set<Variable>(), new Set<Variable>()]
     for (const statement of allStatements([...head, ...body, ...update])) {
       if (statement.kind !== 'assign') continue
-      const [first, drift] = [before.values.get(statement.variable), drifts.get(statement.variable)]
+      const { variable, value } = statement
+      const [first, drift] = [before.values.get(variable), drifts.get(variable)]
       const direction = drift?.[0] === 0 ? 'rising' : drift?.[1] === 0 ? 'falling' : undefined
       const moved =
         first && direction && this.leaf(() => this.bounds.of(direction, this.boundOf(first, before)), first.depth + 1)
-      start.values.set(statement.variable, moved ?? this.unknown())
+      start.values.set(variable, moved ?? this.unknown())
+      const isKept = first && !direction && (value.variable || knownValue(value) !== undefined) && isNumber(value.type)
+      ;(isKept ? keepers : others).add(variable)
     }
-    const tested = this.block(head, start)
-    const inside = tested && this.assuming(test, true, tested)
-    this.block(update, this.arrive(next, this.block([...(loop.escape ? [loop.escape] : []), ...body], inside)))
+    const own = [...keepers].filter((variable) => !others.has(variable))
+    if (own.length > 0 && this.trials < MAX_TRIALS) this.boundKeepers(loop, own, before, start)
+    const [tested] = this.turn(loop, start)
     return this.arrive(exit, tested && this.assuming(test, false, tested))
   }
 
@@ -219,7 +287,7 @@ export class Follower {
     for (const statement of statements) {
       if (statement.kind === 'label') facts = this.arrive(statement.label, facts)
       if (!facts) continue
-      this.visit(statement, facts)
+      if (this.trials === 0) this.visit(statement, facts)
       if (statement.kind === 'assign') facts.values.set(statement.variable, this.knownOf(statement.value, facts))
       else if (statement.kind === 'atomic') facts.values.set(statement.result, this.unknown())
       else if (statement.kind === 'loop') facts = this.loop(statement, facts)

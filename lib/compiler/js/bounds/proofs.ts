@@ -16,7 +16,7 @@ function checkedIn(statement: Statement): Access | undefined {
 
 export function hoistChecks(body: readonly Statement[], demands: Demands): void {
   const sample = evaluator(SAMPLE)
-  const proven = new Set<Access>()
+  const proven = new Set<Access | Statement>()
   const isProven = (index: Term, length: Term, facts: Facts): boolean => {
     if (!isWithin(index.type, -Infinity, Infinity)) return false
     const { bounds } = follower
@@ -35,10 +35,12 @@ export function hoistChecks(body: readonly Statement[], demands: Demands): void 
   const follower: Follower = new Follower((statement, facts) => {
     const access = checkedIn(statement)
     if (access && isProven(access.index, access.length, facts)) proven.add(access)
+    if (statement.kind === 'check' && isProven(statement.index, statement.length, facts)) proven.add(statement)
   })
   follower.follow(body)
-  for (const access of proven) Object.assign(access, { check: undefined, isProven: true })
+  for (const own of proven)
+    Object.assign(own, 'memory' in own ? { check: undefined, isProven: true } : { isProven: true })
   const statements = allStatements(body)
-  if (statements.some((it) => it.kind === 'check' || checkedIn(it))) return
+  if (statements.some((it) => (it.kind === 'check' && !it.isProven) || checkedIn(it))) return
   for (const statement of statements) if (statement.kind === 'loop') statement.escape = undefined
 }
