@@ -103,6 +103,7 @@ test('a typedef of sampler_t takes a sampler, and refuses bytes', takesTypedefs,
 })
 
 test('every listed format transfers whole pixels, or is refused as unsupported', images, () => {
+  let transferred = 0
   for (const format of context.getImageFormats()) {
     let image
     try {
@@ -112,7 +113,9 @@ test('every listed format transfers whole pixels, or is refused as unsupported',
       continue
     }
     assert.equal(image.readSync().byteLength, 2 * image.elementSize, JSON.stringify(format))
+    transferred++
   }
+  assert.ok(transferred > 0, 'no format made an image')
 })
 
 test('an image over a buffer shares its memory, or is refused as unsupported', images, async () => {

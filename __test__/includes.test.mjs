@@ -212,11 +212,14 @@ test('generated trees of headers give what the C preprocessor gives', needsProgr
 
 test("so they do with the driver's own preprocessor", needsProgram('cpp'), async (t) => {
   const folder = temporaryFolder(t)
+  let accepted = 0
   for (const tree of fc.sample(trees, { seed: 7, numRuns: 12 })) {
     const [source, options] = plant(folder, tree)
     const sum = byPreprocessor(source, options)?.replaceAll('sizeof("/*")', '3')
     if (sum === undefined) continue
+    accepted++
     const expected = sum.split('+').reduce((total, term) => total + Number(term), 0)
     assert.equal(await stored(['enum { N = 0', source, `};\n${KERNEL}`], options), expected)
   }
+  assert.ok(accepted > 3, `only ${accepted} trees were valid`)
 })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CLContext, local } from '../index.js'
-import { context, counting, device, isWine, spawnWith } from './support/index.mjs'
+import { context, counting, device, isWine, needs, spawnWith } from './support/index.mjs'
 
 const program = await context.buildProgram(`
   kernel void saxpy(float a, global const float *x, global float *y) { y[get_global_id(0)] += a * x[get_global_id(0)]; }
@@ -80,7 +80,9 @@ test('every scalar and vector type is echoed', async () => {
     )
     assert.deepEqual(out, expected, type)
   }
-  if (!device.hasExtension('cl_khr_fp16')) return
+})
+
+test('half scalars and vectors are passed', needs(device.hasExtension('cl_khr_fp16'), 'cl_khr_fp16'), async () => {
   const half = await context.buildProgram(
     '#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void h(half a, half2 b, global float *out) { out[0] = a + b.y; }',
   )

@@ -18,13 +18,16 @@ const run = (_cl, name) =>
     [name]()
     .then(() => 'passed')
 
+const canPose = device.hostUnifiedMemory && driver !== 'oclgrind'
+const posesAsDiscrete = canPose
+  ? needsFaults
+  : { skip: "only a real device that shares the host's memory takes this pose" }
+
 for (const [name, title] of Object.entries(CHECKS)) {
   test(title, async () => assert.equal(await inChild(run, { input: name }), 'passed'))
-  if (device.hostUnifiedMemory && driver !== 'oclgrind') {
-    test(`${title}, on a device that poses as discrete`, needsFaults, async () => {
-      assert.equal(await inChild(run, { input: name, env: faultEnv({ quirks: ['discrete'] }) }), 'passed')
-    })
-  }
+  test(`${title}, on a device that poses as discrete`, posesAsDiscrete, async () => {
+    assert.equal(await inChild(run, { input: name, env: faultEnv({ quirks: ['discrete'] }) }), 'passed')
+  })
 }
 
 test('new memory takes a pinned array as it is at the call', async () => {

@@ -24,6 +24,7 @@ test('require and import give the same objects', () => {
 
 test('every object is a CLWrapper whose info properties all read, and equal getInfo', async () => {
   const owner = new cl.CLContext(device)
+  assert.ok(device.infoNames().includes('name') && owner.infoNames().length > 0)
   for (const object of [device, device.platform, ...(await oneOfEach(owner))]) {
     assert.ok(object instanceof cl.CLWrapper && object instanceof Reflect.get(cl, object.typeKey))
     assert.equal(object.constructor, Reflect.get(cl, object.typeKey))

@@ -42,6 +42,7 @@ for (const { name, context } of CONTEXTS) {
       const weights = DeviceArray.from(context, values)
       const count = () => DeviceArray.from(context, places).bincount({ length: bins, weights })
       const sums = await count().toArray()
+      assert.equal(sums.length, bins)
       for (const [bin, sum] of sums.entries()) {
         const allowed = Math.abs(exact[bin]) * 2 ** -24 + sizes[bin] * 2 ** -34
         assert.ok(Math.abs(sum - exact[bin]) <= allowed, `bin ${bin} of ${bins} has ${sum}, not ${exact[bin]}`)

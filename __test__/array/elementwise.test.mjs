@@ -142,6 +142,7 @@ test('math functions agree with Math', async () => {
     const pick = from(Float32Array.from(batch.flatMap((_, index) => [index, index])))
     const expression = `${batch.map((name, index) => `x == ${index} ? ${name} :`).join(' ')} 0`
     const actual = await pick.map(expression, Object.fromEntries(results)).toArray()
+    assert.equal(actual.length, 2 * batch.length)
     for (const [index, value] of actual.entries()) {
       const name = batch[index >> 1]
       const expected = oracles[name](index % 2 ? 2.5 : 0.5, 1.5)

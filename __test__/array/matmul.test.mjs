@@ -130,7 +130,9 @@ test('a long depth loses no products', { skip: isSimulated && 'Oclgrind would ta
   const tenths = await DeviceArray.full(context, Float32Array, [9, depth], 0.1).ready()
   const ones = await DeviceArray.full(context, Float32Array, [depth, 9], 1).ready()
   await check(context, [2, 5000, 600])
-  for (const sum of await tenths.matmul(ones).toArray()) assert.ok(Math.abs(sum - depth / 10) < 30, String(sum))
+  const sums = await tenths.matmul(ones).toArray()
+  assert.equal(sums.length, 9 * 9)
+  for (const sum of sums) assert.ok(Math.abs(sum - depth / 10) < 30, String(sum))
 })
 
 test('strided factors are read in place, and a bias and an activation run in the same kernel', needsTiles, async () => {

@@ -161,6 +161,7 @@ for (const [name, Type, own] of accuracies) {
 test('a float cumsum does not drift', async () => {
   const data = new Float32Array(PRIME).fill(0.1)
   const sums = await from(data).cumsum().toArray()
+  assert.equal(sums.length, data.length)
   assert.ok(sums.every((sum, i) => Math.abs(sum / ((i + 1) * data[0]) - 1) < 2 ** -23))
 })
 

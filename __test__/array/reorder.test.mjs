@@ -50,6 +50,7 @@ test('a sort of many tiles to a group, with equal, ordered and random keys', asy
   const sorted = data.toSorted()
   if (!isSimulated) await same(x.toSorted(), sorted)
   const order = await x.argSort().toArray()
+  assert.equal(order.length, data.length)
   assert.ok(order.every((at, i) => data[at] === sorted[i] && (sorted[i] !== sorted[i - 1] || at > order[i - 1])))
 })
 

@@ -12,7 +12,10 @@ const rowsOf = (data, width) =>
   Array.from({ length: data.length / width }, (_, row) => data.slice(row * width, (row + 1) * width))
 const joined = (Type, rows) => Type.from(rows.flatMap((row) => [...row]))
 
-for (const { name, context: own } of SHAPES.filter((it) => !profileOf(it.context).isSerial)) {
+const gpuShapes = SHAPES.filter((it) => !profileOf(it.context).isSerial)
+if (gpuShapes.length === 0) test('kernels for GPUs', { skip: 'the host does not run them' })
+
+for (const { name, context: own } of gpuShapes) {
   describe(name, () => {
     const matrix = (data, width) => DeviceArray.from(own, data, { shape: [data.length / width, width] })
 

@@ -1,18 +1,26 @@
 // What a program can see of the package, as plain data. To record a release's, run this with the path of its built
 // checkout: node __test__/compatibility/surface.mjs <checkout> > __test__/compatibility/<commit>.json
+// For entry points that no release has yet, give their names: ... surface.mjs . linalg > __test__/compatibility/added.json
 
+import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect } from 'node:util'
 
-const ENTRY_POINTS = {
-  main: 'index',
-  array: 'dist/array/index',
-  kernel: 'dist/kernel/index',
-  nooocl: 'dist/nooocl/index',
-}
 const SOURCE = 'kernel void k(global float *y, float a) { y[get_global_id(0)] = a; }'
+
+/** The entry points in package.json's `exports`, each with its `name` and the paths of its `code` and `types`. */
+export function entryPointsOf(checkout) {
+  const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'))
+  return Object.entries(exports)
+    .filter(([subpath]) => subpath !== './package.json')
+    .map(([subpath, files]) => ({
+      name: subpath === '.' ? 'main' : subpath.slice('./'.length),
+      code: join(checkout, files.default),
+      types: join(checkout, files.types).replaceAll('\\', '/'),
+    }))
+}
 
 /** The members of a class and of its bases, with `()` after each method. */
 function membersOf(Class) {
@@ -29,9 +37,9 @@ function membersOf(Class) {
   return [...members].sort().join(' ')
 }
 
-export function valuesOf(checkout) {
-  const entries = Object.entries(ENTRY_POINTS).flatMap(([entry, path]) =>
-    Object.entries(createRequire(import.meta.url)(join(checkout, `${path}.js`))).map(([name, value]) => {
+export function valuesOf(entryPoints) {
+  const entries = entryPoints.flatMap(({ name: entry, code }) =>
+    Object.entries(createRequire(import.meta.url)(code)).map(([name, value]) => {
       const statics = Object.getOwnPropertyNames(value).filter(
         (key) => !/^(arguments|caller|length|name|prototype)$/.test(key),
       )
@@ -43,13 +51,13 @@ export function valuesOf(checkout) {
 }
 
 /** Every exported type, with the members of those that are interfaces. */
-export async function typesOf(checkout) {
+export async function typesOf(entryPoints) {
   const { default: ts } = await import('typescript')
-  const paths = Object.values(ENTRY_POINTS).map((path) => join(checkout, `${path}.d.ts`).replaceAll('\\', '/'))
+  const paths = entryPoints.map(({ types }) => types)
   const program = ts.createProgram(paths, { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.Node16, types: [] })
   const checker = program.getTypeChecker()
-  const entries = Object.keys(ENTRY_POINTS).flatMap((entry, index) =>
-    checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(paths[index]))).map((symbol) => {
+  const entries = entryPoints.flatMap(({ name: entry, types }) =>
+    checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(types))).map((symbol) => {
       const isInterface = symbol.flags === ts.SymbolFlags.Interface
       const members = isInterface ? checker.getDeclaredTypeOfSymbol(symbol).getProperties() : []
       const names = members.map(({ name }) => name.replace(/^__@(\w+)@\d+$/, '[$1]'))
@@ -130,7 +138,10 @@ export async function behaviourOf(checkout) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const checkout = resolve(process.argv[2])
-  const surface = { values: valuesOf(checkout), types: await typesOf(checkout), behaviour: await behaviourOf(checkout) }
+  const [checkout, names] = [resolve(process.argv[2]), process.argv.slice(3)]
+  const isWhole = names.length === 0
+  const entryPoints = entryPointsOf(checkout).filter(({ name }) => isWhole || names.includes(name))
+  const behaviour = isWhole ? await behaviourOf(checkout) : undefined
+  const surface = { values: valuesOf(entryPoints), types: await typesOf(entryPoints), behaviour }
   console.log(JSON.stringify(surface, null, 2))
 }

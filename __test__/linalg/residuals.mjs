@@ -129,6 +129,7 @@ export async function checkSolver(context, name, Type, [rows, columns = rows], {
   const { run, check, signs, axes = [] } = SOLVERS[name]
   const { samples, noise } = makersFor(Type, seed + rows)
   const chosen = samples(rows, columns, signs).filter((it) => kinds.test(it.name))
+  assert.ok(chosen.length > 0, `no sample for ${name} matches ${kinds}`)
   for (const sample of chosen) sample.sides = sample.matrix.times(noise(columns, 3).scaled(1 / columns)).roundedTo(Type)
   // The upper triangle of a Hermitian matrix must not be read.
   const given = ({ matrix }) => (signs ? matrix.map((it, i, j) => (j > i ? Number.NaN : it)) : matrix)

@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } 
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
+import { entryPointsOf } from '../compatibility/surface.mjs'
 import { device, root, temporaryFolder } from '../support/index.mjs'
 import { samplesOf } from '../support/samples.mjs'
 import { attempt, emptyProject, inFullSuite, project, run, SAXPY, SAXPY_OUTPUT, tarball } from './support.mjs'
@@ -98,14 +99,18 @@ test('the tarball is small, brings its one dependency along, and has no install 
 })
 
 test('require and import give the same objects, from every entry point', (t) => {
+  const entries = entryPointsOf(root).map(({ name }) => (name === 'main' ? 'opencl-napi' : `opencl-napi/${name}`))
   const script = `import assert from 'node:assert/strict'
     import { createRequire } from 'node:module'
-    for (const entry of ['opencl-napi', 'opencl-napi/array', 'opencl-napi/kernel', 'opencl-napi/linalg', 'opencl-napi/nooocl']) {
+    for (const entry of ${JSON.stringify(entries)}) {
       const [required, imported] = [createRequire(import.meta.url)(entry), await import(entry)]
       for (const name of Object.keys(required)) assert.equal(imported[name], required[name], entry + ' ' + name)
       console.log(Object.keys(required).length > 0)
     }`
-  assert.equal(run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }), 'true\n'.repeat(5))
+  assert.equal(
+    run(process.execPath, ['app.mjs'], { cwd: project(t, { 'app.mjs': script }) }),
+    'true\n'.repeat(entries.length),
+  )
 })
 
 test('publint and attw find nothing', (t) => {

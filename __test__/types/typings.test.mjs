@@ -26,7 +26,9 @@ test('the compiler knows element types, and refuses misuse', () => {
 test('the typings have exactly the exports and members that exist', () => {
   const values = exported.filter((symbol) => symbol.flags & ts.SymbolFlags.Value)
   assert.deepEqual(values.map((symbol) => symbol.name).sort(), Object.keys(cl).sort())
-  for (const symbol of values.filter(({ name }) => cl[name].prototype instanceof cl.CLWrapper)) {
+  const classes = values.filter(({ name }) => cl[name].prototype instanceof cl.CLWrapper)
+  assert.ok(classes.length > 10, `only ${classes.length} classes extend CLWrapper`)
+  for (const symbol of classes) {
     const real = new Set()
     for (let at = cl[symbol.name].prototype; at !== Object.prototype; at = Object.getPrototypeOf(at)) {
       for (const name of Object.getOwnPropertyNames(at)) real.add(name)
