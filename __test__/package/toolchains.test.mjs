@@ -115,6 +115,8 @@ for (const [runtime, ...flags] of [['bun'], ['deno', 'run', '--allow-all']]) {
     // The samples have the same names, so each is a module of its own.
     const code = samplesOf('README.md')
       .map((_, index) => `await import('./sample${index}.mjs')`)
+      // The third prints a device's live usage, which differs between any two runs.
+      .toSpliced(2, 1)
       .join('\n')
     const samples = Object.fromEntries(
       samplesOf('README.md').map((sample, index) => [`sample${index}.mjs`, sample.code]),
