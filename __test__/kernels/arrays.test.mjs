@@ -33,7 +33,7 @@ const DISTANCES = {
     return row.at(-1)
   },
   'an array of arrays'(a, b) {
-    const table = Array.from({ length: a.length + 1 }, () => new Array(b.length + 1).fill(0))
+    const table = new Array(a.length + 1).fill(null).map(() => new Array(b.length + 1).fill(0))
     for (let i = 0; i <= a.length; i++)
       for (let j = 0; j <= b.length; j++) {
         if (i === 0 || j === 0) table[i][j] = i + j

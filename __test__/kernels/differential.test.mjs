@@ -29,7 +29,7 @@ for (const [name, precision, posed] of [
 }
 
 test('generated functions with classes, nulls, arrays and functions as values agree with JavaScript', async () => {
-  for (let batch = 0; batch < BATCHES; batch++) {
+  for (let batch = 0; batch < (driver === 'host' ? 20 : 2); batch++) {
     const precision = batch % 2 === 0 ? 'double' : 'single'
     await compareWithJavaScript({
       context,

@@ -114,7 +114,8 @@ export function bindingOf(walker: Walker, value: Value, name: string): Binding {
     write(walker, own, value)
     return own
   }
-  if (value.kind !== 'term' || !value.variable?.isReassigned) offerName(value, name)
+  // The names in a built-in function would mean nothing to the user.
+  if (value.kind === 'term' ? !value.variable?.isReassigned : !walker.call.userCall) offerName(value, name)
   if (value.kind !== 'term' || knownValue(value) !== undefined) return value
   const { variable } = value
   if (variable?.type) {
@@ -141,7 +142,7 @@ export function write(walker: Walker, variable: Variable, value: Value): void {
     flow.emit({ kind: 'assign', variable: parts.tag, value: newTag })
     flow.state?.set(variable, holding)
   } else {
-    if (variable.isNamed) offerName(value, variable.name)
+    if (variable.isNamed && !walker.call.userCall) offerName(value, variable.name)
     flow.state?.set(variable, value)
   }
 }

@@ -20,7 +20,7 @@ import {
 } from '../objects/aggregates'
 import { and, binary, constant, knownValue, or, select } from '../terms'
 import type { Aggregate, Memory, Term, Value } from '../tree'
-import { isUndefined, kept, termOf } from '../values'
+import { isMissing, isUndefined, kept, termOf } from '../values'
 import type { Walker } from '../walker'
 import { spanOf } from './lengths'
 import { integerOf, newMemory, newNumbers, newPlain, TYPED_ARRAYS, typedKind } from './making'
@@ -167,9 +167,29 @@ function sort(site: Site, compare: Value = UNDEFINED): Value {
 
 function fill(site: Site, ...args: Value[]): Value {
   const { walker, self, node } = site
-  const isWhole = self.kind === 'aggregate' && self.form === 'numbers' && args.length === 1 && !self.fields.has('start')
-  if (isWhole && self.fields.has('filled')) setField(walker, self, 'filled', ABSENT, node)
+  const isWhole = self.kind === 'aggregate' && self.form === 'numbers' && args.length <= 1 && !self.fields.has('start')
+  const [value = UNDEFINED] = args
+  if (isWhole) {
+    setField(walker, self, 'filled', ABSENT, node)
+    setField(walker, self, 'blank', isMissing(value) ? value : ABSENT, node)
+    if (isMissing(value)) return self
+  }
   return inlineText(site, METHODS.fill, TOOLBOX, self, ...args)
+}
+
+/** `from` can make an array of rows too, and gives the same for an array with no holes. */
+function map(site: Site, ...args: Value[]): Value {
+  const { walker, self, node, usage } = site
+  const [visit] = args
+  const isDense =
+    self.kind === 'aggregate' && self.form === 'numbers' && ownField(walker, self, 'filled', node) === ABSENT
+  const takesTwo =
+    visit?.kind === 'closure' &&
+    visit.node.params.length <= 2 &&
+    visit.node.params.every(({ type }) => type !== 'RestElement')
+  if (isDense && takesTwo && args.length === 1 && !walker.names.withArguments.has(visit.node))
+    return walker.invoke(builtin('Array.from'), UNDEFINED, [self, visit], node, usage)
+  return inlineText(site, METHODS.map, TOOLBOX, self, ...args)
 }
 
 /** Gives a list the items from `start` on, and cuts it off behind those. */
@@ -224,6 +244,7 @@ const OF_ALL: Record<string, BuiltinFunction> = {
   ),
   sort,
   fill,
+  map,
   subarray: (site, start, end) => partOf(site, site.self, ...rangeOf(site, site.self, start, end)),
 }
 

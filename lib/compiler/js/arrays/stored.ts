@@ -2,7 +2,8 @@
 //
 // All but a whole typed array are aggregates, so that they move as objects do. Their fields are the `array` itself; for a
 // part, its `start` and `length`; and for a plain array with holes, a second array that says which elements are `filled`.
-// An array of rows has the `width` of each as well.
+// An array of rows has the `width` of each as well. One that is filled with `null` or `undefined`, as a start for `map`, has
+// that as its `blank`.
 
 import { type Node, refusal } from '../../parse-js'
 import { forEachCase, mayBeMissing } from '../branches'
@@ -19,10 +20,18 @@ import { accessOf, indexOf, load, noteScratchUse, type Part, storable, wholeOf }
 export interface Stored extends Part {
   readonly filled?: Memory
   readonly width?: Term
+  readonly blank?: Value
 }
 
 export const isStored = (value: Value): value is Memory | (Aggregate & { form: 'view' | 'numbers' | 'rows' }) =>
   value.kind === 'memory' || (value.kind === 'aggregate' && value.form !== 'object' && value.form !== 'list')
+
+function refuseBlank({ name }: Memory | Aggregate, node: Node): never {
+  throw refusal(
+    node,
+    `${name} is kept in memory, where null and undefined cannot be mixed with numbers; fill it with a number`,
+  )
+}
 
 /** Does `work` with the memory that an array has at run time. */
 export function withStored(
@@ -39,7 +48,16 @@ export function withStored(
     .map((it) => (it.kind === 'term' ? it : undefined))
   const withMemory = (memory: Value): Value => {
     const whole = wholeOf(walker, memory as Memory, node)
-    const own = { ...whole, start, length: length ?? whole.length, width, about: array }
+    const blank = field('blank')
+    if (blank.kind === 'choice') refuseBlank(array, node)
+    const own = {
+      ...whole,
+      start,
+      length: length ?? whole.length,
+      width,
+      blank: blank === ABSENT ? undefined : blank,
+      about: array,
+    }
     const withHoles = (filled: Value): Value =>
       work({ ...own, filled: filled === ABSENT ? undefined : (filled as Memory) })
     return forEachCase(walker, field('filled'), withHoles, node, usage)
@@ -53,13 +71,13 @@ export function arrayFor(
   stored: Omit<Stored, 'about' | 'length'> & { length?: Term },
   node: Node,
 ): Aggregate {
-  const { memory: array, start, filled, width } = stored
+  const { memory: array, start, filled, width, blank } = stored
   // A work-item that has failed a check may go on with any length of this type, and only 0 is sure to fit.
   const length =
     stored.length && array.space === 'global'
       ? make('same', between(0, (stored.length.type as Whole).most), stored.length)
       : stored.length
-  const entries = Object.entries({ array, start, length, filled, width }).filter(([, value]) => value)
+  const entries = Object.entries({ array, start, length, filled, width, blank }).filter(([, value]) => value)
   return newAggregate(walker, width ? 'rows' : array.madeAt ? 'numbers' : 'view', entries as [string, Value][], node)
 }
 
@@ -101,7 +119,7 @@ export function readElement(walker: Walker, stored: Stored, key: Value, node: No
   const access = accessOf(walker, stored, index, node)
   noteScratchUse(walker, access, false, node)
   const element = load(walker, access)
-  if (!stored.filled) return element
+  if (!stored.filled) return stored.blank ?? element
   const when = isFilled(walker, stored, index, node)
   return valueOfCases([
     { when, value: element },
@@ -111,7 +129,8 @@ export function readElement(walker: Walker, stored: Stored, key: Value, node: No
 
 export function writeElement(walker: Walker, stored: Stored, key: Value, given: Value, node: Node): void {
   const { flow } = walker
-  const { memory, filled, about, width } = stored
+  const { memory, filled, about, width, blank } = stored
+  if (blank) refuseBlank(about, node)
   if (width)
     throw refusal(
       node,
