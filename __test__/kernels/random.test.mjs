@@ -79,15 +79,16 @@ test('neighbouring work-items, draws and seeds are independent', async () => {
     }
 })
 
-test('a run that is cut into pieces gives the same numbers', async () => {
-  const kernel = kernelOf((t, out) => {
-    out[t.x] = Math.random()
+test('a run that is cut into pieces gives the same numbers, and keeps its scratch memory apart', async () => {
+  const kernel = kernelOf((t, length, turns, out) => {
+    const own = new Float32Array(length)
+    for (let k = 0; k < turns; k++) own[length - 1 - k] = Math.random()
+    out[t.x] = own[length - 1] + own[length - turns]
   })
-  const count = driver === 'oclgrind' ? 2 ** 9 : 2 ** 16
-  const [whole, byHand, inGroups] = [0, 1, 2].map(() => new Float64Array(count))
-  await kernel.run({ global: count, seed: 7 }, whole)
-  for (const offset of [0, count / 2]) await kernel.run({ global: count / 2, offset, seed: 7 }, byHand)
-  await kernel.run({ global: count, local: 4, seed: 7, onProgress() {} }, inGroups)
-  assert.deepEqual(byHand, whole)
-  assert.deepEqual(inGroups, whole)
+  // The first run of a kernel with a loop begins with small pieces, by which its speed is measured.
+  const count = driver === 'oclgrind' ? 256 : 2048 * (context?.device.maxComputeUnits ?? 2)
+  const [inPieces, expected] = [new Float64Array(count), new Float64Array(count)]
+  await kernel.run({ global: count, seed: 7, signal: new AbortController().signal }, 300, 3, inPieces)
+  kernel.runOnHost({ global: count, seed: 7 }, 3, 3, expected)
+  assert.deepEqual(inPieces, expected)
 })

@@ -15,7 +15,9 @@ export function inTurn({ flow }: Walker, steps: readonly (() => Value | readonly
   const values: Value[] = []
   const lengths: number[] = []
   for (const step of steps) {
-    values.push(...[step()].flat())
+    const given = step()
+    if ('kind' in given) values.push(given)
+    else values.push(...given)
     while (lengths.length < values.length) lengths.push(flow.block.length)
   }
   // From the last on, since keeping a value moves the statements behind it.

@@ -27,7 +27,10 @@ function lengthsIn(body: readonly Statement[], creations: readonly Creation[]): 
       if (it.memory !== memory) return []
       if (it.from) return seen.has(it.from) ? [] : lengthOf(it.from, seen.add(it.from))
       const limit = bounds.fixed(intervalOf(it.length.type))
-      return own.has(it) ? bounds.of('==', own.get(it) as Bound, limit) : limit
+      if (!own.has(it)) return limit
+      // A work-item that has failed a check may go on with the least length of the type, although it made no array.
+      const { least } = it.length.type as Whole
+      return bounds.of('either', bounds.of('==', own.get(it) as Bound, limit), bounds.fixed([least, least]))
     })
   const either = (a: Bound, b: Bound): Bound => bounds.of('either', a, b)
   return new Map(creations.map(({ memory }) => [memory, lengthOf(memory, new Set([memory])).reduce(either)]))
