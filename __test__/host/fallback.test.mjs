@@ -32,7 +32,7 @@ async function useBoth(cl) {
     assert.throws(act, noDevice)
   for (const array of [typed, x])
     await assert.rejects(createKernel(add, { fallback: false }).run(2, 1, array), noDevice)
-  await assert.rejects(createKernel((_, it) => it.fill(0)).run(1, typed), /write a loop/)
+  await assert.rejects(createKernel((_, it) => it.join()).run(1, typed), /write a loop/)
 }
 
 for (const [name, envOf, options, advice] of [

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { amdAssembly, amdCompilerIsMissing } from '../../scripts/amd-assembly.mjs'
-import { counting, driver, inChild } from '../support/index.mjs'
+import { counting, device, driver, inChild } from '../support/index.mjs'
 import { agrees, contextPosedWith, kernelOf } from './support.mjs'
 
 const kernelFrom = (body) => new Function('t', 'n', 'a', 'x', 'out', body)
@@ -69,11 +69,12 @@ test('many variables that a loop carries overflow no stack, whatever the group',
 
 test('a sum of 1,000 terms, and a condition of as many, give what JavaScript gives', async () => {
   const terms = (write, separator) => Array.from({ length: 1000 }, (_, k) => write(k)).join(separator)
-  const body = `const v = x[t.x]
-    out[0] = ${terms((k) => `v * ${k}.5`, ' + ')}
+  // With doubles in software, PoCL takes minutes to vectorize so many products, which whole numbers spare it.
+  const body = `const v = x[t.x]${device?.doubleFpConfig.length === 0 ? ' & 255' : ''}
+    out[0] = ${terms((k) => `v * ${k}${device?.doubleFpConfig.length === 0 ? '' : '.5'}`, ' + ')}
     out[1] = ${terms((k) => `n !== ${k + 4}`, ' && ')}
     out[2] = Math.max(${terms((k) => `n + ${k % 7}`, ', ')})`
-  await agrees(kernelFrom(body), 1, [3, 0, Float32Array.of(0.1), new Float64Array(3)])
+  await agrees(kernelFrom(body), 1, [3, 0, Float32Array.of(7.1), new Float64Array(3)])
 })
 
 for (const inner of ['', 't.barrier();']) {

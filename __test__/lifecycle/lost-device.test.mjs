@@ -16,14 +16,16 @@ async function resetWithWorkPending(cl) {
   const x = await DeviceArray.from(Int32Array.of(1, 2)).cumsum().ready()
   await stir.run(length, out, 1)
   const [{ lost }, gate] = [context, context.createUserEvent()]
+  // Making a queue can wait for running work, so the queues come first, and the run that has to be under way comes last.
+  const [ofWhole, ofGated] = [context.createQueue(), context.createQueue()]
   const pending = {
-    whole: kernel.run({ global: length, queue: context.createQueue() }, new Uint32Array(length), rounds),
     pieces: stir.run(length, out.fill(0), rounds),
     read: buffer.read(),
     array: x.cumsum().toArray(),
     event: kernel.launch({ global: 1, event: true }, buffer, 1).wait(),
-    gated: buffer.read({ queue: context.createQueue(), waitFor: [gate] }),
+    gated: buffer.read({ queue: ofGated, waitFor: [gate] }),
     finish: context.queue.finish(),
+    whole: kernel.run({ global: length, queue: ofWhole }, new Uint32Array(length), rounds),
   }
   assert.equal(context.isLost, false)
   setTimeout(require('./__test__/support/books.cjs').reset, 50)
