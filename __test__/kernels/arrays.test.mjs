@@ -149,6 +149,7 @@ test('arrays can be chosen, compared and cut, and a part has its own checks', as
 const ODD = Float32Array.of(3, Number.NaN, -0, 0, -Infinity, 2.5, 0, -0, 7, 1)
 
 const EXPRESSIONS = [
+  '(() => { let sum = 0; for (const [k, it] of v.entries()) if (it > at) sum += k; for (const k of v.keys()) sum += k; return [sum] })()',
   'v.map((it, k) => it * k + at)',
   'v.filter((it) => it > at)',
   'v.slice(at, -1)',

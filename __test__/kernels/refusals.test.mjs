@@ -2,8 +2,9 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { DeviceArray } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
-import { needsDevice } from '../support/index.mjs'
+import { context, needsDevice } from '../support/index.mjs'
 import { kernelOf, pointedAt } from './support.mjs'
 
 const compile = (body) => new Function('t', 'x', 'n', 'bytes', body)
@@ -180,4 +181,11 @@ test('a refusal shows the calls that have led to it, and a helper may have what 
       return true
     },
   )
+})
+
+test('a DeviceArray or a Map from outside is refused by its name', () => {
+  for (const table of [DeviceArray.from(context, Int32Array.of(1)), new Map()]) {
+    const kernel = kernelOf((_, x) => void x.fill(table[0]), { uses: () => [table] })
+    assert.throws(() => kernel.source(new Int32Array(1)), /^TypeError: table is a (DeviceArray|Map), .* as an argument/)
+  }
 })

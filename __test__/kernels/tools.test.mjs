@@ -17,6 +17,16 @@ export enum Mode { Add, Skip }
 export function rotate(value: number, by: number = 5): number {
   return (value << by) | (value >>> (32 - by))
 }
+export class Total {
+  static readonly FIRST = 0
+  protected sum = Total.FIRST
+  add(value: number): this { this.sum += value; return this }
+}
+export class Shown extends Total {
+  constructor(private readonly scale = 1) { super() }
+  get value(): number { return this.sum * this.scale }
+  override add(value: number): this { return super.add(value) }
+}
 export const weigh = (k: number): [number, number] => [WEIGHTS[k % WEIGHTS.length], rotate(k)]`
 
 const MAIN = `
@@ -32,12 +42,12 @@ class Kernels {
       if (isOdd(k) || options.mode === Mode.Skip) continue
       else total += clamp(weight * bits) ?? 0
     }
-    cells[t.x] = total
+    cells[t.x] = new Shown().add(total).value
     t.barrier()
     if (t.x < 7) out[t.x] = cells[t.x + 1]
   }
 }
-export const make = (create: any) => create(Kernels.mix, { uses: () => [LIMIT, weigh, rotate, WEIGHTS, Mode] })`
+export const make = (create: any) => create(Kernels.mix, { uses: () => [LIMIT, weigh, Mode, Shown] })`
 
 const transpile = (text, target = 'es2022') =>
   ts.transpileModule(text, { compilerOptions: { target, module: 'commonjs' } }).outputText
@@ -55,7 +65,7 @@ const FORMS = {
   TypeScript: () => load(plain),
   'TypeScript for ES5': () => load(transpile(HELPERS + MAIN, 'es5')),
   'TypeScript, with helpers from another module': () =>
-    load(transpile(`import { WEIGHTS, Mode, rotate, weigh } from './helpers'${MAIN}`), load(transpile(HELPERS))),
+    load(transpile(`import { Mode, Shown, weigh } from './helpers'${MAIN}`), load(transpile(HELPERS))),
   'esbuild, minified': () => load(esbuild({ minify: true })),
   'esbuild, keeping names': () => load(esbuild({ minify: true, keepNames: true })),
   terser: async () => load((await minify(plain, { toplevel: true, compress: { passes: 2 } })).code),

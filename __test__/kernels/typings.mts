@@ -34,6 +34,20 @@ await nested.run(4, { data: array, size: [1, 2] })
 // @ts-expect-error: only a DeviceArray has a shape.
 await nested.run(4, { data: floats, size: [1, 2] })
 
+class Point {
+  #seen = 0
+  constructor(readonly x: number) {}
+  twice(): number {
+    return 2 * this.x + this.#seen++
+  }
+}
+const ofInstance = createKernel((t, point: Point, out: Float32Array) => {
+  out[t.x] = point.twice() * Math.random()
+})
+await ofInstance.run({ global: 4, seed: 1n }, new Point(1), floats)
+// @ts-expect-error: its methods are missing.
+await ofInstance.run(4, { x: 1 }, floats)
+
 const untyped = createKernel((t, a, x) => {
   x[t.x] = a
   // @ts-expect-error: a work-item has no w.

@@ -26,11 +26,15 @@ export function ownPrototypeOf(value: object): object | undefined {
   return isRoot || !isRecord(value) ? undefined : prototype
 }
 
+/** What stands for memory on a device has this key. Such a value has to be an argument. */
+const TO_BUFFER = Symbol.for('opencl-napi.buffer')
+
 /** Whether a value has members that a kernel can use. */
-export const isCopied = (value: unknown): value is object =>
-  typeof value === 'function'
-    ? !isNative(value as AnyFunction)
-    : isRecord(value) || Array.isArray(value) || types.isTypedArray(value) || types.isModuleNamespaceObject(value)
+export function isCopied(value: unknown): value is object {
+  if (typeof value === 'function') return !isNative(value as AnyFunction)
+  if (isRecord(value)) return !(TO_BUFFER in value)
+  return Array.isArray(value) || types.isTypedArray(value) || types.isModuleNamespaceObject(value)
+}
 
 const tooLarge = (name: string): RangeError =>
   new RangeError(`uses: ${name} has more than ${MAX_ITEMS} items; pass it as an argument`)

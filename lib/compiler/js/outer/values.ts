@@ -61,7 +61,7 @@ export class OuterValues {
     if (!isCopied(given))
       throw refusal(
         node,
-        `${name} is ${describe(given)}, but a kernel takes only functions, classes, numbers, arrays and objects from outside; pass its numbers`,
+        `${name} is ${describe(given)}, which a kernel cannot take from outside; pass it, or its numbers, as an argument`,
       )
     const snapshot = this.walker.names.snapshotOf(given, name, isPrototype)
     if (!this.values.has(snapshot)) this.values.set(snapshot, this.made(given, snapshot, name, node))
