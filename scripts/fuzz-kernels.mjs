@@ -1,5 +1,5 @@
 // The long run of generated JavaScript kernels against JavaScript itself, on the default device or the host:
-// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single] [--objects]
+// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single] [--kind numbers|objects|arrays]
 
 import { parseArgs } from 'node:util'
 import { compareWithJavaScript } from '../__test__/kernels/differential.mjs'
@@ -12,7 +12,7 @@ const { values } = parseArgs({
     count: { type: 'string', default: '100000' },
     seed: { type: 'string', default: '0' },
     precision: { type: 'string' },
-    objects: { type: 'boolean' },
+    kind: { type: 'string' },
   },
 })
 const [device, first, count] = [
@@ -28,7 +28,7 @@ for (let done = 0; done < count; done += BATCH) {
     count: BATCH,
     precision,
     checks: (done / BATCH) % 4 !== 3,
-    hasObjects: values.objects,
+    kind: values.kind,
   }
   // A context keeps the programs that it has built, so each batch gets its own.
   await scope(() => compareWithJavaScript({ context: device && new CLContext(device), ...settings })).catch((error) => {

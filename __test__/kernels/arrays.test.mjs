@@ -155,6 +155,7 @@ const EXPRESSIONS = [
   'v.slice(at, -1)',
   'v.slice().fill(9, at / 2, undefined)',
   'v.slice().reverse()',
+  'v.with(at % 7, 1).copyWithin(at, 2, -1)',
   'v.toSorted((a, b) => (a > 1) - (b > 1))',
   '[v.indexOf(0, at), v.lastIndexOf(0, at), v.indexOf(NaN), v.includes(NaN, at), v.includes(at), v.at(at)]',
   '[v.find((it) => it > at + 4), v.findLast((it) => it < at), v.findIndex((it) => it > 99), v.findLastIndex((it) => it > at)]',

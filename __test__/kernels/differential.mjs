@@ -3,8 +3,11 @@
 import assert from 'node:assert/strict'
 import { compileFunction } from 'node:vm'
 import { createKernel } from 'opencl-napi/kernel'
+import { randomFunctionOfArrays } from './array-generator.mjs'
 import { randomFunction } from './generator.mjs'
 import { randomFunctionOfObjects } from './object-generator.mjs'
+
+const GENERATORS = { numbers: randomFunction, objects: randomFunctionOfObjects, arrays: randomFunctionOfArrays }
 
 const REALS = [
   0,
@@ -126,19 +129,17 @@ export async function compareWithJavaScript({
   precision,
   items = 64,
   checks = true,
-  hasObjects,
+  kind = 'numbers',
 }) {
   const isDouble = precision === 'double'
-  const functions = Array.from({ length: count }, (_, index) =>
-    (hasObjects ? randomFunctionOfObjects : randomFunction)(seed + index, isDouble),
-  )
+  const functions = Array.from({ length: count }, (_, index) => GENERATORS[kind](seed + index, isDouble))
   const [fn, inputs, n] = [kernelOf(functions, isDouble), inputsFor(items, seed % 1000), [3, 0, 6][seed % 3]]
   const fraction = [0.1, 2.5, 7, -0, 2 ** -140][seed % 5]
   const outputs = () =>
     [isDouble ? Float64Array : Float32Array, Int32Array, Int32Array].map((Type) => new Type(count * items))
   const [expected, actual, kernel] = [outputs(), outputs(), createKernel(fn, { context, precision, checks })]
   const call = (x) => fn({ x, size: { x: items } }, inputs, n, fraction, ...expected)
-  if (hasObjects) await withDraws(items, seed, { context, precision }, call)
+  if (kind === 'objects') await withDraws(items, seed, { context, precision }, call)
   else for (let x = 0; x < items; x++) call(x)
   try {
     await kernel.run({ global: items, seed }, inputs, n, fraction, ...actual)

@@ -28,6 +28,18 @@ for (const [name, precision, posed] of [
   })
 }
 
+test('generated functions with plain arrays that grow, shrink and have holes agree with JavaScript', async () => {
+  for (let batch = 0; batch < (driver === 'host' ? 12 : driver === 'oclgrind' ? 3 : 1); batch++)
+    await compareWithJavaScript({
+      context,
+      seed: 20270101 + 4 * batch,
+      count: 4,
+      precision: 'double',
+      checks: batch % 3 !== 2,
+      kind: 'arrays',
+    })
+})
+
 test('generated functions with classes, nulls, arrays and functions as values agree with JavaScript', async () => {
   for (let batch = 0; batch < (driver === 'host' ? 20 : 2); batch++) {
     const precision = batch % 2 === 0 ? 'double' : 'single'
@@ -37,7 +49,7 @@ test('generated functions with classes, nulls, arrays and functions as values ag
       count: 8,
       precision,
       checks: batch % 3 !== 2,
-      hasObjects: true,
+      kind: 'objects',
     })
   }
 })

@@ -241,3 +241,22 @@ test("what a method names is copied at createKernel, as the kernel's own names a
   await kernel.run(1, out)
   assert.equal(out[0], 23)
 })
+
+test("Object.assign, Object.is, charCodeAt, and a class's own values() give what they give in JavaScript", async () => {
+  const fn = (t, x, out) => {
+    class Pair {
+      constructor(first) {
+        Object.assign(this, { first, second: 2 }, t.x > 2 ? { second: 5 } : null)
+      }
+      values() {
+        return [this.first, this.second]
+      }
+    }
+    const [row, item] = [out.subarray(4 * t.x), x[t.x]]
+    for (const value of new Pair(t.x).values()) row[0] = 10 * row[0] + value
+    row[1] = Object.is(item, -0) + 2 * Object.is(item, Number.NaN) + 4 * Object.is(item, 0) + 8 * Object.is(x, x)
+    row[2] = 'ACGT'.charCodeAt(item) + 'ACGT'.length
+    row[3] = Math.max.apply(null, x.subarray(t.x))
+  }
+  await agrees(fn, 6, [Float32Array.of(Number.NaN, -0, 0, 4, 2.5, -1), new Float32Array(24)])
+})

@@ -50,7 +50,6 @@ for (const [body, place, reason] of [
     'last.last',
     /growing chain/,
   ],
-  ['const a = []; for (let i = 0; i < n; i++) a.push(i)\nx[0] = a.length', 'a.push', /grows or shrinks/],
   ['x[0] = [10, 9].sort()[0]', '[10, 9]', /by its texts/],
   ['x[0] = x.join().length', 'x.join', /join is not available/],
   ['const { map } = x; map((k) => k)', 'map((k', /called on its array/],
@@ -188,4 +187,15 @@ test('a DeviceArray or a Map from outside is refused by its name', () => {
     const kernel = kernelOf((_, x) => void x.fill(table[0]), { uses: () => [table] })
     assert.throws(() => kernel.source(new Int32Array(1)), /^TypeError: table is a (DeviceArray|Map), .* as an argument/)
   }
+})
+
+test("two views of a helper's scratch bytes are refused, since each would get its own", () => {
+  const floats = new Float32Array(1)
+  const words = new Uint32Array(floats.buffer)
+  const bitsOf = (value) => {
+    floats[0] = value
+    return Number.isNaN(floats[0]) ? 0 : words[0]
+  }
+  const kernel = kernelOf((t, x) => void x.fill(bitsOf(t.x)), { uses: () => [bitsOf] })
+  assert.throws(() => kernel.source(new Uint32Array(1)), /words and floats share their bytes.*as arguments/)
 })

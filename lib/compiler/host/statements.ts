@@ -56,10 +56,10 @@ export class StatementWriter {
   }
 
   /** Clears an array, or copies another into it. For a short one, a loop is quicker than `fill`. */
-  filling({ memory, from, length }: Of<'create'>): string {
+  filling({ memory, from, start, length }: Of<'create'>): string {
     const { terms } = this
     const element = from ? `${terms.memory(from)}[index]` : memory.type.kind === 'bigint' ? '0n' : '0'
-    return `for (index = 0; index < ${terms.value(length)}; index++) ${terms.memory(memory)}[index] = ${element};`
+    return `for (index = ${start ? terms.value(start) : 0}; index < ${terms.value(length)}; index++) ${terms.memory(memory)}[index] = ${element};`
   }
 
   private labelName(label: Label): string {
@@ -183,7 +183,7 @@ export class StatementWriter {
         return this.log(statement)
       // Shared memory is cleared for the whole group, before anything else.
       case 'create':
-        return statement.memory.space === 'private' ? this.filling(statement) : ''
+        return statement.memory.space === 'private' && !statement.isAppend ? this.filling(statement) : ''
       case 'barrier':
         throw new Error('a barrier must end a segment')
     }

@@ -2,7 +2,11 @@
 
 import { isFunction, type Node, type NodeOf, refusal } from '../parse-js'
 import { plainFrom } from './arrays/constructors'
+import { evaluateItems } from './arrays/iterators'
+import { plainOf } from './arrays/making'
+import { isSpread, push } from './arrays/resizing'
 import { choose, forEachCase, inTurn, mayBeMissing, required, unlessMissing } from './branches'
+import { builtin } from './builtins'
 import { closureOf, refuseIfMarked } from './calls'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases, withTerms } from './choices'
 import { builtinNamed } from './library'
@@ -24,12 +28,22 @@ type Two = [Value, Value]
 function evaluateList(walker: Walker, node: NodeOf<'ArrayExpression'>): Value {
   const [only, ...others] = node.elements
   if (only?.type === 'SpreadElement' && others.length === 0) {
-    const array = walker.evaluate(only.argument)
-    if (spreadLength(walker, array, only) !== undefined) return listOf(walker, spread(walker, array, only), node)
+    const array = evaluateItems(walker, only.argument)
+    if (spreadLength(walker, array, only) !== undefined) return plainOf(walker, spread(walker, array, only), node)
     return plainFrom({ walker, node, usage: 'value', self: UNDEFINED }, array)
   }
-  const steps = itemSteps(walker, node.elements).map((step, index) => (node.elements[index] ? step : () => ABSENT))
-  return listOf(walker, inTurn(walker, steps), node)
+  const steps = itemSteps(walker, node.elements, builtin('array.push'))
+  const items = inTurn(
+    walker,
+    steps.map((step, index) => (node.elements[index] ? step : () => ABSENT)),
+  )
+  // All arrays of a built-in function count as made at its call, but only one that begins empty is its result.
+  if (walker.call.userCall && items.length > 0) return listOf(walker, items, node)
+  if (!items.some(isSpread)) return plainOf(walker, items, node)
+  const own = items.map((item) => kept(walker, item))
+  const self = plainOf(walker, [], node)
+  push({ walker, node, usage: 'effect', self }, ...own)
+  return self
 }
 
 function evaluateObject(walker: Walker, node: NodeOf<'ObjectExpression'>): Value {

@@ -12,7 +12,8 @@ import type { BuiltinFunction as Builtin, Site } from './builtins'
 import { requireThat, within64Bits } from './checks'
 import { testOf, UNDEFINED } from './choices'
 import { readOf, temporary } from './flow'
-import { spread } from './patterns'
+import { OBJECT_FUNCTIONS } from './objects/functions'
+import { spreadInto } from './patterns'
 import { random } from './random'
 import { asInt32 } from './ranges'
 import * as terms from './terms'
@@ -197,6 +198,7 @@ const FUNCTIONS = new Map<string, Builtin>([
   ...ATOMICS.map((name): [string, Builtin] => [`Atomics.${name}`, atomic(name)]),
   ...ARRAY_FUNCTIONS,
   ...ARRAY_METHODS,
+  ...OBJECT_FUNCTIONS,
   ...Object.entries<Builtin>({
     'Math.abs': onNumbers(1, Math.abs, (_, term) => terms.absolute(term)),
     'Math.sign': onNumbers(1, Math.sign, (_, term) => sign(term)),
@@ -228,7 +230,7 @@ const FUNCTIONS = new Map<string, Builtin>([
     'function.call': ({ walker, node, usage, self }, own = UNDEFINED, ...args) =>
       walker.invoke(self, own, args, node, usage),
     'function.apply': ({ walker, node, usage, self }, own = UNDEFINED, list = UNDEFINED) =>
-      walker.invoke(self, own, isMissing(list) ? [] : spread(walker, list, node), node, usage),
+      walker.invoke(self, own, isMissing(list) ? [] : spreadInto(walker, self, list, node), node, usage),
     't.shared': ({ walker, node }, type = UNDEFINED, length = UNDEFINED) => newShared(walker, type, length, node),
     't.atomicAdd': atomic('add', true),
     't.barrier': ({ walker, node }) => {
@@ -251,7 +253,10 @@ const CONSTANTS = new Map<string, Value>([
 ])
 
 export const isBuiltin = (name: string): boolean =>
-  CONSTANTS.has(name) || FUNCTIONS.has(name) || TYPED_ARRAYS.has(name) || ['Math', 'Atomics', 'console'].includes(name)
+  CONSTANTS.has(name) ||
+  FUNCTIONS.has(name) ||
+  TYPED_ARRAYS.has(name) ||
+  ['Math', 'Atomics', 'console', 'Object'].includes(name)
 
 /** Whether it is a global of JavaScript's that a refusal has advice for. */
 export const hasAdvice = (name: string): boolean => Object.hasOwn(ADVICE, name)

@@ -2,16 +2,15 @@
 
 import { type Node, type NodeOf, refusal } from '../parse-js'
 import { constructBuiltin } from './arrays/constructors'
-import { HELPERS } from './arrays/prelude'
+import { evaluateItems } from './arrays/iterators'
 import { choose, forEachCase, inTurn, mayBeMissing, required, unlessMissing } from './branches'
-import { inlineText } from './builtins'
 import { inline } from './calls'
 import { UNDEFINED } from './choices'
 import { doubt } from './doubts'
 import { callBuiltin } from './library'
 import { callParent, construct, parentOf } from './objects/classes'
 import { knownKey, readMember, readProperty } from './objects/members'
-import { keyOf, spread, spreadLength } from './patterns'
+import { keyOf, spreadInto } from './patterns'
 import type { Value } from './tree'
 import { describe, isMissing, truthOf } from './values'
 import type { Usage, Walker } from './walker'
@@ -19,19 +18,13 @@ import type { Usage, Walker } from './walker'
 type Link = NodeOf<'MemberExpression' | 'CallExpression'>
 type Then = (value: Value) => Value
 
-/** These give the same for some of their arguments first, so an array of any length can be spread into them. */
-const FOLDING = ['Math.max', 'Math.min', 'Math.hypot']
-
 /** The steps that give the items of a list or the arguments of a call. */
 export function itemSteps(walker: Walker, nodes: readonly (Node | null)[], callee?: Value): (() => Value | Value[])[] {
-  return nodes.map((node) => () => {
-    if (node?.type !== 'SpreadElement') return node ? walker.evaluate(node) : UNDEFINED
-    const array = walker.evaluate(node.argument)
-    const isFolded =
-      callee?.kind === 'builtin' && FOLDING.includes(callee.name) && spreadLength(walker, array, node) === undefined
-    return isFolded
-      ? inlineText({ walker, node, usage: 'value' }, HELPERS.fold, array, callee)
-      : spread(walker, array, node)
+  const isFrom = callee?.kind === 'builtin' && callee.name.endsWith('Array.from')
+  return nodes.map((node, index) => () => {
+    if (!node) return UNDEFINED
+    if (node.type === 'SpreadElement') return spreadInto(walker, callee, evaluateItems(walker, node.argument), node)
+    return isFrom && index === 0 ? evaluateItems(walker, node) : walker.evaluate(node)
   })
 }
 

@@ -5,10 +5,11 @@ import { UNDEFINED } from './choices'
 import { merged, type Piece, type Way, widenState } from './flow'
 import { align, type Meeting } from './objects/alignment'
 import type { Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
-import { hasPart, isType } from './tree'
+import { allStatements, hasPart, isType } from './tree'
 import {
   between,
   constantOf,
+  isSafe,
   isSameWhole,
   isWithin,
   join,
@@ -84,18 +85,32 @@ function turnsOf(test: Term, first: Holding | undefined): number {
   return Math.max(test.op.startsWith('<') ? limit.most - first.least : first.most - limit.least, 0) + 2
 }
 
+/** Whether the first turn ends the loop. A counter that has only one value in the body gets a constant there, and no step. */
+function turnsOnce({ head, test, body, update, next }: Parts): boolean {
+  if (body.at(-1)?.kind === 'jump' && !next.isJumpedTo) return true
+  const [counter, limit] = test.args as [Term, Term]
+  if (head.length > 0 || !/^[<>]/.test(test.op)) return false
+  const isStep = (it: Statement): boolean => it.kind === 'assign' && it.variable === counter.variable
+  const last = allStatements(update).findLast((it) => isStep(it) || it.kind === 'label')
+  if (last?.kind !== 'assign' || !update.includes(last)) return false
+  const [value, margin] = [last.value.type, Number(test.op.endsWith('='))]
+  if (!isSafe(value) || !isSafe(limit.type)) return false
+  const { least, most } = limit.type as Whole
+  return test.op.startsWith('<') ? isWithin(value, most + margin, Infinity) : isWithin(value, -Infinity, least - margin)
+}
+
 /** What follows from a loop's statements, given the state in which it is entered. */
-export function measure(parts: Parts, entry: State): Pick<Loop, 'turns' | 'drifts' | 'hasFixedEnd'> {
+export function measure(parts: Parts, entry: State): Pick<Loop, 'counter' | 'turns' | 'drifts' | 'hasFixedEnd'> {
   const perTurn = new Map<Variable, Drift>()
   for (const block of [parts.head, parts.body, parts.update]) addDrifts(block, perTurn)
   const counter = counterOf(parts, perTurn)
-  const turns = counter ? turnsOf(parts.test, entry.get(counter)) : Infinity
+  const turns = counter ? turnsOf(parts.test, entry.get(counter)) : turnsOnce(parts) ? 2 : Infinity
   const inAll = (step: number): number => (step === 0 ? 0 : step * turns)
   const drifts = new Map<Variable, Drift>()
   for (const [variable, [down, up]] of perTurn) if (entry.has(variable)) drifts.set(variable, [inAll(down), inAll(up)])
   const mayMove = ({ op, variable }: Term): boolean => op === 'load' || perTurn.has(variable as Variable)
   const hasFixedEnd = counter !== undefined && parts.head.length === 0 && !hasPart(parts.test.args[1] as Term, mayMove)
-  return { turns, drifts, hasFixedEnd }
+  return { counter, turns, drifts, hasFixedEnd }
 }
 
 /** The type of a sum that begins as `first` and moves by `drift` in all, if a `long` holds that. */

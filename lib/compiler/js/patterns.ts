@@ -1,9 +1,11 @@
 // Gives values to names: in declarations, parameters and assignments, with destructuring.
 
 import { type Node, type NodeOf, refusal, writtenKey } from '../parse-js'
-import { lengthOfArray } from './arrays/methods'
-import { isStored } from './arrays/stored'
-import { choose, forEachCase, inTurn, required } from './branches'
+import { HELPERS } from './arrays/prelude'
+import { spreadForPush } from './arrays/resizing'
+import { isStored, lengthOfArray } from './arrays/stored'
+import { choose, forEachCase, inTurn, required, unlessMissing } from './branches'
+import { inlineText } from './builtins'
 import { casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
 import { isList, lengthOf, listOf, newAggregate } from './objects/aggregates'
 import { privateKey } from './objects/classes'
@@ -67,6 +69,18 @@ export function spread(walker: Walker, given: Value, node: Node, first = 0): Val
     (_, index) => () => readMember(walker, array, constant(first + index), node),
   )
   return inTurn(walker, steps)
+}
+
+/** These give the same for some of their arguments first, so an array of any length can be spread into them. */
+const FOLDING = ['Math.max', 'Math.min', 'Math.hypot']
+
+/** The arguments that an array gives to `callee`. */
+export function spreadInto(walker: Walker, callee: Value | undefined, array: Value, node: Node): Value[] {
+  const name = callee?.kind === 'builtin' ? callee.name : ''
+  if (![...FOLDING, 'array.push'].includes(name) || spreadLength(walker, unlessMissing(array), node) !== undefined)
+    return spread(walker, array, node)
+  if (name === 'array.push') return [spreadForPush(walker, required(walker, array, node), node)]
+  return [inlineText({ walker, node, usage: 'value' }, HELPERS.fold, array, callee as Value)]
 }
 
 function bindName(walker: Walker, node: NodeOf<'Identifier'>, value: Value, mode: Mode): void {

@@ -360,13 +360,14 @@ export class Printer implements Places {
         if (statement.isProven) return ''
         return `${this.code(this.test(statement.check, this.exactIndex(statement.index), statement.length))};`
       case 'create': {
-        const { memory, from, length } = statement
-        // Shared memory is cleared by the whole group, before anything else.
-        if (memory.space !== 'private') return ''
+        const { memory, from, start, length, isAppend } = statement
+        // Shared memory is cleared by the whole group, before anything else. What is appended is written next.
+        if (memory.space !== 'private' || isAppend) return ''
         const elementOf = (array: Memory): string =>
           `${this.nameOf(array)}[${this.code(placeIn(array, text('fill_at', INT)))}]`
         const count = this.code(this.lowering.as(length, INT))
-        return `for (int fill_at = 0; fill_at < ${count}; fill_at++) ${elementOf(memory)} = ${from ? elementOf(from) : 0};`
+        const first = start ? this.code(this.lowering.as(start, INT)) : 0
+        return `for (int fill_at = ${first}; fill_at < ${count}; fill_at++) ${elementOf(memory)} = ${from ? elementOf(from) : 0};`
       }
     }
   }

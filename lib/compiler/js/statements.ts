@@ -1,12 +1,12 @@
 // Executes a statement.
 
-import { childrenOf, type Node, type NodeOf, refusal, writtenKey } from '../parse-js'
-import { isStored } from './arrays/stored'
+import { childrenOf, type Node, type NodeOf, refusal } from '../parse-js'
+import { evaluateIterated, isArray } from './arrays/iterators'
 import { required } from './branches'
 import { executeAll, executeReturn, refuseIfMarked } from './calls'
 import { fail } from './checks'
-import { casesOf, UNDEFINED } from './choices'
-import { isList, listOf } from './objects/aggregates'
+import { UNDEFINED } from './choices'
+import { listOf } from './objects/aggregates'
 import { defineClass } from './objects/classes'
 import { keyNamed, readMember } from './objects/members'
 import { binary } from './operators'
@@ -21,19 +21,11 @@ function declare(walker: Walker, { kind }: NodeOf<'VariableDeclaration'>, patter
   bind(walker, pattern, value, kind === 'var' ? 'assign' : 'declare')
 }
 
-/** The array in `array.entries()` and its kin, and that method. There are no iterators, so these work only in a loop's head. */
-function iteratedBy(node: Node): [array: Node, method?: string] {
-  const callee = node.type === 'CallExpression' && node.arguments.length === 0 ? node.callee : undefined
-  if (callee?.type !== 'MemberExpression') return [node]
-  const method = writtenKey(callee.property, callee.computed)
-  return method === 'entries' || method === 'keys' || method === 'values' ? [callee.object, method] : [node]
-}
-
 function forOf(walker: Walker, node: NodeOf<'ForOfStatement'>, names: readonly string[]): void {
   const [{ flow }, { left, right }] = [walker, node]
-  const [iterated, method] = iteratedBy(right)
-  const given = required(walker, walker.evaluate(iterated), right)
-  if (!casesOf(given).every(({ value }) => isList(value) || isStored(value)))
+  const [iterated, method] = evaluateIterated(walker, right)
+  const given = required(walker, iterated, right)
+  if (!isArray(given))
     throw refusal(right, `for...of needs an array, but gets ${describe(given)}; count from 0 up to a length instead`)
   const array = given.kind === 'choice' ? bindingOf(walker, given, 'items') : given
   const member = (key: Value): Value => readMember(walker, read(walker, array, right), key, right)

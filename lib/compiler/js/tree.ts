@@ -92,6 +92,8 @@ export interface Memory {
   readonly serial?: number
   /** For the numbers of a plain array: the place that makes it, by which their type is remembered. */
   readonly madeAt?: Node
+  /** Whether its `length` is a variable that changes with `push`, `pop` and their kin. */
+  readonly isGrowing?: boolean
   /** For a typed array from a helper's closure, which the helper may use as scratch: the array itself. */
   readonly original?: object
   /** For such an array that is written: a marker for each element. */
@@ -119,6 +121,8 @@ export interface Aggregate {
   /** For one that the function makes: a marker that is in the states in which it exists. A list's has its length. */
   readonly presence?: Variable
   readonly prototype?: Aggregate | Outer
+  /** For a list that could be kept in memory instead: the place that makes it. */
+  madeAt?: Node
   /** For the static members of a class or a function: that class or function. */
   callable?: Closure | Class
   /** For an argument: as a `Memory`'s. */
@@ -281,6 +285,8 @@ export interface Loop {
   readonly update: Statement[]
   readonly next: Label
   readonly exit: Label
+  /** The variable that each turn moves towards the limit in its test, if there is one. */
+  readonly counter?: Variable
   /** How often it turns at most. */
   readonly turns: number
   /** How far all of its turns together move the variables that it assigns. */
@@ -304,13 +310,19 @@ export type Statement =
       readonly result: Variable
       readonly type: Type
     }
-  /** Makes a private or shared array of zeros, or a private one that is a copy `from` another. */
+  /** Makes a private or shared array of zeros, or a private one that is a copy `from` another, or makes one longer. */
   | {
       readonly kind: 'create'
       readonly memory: Memory
       readonly length: Term
       readonly node: Node
       readonly from?: Memory
+      /** For the result of a method such as `map`: it is no longer than the one of these that it is made from. */
+      readonly like?: readonly Memory[]
+      /** For an array that grows: the elements before this position stay as they are. */
+      readonly start?: Term
+      /** Whether it grows by one element. */
+      readonly isAppend?: boolean
     }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
   | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check; isProven?: boolean }

@@ -1,6 +1,7 @@
 // Walks a function, as often as it takes to settle the decisions about it.
 
 import type { FunctionNode, Node } from '../parse-js'
+import { reviewGrowth } from './bounds/array-lengths'
 import { inline } from './calls'
 import { UNDEFINED } from './choices'
 import { Decisions, WALK_AGAIN } from './decisions'
@@ -72,6 +73,7 @@ function walkOnce(walker: Walker, node: FunctionNode, inputs: readonly Binding[]
   if (walker.doubts.length > 0) throw walker.doubts[0]
   checkScratchUses(walker)
   flow.block.unshift(...walker.prologue)
+  if (decisions.growing.size > 0) reviewGrowth(flow.block, decisions)
   return value
 }
 

@@ -3,32 +3,34 @@
 import type { ElementType } from '../../element-types'
 import { type Node, refusal } from '../../parse-js'
 import { forEachCase } from '../branches'
-import { type BuiltinFunction, inlineText, type Site } from '../builtins'
-import { testOf, UNDEFINED } from '../choices'
+import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
+import { casesOf, testOf, UNDEFINED } from '../choices'
 import { merged, readOf, temporary } from '../flow'
-import { isList, itemsOf, keysIn, listOf } from '../objects/aggregates'
+import { isList, itemsOf, keysIn, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
 import { binary, constant, knownValue } from '../terms'
 import { type Aggregate, isType, type Memory, type State, type Term, type Value } from '../tree'
 import { between, USUAL_MOST } from '../types'
-import { describe, isUndefined, kept, read } from '../values'
+import { describe, isUndefined, kept } from '../values'
 import type { Walker } from '../walker'
-import { steadyForm } from './lengths'
+import { formBefore } from './lengths'
 import {
   lengthFrom,
   MAX_SELECTED,
-  newMarks,
+  marksKind,
+  needsMarks,
   newMemory,
   newNumbers,
   newPlain,
   plainKind,
+  plainOf,
   TYPED_ARRAYS,
   typedKind,
 } from './making'
 import { wholeOf } from './memory'
-import { isPlain, lengthOfArray } from './methods'
 import { HELPERS } from './prelude'
-import { arrayFor, isStored, type Stored, withStored, writeElement } from './stored'
+import { arrayFor, isPlain, isStored, lengthOfArray, type Stored, withStored, writeElement } from './stored'
+import { TOOLBOX } from './tools'
 
 function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Memory {
   const memory = newMemory(walker, typedKind(walker, element), constant(items.length), node)
@@ -37,14 +39,31 @@ function typedOf({ walker, node }: Site, element: ElementType, items: readonly V
   return memory
 }
 
+/** Whether an array has just been made, and so has only holes, as in `[...Array(n)]`. */
+function isUntouched(walker: Walker, array: Aggregate | Memory, node: Node): boolean {
+  const last = walker.flow.block.findLast(({ kind }) => kind !== 'assign')
+  const marks = array.kind === 'aggregate' && array.form === 'numbers' && ownField(walker, array, 'filled', node)
+  return last?.kind === 'create' && last.memory === marks && !last.from && !last.start
+}
+
 /** The length of what `from` is given, and that itself if it has elements. */
 function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements: Value] {
-  if (isList(given) || isStored(given)) return [walker.flow.keep(lengthOfArray(walker, given, node), 'length'), given]
+  if (isList(given) || isStored(given)) {
+    const length = walker.flow.keep(lengthOfArray(walker, given, node), 'length')
+    return [length, isUntouched(walker, given, node) ? UNDEFINED : given]
+  }
   const isOnlyLength = given.kind === 'aggregate' && !keysIn(walker.flow.state, given).some((key) => /^\d/.test(key))
   if (!isOnlyLength)
     throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or { length }`)
   const length = lengthFrom(walker, readMember(walker, given, keyNamed('length'), node), node)
   return [walker.flow.keep(length, 'length'), UNDEFINED]
+}
+
+/** The memories that may have an array's elements, if it has them in memory. */
+function memoriesOf(walker: Walker, array: Value, node: Node): Memory[] | undefined {
+  if (array.kind === 'memory') return [array]
+  if (array.kind !== 'aggregate' || (array.form !== 'numbers' && array.form !== 'view')) return undefined
+  return casesOf(ownField(walker, array, 'array', node) as Value).map(({ value }) => value as Memory)
 }
 
 function typedFrom(site: Site, element: ElementType, given: Value, make: Value = UNDEFINED): Value {
@@ -53,7 +72,7 @@ function typedFrom(site: Site, element: ElementType, given: Value, make: Value =
     if (isList(source) && isUndefined(make) && source.fields.size <= MAX_SELECTED)
       return typedOf(site, element, itemsOf(walker, source, node))
     const [length, elements] = sourceOf(site, source)
-    const memory = newMemory(walker, typedKind(walker, element), length, node)
+    const memory = newMemory(walker, typedKind(walker, element), length, node, memoriesOf(walker, source, node))
     return inlineText({ walker, node, usage: 'value' }, HELPERS.fillFrom, memory, elements, make)
   }
   return forEachCase(walker, given, from, node)
@@ -92,8 +111,9 @@ function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Sto
     if (isList(given)) model = { length: lengthOfArray(walker, given, node) } as Stored
     else
       withStored(walker, given, node, (stored) => {
-        const length = steadyForm(read(walker, stored.memory.length, node) as Term, node, walker.settings)
-        if (model || !length || stored.start || (stored.memory.serial ?? 0) <= since) refuse()
+        const { memory, start } = stored
+        const length = formBefore(stored.length, trial.block, before, node, walker.settings)
+        if (model || !length || start || memory.isGrowing || (memory.serial ?? 0) <= since) refuse()
         model = { ...stored, length: length as Term }
         return UNDEFINED
       })
@@ -113,27 +133,39 @@ export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UN
         const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
         return kept(walker, isUndefined(make) ? item : walker.invoke(make, UNDEFINED, [item, index], node, 'value'))
       }
-      return listOf(
+      return plainOf(
         walker,
         Array.from({ length: known }, (_, index) => itemAt(constant(index))),
         node,
       )
     }
-    if (isUndefined(make) && isUndefined(elements)) return newNumbers(walker, length, true, node)
+    if (isUndefined(make) && isUndefined(elements))
+      return walker.invoke(builtin('array.fill'), newNumbers(walker, length, false, node), [], node, 'value')
     const row = isUndefined(make) ? undefined : modelRow(walker, elements, make, node)
-    if (!row) return inlineText(own, HELPERS.fillFrom, newNumbers(walker, length, false, node), elements, make)
-    const [width, element] = [row.length, TYPED_ARRAYS.get(row.memory?.className)]
+    if (!row)
+      return inlineText(
+        own,
+        HELPERS.fillFrom,
+        newNumbers(walker, length, false, node, memoriesOf(walker, source, node)),
+        elements,
+        make,
+      )
+    const [width, element] = [
+      walker.flow.keep(lengthFrom(walker, row.length, node), 'width'),
+      TYPED_ARRAYS.get(row.memory?.className),
+    ]
     const size = binary('*', length, width, node, walker.settings)
     const memory = newMemory(walker, element ? typedKind(walker, element) : plainKind(walker, node), size, node)
-    const rows = arrayFor(walker, { memory, length, width, filled: row.filled && newMarks(walker, size, node) }, node)
-    return inlineText(own, HELPERS.fillRows, rows, elements, make)
+    const filled = needsMarks(walker, node) ? newMemory(walker, marksKind(walker), size, node) : undefined
+    const rows = arrayFor(walker, { memory, length, width, filled }, node)
+    return inlineText(own, HELPERS.fillRows, TOOLBOX, rows, elements, make)
   }
   return forEachCase(walker, given, from, node)
 }
 
 function newArray({ walker, node }: Site, ...args: Value[]): Aggregate {
   const [only] = args
-  if (args.length !== 1 || only?.kind !== 'term') return listOf(walker, args, node)
+  if (args.length !== 1 || only?.kind !== 'term') return plainOf(walker, args, node)
   return newPlain(walker, lengthFrom(walker, only, node), true, node)
 }
 
@@ -152,7 +184,7 @@ export function constructBuiltin(site: Site, name: string, args: Value[]): Value
 
 export const ARRAY_FUNCTIONS: [string, BuiltinFunction][] = [
   ['Array', newArray],
-  ['Array.of', ({ walker, node }, ...items) => listOf(walker, items, node)],
+  ['Array.of', ({ walker, node }, ...items) => plainOf(walker, items, node)],
   ['Array.from', plainFrom],
   ['Array.isArray', (_, value = UNDEFINED) => testOf(value, (it) => constant(isPlain(it)))],
   ...[...TYPED_ARRAYS].flatMap(([name, element]): [string, BuiltinFunction][] => [

@@ -7,11 +7,11 @@ import { listOf, setLength } from '../objects/aggregates'
 import { binary, constant, knownValue, not, numberOnly, plus, rounded } from '../terms'
 import type { Aggregate, Memory, Term, Value, Variable } from '../tree'
 import { ANY_WHOLE, INT_MOST, INT32, isWithin, REAL, type Whole } from '../types'
-import { termOf } from '../values'
+import { kept, newVariable, termOf } from '../values'
 import type { Walker } from '../walker'
 import { steadyForm } from './lengths'
 import { ownElement, typeOfElement } from './memory'
-import { arrayFor } from './stored'
+import { arrayFor, type Stored, withStored, writeElement } from './stored'
 
 export const TYPED_ARRAYS = new Map([...ELEMENT_TYPES, CLAMPED].map((type) => [type.array.name, type]))
 
@@ -50,15 +50,23 @@ function lasting(walker: Walker, length: Term, node: Node): Memory['length'] {
   return variable
 }
 
-type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt'>
+function changing(walker: Walker, length: Term, node: Node): Variable {
+  const variable = newVariable(walker, 'length', node, true)
+  walker.flow.assign(variable, length)
+  return variable
+}
 
-export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node): Memory {
-  const { flow, call } = walker
-  const { space, element, className, type, madeAt } = kind
-  const name = space === 'local' ? 'shared' : 'array'
-  const own = { length: lasting(walker, length, node), serial: ++flow.serial }
-  const memory: Memory = { kind: 'memory', name, space, element, className, type, madeAt, ...own }
-  flow.emit({ kind: 'create', memory, length, node: call.userCall?.node ?? node })
+type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt' | 'isGrowing'>
+
+/** The place in the user's own code that makes an array. */
+const placeOf = ({ call }: Walker, node: Node): Node => call.userCall?.node ?? node
+
+export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node, like?: readonly Memory[]): Memory {
+  const { flow } = walker
+  const name = kind.space === 'local' ? 'shared' : 'array'
+  const own = { length: (kind.isGrowing ? changing : lasting)(walker, length, node), serial: ++flow.serial }
+  const memory: Memory = { kind: 'memory', name, ...kind, ...own }
+  flow.emit({ kind: 'create', memory, length, like, node: placeOf(walker, node) })
   return memory
 }
 
@@ -70,28 +78,60 @@ export const typedKind = (walker: Walker, element: ElementType, space: Kind['spa
 })
 
 /** The memory for a plain array's numbers, whose type is what earlier walks have seen it get. */
-export function plainKind({ decisions, settings, call }: Walker, node: Node): Kind {
-  const madeAt = call.userCall?.node ?? node
+export function plainKind(walker: Walker, node: Node): Kind {
+  const [{ decisions, settings }, madeAt] = [walker, placeOf(walker, node)]
   const type = decisions.elementTypes.get(madeAt) ?? INT32
   const element = type === REAL ? settings.real : type === ANY_WHOLE ? DOUBLE : INT
   return { space: 'private', element, className: 'Array', type, madeAt }
 }
 
-/** The memory that says which elements of a plain array are no holes. */
-export const newMarks = (walker: Walker, length: Term, node: Node): Memory =>
-  newMemory(walker, typedKind(walker, UCHAR), length, node)
+/** The memory that says which elements of a plain array are numbers, and what the others are. */
+export const marksKind = (walker: Walker): Kind => typedKind(walker, UCHAR)
+
+export const needsMarks = (walker: Walker, node: Node): boolean => walker.decisions.marked.has(placeOf(walker, node))
+
+const willGrow = (walker: Walker, node: Node): boolean => walker.decisions.growing.has(placeOf(walker, node))
 
 /** A plain array in memory. One that is not `holey` must be filled before it is read. */
-export function newNumbers(walker: Walker, length: Term, isHoley: boolean, node: Node): Aggregate {
-  const memory = newMemory(walker, plainKind(walker, node), length, node)
-  return arrayFor(walker, { memory, filled: isHoley ? newMarks(walker, length, node) : undefined }, node)
+export function newNumbers(
+  walker: Walker,
+  length: Term,
+  isHoley: boolean,
+  node: Node,
+  like?: readonly Memory[],
+): Aggregate {
+  const isGrowing = willGrow(walker, node)
+  const memory = newMemory(walker, { ...plainKind(walker, node), isGrowing }, length, node, like)
+  const hasMarks = isHoley || needsMarks(walker, node)
+  const filled = hasMarks ? newMemory(walker, { ...marksKind(walker), isGrowing }, length, node, like) : undefined
+  return arrayFor(walker, { memory, filled }, node)
+}
+
+/** A plain array with these items. */
+export function plainOf(walker: Walker, items: readonly Value[], node: Node): Aggregate {
+  if (!willGrow(walker, node)) return Object.assign(listOf(walker, items, node), { madeAt: placeOf(walker, node) })
+  // In a loop, an item may be read from the memory that is now made again.
+  const values = items.map((item) => kept(walker, item))
+  const array = newNumbers(walker, constant(items.length), false, node)
+  const store = (stored: Stored): Value => {
+    for (const [index, value] of values.entries()) writeElement(walker, stored, constant(index), value, node)
+    return array
+  }
+  return withStored(walker, array, node, store) as Aggregate
 }
 
 /** A plain array whose elements are yet to be assigned. */
-export function newPlain(walker: Walker, length: Term, isHoley: boolean, node: Node): Aggregate {
+export function newPlain(
+  walker: Walker,
+  length: Term,
+  isHoley: boolean,
+  node: Node,
+  like?: readonly Memory[],
+): Aggregate {
   const known = knownValue(length) as number | undefined
-  if (known === undefined || known > MAX_SELECTED) return newNumbers(walker, length, isHoley, node)
-  const list = listOf(walker, [], node)
+  if (known === undefined || known > MAX_SELECTED || willGrow(walker, node))
+    return newNumbers(walker, length, isHoley && known !== 0, node, like)
+  const list = plainOf(walker, [], node)
   setLength(walker, list, known)
   return list
 }

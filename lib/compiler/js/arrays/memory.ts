@@ -8,7 +8,7 @@ import { doubt } from '../doubts'
 import { outside } from '../objects/scratch'
 import { representationOf } from '../representation'
 import { binary, constant, knownValue, make, truncated } from '../terms'
-import type { Access, Aggregate, Memory, Term, Value } from '../tree'
+import type { Access, Aggregate, Memory, Term, Value, Variable } from '../tree'
 import {
   ANY_WHOLE,
   BOOLEAN,
@@ -29,9 +29,12 @@ import {
   realLike,
   type Type,
   typeOfConstant,
+  type Whole,
 } from '../types'
 import { isMissing, read, termOf } from '../values'
 import type { Walker } from '../walker'
+
+export const PASS_BOTH_VIEWS = 'pass both views as arguments, with an element for each work-item'
 
 /** The type of what is read from an array of this element type. */
 export function typeOfElement(element: ElementType): Type {
@@ -63,11 +66,22 @@ export interface Part {
   readonly about: Memory | Aggregate
 }
 
-export const wholeOf = (walker: Walker, memory: Memory, node: Node): Part => ({
-  memory,
-  length: read(walker, memory.length, node) as Term,
-  about: memory,
-})
+/** No launch has room for more elements than this, so the length of an array that grows always fits an `int`. */
+const MAX_GROWN = 2 ** 30
+
+/** The part of a type that is possible for the length of an array that grows. */
+export function asGrownLength({ least, most }: Whole): Whole {
+  const limited = (value: number): number => Math.min(Math.max(value, 0), MAX_GROWN)
+  return between(limited(least), limited(most))
+}
+
+export function wholeOf(walker: Walker, memory: Memory, node: Node): Part {
+  const lengthNow = (): Term => read(walker, memory.length, node) as Term
+  // A loop gives the variable a type with room for all of its turns to add, or all to remove.
+  if (memory.isGrowing && !isWithin(lengthNow().type, 0, MAX_GROWN))
+    walker.flow.state?.set(memory.length as Variable, asGrownLength(lengthNow().type as Whole))
+  return { memory, length: lengthNow(), about: memory }
+}
 
 export function accessOf(walker: Walker, { memory, start, length, about }: Part, index: Term, node: Node): Access {
   return { memory, start, index, length, check: checkOf(walker, about, index, length, node) }

@@ -1,16 +1,20 @@
 // The methods of arrays, written in the language of kernels. They never run here: the compiler reads their text and inlines
 // it, as it does a user's helper. So each names nothing but its parameters and JavaScript's globals.
 
-type Items = number[]
-type Visitor<Result> = (this: unknown, item: number, index: number, items: Items) => Result
+export type Items = number[]
+export type Visitor<Result> = (this: unknown, item: number, index: number, items: Items) => Result
 type Reducer = (total: unknown, item: number, index: number, items: Items) => unknown
 type Comparer = (a: number, b: number) => number
 
-/** What only the compiler can do. methods.ts has these. */
+/** What only the compiler can do. tools.ts has these. */
 export interface Tools {
   /** Whether an element that is in range is no hole. */
   has(items: Items, index: number): boolean
-  /** A new array of the same kind. */
+  /** An element that is to be moved. Assigning it makes a hole if it was one. */
+  take(items: Items, index: number): number
+  /** How `sort` orders two elements from `take`. */
+  order(compare: Comparer, a: number, b: number): number
+  /** A new array of the same kind, which must be no longer. */
   make(like: Items, length: number): Items
   /** A new array of the same kind that can be cut to any length. */
   makeInMemory(like: Items, length: number): Items
@@ -170,43 +174,77 @@ export const METHODS = {
     return copy
   },
 
-  reverse(_: Tools, items: Items): Items {
+  reverse(tools: Tools, items: Items): Items {
     const { length } = items
     for (let index = 0; index < length >> 1; index++) {
-      const item = items[index] as number
-      items[index] = items[length - 1 - index] as number
+      const item = tools.take(items, index)
+      items[index] = tools.take(items, length - 1 - index)
       items[length - 1 - index] = item
     }
     return items
   },
 
-  toReversed: (_: Tools, items: Items): Items => items.slice().reverse(),
+  copyWithin(tools: Tools, items: Items, target?: number, start?: number, end?: number): Items {
+    const [[to, room], [from, given]] = [tools.range(items, target), tools.range(items, start, end)]
+    const count = Math.min(room, given)
+    if (to > from) for (let index = count - 1; index >= 0; index--) items[to + index] = tools.take(items, from + index)
+    else for (let index = 0; index < count; index++) items[to + index] = tools.take(items, from + index)
+    return items
+  },
 
-  toSorted: (_: Tools, items: Items, compare?: Comparer): Items => items.slice().sort(compare),
+  with(tools: Tools, items: Items, given: number, value: number): Items {
+    const [{ length }, wanted] = [items, tools.integer(given)]
+    const position = wanted < 0 ? wanted + length : wanted
+    if (position < 0 || position >= length) throw new RangeError('the index of with is out of range')
+    const copy = tools.make(items, length)
+    for (let index = 0; index < length; index++) copy[index] = index === position ? value : (items[index] as number)
+    return copy
+  },
+
+  toReversed(tools: Tools, items: Items): Items {
+    const { length } = items
+    const copy = tools.make(items, length)
+    for (let index = 0; index < length; index++) copy[index] = items[length - 1 - index] as number
+    return copy
+  },
+
+  toSorted(tools: Tools, items: Items, compare?: Comparer): Items {
+    const { length } = items
+    const copy = tools.make(items, length)
+    for (let index = 0; index < length; index++) copy[index] = items[index] as number
+    return copy.sort(compare)
+  },
+}
+
+/** What each iterator goes through. */
+export const ITERATORS = {
+  keys: (items: Items): Items => Array.from({ length: items.length }, (_, index) => index),
+  values: (items: Items): Items => items.slice(),
+  entries: (items: Items): Items[] => Array.from(items, (item, index) => [index, item]),
 }
 
 export const HELPERS = {
   /** Stable, as JavaScript's `sort` must be. */
-  sortByInsertion(items: Items, compare: Comparer): Items {
+  sortByInsertion(tools: Tools, items: Items, compare: Comparer): Items {
     const { length } = items
     for (let next = 1; next < length; next++) {
-      const item = items[next] as number
+      const item = tools.take(items, next)
       let index = next
-      for (; index > 0 && compare(items[index - 1] as number, item) > 0; index--)
-        items[index] = items[index - 1] as number
+      for (; index > 0 && tools.order(compare, tools.take(items, index - 1), item) > 0; index--)
+        items[index] = tools.take(items, index - 1)
       items[index] = item
     }
     return items
   },
 
   /** The same with the same steps for any data, so that a list of variables is only ever indexed by constants. */
-  sortByNetwork(items: Items, compare: Comparer): Items {
+  sortByNetwork(tools: Tools, items: Items, compare: Comparer): Items {
     const { length } = items
     for (let next = 1; next < length; next++)
       for (let index = next; index > 0; index--) {
-        const first = items[index - 1] as number
-        const second = items[index] as number
-        if (compare(first, second) > 0) {
+        const first = tools.take(items, index - 1)
+        const second = tools.take(items, index)
+        if (tools.order(compare, first, second) > 0) {
           items[index - 1] = second
           items[index] = first
         }
@@ -240,12 +278,18 @@ export const HELPERS = {
     return items
   },
 
-  fillRows(rows: Items[], source: Items | undefined, make: (item: unknown, index: number) => Items): Items[] {
+  fillRows(
+    tools: Tools,
+    rows: Items[],
+    source: Items | undefined,
+    make: (item: unknown, index: number) => Items,
+  ): Items[] {
     const { length } = rows
     for (let index = 0; index < length; index++) {
       const given = make(source?.[index], index)
       const row = rows[index] as Items
-      for (let column = 0; column < given.length; column++) row[column] = given[column] as number
+      if (given.length !== row.length) throw new RangeError('the rows of this array must all have the same length')
+      for (let column = 0; column < given.length; column++) row[column] = tools.take(given, column)
     }
     return rows
   },

@@ -1,19 +1,20 @@
 // The arrays whose elements are in memory: typed arrays, parts of those, and plain arrays that are too long for variables.
 //
 // All but a whole typed array are aggregates, so that they move as objects do. Their fields are the `array` itself; for a
-// part, its `start` and `length`; and for a plain array with holes, a second array that says which elements are `filled`.
-// An array of rows has the `width` of each as well. One that is filled with `null` or `undefined`, as a start for `map`, has
-// that as its `blank`.
+// part, its `start` and `length`; and for a plain array with holes, a second array of marks, which says how each element is
+// `filled`. An array of rows has the `width` of each as well. One that has nothing but `null` or `undefined`, as a start
+// for `map`, has that as its `blank` and needs no marks.
 
 import { type Node, refusal } from '../../parse-js'
-import { forEachCase, mayBeMissing } from '../branches'
+import { forEachCase } from '../branches'
 import { checkOf } from '../checks'
-import { ABSENT, casesOf, UNDEFINED, valueOfCases } from '../choices'
-import { newAggregate, ownField, setField } from '../objects/aggregates'
-import { binary, constant, make, not, truth } from '../terms'
-import type { Aggregate, Memory, Term, Value } from '../tree'
+import { ABSENT, ALWAYS, casesOf, selected, UNDEFINED, valueOfCases } from '../choices'
+import { decide } from '../decisions'
+import { isList, lengthOf, newAggregate, ownField, setField } from '../objects/aggregates'
+import { binary, constant, make, someValueOf, truth } from '../terms'
+import type { Aggregate, Memory, Referent, Term, Value } from '../tree'
 import { between, type Whole } from '../types'
-import { isUndefined, termOf } from '../values'
+import { isMissing, isUndefined, termOf } from '../values'
 import type { Usage, Walker } from '../walker'
 import { accessOf, indexOf, load, noteScratchUse, type Part, storable, wholeOf } from './memory'
 
@@ -26,11 +27,29 @@ export interface Stored extends Part {
 export const isStored = (value: Value): value is Memory | (Aggregate & { form: 'view' | 'numbers' | 'rows' }) =>
   value.kind === 'memory' || (value.kind === 'aggregate' && value.form !== 'object' && value.form !== 'list')
 
-function refuseBlank({ name }: Memory | Aggregate, node: Node): never {
-  throw refusal(
-    node,
-    `${name} is kept in memory, where null and undefined cannot be mixed with numbers; fill it with a number`,
-  )
+export const isPlain = (value: Value): boolean =>
+  value.kind === 'aggregate' && (value.form === 'list' || value.form === 'numbers' || value.form === 'rows')
+
+/** What an element is, by its mark. A new array's marks are 0, so it has only holes. Any higher mark is a number's. */
+const MARKED: readonly Referent[] = [ABSENT, UNDEFINED, { kind: 'literal', value: null }]
+const NUMBER_MARK = MARKED.length
+
+const markOf = (value: Term | Referent): number =>
+  value.kind === 'term' ? NUMBER_MARK : value === ABSENT ? 0 : isUndefined(value) ? 1 : 2
+
+/** Walks again with marks for an array, unless it is one that cannot have any. */
+function requireMarks({ decisions }: Walker, memory: Memory, { name }: Memory | Aggregate, node: Node): never {
+  decide(decisions.marked, memory.madeAt)
+  throw refusal(node, `${name} cannot have null or undefined among its numbers on a device; use NaN or -1`)
+}
+
+function refuseItem({ memory, about }: Stored, item: Value, node: Node): never {
+  const reason = memory.isGrowing ? 'changes its length at run time' : 'is kept in memory'
+  const isRow = casesOf(item).some(({ value }) => isList(value) || isStored(value))
+  const advice = isRow
+    ? 'make all rows at once, as in Array.from({ length: rows }, () => new Array(columns).fill(0))'
+    : 'use an array for each field'
+  throw refusal(node, `${about.name} ${reason}, and so takes only numbers; ${advice}`)
 }
 
 /** Does `work` with the memory that an array has at run time. */
@@ -49,7 +68,7 @@ export function withStored(
   const withMemory = (memory: Value): Value => {
     const whole = wholeOf(walker, memory as Memory, node)
     const blank = field('blank')
-    if (blank.kind === 'choice') refuseBlank(array, node)
+    if (blank.kind === 'choice') requireMarks(walker, memory as Memory, array, node)
     const own = {
       ...whole,
       start,
@@ -63,6 +82,11 @@ export function withStored(
     return forEachCase(walker, field('filled'), withHoles, node, usage)
   }
   return forEachCase(walker, field('array'), withMemory, node, usage)
+}
+
+export function lengthOfArray(walker: Walker, array: Memory | Aggregate, node: Node): Term {
+  if (isList(array)) return constant(lengthOf(walker, array, node))
+  return withStored(walker, array, node, ({ length }) => length) as Term
 }
 
 /** An array for some memory. It has all of that, unless it has a `start`. */
@@ -105,14 +129,15 @@ function rowOf(walker: Walker, stored: Stored, given: Term, node: Node): Aggrega
   return Object.assign(row, { name: `a row of ${about.name}`, isNamed: true })
 }
 
-/** Whether an element that is in range is no hole. */
-export function isFilled(walker: Walker, stored: Stored, index: Term, node: Node): Term {
-  const { filled, width } = stored
-  if (!filled || width) return constant(true)
-  return walker.flow.keep(truth(load(walker, accessOf(walker, { ...stored, memory: filled }, index, node))), 'isFilled')
-}
+const markAt = (walker: Walker, stored: Stored, index: Term, node: Node): Term =>
+  walker.flow.keep(load(walker, accessOf(walker, { ...stored, memory: stored.filled as Memory }, index, node)), 'mark')
 
-export function readElement(walker: Walker, stored: Stored, key: Value, node: Node): Value {
+/** Whether an element that is in range is no hole. */
+export const isFilled = (walker: Walker, stored: Stored, index: Term, node: Node): Term =>
+  stored.filled && !stored.width ? truth(markAt(walker, stored, index, node)) : constant(true)
+
+/** A hole reads as `hole`. */
+export function readElement(walker: Walker, stored: Stored, key: Value, node: Node, hole: Referent = UNDEFINED): Value {
   const given = indexOf(key, stored.about, node)
   if (stored.width) return rowOf(walker, stored, given, node)
   const index = stored.filled ? walker.flow.keep(given, 'index') : given
@@ -120,34 +145,41 @@ export function readElement(walker: Walker, stored: Stored, key: Value, node: No
   noteScratchUse(walker, access, false, node)
   const element = load(walker, access)
   if (!stored.filled) return stored.blank ?? element
-  const when = isFilled(walker, stored, index, node)
-  return valueOfCases([
-    { when, value: element },
-    { when: not(when), value: UNDEFINED },
-  ]) as Value
+  const mark = markAt(walker, stored, index, node)
+  const is = (operator: string, own: number): Term => binary(operator, mark, constant(own), node, walker.settings)
+  const others = MARKED.map((value, own) => ({ when: is('==', own), value: own === 0 ? hole : value }))
+  return valueOfCases([{ when: is('>=', NUMBER_MARK), value: element }, ...others]) as Value
 }
 
+/** The number to store for a value that may be missing. Where it is, any number of the same kind will do. */
+function numberIn(value: Value): Term | undefined {
+  const own = casesOf(value).find((it) => it.value.kind === 'term')
+  return own && selected([own, { when: ALWAYS, value: someValueOf((own.value as Term).type) }])
+}
+
+/** `ABSENT` makes a hole. */
 export function writeElement(walker: Walker, stored: Stored, key: Value, given: Value, node: Node): void {
   const { flow } = walker
   const { memory, filled, about, width, blank } = stored
-  if (blank) refuseBlank(about, node)
   if (width)
     throw refusal(
       node,
       `the rows of ${about.name} lie in one block of memory, and cannot be replaced; assign their elements`,
     )
-  // An array that may have holes keeps `undefined` as one.
-  const isNumber =
-    given.kind === 'term' ||
-    (filled && casesOf(given).every(({ value }) => value.kind === 'term' || isUndefined(value)))
-  if (memory.madeAt && !isNumber)
-    throw refusal(node, `${about.name} is kept in memory, and so takes only numbers; use an array for each field`)
-  const value = storable(walker, memory, termOf(given, node), node)
+  if (memory.madeAt && !casesOf(given).every(({ value }) => value.kind === 'term' || isMissing(value)))
+    refuseItem(stored, given, node)
+  const isMarked = memory.madeAt && given.kind !== 'term'
+  if (blank || (isMarked && !filled)) requireMarks(walker, memory, about, node)
+  const number = isMarked ? numberIn(given) : termOf(given, node)
+  const value = number && storable(walker, memory, number, node)
   const index = filled ? flow.keep(indexOf(key, about, node), 'index') : indexOf(key, about, node)
-  const mark = filled && flow.keep(not(mayBeMissing(given)))
-  const access = accessOf(walker, stored, index, node)
-  noteScratchUse(walker, access, true, node)
-  flow.emit({ kind: 'store', access, value })
+  const marks = casesOf(given).map((it) => ({ ...it, value: constant(markOf(it.value)) }))
+  const mark = filled && flow.keep(selected(marks) as Term, 'mark')
+  if (value) {
+    const access = accessOf(walker, stored, index, node)
+    noteScratchUse(walker, access, true, node)
+    flow.emit({ kind: 'store', access, value })
+  }
   if (mark)
     flow.emit({ kind: 'store', access: accessOf(walker, { ...stored, memory: filled }, index, node), value: mark })
 }

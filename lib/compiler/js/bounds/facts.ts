@@ -15,6 +15,8 @@ export interface Known {
   readonly depth: number
   /** For one that is not computed from others. */
   readonly bound?: () => Bound
+  /** For a constant. */
+  readonly value?: number
 }
 
 export interface Facts {
@@ -50,12 +52,23 @@ function readerOf({ from, id, type }: NonNullable<Variable['input']>): Bound['re
   return () => intervalOf(type)
 }
 
+/** A loop that is being followed, with what holds before it and, once its head has been passed, at its test. */
+export interface Enclosing {
+  readonly loop: Loop
+  readonly before: Facts
+  tested?: Facts
+}
+
 export class Follower {
   readonly bounds = new Bounds()
+  /** The loops around the statement that is being visited. */
+  readonly enclosing: Enclosing[] = []
+  /** Bounds that are known to hold for a variable everywhere. */
+  readonly caps = new Map<Variable, Bound>()
   private readonly known = new Map<string | Variable, Known>()
   private atLabels = new Map<Label, Facts>()
-  /** The sums and differences that are never rounded. */
-  private readonly exactSums = new Set<Known>()
+  /** The sums, differences and products that are never rounded. */
+  readonly exact = new Set<Known>()
   private count = 0
   /** How many trial turns of loops are being followed, one within the other. */
   private trials = 0
@@ -64,6 +77,7 @@ export class Follower {
   constructor(private readonly visit: (statement: Statement, facts: Facts) => void) {}
 
   follow(body: readonly Statement[]): void {
+    this.atLabels = new Map()
     this.block(body, { values: new Map(), limits: new Map(), less: new Set() })
   }
 
@@ -104,7 +118,7 @@ export class Follower {
   }
 
   private constant(value: number): Known {
-    return this.shared(String(value), () => this.leaf(() => this.bounds.fixed([value, value])))
+    return this.shared(String(value), () => ({ ...this.leaf(() => this.bounds.fixed([value, value])), value }))
   }
 
   private made(op: string, ...args: Known[]): Known {
@@ -149,8 +163,7 @@ export class Follower {
     if (['&', '|', '<<', '>>', '>>>'].includes(op))
       return this.ofBits(op, own(a, 0), own(b, 1), knownValue(args[1] as Term))
     const known = op in OPERATIONS ? this.made(op, ...(b ? [a, b] : [a])) : this.unknown()
-    if ((known.op === '+' || known.op === '-') && [term, ...args].every((it) => isSafe(it.type)))
-      this.exactSums.add(known)
+    if (['+', '-', '*'].includes(known.op) && [term, ...args].every((it) => isSafe(it.type))) this.exact.add(known)
     return known
   }
 
@@ -160,7 +173,7 @@ export class Follower {
     const [own, [a, b]] = [this.boundOf(known, facts), known.args as [Known, Known]]
     if (known.op === 'leaf' && own.fixed && own.fixed[0] === own.fixed[1]) return
     facts.limits.set(known, bounds.of(operator, own, other))
-    if (!this.exactSums.has(known) || operator === '!=') return
+    if (!this.exact.has(known) || known.op === '*' || operator === '!=') return
     const [first, second] = [this.boundOf(a, facts), this.boundOf(b, facts)]
     this.limit(a, operator, bounds.of(known.op === '+' ? '-' : '+', other, second), facts)
     if (known.op === '+') this.limit(b, operator, bounds.of('-', other, first), facts)
@@ -205,7 +218,10 @@ export class Follower {
       const either = (): Bound => this.bounds.of('either', this.boundOf(first, a), this.boundOf(second, b))
       both.values.set(variable, first === second ? first : this.leaf(either, 1 + Math.max(first.depth, second.depth)))
     }
-    for (const [known, limit] of a.limits) if (b.limits.get(known) === limit) both.limits.set(known, limit)
+    for (const [known, limit] of a.limits) {
+      const other = b.limits.get(known)
+      if (other) both.limits.set(known, this.bounds.of('either', limit, other))
+    }
     return both
   }
 
@@ -216,10 +232,15 @@ export class Follower {
   }
 
   /** Follows one turn of a loop, and gives what holds behind its test and at its end. */
-  private turn({ head, test, body, update, next, escape: wayOut }: Loop, start: Facts): [tested?: Facts, end?: Facts] {
-    const tested = this.block(head, copyOf(start))
-    const inside = tested && this.assuming(test, true, tested)
-    return [tested, this.block(update, this.arrive(next, this.block([...(wayOut ? [wayOut] : []), ...body], inside)))]
+  private turn(loop: Loop, before: Facts, start: Facts): [tested?: Facts, end?: Facts] {
+    const { head, test, body, update, next, escape: wayOut } = loop
+    const own: Enclosing = { loop, before }
+    this.enclosing.push(own)
+    own.tested = this.block(head, copyOf(start))
+    const inside = own.tested && this.assuming(test, true, own.tested)
+    const end = this.block(update, this.arrive(next, this.block([...(wayOut ? [wayOut] : []), ...body], inside)))
+    this.enclosing.pop()
+    return [own.tested, end]
   }
 
   /** Bounds the variables that only ever take the value of others, as the best index so far does, by a trial turn. */
@@ -233,7 +254,7 @@ export class Follower {
       )
     this.atLabels = new Map()
     this.trials++
-    const [, end] = this.turn(loop, trial)
+    const [, end] = this.turn(loop, before, trial)
     this.trials--
     this.atLabels = atLabels
     const answers = new Map<Bound, boolean>()
@@ -278,7 +299,12 @@ export class Follower {
     }
     const own = [...keepers].filter((variable) => !others.has(variable))
     if (own.length > 0 && this.trials < MAX_TRIALS) this.boundKeepers(loop, own, before, start)
-    const [tested] = this.turn(loop, start)
+    for (const [variable, cap] of this.caps) {
+      const known = start.values.get(variable)
+      if (known && known !== before.values.get(variable))
+        start.limits.set(known, this.bounds.of('==', this.boundOf(known, start), cap))
+    }
+    const [tested] = this.turn(loop, before, start)
     return this.arrive(exit, tested && this.assuming(test, false, tested))
   }
 

@@ -3,6 +3,7 @@
 
 import { type Node, refusal } from '../../parse-js'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases } from '../choices'
+import { decide } from '../decisions'
 import type { Accessor, Aggregate, Binding, State, Value, Variable } from '../tree'
 import { constantOf, type Type, typeOfConstant } from '../types'
 import { fieldName, newVariable, read, write } from '../values'
@@ -70,12 +71,8 @@ export function lengthOf(walker: Walker, list: Aggregate, node: Node): number {
   noteUse(walker, list, node)
   const length = lengthIn(walker.flow.state, list)
   if (length !== undefined) return length
-  const advice =
-    'make it at its largest, as in new Array(n).fill(0) or new Int32Array(n), and count the elements in use'
-  throw refusal(
-    node,
-    `${list.name} grows or shrinks by what happens at run time, which a plain array cannot on a device; ${advice}`,
-  )
+  decide(walker.decisions.growing, list.madeAt)
+  throw refusal(node, `${list.name} cannot grow or shrink by what happens at run time; do that to a copy, from slice()`)
 }
 
 /** The keys of an object's own fields in a state. */
@@ -130,6 +127,16 @@ export function itemOf(walker: Walker, list: Aggregate, index: number, node: Nod
 
 export const itemsOf = (walker: Walker, list: Aggregate, node: Node): Value[] =>
   Array.from({ length: lengthOf(walker, list, node) }, (_, index) => itemOf(walker, list, index, node))
+
+/** The same with `ABSENT` for each hole. */
+export const itemsAndHolesOf = (walker: Walker, list: Aggregate, node: Node): Value[] =>
+  Array.from(
+    { length: lengthOf(walker, list, node) },
+    (_, index) => ownField(walker, list, String(index), node) as Value,
+  )
+
+export const hasHoles = (walker: Walker, list: Aggregate, node: Node): boolean =>
+  itemsAndHolesOf(walker, list, node).some((item) => casesOf(item).some(({ value }) => value === ABSENT))
 
 /** Refuses a change to an object from outside, unless that is a helper's scratch and keeps its length. */
 export function noteChange(walker: Walker, owner: Aggregate, node: Node, isResized = false): void {

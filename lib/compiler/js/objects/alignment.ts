@@ -7,6 +7,7 @@
 import type { Node } from '../../parse-js'
 import { lengthKeyOf } from '../arrays/lengths'
 import { ABSENT, casesOf, casesWhen, idOf, partsOf, tagged, valueIn, valueOfCases } from '../choices'
+import { decide } from '../decisions'
 import { isMixed, merged, type Way } from '../flow'
 import { and, knownValue, not, or, someValueOf } from '../terms'
 import {
@@ -176,9 +177,9 @@ class Alignment {
   private shapeOf(value: Term | Referent, way: number, depth: number): string | undefined {
     const isYoung = this.isYoung(value)
     if (value.kind === 'memory' && isYoung && this.isLoop) {
-      const { space, className, element, type } = value
+      const { space, className, element, type, isGrowing } = value
       return space === 'private'
-        ? [className, element.name, type.kind, isBoolean(type), lengthKeyOf(value)].join()
+        ? [className, element.name, type.kind, isBoolean(type), isGrowing, lengthKeyOf(value)].join()
         : undefined
     }
     if (value.kind !== 'aggregate' || this.isPinned) return isYoung && this.isLoop ? undefined : STAYS
@@ -187,9 +188,21 @@ class Alignment {
     const isCopyable = fields.size <= MAX_COPIED_FIELDS && !changes?.size && !this.isExact()
     if (!isYoung && !isCopyable) return STAYS
     const length = form === 'list' ? lengthIn(state, value) : 0
+    if (length === undefined && isYoung) decide(this.walker.decisions.growing, value.madeAt)
     if (depth > MAX_DEPTH || length === undefined || this.isBound(value)) return isYoung ? undefined : STAYS
     const kin = prototype && idOf(this.walker, read(this.walker, prototype, this.meeting.site) as Aggregate)
-    return JSON.stringify([form, kin, length, keysIn(state, value).sort()])
+    const keys = keysIn(state, value).sort()
+    return JSON.stringify([form, kin, length, keys, keys.includes('filled') && this.memoriesOf(value, way, depth)])
+  }
+
+  /** Arrays with marks get a home for each memory. In a shared one, code would be written for any numbers with any marks. */
+  private memoriesOf({ fields }: Aggregate, way: number, depth: number): unknown[] {
+    const memories = this.valueOn(way, fields.get('array') as Binding)
+    const all = (memories ? casesOf(memories) : []).map(({ value }) => {
+      const shape = this.shapeOf(value, way, depth + 1)
+      return shape === STAYS ? idOf(this.walker, value) : shape
+    })
+    return [...new Set(all)].sort()
   }
 
   private isExact(): boolean {
@@ -202,7 +215,10 @@ class Alignment {
     if (!homes.has(shape)) {
       const naming = { name: variable.name, isNamed: variable.isNamed }
       if (model.kind === 'aggregate')
-        homes.set(shape, Object.assign(emptyAggregate(this.walker, model.form, model.prototype), naming))
+        homes.set(
+          shape,
+          Object.assign(emptyAggregate(this.walker, model.form, model.prototype), naming, { madeAt: model.madeAt }),
+        )
       else {
         const own: Variable = { kind: 'variable', name: `${variable.name}.length`, isReassigned: true }
         const length = model.length.kind === 'term' ? model.length : own

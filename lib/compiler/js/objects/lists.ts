@@ -5,6 +5,7 @@ import { MAX_SELECTED } from '../arrays/making'
 import { accessOf, indexOf, load, tableOf, wholeOf } from '../arrays/memory'
 import { checkOf } from '../checks'
 import { casesWhen, UNDEFINED, valueOfCases } from '../choices'
+import { decide } from '../decisions'
 import { binary, constant, knownValue, not } from '../terms'
 import type { Aggregate, Case, Term, Value } from '../tree'
 import type { Constant, Whole } from '../types'
@@ -37,8 +38,9 @@ function checkedIndex(walker: Walker, list: Aggregate, key: Value, node: Node): 
 }
 
 /** A list that is indexed at run time costs a comparison for each item. */
-function refuseLong(count: number, node: Node): void {
-  if (count <= MAX_SELECTED) return
+function refuseLong(walker: Walker, list: Aggregate, items: readonly Value[], node: Node): void {
+  if (items.length <= MAX_SELECTED) return
+  if (items.every(({ kind }) => kind === 'term')) decide(walker.decisions.growing, list.madeAt)
   throw refusal(
     node,
     `a plain array of more than ${MAX_SELECTED} variables cannot be indexed at run time; use a typed array`,
@@ -98,7 +100,7 @@ function chosen(walker: Walker, list: Aggregate, items: Value[], index: Term, no
     list,
     node,
   )
-  if (value.kind === 'term' || value.kind === 'choice') refuseLong(items.length, node)
+  if (value.kind === 'term' || value.kind === 'choice') refuseLong(walker, list, items, node)
   return value
 }
 
@@ -134,12 +136,8 @@ export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Va
     return
   }
   noteChange(walker, list, node)
-  refuseLong(length, node)
-  if (list.presence && (indexOf(key, list, node).type as Whole).least >= length)
-    throw refusal(
-      node,
-      `${list.name} can only grow by a constant index; make it at its full length, as in new Array(n).fill(0)`,
-    )
+  refuseLong(walker, list, itemsOf(walker, list, node), node)
+  if ((indexOf(key, list, node).type as Whole).least >= length) decide(walker.decisions.growing, list.madeAt)
   const [value, index] = [kept(walker, given), checkedIndex(walker, list, key, node)]
   for (let position = 0; position < length; position++) {
     const isHere = binary('==', index, constant(position), node, walker.settings)

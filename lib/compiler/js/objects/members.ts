@@ -1,10 +1,12 @@
 // Reads and writes `object.key` and `array[index]`.
 
 import { type Node, refusal } from '../../parse-js'
+import { assignElement } from '../arrays/growth'
 import { lengthKeyOf } from '../arrays/lengths'
 import { TYPED_ARRAYS } from '../arrays/making'
-import { isPlain, lengthOfArray, methodOf } from '../arrays/methods'
-import { isStored, readElement, type Stored, withStored, writeElement } from '../arrays/stored'
+import { methodOf } from '../arrays/methods'
+import { assignLength } from '../arrays/resizing'
+import { isPlain, isStored, lengthOfArray, readElement, type Stored, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
 import { builtin } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
@@ -119,13 +121,15 @@ export function readMember(walker: Walker, given: Value, key: Value, node: Node)
     if (object.kind === 'closure' || object.kind === 'class')
       return readProperty(walker, object.statics, name, object, node)
     if (object.kind === 'builtin') return walker.builtinNamed(`${object.name}.${name}`, node)
+    // A string among the arguments would need a build for each text.
+    const isText = object.kind === 'literal' && !object.isArgument
+    if (isText && name === 'length') return constant((object.value as string).length)
+    if (isText && name === 'charCodeAt') return builtin('string.charCodeAt')
     // Libraries tell a number from a vector by asking it for a field.
     if (object.kind === 'term' && !(name in Number.prototype)) return UNDEFINED
   }
-  throw refusal(
-    node,
-    `this is ${describe(object)}, which has no such field or element on a device; compute it in JavaScript`,
-  )
+  const advice = isString(object) ? 'pass its bytes, as from Buffer.from(text)' : 'compute it in JavaScript'
+  throw refusal(node, `this is ${describe(object)}, which has no such field or element on a device; ${advice}`)
 }
 
 /** Assigns the property of `self` that `first` or one of its prototypes may have a setter for. */
@@ -162,10 +166,11 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
   const member = key.kind === 'literal' ? key.member : undefined
   const holder = object.kind === 'class' || object.kind === 'closure' ? object.statics : object
   if (member?.kind === 'accessor') callAccessor(walker, undefined, member, object, [value], node)
+  else if (isPlain(object) && knownKey(key) === 'length') assignLength(walker, object, value, node)
   else if (isList(object)) writeItem(walker, object, key, value, node)
   else if (isStored(object)) {
     const write = (stored: Stored): Value => {
-      writeElement(walker, stored, key, value, node)
+      assignElement(walker, stored, key, value, node)
       return UNDEFINED
     }
     withStored(walker, object, node, write, 'effect')

@@ -2,8 +2,7 @@
 
 import { type Node, refusal } from '../../parse-js'
 import { TYPED_ARRAYS } from '../arrays/making'
-import { isPlain } from '../arrays/methods'
-import { isStored } from '../arrays/stored'
+import { isPlain, isStored } from '../arrays/stored'
 import { forEachCase } from '../branches'
 import { ABSENT, idOf, testOf } from '../choices'
 import { constant, or } from '../terms'

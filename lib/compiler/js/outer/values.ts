@@ -1,10 +1,10 @@
 // Turns what comes from outside a kernel into the compiler's values. Each object becomes one value, however it is reached.
 
 import { types } from 'node:util'
-import { describe } from '../../../core/checks'
+import { describe, isRecord } from '../../../core/checks'
 import { type AnyFunction, isClass, isNative, type Node, refusal } from '../../parse-js'
 import { TYPED_ARRAYS, typedKind } from '../arrays/making'
-import { tableOf } from '../arrays/memory'
+import { PASS_BOTH_VIEWS, tableOf } from '../arrays/memory'
 import { UNDEFINED } from '../choices'
 import { builtinNamed, isBuiltin } from '../library'
 import { constant } from '../terms'
@@ -46,8 +46,13 @@ function builtinOf(fn: AnyFunction, name: string, node: Node): Value {
   )
 }
 
+const overlap = (a: NodeJS.TypedArray, b: NodeJS.TypedArray): boolean =>
+  a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength
+
 export class OuterValues {
   private readonly values = new Map<Snapshot, Value>()
+  /** The typed arrays so far, with their names. */
+  private readonly arrays = new Map<NodeJS.TypedArray, string>()
 
   constructor(private readonly walker: Walker) {}
 
@@ -61,7 +66,7 @@ export class OuterValues {
     if (!isCopied(given))
       throw refusal(
         node,
-        `${name} is ${describe(given)}, which a kernel cannot take from outside; pass it, or its numbers, as an argument`,
+        `${name} is ${isRecord(given) ? `a ${given.constructor.name}` : describe(given)}, which a kernel cannot take from outside; pass it, or its numbers, as an argument`,
       )
     const snapshot = this.walker.names.snapshotOf(given, name, isPrototype)
     if (!this.values.has(snapshot)) this.values.set(snapshot, this.made(given, snapshot, name, node))
@@ -85,10 +90,20 @@ export class OuterValues {
     return aggregate.callable
   }
 
+  /** Each array gets memory of its own here, so a write to one would not show in another view of the same bytes. */
+  private refuseOverlap(given: NodeJS.TypedArray, name: string, node: Node): void {
+    const { scratch } = this.walker.decisions
+    for (const [other, otherName] of this.arrays)
+      if (overlap(given, other) && (scratch.has(given) || scratch.has(other)))
+        throw refusal(node, `${name} and ${otherName} share their bytes, and one is written; ${PASS_BOTH_VIEWS}`)
+    this.arrays.set(given, name)
+  }
+
   private arrayOf(given: NodeJS.TypedArray, { data, isVisible }: Snapshot, name: string, node: Node): Memory {
     const { walker } = this
     const [className, items] = [given[Symbol.toStringTag], data as NodeJS.TypedArray]
     const element = TYPED_ARRAYS.get(className)
+    this.refuseOverlap(given, name, node)
     if (!element || !walker.decisions.scratch.has(given))
       return tableOf(walker, given, name, items, {
         className,

@@ -1,0 +1,115 @@
+// Plain arrays that change their length at run time, and those that have holes, `undefined` or `null`.
+
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { agrees, kernelOf, pointedAt } from './support.mjs'
+
+const NUMBERS = Int32Array.from({ length: 20 }, (_, k) => ((k * 7919) % 23) - 7)
+
+/** Runs functions of a work-item's position, an array and a size in one kernel, since a build takes long. */
+function allAgree(functions, size) {
+  const stores = functions.map((fn, row) => `out[${row} * t.size.x + t.x] = (${fn})(t.x, x, n)`)
+  const kernel = new Function('t', 'x', 'n', 'out', stores.join('\n'))
+  return agrees(kernel, 8, [NUMBERS, size, new Float64Array(8 * functions.length)])
+}
+
+const GROWING = [
+  function median(i, x, radius) {
+    const near = []
+    for (let k = Math.max(0, i - radius); k <= Math.min(x.length - 1, i + radius); k++) near.push(x[k])
+    return near.sort((a, b) => a - b)[near.length >> 1]
+  },
+  function longestRising(i, x) {
+    const tails = []
+    for (const item of x.subarray(i)) {
+      let at = 0
+      while (at < tails.length && tails[at] < item) at++
+      tails[at] = item
+    }
+    return tails.length
+  },
+  function distance(i, x, n) {
+    let above = []
+    for (let j = 0; j <= n; j++) above[j] = j
+    for (let k = 1; k <= 4; k++) {
+      const row = [k]
+      for (let j = 1; j <= n; j++)
+        row[j] = x[i + k] === x[j % 20] ? above[j - 1] : Math.min(above[j - 1], above[j], row[j - 1]) + 1
+      above = row
+    }
+    return above[n]
+  },
+  function digits(i) {
+    const all = []
+    for (let left = i * 977; left > 0 && all.length < 20; left = Math.floor(left / 10)) all.unshift(left % 10)
+    return [1, ...all, ...all.keys()].reduce((sum, digit) => sum * 3 + digit)
+  },
+  function sieved(i, x, n) {
+    let left = [...x]
+    for (let turn = 0; turn < Math.min(n, 4); turn++) {
+      left = left.filter((item) => item % (turn + 2) !== 0)
+      left.push(i)
+    }
+    return left.concat(left.splice(1, 2)).reduce((sum, item) => sum * 2 + item)
+  },
+]
+
+test('arrays grow by push and by assignment, in private and in scratch memory', async () => {
+  for (const size of [3, 300]) await allAgree(GROWING, size)
+})
+
+test('the room for a window does not depend on where the window lies', async () => {
+  const kernel = kernelOf((t, radius, out) => {
+    const near = []
+    for (let k = t.x - radius; k <= t.x + radius; k++) near.push(k)
+    out[0] = near.length + near[0]
+  })
+  const out = new Int32Array(1)
+  await kernel.run({ global: 1, offset: 2 ** 29 }, 3, out)
+  assert.equal(out[0], 7 + 2 ** 29 - 3)
+  await assert.rejects(kernel.run(1, 2 ** 29, out), /bytes of scratch memory/)
+})
+
+test('holes, undefined and null are told apart', () => {
+  const visits = '.reduce((all, item, at) => all * 4 + at + (item === null ? 1 : (item ?? 2)), 0)'
+  const arrays = [
+    'Array.from({ length: n }).map((_, k) => k + i)',
+    '[...Array(n)].map((_, k) => Array(n).fill(k))[i % n]',
+    '((a) => ((a[1] = i > 3 ? undefined : 1), a))(new Array(n))',
+    '((a) => ((a[1] = 4), (a[3] = i), a.sort((p, q) => p - q)))(new Array(n))',
+    '((a) => ((a[i % n] = i), a))(new Array(n).fill(null))',
+    '[i, , undefined, 2].reverse()',
+    '[i, , undefined, 2].toSorted((p, q) => p - q)',
+    '((a) => (a.shift(), a))([1, , i])',
+  ]
+  return allAgree(
+    arrays.map((array) => `(i, x, n) => ${array}${visits}`),
+    5,
+  )
+})
+
+test("rows may have a width of the work-item's own, but not differ from each other", async () => {
+  await allAgree(
+    [(i, x, n, word = x.subarray(i)) => Array.from({ length: n }, () => new Array(word.length).fill(i))[1].length],
+    2,
+  )
+  const ragged = kernelOf((_, n, out) => {
+    let width = 9
+    out[0] = Array.from({ length: n }, () => new Int32Array(width--))[2].length
+  })
+  await assert.rejects(ragged.run(1, 3, new Int32Array(1)), /rows of this array must all have the same length/)
+})
+
+test('growth with no limit, and a growing array of anything but numbers, are refused with a way out', () => {
+  for (const [body, reason, place] of [
+    ['while (x[0]-- > 0) a.push(1)', /how long this array can grow; give it a limit/, 'a.push(1)'],
+    ['for (let k = 0; k < n; k++) a[k] = [k]', /takes only numbers; make all rows at once/, 'a[k] = [k]'],
+    ['for (const item of x) a.push({ item })', /takes only numbers; use an array for each field/, 'a.push({ item })'],
+  ]) {
+    const kernel = kernelOf(new Function('t', 'x', 'n', `const a = []\n${body}\nx[1] = a.length`))
+    assert.throws(
+      () => kernel.source(NUMBERS, 3),
+      (error) => reason.test(error.message) && pointedAt(error) === place,
+    )
+  }
+})

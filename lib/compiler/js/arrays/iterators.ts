@@ -1,0 +1,35 @@
+// `array.keys()`, `values()` and `entries()`. A device has no iterators, so these work only where they are used up at once.
+
+import { type Node, writtenKey } from '../../parse-js'
+import { unlessMissing } from '../branches'
+import { inlineText } from '../builtins'
+import { casesOf } from '../choices'
+import { isList } from '../objects/aggregates'
+import { keyNamed, readMember } from '../objects/members'
+import type { Value } from '../tree'
+import type { Walker } from '../walker'
+import { ITERATORS } from './prelude'
+import { isStored } from './stored'
+
+type Method = keyof typeof ITERATORS
+
+export const isArray = (given: Value): boolean => casesOf(given).every(({ value }) => isList(value) || isStored(value))
+
+/** Evaluates what is iterated. If that is one of those calls, it gives the array and the method's name instead. */
+export function evaluateIterated(walker: Walker, node: Node): [value: Value, method?: Method] {
+  const callee = node.type === 'CallExpression' && node.arguments.length === 0 ? node.callee : undefined
+  const isMember =
+    callee?.type === 'MemberExpression' && callee.object.type !== 'Super' && !walker.names.outer.has(callee)
+  const method = isMember ? writtenKey(callee.property, callee.computed) : undefined
+  if (!isMember || method === undefined || !Object.hasOwn(ITERATORS, method)) return [walker.evaluate(node)]
+  const object = walker.evaluate(callee.object)
+  if (isArray(unlessMissing(object))) return [object, method as Method]
+  // A class of the user's may have a method of that name.
+  return [walker.invoke(readMember(walker, object, keyNamed(method), callee), object, [], node, 'value')]
+}
+
+/** Evaluates what is spread, or given to `from`. */
+export function evaluateItems(walker: Walker, node: Node): Value {
+  const [value, method] = evaluateIterated(walker, node)
+  return method ? inlineText({ walker, node, usage: 'value' }, ITERATORS[method], value) : value
+}
