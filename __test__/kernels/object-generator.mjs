@@ -144,7 +144,7 @@ class ObjectWriter extends Writer {
           `${list()}.${this.pick(['slice()', 'reverse()', 'sort((a, b) => a - b)', `fill(${this.small()}, 1, 3)`])}`,
         () => `${list()}.map(${this.callback(0)})`,
         () => `[...${list()}.slice(1), ${this.small()}]`,
-        () => `Array.from({ length: 4 }, (_, at) => ${this.some('typed')}[at])`,
+        () => `Array.from({ length: 4 }, (unused, at) => ${this.some('typed')}[at])`,
       ],
     )
   }

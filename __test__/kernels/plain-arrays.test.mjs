@@ -58,6 +58,12 @@ test('arrays grow by push and by assignment, in private and in scratch memory', 
   for (const size of [3, 300]) await allAgree(GROWING, size)
 })
 
+test('a length may be a power of an argument', async () => {
+  const subsets = (i, _, n) =>
+    new Int32Array(1 << (n - (i & 1))).fill(1).reduce((a, b) => a + b) + new Array(2 ** n).length
+  for (const size of [3, 9]) await allAgree([subsets], size)
+})
+
 test('the room for a window does not depend on where the window lies', async () => {
   const kernel = kernelOf((t, radius, out) => {
     const near = []
@@ -112,4 +118,31 @@ test('growth with no limit, and a growing array of anything but numbers, are ref
       (error) => reason.test(error.message) && pointedAt(error) === place,
     )
   }
+})
+
+test('an array from outside keeps its holes, and a Buffer its own kind of slice', async () => {
+  const TABLE = [1, 2, 3]
+  delete TABLE[1]
+  const fn = (_, list, bytes, out) => {
+    for (const items of [TABLE, list]) items.forEach((item) => void out.fill(10 * out[0] + item))
+    bytes.slice(1)[0] = 7
+  }
+  const kernel = kernelOf(fn, { uses: () => [TABLE] })
+  for (const make of [() => Buffer.alloc(2), () => new Uint8Array(2)]) {
+    const [actual, expected] = [0, 1].map(() => [TABLE, make(), new Int32Array(1)])
+    await kernel.run(1, ...actual)
+    fn(undefined, ...expected)
+    assert.deepEqual(actual, expected)
+  }
+})
+
+test('careless comparisons sort as they do in Node, and new Array takes only a length or an element', async () => {
+  const order = (items, compare) => `(i, x) => ${items}.sort(${compare}).reduce((all, k) => (all * 31 + k) | 0)`
+  const comparisons = ['(a, b) => (a % 3 > b % 3 ? 1 : -1)', '(a, b) => (a % 3 < b % 3 ? -1 : 1)', '(a, b) => a > b']
+  const sorts = ['[4, i, 1, 7, 3]', '[...x.keys()].reverse()'].flatMap((items) =>
+    comparisons.map((it) => order(items, it)),
+  )
+  await allAgree([...sorts, (i) => new Array(i > 3).length + 2 * new Array(i > 3 ? 2 : undefined).length], 1)
+  const halved = kernelOf((_, n, out) => void out.fill(new Array(n / 2).length))
+  await assert.rejects(halved.run(1, 3, new Int32Array(1)), /length of an array must be a whole number/)
 })

@@ -199,3 +199,34 @@ test("two views of a helper's scratch bytes are refused, since each would get it
   const kernel = kernelOf((t, x) => void x.fill(bitsOf(t.x)), { uses: () => [bitsOf] })
   assert.throws(() => kernel.source(new Uint32Array(1)), /words and floats share their bytes.*as arguments/)
 })
+
+test('a property that a kernel cannot see is refused, and not taken for missing', () => {
+  const hiding = [
+    Object.assign([1], { scale: 3 }),
+    Object.assign(new Float32Array(1), { scale: 3 }),
+    Object.defineProperty({}, 'scale', { value: 3 }),
+  ]
+  const [out, reason] = [new Float32Array(1), /a kernel sees only the .*, and not its scale; pass that/]
+  const ofArgument = kernelOf((_, x, given) => void x.fill(given.scale ?? 1))
+  for (const given of hiding) assert.throws(() => ofArgument.source(out, given), reason)
+  for (const outer of [...hiding, new Proxy({}, { get: (_, key) => (key === 'scale' ? 3 : undefined) })]) {
+    const ofOuter = kernelOf((_, x) => void x.fill(outer.scale ?? 1), { uses: () => [outer] })
+    assert.throws(() => ofOuter.source(out), reason)
+  }
+})
+
+test('a class with an instanceof of its own, and a frozen object as scratch, are refused', () => {
+  const Anything = Object.defineProperty(class {}, Symbol.hasInstance, { value: () => true })
+  const asking = kernelOf((_, x) => void x.fill(Number(x instanceof Anything)), { uses: () => [Anything] })
+  assert.throws(() => asking.source(new Int32Array(1)), /not its Symbol.hasInstance/)
+  const frozen = Object.freeze({ last: 0 })
+  const remember = (value) => {
+    frozen.last = value
+    return frozen.last
+  }
+  const changing = kernelOf((t, x) => void x.fill(remember(t.x)), { uses: () => [remember] })
+  assert.throws(
+    () => changing.source(new Int32Array(1)),
+    /frozen comes from outside the function, and cannot be changed/,
+  )
+})

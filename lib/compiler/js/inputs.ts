@@ -5,7 +5,7 @@
 import { isRecord, mismatch } from '../../core/checks'
 import type { ElementType } from '../element-types'
 import { typeOfElement } from './arrays/memory'
-import { UNDEFINED } from './choices'
+import { ABSENT, UNDEFINED } from './choices'
 import { fixedAggregate } from './objects/aggregates'
 import { ownPrototypeOf } from './outer/snapshots'
 import { constant } from './terms'
@@ -34,7 +34,15 @@ export interface ArrayFacts {
   readonly shape?: readonly number[]
 }
 
-const [ARRAY, LIST, RECORD, LITERAL, STRING] = ['array', 'list', 'record', 'literal', 'string']
+const [ARRAY, BUFFER, LIST, RECORD, LITERAL, STRING, HOLE] = [
+  'array',
+  'buffer',
+  'list',
+  'record',
+  'literal',
+  'string',
+  'hole',
+]
 const MAX_DEPTH = 8
 /** OpenCL promises 1,024 bytes for a kernel's arguments. */
 export const MAX_VALUES = 120
@@ -77,6 +85,15 @@ export function typeOfNumber(value: number): Type {
   if (value <= 0 && value >= -SIZE_LIMITS[1]) return value >= -SIZE_LIMITS[0] ? SMALL_SIGNED : MEDIUM_SIGNED
   return (value | 0) === value ? INT32 : value >>> 0 === value ? UINT32 : SAFE
 }
+
+/** The names of an object's own properties that are not enumerable, as JSON. Few objects have any. */
+function hiddenIn(object: object, keys: readonly string[]): string | undefined {
+  const all = Object.getOwnPropertyNames(object)
+  return all.length === keys.length ? undefined : JSON.stringify(all.filter((name) => !keys.includes(name)))
+}
+
+/** Looking for an array's other properties would take as long as listing its elements, so it may have any. */
+const hidesAny = (): boolean => true
 
 export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   readonly tokens: unknown[] = []
@@ -132,7 +149,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
     this.objects.push(value)
     tokens.push(this.objects.indexOf(value))
     if (facts) {
-      tokens.push(ARRAY, facts.element, facts.shape?.length)
+      tokens.push(Buffer.isBuffer(value) ? BUFFER : ARRAY, facts.element, facts.shape?.length)
       values.push(value)
       this.arrays.push(facts)
       this.add(facts.length, position)
@@ -149,11 +166,17 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
         `${this.placeOf(position)} is too large: a kernel takes ${limit}; pass many numbers as a typed array`,
       )
     }
-    tokens.push(isList ? LIST : RECORD, isList ? undefined : ownPrototypeOf(value), count)
+    tokens.push(
+      isList ? LIST : RECORD,
+      isList ? undefined : ownPrototypeOf(value),
+      keys && hiddenIn(value, keys),
+      count,
+    )
     for (let index = 0; index < count; index++) {
       const key = keys?.[index] ?? index
       tokens.push(key)
-      this.add((value as Record<string, unknown>)[key], position, depth + 1)
+      if (key in value) this.add((value as Record<string, unknown>)[key], position, depth + 1)
+      else tokens.push(HOLE)
     }
   }
 }
@@ -178,6 +201,7 @@ export function inputsOf(
     const identity = typeof tokens[position] === 'number' ? take<number>() : undefined
     const token = take()
     if (token === LITERAL) return take() === null ? { kind: 'literal', value: null } : UNDEFINED
+    if (token === HOLE) return ABSENT
     if (token === STRING) {
       const own = stringCount++
       return {
@@ -191,9 +215,12 @@ export function inputsOf(
     if (token === LIST || token === RECORD) {
       const given = take<object | undefined>()
       const prototype = given && ({ kind: 'outer', given, name: 'argument', isPrototype: true } as const)
-      return { ...aggregate(token === LIST, take(), () => [String(take()), next()]), prototype, identity }
+      const hidden: string[] = JSON.parse(take<string | undefined>() ?? '[]')
+      const own = aggregate(token === LIST, take(), () => [String(take()), next()])
+      const hides = token === LIST ? hidesAny : (name: string): boolean => hidden.includes(name)
+      return { ...own, prototype, identity, hides, isSparse: [...own.fields.values()].includes(ABSENT) }
     }
-    if (token !== ARRAY) {
+    if (token !== ARRAY && token !== BUFFER) {
       const type = (!isNarrow && WIDER.get(token as Type)) || (token as Type)
       return { kind: 'variable', name: 'argument', input: { type, from: slot++ } }
     }
@@ -211,6 +238,8 @@ export function inputsOf(
       length,
       slot: own,
       shape,
+      hides: hidesAny,
+      isBuffer: token === BUFFER,
     } satisfies Memory
   }
   const inputs: Binding[] = []

@@ -96,7 +96,11 @@ export interface Memory {
   readonly isGrowing?: boolean
   /** For a typed array from a helper's closure, which the helper may use as scratch: the array itself. */
   readonly original?: object
-  /** For such an array that is written: a marker for each element. */
+  /** As an aggregate's. */
+  readonly hides?: (name: string) => boolean
+  /** Whether it is one of Node's `Buffer`s, whose `slice` makes no copy. */
+  readonly isBuffer?: boolean
+  /** For a helper's scratch array: a marker for each element. */
   readonly markers?: readonly Variable[]
   /** Whether it keeps an array from one turn of a loop for the next. */
   readonly isCarried?: boolean
@@ -129,6 +133,10 @@ export interface Aggregate {
   readonly identity?: number
   /** For an object from a helper's closure, which the helper may use as scratch: the fields that have been written. */
   readonly changes?: Map<string, Variable>
+  /** For one from outside: whether the original may have a property of this name that has not been copied. */
+  readonly hides?: (name: string) => boolean
+  /** Whether it is a list from outside that has holes. */
+  readonly isSparse?: boolean
   /** For the work-item: its position and the two words of the seed, from which its random numbers follow. */
   readonly stream?: readonly Binding[]
 }

@@ -4,13 +4,14 @@ import type { ElementType } from '../../element-types'
 import { type Node, refusal } from '../../parse-js'
 import { forEachCase } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
+import { requireThat } from '../checks'
 import { casesOf, testOf, UNDEFINED } from '../choices'
 import { merged, readOf, temporary } from '../flow'
 import { isList, itemsOf, keysIn, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
-import { binary, constant, knownValue } from '../terms'
+import { binary, constant, kindOf, knownValue, make } from '../terms'
 import { type Aggregate, isType, type Memory, type State, type Term, type Value } from '../tree'
-import { between, USUAL_MOST } from '../types'
+import { BOOLEAN, between, isSafe, USUAL_MOST } from '../types'
 import { describe, isUndefined, kept } from '../values'
 import type { Walker } from '../walker'
 import { formBefore } from './lengths'
@@ -125,8 +126,7 @@ function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Sto
 export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UNDEFINED): Value {
   const { walker, node } = site
   const own = { walker, node, usage: 'value' } as const
-  const from = (source: Value): Value => {
-    const [length, elements] = sourceOf(site, source)
+  const filled = (source: Value, length: Term, elements: Value): Value => {
     const known = knownValue(length) as number | undefined
     if (known !== undefined && known <= MAX_SELECTED) {
       const itemAt = (index: Term): Value => {
@@ -156,17 +156,33 @@ export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UN
     ]
     const size = binary('*', length, width, node, walker.settings)
     const memory = newMemory(walker, element ? typedKind(walker, element) : plainKind(walker, node), size, node)
-    const filled = needsMarks(walker, node) ? newMemory(walker, marksKind(walker), size, node) : undefined
-    const rows = arrayFor(walker, { memory, length, width, filled }, node)
+    const marks = needsMarks(walker, node) ? newMemory(walker, marksKind(walker), size, node) : undefined
+    const rows = arrayFor(walker, { memory, length, width, filled: marks }, node)
     return inlineText(own, HELPERS.fillRows, TOOLBOX, rows, elements, make)
+  }
+  const from = (source: Value): Value => {
+    const [length, elements] = sourceOf(site, source)
+    const array = filled(source, length, elements)
+    // JavaScript would go on with the elements that the function has added. For `map`, the array is `self`.
+    const mayChange = isList(source) || memoriesOf(walker, source, node)?.some(({ isGrowing }) => isGrowing)
+    if (mayChange && !isUndefined(make) && site.self !== source) {
+      const isSame = binary('==', lengthOfArray(walker, source as Aggregate, node), length, node, walker.settings)
+      requireThat(walker, isSame, 'the function given to from must not change the length of its array', node)
+    }
+    return array
   }
   return forEachCase(walker, given, from, node)
 }
 
-function newArray({ walker, node }: Site, ...args: Value[]): Aggregate {
-  const [only] = args
-  if (args.length !== 1 || only?.kind !== 'term') return plainOf(walker, args, node)
-  return newPlain(walker, lengthFrom(walker, only, node), true, node)
+function newArray({ walker, node }: Site, ...args: Value[]): Value {
+  if (args.length !== 1) return plainOf(walker, args, node)
+  const from = (only: Value): Value => {
+    if (only.kind !== 'term' || kindOf(only, node) !== 'number') return plainOf(walker, [only], node)
+    if (!isSafe(only.type))
+      requireThat(walker, make('isInteger', BOOLEAN, only), 'the length of an array must be a whole number', node)
+    return newPlain(walker, lengthFrom(walker, only, node), true, node)
+  }
+  return forEachCase(walker, args[0] as Value, from, node)
 }
 
 /** `new` with one of JavaScript's own classes. */
@@ -178,8 +194,11 @@ export function constructBuiltin(site: Site, name: string, args: Value[]): Value
       node,
       'new can make your own classes and arrays on a device; give a typed array a length or another array',
     )
-  if (given.kind !== 'term') return typedFrom(site, element, given)
-  return newMemory(walker, typedKind(walker, element), lengthFrom(walker, given, node), node)
+  const from = (own: Value): Value =>
+    own.kind === 'term'
+      ? newMemory(walker, typedKind(walker, element), lengthFrom(walker, own, node), node)
+      : typedFrom(site, element, own)
+  return forEachCase(walker, given, from, node)
 }
 
 export const ARRAY_FUNCTIONS: [string, BuiltinFunction][] = [

@@ -56,7 +56,7 @@ function changing(walker: Walker, length: Term, node: Node): Variable {
   return variable
 }
 
-type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt' | 'isGrowing'>
+type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt' | 'isGrowing' | 'isBuffer'>
 
 /** The place in the user's own code that makes an array. */
 const placeOf = ({ call }: Walker, node: Node): Node => call.userCall?.node ?? node

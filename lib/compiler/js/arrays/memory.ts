@@ -169,7 +169,7 @@ export function tableOf(
   key: unknown,
   name: string,
   data: ArrayLike<Constant>,
-  { className, original }: Pick<Memory, 'className' | 'original'> = { className: 'Array' },
+  { className, original, hides }: Pick<Memory, 'className' | 'original' | 'hides'> = { className: 'Array' },
 ): Memory | undefined {
   const known = walker.tables.get(key)
   if (known) return known
@@ -187,6 +187,7 @@ export function tableOf(
     space: 'constant',
     className,
     original,
+    hides,
     element,
     type,
     length: constant(data.length),

@@ -1,17 +1,18 @@
 // The methods of arrays. Most are written in the language of kernels, in prelude.ts and plain-prelude.ts.
 
 import { type Node, refusal } from '../../parse-js'
+import { choose } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
-import { isList, ownField, setField } from '../objects/aggregates'
-import type { Aggregate, Case, Memory, Value } from '../tree'
+import { isList, ownField, refuseIfHidden, setField } from '../objects/aggregates'
+import { constant } from '../terms'
+import type { Aggregate, Case, Memory, Term, Value } from '../tree'
 import { isMissing, isUndefined } from '../values'
 import { PASS_BOTH_VIEWS } from './memory'
 import { PLAIN_METHODS } from './plain-prelude'
 import { HELPERS, METHODS } from './prelude'
 import { RESIZING } from './resizing'
-import { isPlain } from './stored'
-
+import { isPlain, withStored } from './stored'
 import { partOf, rangeOf, TOOLBOX, TOOLS } from './tools'
 
 type AnyArray = Memory | Aggregate
@@ -54,8 +55,18 @@ function map(site: Site, ...args: Value[]): Value {
     visit.node.params.length <= 2 &&
     visit.node.params.every(({ type }) => type !== 'RestElement')
   if (isDense && takesTwo && args.length === 1 && !walker.names.withArguments.has(visit.node))
-    return walker.invoke(builtin('Array.from'), UNDEFINED, [self, visit], node, usage)
+    return walker.invoke(builtin('Array.from'), self, [self, visit], node, usage)
   return inlineText(site, METHODS.map, TOOLBOX, self, ...args)
+}
+
+const subarray: BuiltinFunction = (site, start, end) => partOf(site, site.self, ...rangeOf(site, site.self, start, end))
+
+function slice(site: Site, ...args: Value[]): Value {
+  const { walker, self, node } = site
+  const copy = (): Value => inlineText(site, METHODS.slice, TOOLBOX, self, ...args)
+  if (isPlain(self)) return copy()
+  const isBuffer = withStored(walker, self as AnyArray, node, ({ memory }) => constant(memory.isBuffer === true))
+  return choose(walker, isBuffer as Term, [() => subarray(site, ...args), copy], node, 'value')
 }
 
 const OF_ALL: Record<string, BuiltinFunction> = {
@@ -68,7 +79,8 @@ const OF_ALL: Record<string, BuiltinFunction> = {
   sort,
   fill,
   map,
-  subarray: (site, start, end) => partOf(site, site.self, ...rangeOf(site, site.self, start, end)),
+  slice,
+  subarray,
 }
 
 function hasMethod(array: Value, name: string): boolean {
@@ -80,7 +92,10 @@ function hasMethod(array: Value, name: string): boolean {
 /** A member of an array that is neither an element nor its length. */
 export function methodOf(array: AnyArray, name: string, node: Node): Value {
   if (hasMethod(array, name)) return builtin(`array.${name}`)
-  if (!(name in (isPlain(array) ? [] : new Uint8Array()))) return UNDEFINED
+  if (!(name in (isPlain(array) ? [] : new Uint8Array()))) {
+    refuseIfHidden(array, name, node)
+    return UNDEFINED
+  }
   const advice = name === 'buffer' ? `use subarray, or ${PASS_BOTH_VIEWS}` : 'write a loop over the elements instead'
   throw refusal(node, `${name} is not available on a device; ${advice}`)
 }

@@ -224,13 +224,16 @@ export const ITERATORS = {
 }
 
 export const HELPERS = {
-  /** Stable, as JavaScript's `sort` must be. */
+  /**
+   * Stable, as JavaScript's `sort` must be. Like Node, it asks whether the later element belongs before the earlier one, so
+   * that a careless comparison such as `a > b ? 1 : -1` orders equal elements in the same way.
+   */
   sortByInsertion(tools: Tools, items: Items, compare: Comparer): Items {
     const { length } = items
     for (let next = 1; next < length; next++) {
       const item = tools.take(items, next)
       let index = next
-      for (; index > 0 && tools.order(compare, tools.take(items, index - 1), item) > 0; index--)
+      for (; index > 0 && tools.order(compare, item, tools.take(items, index - 1)) < 0; index--)
         items[index] = tools.take(items, index - 1)
       items[index] = item
     }
@@ -244,7 +247,7 @@ export const HELPERS = {
       for (let index = next; index > 0; index--) {
         const first = tools.take(items, index - 1)
         const second = tools.take(items, index)
-        if (tools.order(compare, first, second) > 0) {
+        if (tools.order(compare, second, first) < 0) {
           items[index - 1] = second
           items[index] = first
         }

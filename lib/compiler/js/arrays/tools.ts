@@ -8,6 +8,7 @@ import { fixedAggregate, hasHoles, isList, lengthOf, listOf, ownField } from '..
 import { readItem } from '../objects/lists'
 import { and, binary, constant, knownValue, or, select, truth } from '../terms'
 import type { Aggregate, Memory, Term, Value } from '../tree'
+import type { Whole } from '../types'
 import { isUndefined, termOf } from '../values'
 import { shorten } from './growth'
 import { spanOf } from './lengths'
@@ -61,7 +62,9 @@ function has({ walker, node }: Site, array: Value, given: Value): Value {
     return choose(walker, isInside, [own, () => constant(false)], node, 'value')
   }
   if (!isList(array)) return withStored(walker, array as AnyArray, node, isThere)
-  if (!array.presence || !hasHoles(walker, array, node)) return constant(true)
+  // A callback may have made the list shorter.
+  if ((index.type as Whole).least >= lengthOf(walker, array, node)) return constant(false)
+  if (!(array.presence || array.isSparse) || !hasHoles(walker, array, node)) return constant(true)
   if (knownValue(index) === undefined) walker.costlyIndexCount++
   const isAt = (position: number): Term => {
     const item = ownField(walker, array, String(position), node) as Value
@@ -107,7 +110,7 @@ const making =
       if (width) return plain(false)
       const element = TYPED_ARRAYS.get(memory.className)
       return element
-        ? newMemory(walker, typedKind(walker, element), length, node, [memory])
+        ? newMemory(walker, { ...typedKind(walker, element), isBuffer: memory.isBuffer }, length, node, [memory])
         : plain(filled !== undefined, [memory])
     })
   }

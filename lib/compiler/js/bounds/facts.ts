@@ -136,7 +136,11 @@ export class Follower {
     ]
     if (op === '&') return this.made('&', bits, this.made('int32', b))
     if (op === '|' && count === 0) return bits
-    if (scale && op === '<<') return this.made('int32', this.made('*', bits, scale))
+    if (op === '<<') {
+      const factor =
+        scale ?? this.made('**', this.constant(2), this.made('&', this.made('int32', b), this.constant(31)))
+      return this.made('int32', this.made('*', bits, factor))
+    }
     if (scale && op.startsWith('>>'))
       return this.made('floor quotient', op === '>>' ? bits : this.made('uint32', a), scale)
     return this.unknown()

@@ -43,6 +43,7 @@ export const OPERATIONS: Readonly<Record<string, (a: Interval, b: Interval) => I
   '+': ([a, b], [c, d]) => [a + c, b + d],
   '-': ([a, b], [c, d]) => [a - d, b - c],
   '*': ([a, b], [c, d]) => spanning(times(a, c), times(a, d), times(b, c), times(b, d)),
+  '**': ([a, b], [c, d]) => (a >= 1 && c >= 0 ? [a ** c, b === 1 ? 1 : b ** d] : ANY),
   '%': ([a, b], [c, d]) => (c > 0 ? [a >= 0 ? 0 : Math.max(a, 1 - d), b <= 0 ? 0 : Math.min(b, d - 1)] : ANY),
   min: ([a, b], [c, d]) => [Math.min(a, c), Math.min(b, d)],
   max: ([a, b], [c, d]) => [Math.max(a, c), Math.max(b, d)],

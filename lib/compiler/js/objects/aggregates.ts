@@ -4,7 +4,7 @@
 import { type Node, refusal } from '../../parse-js'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases } from '../choices'
 import { decide } from '../decisions'
-import type { Accessor, Aggregate, Binding, State, Value, Variable } from '../tree'
+import type { Accessor, Aggregate, Binding, Memory, State, Value, Variable } from '../tree'
 import { constantOf, type Type, typeOfConstant } from '../types'
 import { fieldName, newVariable, read, write } from '../values'
 import type { Walker } from '../walker'
@@ -116,6 +116,13 @@ export function ownField(walker: Walker, owner: Aggregate, key: string, node: No
   const field = isChanged ? changed : owner.fields.get(key)
   if (!field || (field.kind === 'variable' && field.owner && !state?.has(field))) return ABSENT
   return field.kind === 'accessor' ? field : read(walker, field, node)
+}
+
+/** A missing property reads as `undefined`, which would be wrong for one that only the copy lacks. */
+export function refuseIfHidden(owner: Aggregate | Memory, name: string, node: Node): void {
+  if (!owner.hides?.(name)) return
+  const seen = owner.kind === 'aggregate' && owner.form === 'object' ? 'enumerable properties' : 'elements and length'
+  throw refusal(node, `a kernel sees only the ${seen} of ${owner.name}, and not its ${name}; pass that as an argument`)
 }
 
 /** An item of a list. A hole reads as `undefined`. */

@@ -177,9 +177,17 @@ class Alignment {
   private shapeOf(value: Term | Referent, way: number, depth: number): string | undefined {
     const isYoung = this.isYoung(value)
     if (value.kind === 'memory' && isYoung && this.isLoop) {
-      const { space, className, element, type, isGrowing } = value
+      const { space, className, element, type, isGrowing, isBuffer } = value
       return space === 'private'
-        ? [className, element.name, type.kind, isBoolean(type), isGrowing, lengthKeyOf(value)].join()
+        ? [
+            className,
+            element.name,
+            type.kind,
+            isBoolean(type),
+            isGrowing,
+            isBuffer || undefined,
+            lengthKeyOf(value),
+          ].join()
         : undefined
     }
     if (value.kind !== 'aggregate' || this.isPinned) return isYoung && this.isLoop ? undefined : STAYS

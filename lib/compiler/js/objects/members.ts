@@ -14,7 +14,7 @@ import { constant, knownValue } from '../terms'
 import type { Accessor, Aggregate, Memory, Value } from '../tree'
 import { describe, isString, kept, read } from '../values'
 import type { Walker } from '../walker'
-import { isList, keysIn, ownField, setField } from './aggregates'
+import { isList, keysIn, ownField, refuseIfHidden, setField } from './aggregates'
 import { readItem, writeItem } from './lists'
 
 export const keyNamed = (name: string): Value => ({ kind: 'literal', value: name })
@@ -77,6 +77,7 @@ export function readProperty(
   if (own.kind === 'closure' && !own.frame) own.home ??= holder
   if (!casesOf(own).some(({ value }) => value === ABSENT)) return own
   if (name.startsWith(PRIVATE_MARK)) refusePrivate(self, node)
+  refuseIfHidden(holder, name, node)
   const inherited = (): Value => readProperty(walker, prototypeOf(walker, holder, node), name, self, node)
   return forEachCase(walker, own, (value) => (value === ABSENT ? inherited() : value), node)
 }
@@ -167,6 +168,8 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
   const holder = object.kind === 'class' || object.kind === 'closure' ? object.statics : object
   if (member?.kind === 'accessor') callAccessor(walker, undefined, member, object, [value], node)
   else if (isPlain(object) && knownKey(key) === 'length') assignLength(walker, object, value, node)
+  else if ((isList(object) || isStored(object)) && isString(key))
+    throw refusal(node, `${object.name} is an array, and takes no other properties on a device; keep it in an object`)
   else if (isList(object)) writeItem(walker, object, key, value, node)
   else if (isStored(object)) {
     const write = (stored: Stored): Value => {

@@ -9,7 +9,7 @@ import { constant, or } from '../terms'
 import type { Aggregate, Memory, Referent, Term, Value } from '../tree'
 import { describe, isMissing, isString } from '../values'
 import type { Walker } from '../walker'
-import { ownField } from './aggregates'
+import { ownField, refuseIfHidden } from './aggregates'
 import { keyNamed, knownKey, prototypeOf, readMember } from './members'
 
 const isObject = (value: Value): value is Aggregate | Memory => value.kind === 'aggregate' || value.kind === 'memory'
@@ -63,6 +63,7 @@ export function isInstance(walker: Walker, value: Value, type: Value, node: Node
       own.kind === 'class' || own.kind === 'closure' ? readMember(walker, own, keyNamed('prototype'), node) : undefined
     if (wanted?.kind !== 'aggregate')
       throw refusal(node, `instanceof needs a class, but gets ${describe(own)}; test a field instead`)
+    if ('statics' in own && own.statics) refuseIfHidden(own.statics, 'Symbol.hasInstance', node)
     let holder = option.kind === 'aggregate' ? prototypeOf(walker, option, node) : undefined
     while (holder && holder !== wanted) holder = prototypeOf(walker, holder, node)
     return constant(holder === wanted)
@@ -75,6 +76,7 @@ export function hasProperty(walker: Walker, key: Value, object: Value, node: Nod
   const isIn = (holder: Aggregate | undefined): Term => {
     if (!holder) return constant((name as string) in {})
     const own = ownField(walker, holder, name as string, node)
+    if (own === ABSENT) refuseIfHidden(holder, name as string, node)
     const isOwn = own.kind === 'accessor' ? constant(true) : testOf(own, (it) => constant(it !== ABSENT))
     return or(isOwn, isIn(prototypeOf(walker, holder, node)))
   }

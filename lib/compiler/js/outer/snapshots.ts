@@ -39,14 +39,23 @@ export function isCopied(value: unknown): value is object {
 const tooLarge = (name: string): RangeError =>
   new RangeError(`uses: ${name} has more than ${MAX_ITEMS} items; pass it as an argument`)
 
-/** An object's own getters are read now. Those of a prototype or a class depend on their object, and are compiled. */
+/** A hole of an array has no value. An object's own getters are read now. Those of a prototype or a class depend on their object, and are compiled. */
 function propertiesOf(original: object, keepsAccessors: boolean): [string, PropertyDescriptor][] {
-  if (Array.isArray(original)) return Array.from(original, (value, index) => [String(index), { value }])
+  if (Array.isArray(original))
+    return Array.from(original, (value, index) => [String(index), index in original ? { value } : {}])
   if (!keepsAccessors) return Object.entries(original).map(([key, value]) => [key, { value }])
   const all = Object.entries(Object.getOwnPropertyDescriptors(original))
   return typeof original === 'function'
     ? all.filter(([key, it]) => it.enumerable || !OF_ALL_FUNCTIONS.includes(key) || typeof it.value === 'function')
     : all
+}
+
+function hides(original: object, name: string): boolean {
+  if (typeof original === 'function')
+    return name === 'Symbol.hasInstance' && !isNative(original[Symbol.hasInstance] as AnyFunction)
+  if (!isRecord(original)) return name in original
+  if (types.isProxy(original)) return original[name] !== undefined && !(name in Object(Object.getPrototypeOf(original)))
+  return Object.getOwnPropertyDescriptor(original, name)?.enumerable === false
 }
 
 export class Snapshots {
@@ -73,8 +82,9 @@ export class Snapshots {
       properties: new Map(isTyped ? [] : propertiesOf(original, keepsAccessors)),
       prototype: ownPrototypeOf(original),
       data: isTyped ? Uint8Array.prototype.slice.call(original) : undefined,
-      // The values of its getters would not follow a change.
-      isVisible: keepsAccessors || hasGetters,
+      hides: (key) => hides(original, key),
+      // The values of its getters would not follow a change, and a frozen object takes none.
+      isVisible: keepsAccessors || hasGetters || Object.isFrozen(original),
     }
     known.set(original, snapshot)
     return snapshot

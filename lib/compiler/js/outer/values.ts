@@ -5,10 +5,10 @@ import { describe, isRecord } from '../../../core/checks'
 import { type AnyFunction, isClass, isNative, type Node, refusal } from '../../parse-js'
 import { TYPED_ARRAYS, typedKind } from '../arrays/making'
 import { PASS_BOTH_VIEWS, tableOf } from '../arrays/memory'
-import { UNDEFINED } from '../choices'
+import { ABSENT, UNDEFINED } from '../choices'
 import { builtinNamed, isBuiltin } from '../library'
 import { constant } from '../terms'
-import type { Accessor, Aggregate, Class, Closure, Memory, Outer, Value, Variable } from '../tree'
+import type { Accessor, Aggregate, Binding, Class, Closure, Memory, Outer, Value, Variable } from '../tree'
 import { fieldName } from '../values'
 import type { Snapshot, Walker } from '../walker'
 import { isClassPrototype, isCopied } from './snapshots'
@@ -20,8 +20,10 @@ const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
   isPrototype,
 })
 
-function aggregateOf({ properties, prototype, isVisible }: Snapshot, name: string, isList: boolean): Aggregate {
-  const fields = [...properties].map(([key, { value, get, set }]): [string, Outer | Accessor] => {
+function aggregateOf({ properties, prototype, isVisible, hides }: Snapshot, name: string, isList: boolean): Aggregate {
+  const fields = [...properties].map(([key, property]): [string, Binding | Accessor] => {
+    const { value, get, set } = property
+    if (isList && !('value' in property)) return [key, ABSENT]
     if (get || set) return [key, { kind: 'accessor', get: get && outer(get, key), set: set && outer(set, key) }]
     return [key, outer(value, typeof value === 'function' ? key : fieldName(name, key))]
   })
@@ -34,6 +36,8 @@ function aggregateOf({ properties, prototype, isVisible }: Snapshot, name: strin
     serial: 0,
     prototype: prototype && outer(prototype, name, true),
     changes: isVisible ? undefined : new Map(),
+    hides,
+    isSparse: fields.some(([, field]) => field === ABSENT),
   }
 }
 
@@ -99,7 +103,7 @@ export class OuterValues {
     this.arrays.set(given, name)
   }
 
-  private arrayOf(given: NodeJS.TypedArray, { data, isVisible }: Snapshot, name: string, node: Node): Memory {
+  private arrayOf(given: NodeJS.TypedArray, { data, isVisible, hides }: Snapshot, name: string, node: Node): Memory {
     const { walker } = this
     const [className, items] = [given[Symbol.toStringTag], data as NodeJS.TypedArray]
     const element = TYPED_ARRAYS.get(className)
@@ -107,6 +111,7 @@ export class OuterValues {
     if (!element || !walker.decisions.scratch.has(given))
       return tableOf(walker, given, name, items, {
         className,
+        hides,
         original: isVisible || !element ? undefined : given,
       }) as Memory
     const markers = Array.from(
@@ -121,6 +126,8 @@ export class OuterValues {
       ...typedKind(walker, element),
       length,
       markers,
+      hides,
+      isBuffer: Buffer.isBuffer(given),
       isCarried: true,
     }
     walker.prologue.push({ kind: 'create', memory, length, node })
