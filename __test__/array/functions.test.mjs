@@ -142,6 +142,7 @@ test('a function fuses into a reduction, so that a broadcast is never stored', a
 test('what a function cannot do here is refused', () => {
   const [x, k] = [from(Int32Array.of(1)), 2]
   assert.throws(() => x.map((it) => it * k), /k is defined outside the function; pass it among the variables/)
+  assert.throws(() => x.scan((a, b, i) => (i === 0 ? 1 : a + b), 0), /gets only its two operands; call map first/)
   assert.throws(() => x.map((_x, _i, v) => v.missing), /gives undefined; return a number/)
   assert.throws(() => x.map((it, i, v) => (v.x[i] = it), { x }), /cannot write to/)
   assert.throws(() => x.map((it) => it, x), /variables needs a plain object/)

@@ -44,6 +44,32 @@ const GROWING = [
     for (let left = i * 977; left > 0 && all.length < 20; left = Math.floor(left / 10)) all.unshift(left % 10)
     return [1, ...all, ...all.keys()].reduce((sum, digit) => sum * 3 + digit)
   },
+  function joined(i, x, n) {
+    let [all, spread] = [[], []]
+    for (let k = 0; k < n; k++) [all, spread] = [all.concat(k + i), [...spread, k]]
+    for (let k = 0; k < Math.min(n, x.length); ) all.push(x[k++])
+    all[all.length] = 3
+    const [first, ...rest] = all
+    return first + rest.at(-2) + rest.length + spread.length
+  },
+  function searched(i, _, n) {
+    let [stack, sum] = [[i + 9], 0]
+    while (stack.length > 0) {
+      const node = stack.pop()
+      if (stack.length >= 4 * n) throw new RangeError('too deep')
+      if (node > 1) stack.push(node >> 1, node >> 2)
+      sum += node
+    }
+    return sum
+  },
+  function firstOnly(i) {
+    const all = []
+    for (const item of [i, 2]) {
+      if (i > 2) all.push([item, 1][i & 1])
+      break
+    }
+    return all.length
+  },
   function sieved(i, x, n) {
     let left = [...x]
     for (let turn = 0; turn < Math.min(n, 4); turn++) {
@@ -85,6 +111,10 @@ test('holes, undefined and null are told apart', () => {
     '((a) => ((a[1] = 4), (a[3] = i), a.sort((p, q) => p - q)))(new Array(n))',
     '((a) => ((a[i % n] = i), a))(new Array(n).fill(null))',
     '[i, , undefined, 2].reverse()',
+    '[1, , [i]].flat(-1).map(() => i)',
+    'Array.from({ length: n }, (_, k) => [k, i]).map((row) => row.map((it) => it + 1))[2]',
+    '((a) => Int32Array.from(a, (it, k) => (a[(k + 1) % 3] += it)))([1, i, 1])',
+    '((a) => Array.from(a.values(), (it, k) => (a[(k + 1) % 3] += it)))([1, i, 1])',
     '[i, , undefined, 2].toSorted((p, q) => p - q)',
     '((a) => (a.shift(), a))([1, , i])',
   ]
@@ -110,6 +140,7 @@ test('growth with no limit, and a growing array of anything but numbers, are ref
   for (const [body, reason, place] of [
     ['while (x[0]-- > 0) a.push(1)', /how long this array can grow; give it a limit/, 'a.push(1)'],
     ['for (let k = 0; k < n; k++) a[k] = [k]', /takes only numbers; make all rows at once/, 'a[k] = [k]'],
+    ['let b = []; for (const item of x) b = b.concat({ item })', /takes only numbers/, 'b.concat({ item })'],
     ['for (const item of x) a.push({ item })', /takes only numbers; use an array for each field/, 'a.push({ item })'],
   ]) {
     const kernel = kernelOf(new Function('t', 'x', 'n', `const a = []\n${body}\nx[1] = a.length`))

@@ -90,6 +90,19 @@ function choosesSingle({ method, precision }: Callback, isSingle: boolean): bool
   throw new TypeError(`${method}: precision needs 'single' or 'double', got ${String(precision)}`)
 }
 
+/** In JavaScript, the function of `reduce` also gets the index and the array. Here it would get other values for those. */
+function refuseIndexParameter(method: string, { declarations }: NameTable, node: FunctionNode): void {
+  const isUsed = (parameter: Node): boolean =>
+    parameter.type !== 'Identifier' ||
+    [...declarations].some(([use, it]) => use !== parameter && it === declarations.get(parameter))
+  const used = node.params.slice(2).find(isUsed)
+  if (used)
+    throw refusal(
+      used,
+      `the function of ${method} gets only its two operands; call map first, whose function gets the index`,
+    )
+}
+
 function parsedOf({ method, fn }: Callback): Parsed {
   const key = `${method} ${textOf(fn)}`
   if (!parsed.has(key)) {
@@ -100,6 +113,7 @@ function parsedOf({ method, fn }: Callback): Parsed {
         : 'define it inside',
     )
     const node = names.kernel(fn, `the function of ${method}`)
+    if (!takesVariables) refuseIndexParameter(method, names, node)
     if (parsed.size >= MAX_PARSED) parsed.clear()
     parsed.set(key, { names, node, variants: new Variants() })
   }

@@ -11,14 +11,14 @@ import { closureOf, refuseIfMarked } from './calls'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases, withTerms } from './choices'
 import { builtinNamed } from './library'
 import { evaluateLink, evaluateNew, itemSteps } from './links'
-import { keysIn, listOf, newAggregate } from './objects/aggregates'
+import { itemOf, keysIn, listOf, newAggregate } from './objects/aggregates'
 import { defineClass, methodFor, receiverOf } from './objects/classes'
 import { entriesOf, readMember, writeMember } from './objects/members'
 import { binary, typeOf } from './operators'
 import { bind, bindingNamed, fieldKey, keyOf, spread, spreadLength } from './patterns'
 import * as terms from './terms'
 import { constant, knownValue } from './terms'
-import type { Accessor, Binding, Case, Term, Value } from './tree'
+import type { Accessor, Aggregate, Binding, Case, Term, Value } from './tree'
 import { isBoolean } from './types'
 import { isMissing, kept, read, termOf, truthOf } from './values'
 import type { Usage, Walker } from './walker'
@@ -41,8 +41,10 @@ function evaluateList(walker: Walker, node: NodeOf<'ArrayExpression'>): Value {
   if (walker.call.userCall && items.length > 0) return listOf(walker, items, node)
   if (!items.some(isSpread)) return plainOf(walker, items, node)
   const own = items.map((item) => kept(walker, item))
-  const self = plainOf(walker, [], node)
-  push({ walker, node, usage: 'effect', self }, ...own)
+  // A copy that comes first needs no second one, and shows that the result is only longer by the other items.
+  const first = isSpread(own[0] as Value) ? own.shift() : undefined
+  const self = first ? itemOf(walker, first as Aggregate, 0, node) : plainOf(walker, [], node)
+  forEachCase(walker, self, (array) => push({ walker, node, usage: 'effect', self: array }, ...own), node, 'effect')
   return self
 }
 
@@ -205,8 +207,11 @@ function update(walker: Walker, node: NodeOf<'UpdateExpression'>, usage: Usage):
     isResult && usage !== 'effect' ? walker.flow.keep(term) : term
   const old = asResult(termOf(place.get(), node), !node.prefix)
   const one = constant(old.type.kind === 'bigint' ? 1n : 1)
-  const next = asResult(binary(walker, node.operator.slice(1), old, one, node) as Term, node.prefix)
-  place.set(next)
+  // A variable's new value is written in terms of itself, by which a loop's counter is recognized.
+  const isVariable = node.argument.type === 'Identifier'
+  const step = binary(walker, node.operator.slice(1), isVariable ? termOf(place.get(), node) : old, one, node) as Term
+  const next = asResult(step, node.prefix)
+  place.set(isVariable ? step : next)
   return node.prefix ? next : terms.plus(old)
 }
 

@@ -24,7 +24,7 @@ export function itemSteps(walker: Walker, nodes: readonly (Node | null)[], calle
   return nodes.map((node, index) => () => {
     if (!node) return UNDEFINED
     if (node.type === 'SpreadElement') return spreadInto(walker, callee, evaluateItems(walker, node.argument), node)
-    return isFrom && index === 0 ? evaluateItems(walker, node) : walker.evaluate(node)
+    return isFrom && index === 0 ? evaluateItems(walker, node, nodes.length > 1) : walker.evaluate(node)
   })
 }
 

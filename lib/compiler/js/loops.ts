@@ -3,8 +3,9 @@
 
 import { UNDEFINED } from './choices'
 import { merged, type Piece, type Way, widenState } from './flow'
+import { isList } from './objects/aggregates'
 import { align, type Meeting } from './objects/alignment'
-import type { Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
+import type { Aggregate, Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
 import { allStatements, hasPart, isType } from './tree'
 import {
   between,
@@ -167,6 +168,20 @@ export class LoopStart {
       if (after && after !== holding && constantOf(after as Type) !== constantOf(holding as Type)) return true
     }
     return false
+  }
+
+  /** The longest of the lists that the turns pass on. */
+  longestList(): Aggregate | undefined {
+    const homes = [...this.meeting.homes.values()].flatMap((byShape) => [...byShape.values()])
+    return homes.filter(isList).sort((a, b) => b.fields.size - a.fields.size)[0]
+  }
+
+  /** How many lists with their own lengths one variable has held at the start of a turn, at most. */
+  countListShapes(): number {
+    return Math.max(
+      0,
+      ...[...this.meeting.homes.values()].map((byShape) => [...byShape.values()].filter(isList).length),
+    )
   }
 
   private countKinships(): number {

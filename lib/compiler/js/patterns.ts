@@ -1,13 +1,14 @@
 // Gives values to names: in declarations, parameters and assignments, with destructuring.
 
 import { type Node, type NodeOf, refusal, writtenKey } from '../parse-js'
+import { plainOf } from './arrays/making'
 import { HELPERS } from './arrays/prelude'
 import { spreadForPush } from './arrays/resizing'
 import { isStored, lengthOfArray } from './arrays/stored'
 import { choose, forEachCase, inTurn, required, unlessMissing } from './branches'
 import { inlineText } from './builtins'
 import { casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
-import { isList, lengthOf, listOf, newAggregate } from './objects/aggregates'
+import { isList, lengthOf, newAggregate } from './objects/aggregates'
 import { privateKey } from './objects/classes'
 import { entriesOf, keyNamed, knownKey, readMember, writeMember } from './objects/members'
 import { constant, knownValue } from './terms'
@@ -99,15 +100,18 @@ function bindName(walker: Walker, node: NodeOf<'Identifier'>, value: Value, mode
 
 function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, given: Value, mode: Mode): void {
   const array = kept(walker, required(walker, given, pattern))
-  spreadLength(walker, array, pattern)
+  const isShort = spreadLength(walker, array, pattern) !== undefined
   for (const [index, target] of pattern.elements.entries()) {
     if (!target) continue
     const itemOf = (own: Value): Value =>
       isList(own) && index >= lengthOf(walker, own, target)
         ? UNDEFINED
         : readMember(walker, own, constant(index), target)
-    if (target.type === 'RestElement')
-      bind(walker, target.argument, listOf(walker, spread(walker, array, target, index), target), mode)
+    const rest = (): Value =>
+      isShort
+        ? plainOf(walker, spread(walker, array, target, index), target)
+        : inlineText({ walker, node: target, usage: 'value' }, HELPERS.rest, array, constant(index))
+    if (target.type === 'RestElement') bind(walker, target.argument, rest(), mode)
     else bind(walker, target, forEachCase(walker, array, itemOf, target), mode)
   }
 }

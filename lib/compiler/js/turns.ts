@@ -1,6 +1,7 @@
 // Walks a loop: again and again until the types at its start no longer grow, or else once for each of its turns.
 
-import { hasFunction, type Node } from '../parse-js'
+import { hasFunction, type Node, refusal } from '../parse-js'
+import { decide } from './decisions'
 import { addEscape } from './escapes'
 import { type Piece, split } from './flow'
 import { LoopStart, measure } from './loops'
@@ -30,6 +31,14 @@ const MAX_UNROLLED = 256
 const MAX_UNROLLED_FOR_INDICES = 64
 const MAX_UNROLLED_STATEMENTS = 8000
 
+/** If more walks of a loop than this each find a list of a new length, as for `items = items.concat(item)`, that never ends. */
+const MAX_NEW_SHAPES = 3
+
+function refuseLongerLists({ decisions }: Walker, start: LoopStart, node: Node): never {
+  decide(decisions.growing, start.longestList()?.madeAt)
+  throw refusal(node, 'each turn of this loop makes a longer array from the last one; add to one array with push')
+}
+
 export function withTarget(walker: Walker, target: Target, work: () => void): void {
   const { targets } = walker.call
   targets.push(target)
@@ -49,8 +58,8 @@ function undoing(walker: Walker): () => void {
 
 function isShort(statements: Parameters<typeof measure>[0], entry: State): boolean {
   const { turns } = measure(statements, entry)
-  const hasConstantEnd =
-    turns <= MAX_UNROLLED_FOR_INDICES + 2 && knownValue(statements.test.args[1] as Term) !== undefined
+  const limit = statements.test.args[1]
+  const hasConstantEnd = turns <= MAX_UNROLLED_FOR_INDICES + 2 && limit !== undefined && knownValue(limit) !== undefined
   return hasConstantEnd && turns * allStatements(statements.body).length <= MAX_UNROLLED_STATEMENTS
 }
 
@@ -68,6 +77,7 @@ function rolled(walker: Walker, node: Node, names: readonly string[], parts: Loo
   const { flow, loops, costlyIndexCount } = walker
   const [undo, since] = [undoing(walker), flow.serial]
   const start = new LoopStart(walker, `${walker.call.frame.path} ${node.start}`, flow.state as State)
+  let [shapeCount, growthCount] = [0, 0]
   for (; ; undo()) {
     const [next, exit] = [flow.label('next'), flow.label('after')]
     const head = flow.begin(start.state)
@@ -84,6 +94,9 @@ function rolled(walker: Walker, node: Node, names: readonly string[], parts: Loo
     const hasCostlyIndex = walker.costlyIndexCount > costlyIndexCount
     if (mayGiveUp && (start.hasResizedList(update.state) || (hasCostlyIndex && isShort(statements, start.entry)))) break
     const isReshaped = start.align(update)
+    if (start.countListShapes() > shapeCount) [shapeCount, growthCount] = [start.countListShapes(), growthCount + 1]
+    if (growthCount > MAX_NEW_SHAPES && mayGiveUp) break
+    if (growthCount > MAX_NEW_SHAPES) refuseLongerLists(walker, start, node)
     const whole: Loop = { kind: 'loop', ...statements, ...measure(statements, start.entry) }
     if (start.grow(update.state, whole.drifts) || isReshaped) continue
     if (loops.length === 0 && walker.doubts.length > 0) throw walker.doubts[0]

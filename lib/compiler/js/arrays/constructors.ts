@@ -7,10 +7,10 @@ import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtin
 import { requireThat } from '../checks'
 import { casesOf, testOf, UNDEFINED } from '../choices'
 import { merged, readOf, temporary } from '../flow'
-import { isList, itemsOf, keysIn, ownField } from '../objects/aggregates'
+import { isList, itemsOf, keysIn, listOf, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
 import { binary, constant, kindOf, knownValue, make } from '../terms'
-import { type Aggregate, isType, type Memory, type State, type Term, type Value } from '../tree'
+import { type Aggregate, allStatements, isType, type Memory, type State, type Term, type Value } from '../tree'
 import { BOOLEAN, between, isSafe, USUAL_MOST } from '../types'
 import { describe, isUndefined, kept } from '../values'
 import type { Walker } from '../walker'
@@ -72,9 +72,19 @@ function typedFrom(site: Site, element: ElementType, given: Value, make: Value =
   const from = (source: Value): Value => {
     if (isList(source) && isUndefined(make) && source.fields.size <= MAX_SELECTED)
       return typedOf(site, element, itemsOf(walker, source, node))
-    const [length, elements] = sourceOf(site, source)
-    const memory = newMemory(walker, typedKind(walker, element), length, node, memoriesOf(walker, source, node))
-    return inlineText({ walker, node, usage: 'value' }, HELPERS.fillFrom, memory, elements, make)
+    // JavaScript reads all elements before it calls `make`, which may change them.
+    const copy = isList(source) && source.presence ? listOf(walker, itemsOf(walker, source, node), node) : source
+    const [[length, elements], sources] = [sourceOf(site, copy), memoriesOf(walker, source, node)]
+    const memory = newMemory(walker, typedKind(walker, element), length, node, sources)
+    const since = walker.flow.block.length
+    inlineText({ walker, node, usage: 'effect' }, HELPERS.fillFrom, memory, elements, make)
+    if (
+      allStatements(walker.flow.block.slice(since)).some(
+        (it) => it.kind === 'store' && sources?.includes(it.access.memory),
+      )
+    )
+      throw refusal(node, 'the function given to from must not change its array; give from a copy, from slice()')
+    return memory
   }
   return forEachCase(walker, given, from, node)
 }

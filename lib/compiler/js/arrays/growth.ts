@@ -4,7 +4,7 @@
 // one does not, the function is walked again with that array in memory, and a variable for its length. Each step of
 // growth is a statement, from which bounds/array-lengths.ts works out the room that the array needs.
 
-import { type Node, refusal } from '../../parse-js'
+import { type Node, refusal, writtenKey } from '../../parse-js'
 import { decide } from '../decisions'
 import { binary, constant, knownValue } from '../terms'
 import type { Memory, Term, Value, Variable } from '../tree'
@@ -21,7 +21,7 @@ function requireGrowing({ decisions }: Walker, { memory, start, about }: Stored,
   throw refusal(node, `${about.name} cannot change its length on a device; do that to a copy, from slice()`)
 }
 
-/** The marks come first, since `length` may read the variable of the numbers. */
+/** A new length is computed from the length of the numbers, so that one is assigned last. */
 const memoriesOf = ({ memory, filled }: Stored): Memory[] => (filled ? [filled, memory] : [memory])
 
 function grow(walker: Walker, stored: Stored, length: Term, isAppend: boolean, node: Node): void {
@@ -42,8 +42,14 @@ export function append(walker: Walker, stored: Stored, item: Value, node: Node):
   requireGrowing(walker, stored, node)
   const [value, index] = [kept(walker, item), walker.flow.keep(stored.length, 'end')]
   grow(walker, stored, binary('+', stored.length, constant(1), node, walker.settings), true, node)
-  // The new element needs no check, which a length beyond all others tells `writeElement`.
+  // The new element exists for sure. Giving a length that exceeds any possible index leaves out its check.
   writeElement(walker, { ...stored, length: constant((index.type as Whole).most + 1) }, index, value, node)
+}
+
+/** Whether a target is written as `array[array.length]`. */
+function isAtEnd(target: Node): boolean {
+  const index = target.type === 'MemberExpression' ? target.property : undefined
+  return index?.type === 'MemberExpression' && writtenKey(index.property, index.computed) === 'length'
 }
 
 /**
@@ -56,7 +62,7 @@ export function assignElement(walker: Walker, stored: Stored, key: Value, item: 
   const given = indexOf(key, about, node)
   const mayGrow =
     memory.madeAt && !start && !stored.width && !walker.call.userCall && isWithin(given.type, -Infinity, Infinity)
-  if (mayGrow && (given.type as Whole).least >= (length.type as Whole).most) {
+  if (mayGrow && (isAtEnd(node) || (given.type as Whole).least >= (length.type as Whole).most)) {
     decide(decisions.growing, memory.madeAt)
     decide(decisions.addingWrites, node)
   }

@@ -1,6 +1,6 @@
 // `array.keys()`, `values()` and `entries()`. A device has no iterators, so these work only where they are used up at once.
 
-import { type Node, writtenKey } from '../../parse-js'
+import { type Node, refusal, writtenKey } from '../../parse-js'
 import { unlessMissing } from '../branches'
 import { inlineText } from '../builtins'
 import { casesOf } from '../choices'
@@ -28,8 +28,10 @@ export function evaluateIterated(walker: Walker, node: Node): [value: Value, met
   return [walker.invoke(readMember(walker, object, keyNamed(method), callee), object, [], node, 'value')]
 }
 
-/** Evaluates what is spread, or given to `from`. */
-export function evaluateItems(walker: Walker, node: Node): Value {
+/** Evaluates what is spread, or given to `from`. A function that is given as well could change elements that are yet to come. */
+export function evaluateItems(walker: Walker, node: Node, hasFunction = false): Value {
   const [value, method] = evaluateIterated(walker, node)
+  if (hasFunction && method === 'entries')
+    throw refusal(node, 'from cannot take entries() with a function; write Array.from(array, (item, index) => ...)')
   return method ? inlineText({ walker, node, usage: 'value' }, ITERATORS[method], value) : value
 }

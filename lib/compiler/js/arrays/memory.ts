@@ -118,7 +118,7 @@ export function load({ flow }: Walker, access: Access): Term {
   return check ? flow.keep(element, `${memory.name}.item`) : element
 }
 
-/** The types that the numbers of a plain array can have in memory. Each has those before it, but for the first. */
+/** The type in which a plain array keeps values of this type in memory. There are only four, so that few walks settle it. */
 function plainTypeFor(type: Type): Type {
   if (isBoolean(type)) return BOOLEAN
   if (isWithin(type, INT_LEAST, INT_MOST) && !mayBeMinusZero(type)) return INT32

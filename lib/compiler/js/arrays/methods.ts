@@ -49,7 +49,8 @@ function map(site: Site, ...args: Value[]): Value {
   const { walker, self, node, usage } = site
   const [visit] = args
   const isDense =
-    self.kind === 'aggregate' && self.form === 'numbers' && ownField(walker, self, 'filled', node) === ABSENT
+    self.kind === 'aggregate' &&
+    (self.form === 'rows' || (self.form === 'numbers' && ownField(walker, self, 'filled', node) === ABSENT))
   const takesTwo =
     visit?.kind === 'closure' &&
     visit.node.params.length <= 2 &&

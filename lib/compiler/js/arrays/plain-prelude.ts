@@ -20,13 +20,13 @@ export const PLAIN_METHODS = {
     return removed
   },
 
-  flat(_: Tools, items: (number | Items)[], depth = 1): unknown[] {
+  flat(tools: Tools, items: (number | Items)[], depth = 1): unknown[] {
     const all: unknown[] = []
     const add = (item: number | Items, levels: number): void => {
       if (levels >= 1 && Array.isArray(item)) item.forEach((inner) => void add(inner, levels - 1))
       else all.push(item)
     }
-    add(items as Items, depth + 1)
+    add(items as Items, Math.max(tools.integer(depth), 0) + 1)
     return all
   },
 
@@ -65,8 +65,8 @@ export const RESIZERS = {
     return length
   },
 
-  concat(tools: Tools, ...parts: (number | Items)[]): Items {
-    const all: Items = []
+  concat(tools: Tools, items: Items, ...parts: (number | Items)[]): Items {
+    const all = items.slice()
     for (const part of parts)
       if (Array.isArray(part)) for (let index = 0; index < part.length; index++) all.push(tools.take(part, index))
       else all.push(part)

@@ -219,7 +219,7 @@ export const METHODS = {
 /** What each iterator goes through. */
 export const ITERATORS = {
   keys: (items: Items): Items => Array.from({ length: items.length }, (_, index) => index),
-  values: (items: Items): Items => items.slice(),
+  values: (items: Items): Items => items,
   entries: (items: Items): Items[] => Array.from(items, (item, index) => [index, item]),
 }
 
@@ -296,6 +296,9 @@ export const HELPERS = {
     }
     return rows
   },
+
+  /** For `[first, ...rest] = items`. */
+  rest: (items: Items, start: number): Items => Array.from(items.slice(start)),
 
   /** For `Math.max(...items)` and its kin. */
   fold(items: Items, combine: (...numbers: number[]) => number): number {

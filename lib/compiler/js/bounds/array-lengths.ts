@@ -40,8 +40,8 @@ function followerFor(visits: Map<Statement, Visit>): Follower {
 }
 
 /**
- * The arrays from which a statement takes its length. For the result of a method, that is better than nothing where no
- * bound is known, as for `items = items.slice(1)` in a loop.
+ * The arrays from which a statement takes its length. In a loop with `items = items.slice(1)`, no formula bounds the new
+ * length, but it is at most that of the array from before the loop.
  */
 function originsOf(statement: Creation, visits: Visits): readonly Memory[] {
   const [{ from, like }, visit] = [statement, visits.get(statement)]
@@ -114,8 +114,9 @@ export function lengthsIn(body: readonly Statement[], creations: readonly Creati
 }
 
 /**
- * Walks again unless each assignment that can make an array longer is of the right kind. One whose index follows from the
- * arguments needs an array that can have holes. Any other must not make more room necessary than one element.
+ * Sorts the assignments that can make an array longer, and walks again if that has shown anything new. One whose index
+ * follows from the arguments can skip elements, so its array needs marks for holes. For any other, no room could be
+ * computed, so it is limited to adding the next element.
  */
 export function reviewGrowth(body: readonly Statement[], decisions: Decisions): void {
   const { marked, unboundedWrites } = decisions

@@ -3,7 +3,7 @@
 // Numbers that are computed in the same way from the same values are one `Known`, so that a condition on `t.x + 1` also
 // says something about a later `t.x + 1`.
 
-import { COMPARISONS, knownValue } from '../terms'
+import { COMPARISONS, HAS_FAILED, knownValue } from '../terms'
 import { allStatements, type Label, type Loop, type Statement, type Term, type Variable } from '../tree'
 import { isSafe, isWithin, type Type } from '../types'
 import { ANY, type Bound, Bounds, type Interval, type Launch, OPERATIONS } from './intervals'
@@ -41,6 +41,10 @@ const copyOf = ({ values, limits, less }: Facts): Facts => ({
 const isNumber = (type: Type): boolean => isWithin(type, -Infinity, Infinity)
 export const intervalOf = (type: Type): Interval =>
   isWithin(type, -Infinity, Infinity) ? [type.least, type.most] : ANY
+
+/** Whether it is the check that a `throw` becomes. */
+const alwaysFails = (statement: Statement | undefined): boolean =>
+  statement?.kind === 'check' && knownValue(statement.index) === 1 && knownValue(statement.length) === 1
 
 function readerOf({ from, id, type }: NonNullable<Variable['input']>): Bound['read'] {
   if (typeof from === 'number') return ({ values }) => [values[from] as number, values[from] as number]
@@ -152,7 +156,9 @@ export class Follower {
     if (type.kind !== 'whole') return this.unknown()
     if (value !== undefined) return Number.isFinite(Number(value)) ? this.constant(Number(value)) : this.unknown()
     if (variable && input)
-      return this.shared(variable, () => this.leaf(() => this.bounds.input(String(input.from), readerOf(input))))
+      return this.shared(variable, () =>
+        this.leaf(() => this.bounds.input(String(input.from), readerOf(input), intervalOf(input.type))),
+      )
     if (variable) return facts.values.get(variable) ?? this.unknown()
     if (op === 'load' || args.length === 0) return this.unknown()
     const [a, b, c] = args.map((arg) => this.knownOf(arg, facts)) as [Known, Known, Known]
@@ -314,7 +320,7 @@ export class Follower {
 
   private block(statements: readonly Statement[], first: Facts | undefined): Facts | undefined {
     let facts = first
-    for (const statement of statements) {
+    for (const [index, statement] of statements.entries()) {
       if (statement.kind === 'label') facts = this.arrive(statement.label, facts)
       if (!facts) continue
       if (this.trials === 0) this.visit(statement, facts)
@@ -325,7 +331,9 @@ export class Follower {
         const { test, yes, no } = statement
         facts = this.joined(
           this.block(yes, this.assuming(test, true, facts)),
-          this.block(no, this.assuming(test, false, facts)),
+          test === HAS_FAILED && alwaysFails(statements[index - 1])
+            ? undefined
+            : this.block(no, this.assuming(test, false, facts)),
         )
       } else if (statement.kind === 'jump') {
         this.atLabels.set(statement.label, this.arrive(statement.label, facts) as Facts)

@@ -20,6 +20,8 @@ export interface Bound {
   readonly fixed?: Interval
   /** For an argument or an id. */
   readonly read?: (launch: Launch) => Interval
+  /** What holds in all launches, by the types of the arguments. */
+  readonly widest: Interval
 }
 
 export const ANY: Interval = [-Infinity, Infinity]
@@ -83,17 +85,21 @@ export class Bounds {
   }
 
   fixed(fixed: Interval): Bound {
-    return this.shared(String(fixed), { op: 'fixed', args: [], fixed })
+    return this.shared(String(fixed), { op: 'fixed', args: [], fixed, widest: fixed })
   }
 
-  input(key: string, read: Bound['read']): Bound {
-    return this.shared(`input ${key}`, { op: 'input', args: [], read })
+  input(key: string, read: Bound['read'], widest = ANY): Bound {
+    return this.shared(`input ${key}`, { op: 'input', args: [], read, widest })
   }
 
   of(op: string, a: Bound, b = a): Bound {
     if (op === 'either' && a === b) return a
     if (a.fixed && b.fixed) return this.fixed(OPERATIONS[op]?.(a.fixed, b.fixed) as Interval)
-    return this.shared(`${op} ${this.numbers.get(a)} ${this.numbers.get(b)}`, { op, args: [a, b] })
+    return this.shared(`${op} ${this.numbers.get(a)} ${this.numbers.get(b)}`, {
+      op,
+      args: [a, b],
+      widest: OPERATIONS[op]?.(a.widest, b.widest) as Interval,
+    })
   }
 }
 

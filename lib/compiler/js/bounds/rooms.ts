@@ -31,7 +31,7 @@ export function makeRoom(body: readonly Statement[], settings: Settings, isKerne
   const measured = new Set<Memory>()
   for (const [memory, bound] of lengths) {
     const mosts = creations.filter((it) => it.memory === memory).map(({ length }) => (length.type as Whole).most)
-    const most = Math.min(Math.max(...mosts), bound.fixed?.[1] ?? Infinity)
+    const most = Math.min(Math.max(...mosts), bound.widest[1])
     const isMeasured = isKernel && !bound.fixed && most > PRIVATE_ROOM
     const isBounded = (isMeasured ? sample(bound)[1] : most) < SAMPLE_LIMIT
     const growth = creations.findLast(

@@ -43,7 +43,7 @@ export interface Meeting {
  */
 export type Role = 'once' | 'repeated' | 'imagined'
 
-/** What a variable is to hold on each way. A way with no cases lacks it, and one with none known spoils it. */
+/** What a variable is to hold on each way. No cases mean that the way lacks the variable, and `undefined` that its value there is unknown. */
 type Sources = (readonly Case[] | undefined)[]
 
 /** Objects within objects are followed so deep, which ends a list that a loop makes longer in each turn. */
@@ -163,7 +163,7 @@ class Alignment {
     })
   }
 
-  /** Keeps a variable that only some ways have. A constant may be older than it looks, and so is never assigned. */
+  /** Keeps a variable that only some ways have. A constant is never assigned on the other ways, since it may have its value from before they parted. */
   private retain(variable: Variable): void {
     const holding = this.ways.map(({ state }) => state.get(variable)).find(Boolean) as Holding
     if (baseTypeOf(variable)) return

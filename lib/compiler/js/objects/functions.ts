@@ -7,7 +7,7 @@ import { type BuiltinFunction, inlineText, type Site } from '../builtins'
 import { UNDEFINED } from '../choices'
 import type { Literal, Value } from '../tree'
 import { isMissing, isString, kept } from '../values'
-import { entriesOf, keyNamed, writeMember } from './members'
+import { keyNamed, readMember, spreadKeysOf, writeMember } from './members'
 
 /** These are in the language of kernels; see arrays/prelude.ts. */
 const TEXTS = {
@@ -24,8 +24,8 @@ const TEXTS = {
 
 function assign({ walker, node }: Site, target: Value = UNDEFINED, ...sources: Value[]): Value {
   const copy = (source: Value): Value => {
-    const entries = isMissing(source) ? [] : entriesOf(walker, source, node)
-    for (const [key, value] of entries) writeMember(walker, own, keyNamed(key), value, node)
+    for (const key of isMissing(source) ? [] : spreadKeysOf(walker, source, node).map(keyNamed))
+      writeMember(walker, own, key, readMember(walker, source, key, node), node)
     return UNDEFINED
   }
   const [own = UNDEFINED, ...others] = [target, ...sources].map((it) => kept(walker, it))

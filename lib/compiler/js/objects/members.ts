@@ -183,22 +183,29 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
   return UNDEFINED
 }
 
-/** An object's own fields, as spreading it gives them. */
-export function entriesOf(walker: Walker, object: Value, node: Node): [string, Value][] {
+/** The names of the fields that spreading an object gives. */
+export function spreadKeysOf(walker: Walker, object: Value, node: Node): string[] {
   if (object.kind !== 'aggregate' || isStored(object))
     throw refusal(node, `only an object can be spread or taken apart, not ${describe(object)}; name each field`)
+  const all = new Set([...keysIn(walker.flow.state, object), ...(object.changes?.keys() ?? [])])
+  const keys = [...all].filter((key) => !key.startsWith(PRIVATE_MARK))
+  for (const key of keys) {
+    const own = ownField(walker, object, key, node)
+    if (own.kind !== 'accessor' && casesOf(own).some(({ value }) => value === ABSENT))
+      throw refusal(
+        node,
+        `${object.name} has ${key} only on some ways, and so cannot be spread; give it that field where it is made`,
+      )
+  }
+  return keys
+}
+
+/** An object's own fields, as spreading it gives them. */
+export function entriesOf(walker: Walker, given: Value, node: Node): [string, Value][] {
+  const [keys, object] = [spreadKeysOf(walker, given, node), given as Aggregate]
   const hasGetters = [...object.fields.values()].some(({ kind }) => kind === 'accessor')
-  const keys = new Set([...keysIn(walker.flow.state, object), ...(object.changes?.keys() ?? [])])
-  return [...keys]
-    .filter((key) => !key.startsWith(PRIVATE_MARK))
-    .map((key) => {
-      const own = ownField(walker, object, key, node)
-      if (own.kind !== 'accessor' && casesOf(own).some(({ value }) => value === ABSENT))
-        throw refusal(
-          node,
-          `${object.name} has ${key} only on some ways, and so cannot be spread; give it that field where it is made`,
-        )
-      const value = own.kind === 'accessor' ? callAccessor(walker, object, own, object, [], node) : own
-      return [key, hasGetters ? kept(walker, value) : value]
-    })
+  return keys.map((key) => {
+    const value = readProperty(walker, object, key, object, node)
+    return [key, hasGetters ? kept(walker, value) : value]
+  })
 }
