@@ -14,14 +14,22 @@ test('storing a chain costs the driver one launch and one marker', needsFaults, 
       const [{ DeviceArray }, books] = [require('opencl-napi/array'), require('./__test__/support/books.cjs')]
       const x = DeviceArray.from(new cl.CLContext(), Float32Array.of(1, 2))
       await x.mul(2).add(x).ready()
-      const before = books.read().calls
-      for (let round = 0; round < 10; round++) await x.mul(round).add(x).ready()
-      const after = books.read().calls
-      return ['clEnqueueNDRangeKernel', 'clEnqueueMarkerWithWaitList'].map((name) => after[name] - before[name])
+      const rounds = []
+      for (let round = 0; round < 10; round++) {
+        const before = books.read().calls
+        await x.mul(round).add(x).ready()
+        const after = books.read().calls
+        rounds.push(['clEnqueueNDRangeKernel', 'clEnqueueMarkerWithWaitList'].map((name) => after[name] - before[name]))
+      }
+      return rounds
     },
     { env: faultEnv() },
   )
-  assert.deepEqual(calls, [10, 10])
+  const [launches, markers] = [0, 1].map((column) => calls.map((round) => round[column]))
+  assert.deepEqual(launches, Array(10).fill(1))
+  // A wait that happens to take long is followed by one more marker, which tests whether the device was reset.
+  assert.equal(Math.min(...markers), 1)
+  assert.ok(Math.max(...markers) <= 2)
 })
 
 test('ready rejects if the driver fails any part of it, and the next one works', needsFaults, async () => {
