@@ -6,7 +6,7 @@ import { asDoubtful } from './doubts'
 import { fixedAggregate, listOf } from './objects/aggregates'
 import { constant } from './terms'
 import type { Binding, Closure, Declaration, Frame, Value } from './tree'
-import { bindingOf, declared, kept, read, write } from './values'
+import { bindingOf, declared, kept, placeOf, read, write } from './values'
 import type { Call, Usage, Walker } from './walker'
 
 /** Functions that each call the next one twice would otherwise take time that doubles with their number. */
@@ -45,7 +45,7 @@ export function executeReturn(walker: Walker, argument: Node | null | undefined)
 }
 
 function executeBody(walker: Walker, body: Node, site: Node): Value {
-  walker.site = walker.call.userCall?.node ?? body
+  walker.site = placeOf(walker, body)
   if (body.type !== 'BlockStatement') return resultOf(walker, body)
   const [{ flow, call }, last] = [walker, body.body.at(-1)]
   const endsInReturn = last?.type === 'ReturnStatement'

@@ -20,8 +20,8 @@ import { type Big, between, isSafe, join, type Type, type Whole, widen } from '.
 /** A state that is missing belongs to a place that cannot be reached. */
 type Reached = State | undefined
 
-const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' }
-const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' }
+export const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' }
+export const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' }
 
 export const isMixed = (holding: Holding | undefined): holding is Mixed =>
   typeof holding === 'object' && holding.kind === 'mixed'

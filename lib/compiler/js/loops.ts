@@ -5,7 +5,7 @@ import { UNDEFINED } from './choices'
 import { merged, type Piece, type Way, widenState } from './flow'
 import { isList } from './objects/aggregates'
 import { align, type Meeting } from './objects/alignment'
-import type { Aggregate, Drift, Holding, Loop, State, Statement, Term, Variable } from './tree'
+import type { Aggregate, Drift, Holding, Loop, Memory, State, Statement, Term, Variable } from './tree'
 import { allStatements, hasPart, isType } from './tree'
 import {
   between,
@@ -172,20 +172,21 @@ export class LoopStart {
 
   /** The longest of the lists that the turns pass on. */
   longestList(): Aggregate | undefined {
-    const homes = [...this.meeting.homes.values()].flatMap((byShape) => [...byShape.values()])
+    const homes = this.homesByVariable().flat()
     return homes.filter(isList).sort((a, b) => b.fields.size - a.fields.size)[0]
   }
 
   /** How many lists with their own lengths one variable has held at the start of a turn, at most. */
   countListShapes(): number {
-    return Math.max(
-      0,
-      ...[...this.meeting.homes.values()].map((byShape) => [...byShape.values()].filter(isList).length),
-    )
+    return Math.max(0, ...this.homesByVariable().map((homes) => homes.filter(isList).length))
+  }
+
+  private homesByVariable(): (Aggregate | Memory)[][] {
+    return [...this.meeting.homes.values()].map((byShape) => [...byShape.values()])
   }
 
   private countKinships(): number {
-    const homes = [...this.meeting.homes.values()].flatMap((byShape) => [...byShape.values()])
+    const homes = this.homesByVariable().flat()
     return homes.reduce((sum, home) => sum + (home.kind === 'aggregate' ? this.walker.copies.countOf(home) : 0), 0)
   }
 

@@ -14,7 +14,7 @@ import { bind } from './patterns'
 import { constant, not } from './terms'
 import type { Label, Term, Value, Variable } from './tree'
 import { loop, withTarget } from './turns'
-import { bindingOf, describe, kept, newVariable, read } from './values'
+import { bindingOf, describe, kept, newVariable, placeOf, read } from './values'
 import type { Target, Walker } from './walker'
 
 function declare(walker: Walker, { kind }: NodeOf<'VariableDeclaration'>, pattern: Node, value: Value): void {
@@ -54,7 +54,7 @@ function textsIn(node: Node): string[] {
 /** A jump to each case, and then the cases in their order, so that one falls through to the next. */
 function executeSwitch(walker: Walker, node: NodeOf<'SwitchStatement'>, names: readonly string[]): void {
   const [{ flow }, given] = [walker, walker.evaluate(node.discriminant)]
-  // As a variable of its own, a choice loses the cases that have been tested for.
+  // A choice gets a variable of its own, so that each failed comparison rules out one of its cases.
   const value = given.kind === 'choice' ? bindingOf(walker, given, 'tested') : kept(walker, given)
   const [labels, exit] = [node.cases.map(() => flow.label('case')), flow.label('after')]
   executeAll(
@@ -89,7 +89,7 @@ function executeLabeled(walker: Walker, node: NodeOf<'LabeledStatement'>, outer:
 export function execute(walker: Walker, node: Node, names: readonly string[] = []): void {
   const { flow, site } = walker
   refuseIfMarked(walker, node)
-  walker.site = walker.call.userCall?.node ?? node
+  walker.site = placeOf(walker, node)
   const testOf = (test: Node | null | undefined): Term =>
     test ? (walker.evaluate(test, 'test') as Term) : constant(true)
   const run = (child: Node | null | undefined) => (): void => {

@@ -88,7 +88,7 @@ export interface Memory {
   readonly identity?: number
   readonly shape?: Aggregate
   readonly data?: ArrayLike<number | bigint | boolean>
-  /** For an array that the function makes: as an aggregate's. */
+  /** For an array that the function makes: its place in the order in which objects, arrays and functions are made. */
   readonly serial?: number
   /** For the numbers of a plain array: the place that makes it, by which their type is remembered. */
   readonly madeAt?: Node
@@ -96,7 +96,7 @@ export interface Memory {
   readonly isGrowing?: boolean
   /** For a typed array from a helper's closure, which the helper may use as scratch: the array itself. */
   readonly original?: object
-  /** As an aggregate's. */
+  /** Whether the original of an array from outside may have a property of this name that has not been copied. */
   readonly hides?: (name: string) => boolean
   /** Whether it is one of Node's `Buffer`s, whose `slice` makes no copy. */
   readonly isBuffer?: boolean
@@ -129,7 +129,7 @@ export interface Aggregate {
   madeAt?: Node
   /** For the static members of a class or a function: that class or function. */
   callable?: Closure | Class
-  /** For an argument: as a `Memory`'s. */
+  /** For an argument: a number that two of them share if they are the same object. */
   readonly identity?: number
   /** For an object from a helper's closure, which the helper may use as scratch: the fields that have been written. */
   readonly changes?: Map<string, Variable>
@@ -151,7 +151,7 @@ export interface Closure {
   readonly kind: 'closure'
   readonly node: FunctionNode
   readonly frame?: Frame
-  /** As an aggregate's. */
+  /** The closure's place in the order in which objects, arrays and functions are made. One from outside has 0. */
   readonly serial: number
   /** For a method: the object that it is defined in, which gives `super` and private names their meaning. */
   home?: Aggregate

@@ -146,3 +146,6 @@ export function write(walker: Walker, variable: Variable, value: Value): void {
     flow.state?.set(variable, value)
   }
 }
+
+/** The place in the user's own code: `node`, or within a built-in function the user's call of that. */
+export const placeOf = ({ call }: Walker, node: Node): Node => call.userCall?.node ?? node

@@ -5,7 +5,7 @@ import { type Node, refusal } from '../../parse-js'
 import { forEachCase } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { requireThat } from '../checks'
-import { casesOf, testOf, UNDEFINED } from '../choices'
+import { testOf, UNDEFINED } from '../choices'
 import { merged, readOf, temporary } from '../flow'
 import { isList, itemsOf, keysIn, listOf, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
@@ -30,7 +30,7 @@ import {
 } from './making'
 import { wholeOf } from './memory'
 import { HELPERS } from './prelude'
-import { arrayFor, isPlain, isStored, lengthOfArray, type Stored, withStored, writeElement } from './stored'
+import { arrayFor, isPlain, isStored, lengthOfArray, memoriesOf, type Stored, withStored, writeElement } from './stored'
 import { TOOLBOX } from './tools'
 
 function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Memory {
@@ -58,13 +58,6 @@ function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements
     throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or { length }`)
   const length = lengthFrom(walker, readMember(walker, given, keyNamed('length'), node), node)
   return [walker.flow.keep(length, 'length'), UNDEFINED]
-}
-
-/** The memories that may have an array's elements, if it has them in memory. */
-function memoriesOf(walker: Walker, array: Value, node: Node): Memory[] | undefined {
-  if (array.kind === 'memory') return [array]
-  if (array.kind !== 'aggregate' || (array.form !== 'numbers' && array.form !== 'view')) return undefined
-  return casesOf(ownField(walker, array, 'array', node) as Value).map(({ value }) => value as Memory)
 }
 
 function typedFrom(site: Site, element: ElementType, given: Value, make: Value = UNDEFINED): Value {

@@ -9,25 +9,28 @@ import { decide } from '../decisions'
 import { binary, constant, knownValue } from '../terms'
 import type { Memory, Term, Value, Variable } from '../tree'
 import { isWithin, type Whole } from '../types'
-import { kept } from '../values'
+import { kept, placeOf } from '../values'
 import type { Walker } from '../walker'
 import { asGrownLength, indexOf, wholeOf } from './memory'
 import { type Stored, writeElement } from './stored'
 
-/** Walks again unless the array has been made so that it can grow and shrink. */
-function requireGrowing({ decisions }: Walker, { memory, start, about }: Stored, node: Node): void {
-  if (memory.isGrowing && !start) return
-  decide(decisions.growing, memory.madeAt)
-  throw refusal(node, `${about.name} cannot change its length on a device; do that to a copy, from slice()`)
+/** Walks again with an array that can grow and shrink, unless the one from this place cannot. */
+export function refuseResizing({ decisions }: Walker, name: string, madeAt: Node | undefined, node: Node): never {
+  decide(decisions.growing, madeAt)
+  throw refusal(node, `${name} cannot change its length on a device; do that to a copy, from slice()`)
+}
+
+function requireGrowing(walker: Walker, { memory, start, about }: Stored, node: Node): void {
+  if (!memory.isGrowing || start) refuseResizing(walker, about.name, memory.madeAt, node)
 }
 
 /** A new length is computed from the length of the numbers, so that one is assigned last. */
-const memoriesOf = ({ memory, filled }: Stored): Memory[] => (filled ? [filled, memory] : [memory])
+const marksAndNumbersOf = ({ memory, filled }: Stored): Memory[] => (filled ? [filled, memory] : [memory])
 
 function grow(walker: Walker, stored: Stored, length: Term, isAppend: boolean, node: Node): void {
-  const { flow, call } = walker
-  for (const memory of memoriesOf(stored)) {
-    flow.emit({ kind: 'create', memory, start: stored.length, length, isAppend, node: call.userCall?.node ?? node })
+  const { flow } = walker
+  for (const memory of marksAndNumbersOf(stored)) {
+    flow.emit({ kind: 'create', memory, start: stored.length, length, isAppend, node: placeOf(walker, node) })
     flow.assign(memory.length as Variable, length)
   }
 }
@@ -35,7 +38,7 @@ function grow(walker: Walker, stored: Stored, length: Term, isAppend: boolean, n
 /** `length` is at most the array's own. */
 export function shorten(walker: Walker, stored: Stored, length: Term, node: Node): void {
   requireGrowing(walker, stored, node)
-  for (const memory of memoriesOf(stored)) walker.flow.assign(memory.length as Variable, length)
+  for (const memory of marksAndNumbersOf(stored)) walker.flow.assign(memory.length as Variable, length)
 }
 
 export function append(walker: Walker, stored: Stored, item: Value, node: Node): void {

@@ -7,11 +7,11 @@ import { listOf, setLength } from '../objects/aggregates'
 import { binary, constant, knownValue, not, numberOnly, plus, rounded } from '../terms'
 import type { Aggregate, Memory, Term, Value, Variable } from '../tree'
 import { ANY_WHOLE, INT_MOST, INT32, isWithin, REAL, type Whole } from '../types'
-import { kept, newVariable, termOf } from '../values'
+import { kept, newVariable, placeOf, termOf } from '../values'
 import type { Walker } from '../walker'
 import { steadyForm } from './lengths'
 import { ownElement, typeOfElement } from './memory'
-import { arrayFor, type Stored, withStored, writeElement } from './stored'
+import { arrayFor, changeStored, writeElement } from './stored'
 
 export const TYPED_ARRAYS = new Map([...ELEMENT_TYPES, CLAMPED].map((type) => [type.array.name, type]))
 
@@ -57,9 +57,6 @@ function changing(walker: Walker, length: Term, node: Node): Variable {
 }
 
 type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt' | 'isGrowing' | 'isBuffer'>
-
-/** The place in the user's own code that makes an array. */
-const placeOf = ({ call }: Walker, node: Node): Node => call.userCall?.node ?? node
 
 export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node, like?: readonly Memory[]): Memory {
   const { flow } = walker
@@ -113,11 +110,10 @@ export function plainOf(walker: Walker, items: readonly Value[], node: Node): Ag
   // In a loop, an item may be read from the memory that is now made again.
   const values = items.map((item) => kept(walker, item))
   const array = newNumbers(walker, constant(items.length), false, node)
-  const store = (stored: Stored): Value => {
+  changeStored(walker, array, node, (stored) => {
     for (const [index, value] of values.entries()) writeElement(walker, stored, constant(index), value, node)
-    return array
-  }
-  return withStored(walker, array, node, store) as Aggregate
+  })
+  return array
 }
 
 /** A plain array whose elements are yet to be assigned. */

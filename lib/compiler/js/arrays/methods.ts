@@ -3,16 +3,16 @@
 import { type Node, refusal } from '../../parse-js'
 import { choose } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
-import { ABSENT, casesOf, UNDEFINED } from '../choices'
+import { ABSENT, UNDEFINED } from '../choices'
 import { isList, ownField, refuseIfHidden, setField } from '../objects/aggregates'
 import { constant } from '../terms'
-import type { Aggregate, Case, Memory, Term, Value } from '../tree'
+import type { Aggregate, Memory, Term, Value } from '../tree'
 import { isMissing, isUndefined } from '../values'
 import { PASS_BOTH_VIEWS } from './memory'
 import { PLAIN_METHODS } from './plain-prelude'
 import { HELPERS, METHODS } from './prelude'
 import { RESIZING } from './resizing'
-import { isPlain, withStored } from './stored'
+import { isPlain, memoriesOf, withStored } from './stored'
 import { partOf, rangeOf, TOOLBOX, TOOLS } from './tools'
 
 type AnyArray = Memory | Aggregate
@@ -34,9 +34,8 @@ function fill(site: Site, ...args: Value[]): Value {
   const isWhole = self.kind === 'aggregate' && self.form === 'numbers' && args.length <= 1 && !self.fields.has('start')
   const [value = UNDEFINED] = args
   const { growing, marked } = walker.decisions
-  const keepsMarks = ({ value }: Case): boolean =>
-    [growing, marked].some((it) => it.has((value as Memory).madeAt as Node))
-  if (isWhole && value.kind !== 'choice' && !casesOf(ownField(walker, self, 'array', node) as Value).some(keepsMarks)) {
+  const keepsMarks = ({ madeAt }: Memory): boolean => growing.has(madeAt as Node) || marked.has(madeAt as Node)
+  if (isWhole && value.kind !== 'choice' && !memoriesOf(walker, self, node)?.some(keepsMarks)) {
     setField(walker, self, 'filled', ABSENT, node)
     setField(walker, self, 'blank', isMissing(value) ? value : ABSENT, node)
     if (isMissing(value)) return self

@@ -4,7 +4,6 @@
 import { type Node, refusal } from '../../parse-js'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
-import { decide } from '../decisions'
 import {
   isList,
   itemOf,
@@ -20,10 +19,10 @@ import { constant, knownValue } from '../terms'
 import type { Aggregate, Term, Value } from '../tree'
 import { kept } from '../values'
 import type { Walker } from '../walker'
-import { append, shorten } from './growth'
+import { append, refuseResizing, shorten } from './growth'
 import { integerOf, plainOf } from './making'
 import { RESIZERS } from './plain-prelude'
-import { isPlain, lengthOfArray, type Stored, withStored } from './stored'
+import { changeStored, isPlain, lengthOfArray } from './stored'
 import { TOOLBOX } from './tools'
 
 /** Gives a list the items from `start` on, and cuts it off behind those. */
@@ -66,13 +65,9 @@ export function push(site: Site, ...items: Value[]): Value {
   const { walker, node } = site
   const array = site.self as Aggregate
   for (const item of items.map((it) => kept(walker, it))) {
-    const add = (stored: Stored): Value => {
-      append(walker, stored, item, node)
-      return UNDEFINED
-    }
     if (isSpread(item)) inlineText({ ...site, usage: 'effect' }, RESIZERS.pushAll, array, itemOf(walker, item, 0, node))
     else if (isList(array)) replaceFrom(site, lengthOf(walker, array, node), [item])
-    else withStored(walker, array, node, add, 'effect')
+    else changeStored(walker, array, node, (stored) => append(walker, stored, item, node))
   }
   return lengthOfArray(walker, array, node)
 }
@@ -85,16 +80,9 @@ export function assignLength(walker: Walker, array: Value, given: Value, node: N
     return
   }
   const length = integerOf(walker, given, node)
-  if (!isList(array)) {
-    const cut = (stored: Stored): Value => {
-      shorten(walker, stored, length, node)
-      return UNDEFINED
-    }
-    withStored(walker, array as Aggregate, node, cut, 'effect')
-  } else if (knownValue(length) === undefined) {
-    decide(walker.decisions.growing, array.madeAt)
-    throw refusal(node, `${array.name} cannot change its length on a device; do that to a copy, from slice()`)
-  } else replaceFrom(site, knownValue(length) as number, [])
+  if (!isList(array)) changeStored(walker, array as Aggregate, node, (stored) => shorten(walker, stored, length, node))
+  else if (knownValue(length) === undefined) refuseResizing(walker, array.name, array.madeAt, node)
+  else replaceFrom(site, knownValue(length) as number, [])
 }
 
 function concat(site: Site, ...others: Value[]): Value {

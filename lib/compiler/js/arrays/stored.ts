@@ -84,6 +84,27 @@ export function withStored(
   return forEachCase(walker, field('array'), withMemory, node, usage)
 }
 
+/** The same for work that has only effects. */
+export function changeStored(
+  walker: Walker,
+  array: Memory | Aggregate,
+  node: Node,
+  change: (stored: Stored) => void,
+): void {
+  const work = (stored: Stored): Value => {
+    change(stored)
+    return UNDEFINED
+  }
+  withStored(walker, array, node, work, 'effect')
+}
+
+/** The memories that may have an array's elements, if it has them in memory. */
+export function memoriesOf(walker: Walker, array: Value, node: Node): Memory[] | undefined {
+  if (array.kind === 'memory') return [array]
+  if (array.kind !== 'aggregate' || (array.form !== 'numbers' && array.form !== 'view')) return undefined
+  return casesOf(ownField(walker, array, 'array', node) as Value).map(({ value }) => value as Memory)
+}
+
 export function lengthOfArray(walker: Walker, array: Memory | Aggregate, node: Node): Term {
   if (isList(array)) return constant(lengthOf(walker, array, node))
   return withStored(walker, array, node, ({ length }) => length) as Term

@@ -30,7 +30,7 @@ export class Demands {
     return slots.has(String(slot))
   }
 
-  /** Those of `WITH_CHECKS` and `WITH_SCRATCH` that a launch needs. */
+  /** The flags of the variant that a launch needs: `WITH_CHECKS`, `WITH_SCRATCH`, both or neither. */
   unmetBy(launch: Launch): number {
     const evaluate = evaluator(launch)
     const areInRange = this.indices.every(

@@ -3,6 +3,7 @@
 // Numbers that are computed in the same way from the same values are one `Known`, so that a condition on `t.x + 1` also
 // says something about a later `t.x + 1`.
 
+import { MIRRORED, NEGATED } from '../flow'
 import { COMPARISONS, HAS_FAILED, knownValue } from '../terms'
 import { allStatements, type Label, type Loop, type Statement, type Term, type Variable } from '../tree'
 import { isSafe, isWithin, type Type } from '../types'
@@ -26,8 +27,6 @@ export interface Facts {
   readonly less: Set<string>
 }
 
-const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' }
-const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' }
 /** An index is never this involved, and a hash is not worth following. */
 const MAX_DEPTH = 40
 /** Each loop with a trial turn doubles the time for those within it. */
@@ -128,7 +127,7 @@ export class Follower {
   private made(op: string, ...args: Known[]): Known {
     const depth = 1 + Math.max(...args.map((it) => it.depth))
     if (depth > MAX_DEPTH) return this.unknown()
-    // As a number, a condition is 0 or 1.
+    // A condition that is used as a number is 0 or 1.
     const bound = op.startsWith('is ') ? () => this.bounds.fixed([0, 1]) : undefined
     return this.shared(`${op} ${args.map(({ id }) => id)}`, () => ({ id: this.count++, op, args, depth, bound }))
   }

@@ -56,7 +56,7 @@ export const OPERATIONS: Readonly<Record<string, (a: Interval, b: Interval) => I
   'trunc quotient': quotient(Math.trunc),
   int32: wrapped(-(2 ** 31), 2 ** 31 - 1),
   uint32: wrapped(0, 2 ** 32 - 1),
-  /** Of two numbers of 32 bits. */
+  /** Both operands of `&` have been cut to 32 bits already. */
   '&': ([a, b], [c, d]) => (a >= 0 || c >= 0 ? [0, Math.min(a >= 0 ? b : Infinity, c >= 0 ? d : Infinity)] : ANY),
   either: ([a, b], [c, d]) => [Math.min(a, c), Math.max(b, d)],
   // What is known of the first number if a comparison with the second holds.

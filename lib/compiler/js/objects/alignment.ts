@@ -179,15 +179,7 @@ class Alignment {
     if (value.kind === 'memory' && isYoung && this.isLoop) {
       const { space, className, element, type, isGrowing, isBuffer } = value
       return space === 'private'
-        ? [
-            className,
-            element.name,
-            type.kind,
-            isBoolean(type),
-            isGrowing,
-            isBuffer || undefined,
-            lengthKeyOf(value),
-          ].join()
+        ? [className, element.name, type.kind, isBoolean(type), isGrowing, isBuffer === true, lengthKeyOf(value)].join()
         : undefined
     }
     if (value.kind !== 'aggregate' || this.isPinned) return isYoung && this.isLoop ? undefined : STAYS
@@ -200,11 +192,17 @@ class Alignment {
     if (depth > MAX_DEPTH || length === undefined || this.isBound(value)) return isYoung ? undefined : STAYS
     const kin = prototype && idOf(this.walker, read(this.walker, prototype, this.meeting.site) as Aggregate)
     const keys = keysIn(state, value).sort()
-    return JSON.stringify([form, kin, length, keys, keys.includes('filled') && this.memoriesOf(value, way, depth)])
+    return JSON.stringify([
+      form,
+      kin,
+      length,
+      keys,
+      keys.includes('filled') && this.shapesOfMemories(value, way, depth),
+    ])
   }
 
   /** Arrays with marks get a home for each memory. In a shared one, code would be written for any numbers with any marks. */
-  private memoriesOf({ fields }: Aggregate, way: number, depth: number): unknown[] {
+  private shapesOfMemories({ fields }: Aggregate, way: number, depth: number): unknown[] {
     const memories = this.valueOn(way, fields.get('array') as Binding)
     const all = (memories ? casesOf(memories) : []).map(({ value }) => {
       const shape = this.shapeOf(value, way, depth + 1)

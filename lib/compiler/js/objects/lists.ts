@@ -38,8 +38,7 @@ function checkedIndex(walker: Walker, list: Aggregate, key: Value, node: Node): 
 }
 
 /** A list that is indexed at run time costs a comparison for each item. */
-function refuseLong(walker: Walker, list: Aggregate, items: readonly Value[], node: Node): void {
-  if (items.length <= MAX_SELECTED) return
+function refuseLong(walker: Walker, list: Aggregate, items: readonly Value[], node: Node): never {
   if (items.every(({ kind }) => kind === 'term')) decide(walker.decisions.growing, list.madeAt)
   throw refusal(
     node,
@@ -100,7 +99,8 @@ function chosen(walker: Walker, list: Aggregate, items: Value[], index: Term, no
     list,
     node,
   )
-  if (value.kind === 'term' || value.kind === 'choice') refuseLong(walker, list, items, node)
+  if (items.length > MAX_SELECTED && (value.kind === 'term' || value.kind === 'choice'))
+    refuseLong(walker, list, items, node)
   return value
 }
 
@@ -136,7 +136,7 @@ export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Va
     return
   }
   noteChange(walker, list, node)
-  refuseLong(walker, list, itemsOf(walker, list, node), node)
+  if (length > MAX_SELECTED) refuseLong(walker, list, itemsOf(walker, list, node), node)
   if ((indexOf(key, list, node).type as Whole).least >= length) decide(walker.decisions.growing, list.madeAt)
   const [value, index] = [kept(walker, given), checkedIndex(walker, list, key, node)]
   for (let position = 0; position < length; position++) {

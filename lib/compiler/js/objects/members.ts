@@ -6,7 +6,7 @@ import { lengthKeyOf } from '../arrays/lengths'
 import { TYPED_ARRAYS } from '../arrays/making'
 import { methodOf } from '../arrays/methods'
 import { assignLength } from '../arrays/resizing'
-import { isPlain, isStored, lengthOfArray, readElement, type Stored, withStored } from '../arrays/stored'
+import { changeStored, isPlain, isStored, lengthOfArray, readElement, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
 import { builtin } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
@@ -171,13 +171,9 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
   else if ((isList(object) || isStored(object)) && isString(key))
     throw refusal(node, `${object.name} is an array, and takes no other properties on a device; keep it in an object`)
   else if (isList(object)) writeItem(walker, object, key, value, node)
-  else if (isStored(object)) {
-    const write = (stored: Stored): Value => {
-      assignElement(walker, stored, key, value, node)
-      return UNDEFINED
-    }
-    withStored(walker, object, node, write, 'effect')
-  } else if (holder?.kind === 'aggregate')
+  else if (isStored(object))
+    changeStored(walker, object, node, (stored) => assignElement(walker, stored, key, value, node))
+  else if (holder?.kind === 'aggregate')
     writeProperty(walker, holder, knownKey(key) ?? refuseIndex(holder, node), holder, value, node)
   else throw refusal(node, `this is ${describe(object)}, whose fields cannot be assigned on a device; use an object`)
   return UNDEFINED

@@ -75,7 +75,7 @@ export class OuterValues {
     const snapshot = this.walker.names.snapshotOf(given, name, isPrototype)
     if (!this.values.has(snapshot)) this.values.set(snapshot, this.made(given, snapshot, name, node))
     const value = this.values.get(snapshot) as Value
-    // As a prototype, a parent class stands for its static members.
+    // A class's prototype is its parent class, of which only the static members are inherited in that way.
     return isPrototype && 'statics' in value ? (value.statics as Aggregate) : value
   }
 
