@@ -230,3 +230,19 @@ test('a class with an instanceof of its own, and a frozen object as scratch, are
     /frozen comes from outside the function, and cannot be changed/,
   )
 })
+
+test('this is refused in a call with no object, unless its mode makes no difference', async () => {
+  const sloppy = new Function('return this === undefined ? 1 : 2')
+  const asking = kernelOf((_, x) => void x.fill(sloppy()), { uses: () => [sloppy] })
+  assert.throws(() => asking.source(new Int32Array(1)), /its this depends on strict mode; pass the value/)
+  function Point(x) {
+    if (!(this instanceof Point)) return new Point(x)
+    this.x = x
+  }
+  function forwarded(...args) {
+    return Point.apply(this, args)
+  }
+  const out = new Int32Array(1)
+  await kernelOf((_, x) => void x.fill(forwarded(7).x), { uses: () => [forwarded] }).run(1, out)
+  assert.equal(out[0], 7)
+})

@@ -12,7 +12,7 @@ import { ABSENT, casesOf, UNDEFINED, valueOfCases, withTerms } from './choices'
 import { builtinNamed } from './library'
 import { evaluateLink, evaluateNew, itemSteps } from './links'
 import { itemOf, keysIn, listOf, newAggregate } from './objects/aggregates'
-import { defineClass, methodFor, receiverOf } from './objects/classes'
+import { defineClass, methodFor, receiverOf, selfOf } from './objects/classes'
 import { entriesOf, readMember, writeMember } from './objects/members'
 import { binary, typeOf } from './operators'
 import { bind, bindingNamed, fieldKey, keyOf, spread, spreadLength } from './patterns'
@@ -117,7 +117,10 @@ function logical(walker: Walker, operator: string, left: Value, right: () => Val
 function chain(walker: Walker, last: NodeOf<'BinaryExpression'>): Value {
   const links = [last]
   for (let { left } = last; left.type === 'BinaryExpression'; left = left.left) links.push(left)
-  let total = keyOf(walker, links.at(-1)?.left as Node, true)
+  const { left: first, operator } = links.at(-1) as NodeOf<'BinaryExpression'>
+  // Old constructors find out with `this instanceof` whether they were called without `new`.
+  let total =
+    first.type === 'ThisExpression' ? selfOf(walker, first, operator === 'instanceof') : keyOf(walker, first, true)
   for (const link of links.reverse()) {
     const left = withTerms(total, (term) => walker.flow.shallow(term))
     total = binary(
@@ -239,7 +242,7 @@ function evaluateAny(walker: Walker, node: Node, usage: Usage): Value {
     case 'Identifier':
       return evaluateName(walker, node)
     case 'ThisExpression':
-      return read(walker, receiverOf(walker, node).self, node)
+      return selfOf(walker, node)
     case 'ClassExpression':
       return defineClass(walker, node)
     case 'ArrayExpression':

@@ -8,7 +8,7 @@ import { inline } from './calls'
 import { UNDEFINED } from './choices'
 import { doubt } from './doubts'
 import { callBuiltin } from './library'
-import { callParent, construct, parentOf } from './objects/classes'
+import { callParent, construct, parentOf, selfOf } from './objects/classes'
 import { knownKey, readMember, readProperty } from './objects/members'
 import { keyOf, spreadInto } from './patterns'
 import type { Value } from './tree'
@@ -21,8 +21,10 @@ type Then = (value: Value) => Value
 /** The steps that give the items of a list or the arguments of a call. */
 export function itemSteps(walker: Walker, nodes: readonly (Node | null)[], callee?: Value): (() => Value | Value[])[] {
   const isFrom = callee?.kind === 'builtin' && callee.name.endsWith('Array.from')
+  const passesSelf = callee?.kind === 'builtin' && callee.name.startsWith('function.')
   return nodes.map((node, index) => () => {
     if (!node) return UNDEFINED
+    if (passesSelf && index === 0 && node.type === 'ThisExpression') return selfOf(walker, node, true)
     if (node.type === 'SpreadElement') return spreadInto(walker, callee, evaluateItems(walker, node.argument), node)
     return isFrom && index === 0 ? evaluateItems(walker, node, nodes.length > 1) : walker.evaluate(node)
   })

@@ -2,7 +2,8 @@
 
 import { type ClassNode, type Node, type NodeOf, refusal, writtenKey } from '../../parse-js'
 import { closureOf, inFrame, inline } from '../calls'
-import { idOf, UNDEFINED } from '../choices'
+import { casesOf, idOf, UNDEFINED } from '../choices'
+import { doubt } from '../doubts'
 import type { Accessor, Aggregate, Class, Closure, Declaration, Frame, Literal, Receiver, Value } from '../tree'
 import { describe, kept, read } from '../values'
 import type { Walker } from '../walker'
@@ -18,6 +19,20 @@ export function receiverOf(walker: Walker, node: Node, test: (receiver: Receiver
   throw refusal(
     node,
     'this belongs to the code around the function, which a device cannot see; pass the object as an argument',
+  )
+}
+
+/**
+ * `this`. In a call with no object, it is `undefined` in strict mode and the global object otherwise, and a function's text
+ * does not show its mode. That is refused, unless `isEitherRight` says that both would give the same.
+ */
+export function selfOf(walker: Walker, node: Node, isEitherRight = false): Value {
+  const self = read(walker, receiverOf(walker, node).self, node)
+  if (isEitherRight || !casesOf(self).some(({ value }) => value.kind === 'literal' || value.kind === 'term'))
+    return self
+  throw doubt(
+    node,
+    'this function is called on no object, so its this depends on strict mode; pass the value as an argument',
   )
 }
 
