@@ -1,5 +1,5 @@
 // The long run of generated JavaScript kernels against JavaScript itself, on the default device or the host:
-// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single] [--kind numbers|objects|arrays]
+// node scripts/fuzz-kernels.mjs [--count 100000] [--seed 0] [--precision double|single] [--kind numbers|objects|arrays|tables]
 
 import { parseArgs } from 'node:util'
 import { compareWithJavaScript } from '../__test__/kernels/differential.mjs'

@@ -6,8 +6,14 @@ import { createKernel } from 'opencl-napi/kernel'
 import { randomFunctionOfArrays } from './array-generator.mjs'
 import { randomFunction } from './generator.mjs'
 import { randomFunctionOfObjects } from './object-generator.mjs'
+import { randomFunctionOfTables } from './table-generator.mjs'
 
-const GENERATORS = { numbers: randomFunction, objects: randomFunctionOfObjects, arrays: randomFunctionOfArrays }
+const GENERATORS = {
+  numbers: randomFunction,
+  objects: randomFunctionOfObjects,
+  arrays: randomFunctionOfArrays,
+  tables: randomFunctionOfTables,
+}
 
 const REALS = [
   0,

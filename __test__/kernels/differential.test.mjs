@@ -28,17 +28,22 @@ for (const [name, precision, posed] of [
   })
 }
 
-test('generated functions with plain arrays that grow, shrink and have holes agree with JavaScript', async () => {
-  for (let batch = 0; batch < (driver === 'host' ? 12 : driver === 'oclgrind' ? 3 : 1); batch++)
-    await compareWithJavaScript({
-      context,
-      seed: 20270101 + 4 * batch,
-      count: 4,
-      precision: 'double',
-      checks: batch % 3 !== 2,
-      kind: 'arrays',
-    })
-})
+for (const [kind, what, count] of [
+  ['arrays', 'plain arrays that grow, shrink and have holes', 4],
+  ['tables', 'arrays of rows or objects', 2],
+]) {
+  test(`generated functions with ${what} agree with JavaScript`, async () => {
+    for (let batch = 0; batch < (driver === 'host' ? 12 : driver === 'oclgrind' ? 3 : 1); batch++)
+      await compareWithJavaScript({
+        context,
+        seed: 20270101 + count * batch,
+        count,
+        precision: 'double',
+        checks: batch % 3 !== 2,
+        kind,
+      })
+  })
+}
 
 test('generated functions with classes, nulls, arrays and functions as values agree with JavaScript', async () => {
   for (let batch = 0; batch < (driver === 'host' ? 20 : 2); batch++) {

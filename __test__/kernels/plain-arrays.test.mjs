@@ -2,16 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { agrees, kernelOf, pointedAt } from './support.mjs'
-
-const NUMBERS = Int32Array.from({ length: 20 }, (_, k) => ((k * 7919) % 23) - 7)
-
-/** Runs functions of a work-item's position, an array and a size in one kernel, since a build takes long. */
-function allAgree(functions, size) {
-  const stores = functions.map((fn, row) => `out[${row} * t.size.x + t.x] = (${fn})(t.x, x, n)`)
-  const kernel = new Function('t', 'x', 'n', 'out', stores.join('\n'))
-  return agrees(kernel, 8, [NUMBERS, size, new Float64Array(8 * functions.length)])
-}
+import { allAgree, kernelOf, NUMBERS, pointedAt } from './support.mjs'
 
 const GROWING = [
   function median(i, x, radius) {
@@ -124,31 +115,23 @@ test('holes, undefined and null are told apart', () => {
   )
 })
 
-test("rows may have a width of the work-item's own, but not differ from each other", async () => {
-  await allAgree(
+test("rows may have a width of the work-item's own", () =>
+  allAgree(
     [(i, x, n, word = x.subarray(i)) => Array.from({ length: n }, () => new Array(word.length).fill(i))[1].length],
     2,
-  )
-  const ragged = kernelOf((_, n, out) => {
-    let width = 9
-    out[0] = Array.from({ length: n }, () => new Int32Array(width--))[2].length
-  })
-  await assert.rejects(ragged.run(1, 3, new Int32Array(1)), /rows of this array must all have the same length/)
-})
+  ))
 
-test('growth with no limit, and a growing array of anything but numbers, are refused with a way out', () => {
-  for (const [body, reason, place] of [
-    ['while (x[0]-- > 0) a.push(1)', /how long this array can grow; give it a limit/, 'a.push(1)'],
-    ['for (let k = 0; k < n; k++) a[k] = [k]', /takes only numbers; make all rows at once/, 'a[k] = [k]'],
-    ['let b = []; for (const item of x) b = b.concat({ item })', /takes only numbers/, 'b.concat({ item })'],
-    ['for (const item of x) a.push({ item })', /takes only numbers; use an array for each field/, 'a.push({ item })'],
-  ]) {
-    const kernel = kernelOf(new Function('t', 'x', 'n', `const a = []\n${body}\nx[1] = a.length`))
-    assert.throws(
-      () => kernel.source(NUMBERS, 3),
-      (error) => reason.test(error.message) && pointedAt(error) === place,
-    )
-  }
+test('growth with no limit is refused with a way out', () => {
+  const kernel = kernelOf((_, x) => {
+    const all = []
+    while (x[0]-- > 0) all.push(1)
+    x[1] = all.length
+  })
+  assert.throws(
+    () => kernel.source(NUMBERS),
+    (error) =>
+      /how long this array can grow; give it a limit/.test(error.message) && pointedAt(error) === 'all.push(1)',
+  )
 })
 
 test('an array from outside keeps its holes, and a Buffer its own kind of slice', async () => {

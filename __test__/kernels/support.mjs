@@ -29,6 +29,15 @@ export async function agrees(fn, count, args, options) {
   return actual
 }
 
+export const NUMBERS = Int32Array.from({ length: 20 }, (_, k) => ((k * 7919) % 23) - 7)
+
+/** Runs functions of a work-item's position, an array and a size in one kernel, since a build takes long. */
+export function allAgree(functions, size) {
+  const stores = functions.map((fn, row) => `out[${row} * t.size.x + t.x] = (${fn})(t.x, x, n)`)
+  const kernel = new Function('t', 'x', 'n', 'out', stores.join('\n'))
+  return agrees(kernel, 8, [NUMBERS, size, new Float64Array(8 * functions.length)])
+}
+
 /** The text that the caret of an error points to, up to the end of its line. */
 export function pointedAt({ message }) {
   const [line, caret] = message.split('\n  called from')[0].split('\n').slice(-2)

@@ -56,10 +56,12 @@ export class StatementWriter {
   }
 
   /** Clears an array, or copies another into it. For a short one, a loop is quicker than `fill`. */
-  filling({ memory, from, start, length }: Of<'create'>): string {
+  filling({ memory, from, start, length, offset, fromOffset }: Of<'create'>): string {
     const { terms } = this
-    const element = from ? `${terms.memory(from)}[index]` : memory.type.kind === 'bigint' ? '0n' : '0'
-    return `for (index = ${start ? terms.value(start) : 0}; index < ${terms.value(length)}; index++) ${terms.memory(memory)}[index] = ${element};`
+    const elementOf = (array: Memory, first?: Term): string =>
+      `${terms.memory(array)}[${first ? `${terms.value(first)} + ` : ''}index]`
+    const element = from ? elementOf(from, fromOffset) : memory.type.kind === 'bigint' ? '0n' : '0'
+    return `for (index = ${start ? terms.value(start) : 0}; index < ${terms.value(length)}; index++) ${elementOf(memory, offset)} = ${element};`
   }
 
   private labelName(label: Label): string {

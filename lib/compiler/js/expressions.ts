@@ -11,11 +11,12 @@ import { closureOf, refuseIfMarked } from './calls'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases, withTerms } from './choices'
 import { builtinNamed } from './library'
 import { evaluateLink, evaluateNew, itemSteps } from './links'
-import { itemOf, keysIn, listOf, newAggregate } from './objects/aggregates'
+import { itemOf, newAggregate } from './objects/aggregates'
 import { defineClass, methodFor, receiverOf, selfOf } from './objects/classes'
 import { entriesOf, readMember, writeMember } from './objects/members'
 import { binary, typeOf } from './operators'
 import { bind, bindingNamed, fieldKey, keyOf, spread, spreadLength } from './patterns'
+import { finishObject, ownKeys } from './pools/records'
 import * as terms from './terms'
 import { constant, knownValue } from './terms'
 import type { Accessor, Aggregate, Binding, Case, Term, Value } from './tree'
@@ -37,8 +38,6 @@ function evaluateList(walker: Walker, node: NodeOf<'ArrayExpression'>): Value {
     walker,
     steps.map((step, index) => (node.elements[index] ? step : () => ABSENT)),
   )
-  // All arrays of a built-in function count as made at its call, but only one that begins empty is its result.
-  if (walker.call.userCall && items.length > 0) return listOf(walker, items, node)
   if (!items.some(isSpread)) return plainOf(walker, items, node)
   const own = items.map((item) => kept(walker, item))
   // A copy that comes first needs no second one, and shows that the result is only longer by the other items.
@@ -77,13 +76,13 @@ function evaluateObject(walker: Walker, node: NodeOf<'ObjectExpression'>): Value
     node,
   )
   for (const [key, accessor] of accessors) object.fields.set(key, accessor)
-  return object
+  return finishObject(walker, object, node)
 }
 
 /** The fields of an object, or of one of several that have the same fields. */
 function entriesOfAny(walker: Walker, object: Value, node: Node): [string, Value][] {
   const [first, ...others] = casesOf(object).map(({ value }) =>
-    value.kind === 'aggregate' ? keysIn(walker.flow.state, value) : [],
+    value.kind === 'aggregate' ? ownKeys(walker, value) : [],
   )
   if (others.length === 0) return entriesOf(walker, object, node)
   if (others.some((keys) => String([...keys].sort()) !== String([...(first as string[])].sort())))

@@ -4,6 +4,7 @@ import type { Node } from '../parse-js'
 import { asDividend, requireThat, within64Bits } from './checks'
 import { casesOf, testOf, valueOfCases } from './choices'
 import { areEqual, hasProperty, isInstance } from './objects/relations'
+import { isHandle, slotOf } from './pools/pool'
 import * as terms from './terms'
 import { constant } from './terms'
 import type { Literal, Term, Value } from './tree'
@@ -47,6 +48,8 @@ export function binary(walker: Walker, operator: string, a: Value, b: Value, nod
   return testOf(a, (left) =>
     testOf(b, (right) => {
       if (left.kind === 'term' && right.kind === 'term') return ofNumbers(walker, operator, left, right, node)
+      if (isHandle(left) && isHandle(right) && left.pool === right.pool)
+        return ofNumbers(walker, operator, slotOf(walker, left, node), slotOf(walker, right, node), node)
       return constant(areEqual(walker, left, right, operator.length === 2, node) === operator.startsWith('='))
     }),
   )

@@ -11,8 +11,9 @@ import { casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
 import { isList, lengthOf, newAggregate } from './objects/aggregates'
 import { privateKey } from './objects/classes'
 import { entriesOf, keyNamed, knownKey, readMember, writeMember } from './objects/members'
-import { constant, knownValue } from './terms'
-import type { Binding, Declaration, Frame, Value } from './tree'
+import { finishObject } from './pools/records'
+import { binary, constant, knownValue } from './terms'
+import type { Aggregate, Binding, Declaration, Frame, Value } from './tree'
 import { bindingOf, declared, describe, isUndefined, kept, write } from './values'
 import type { Walker } from './walker'
 
@@ -103,10 +104,19 @@ function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, given: Value
   const isShort = spreadLength(walker, array, pattern) !== undefined
   for (const [index, target] of pattern.elements.entries()) {
     if (!target) continue
-    const itemOf = (own: Value): Value =>
-      isList(own) && index >= lengthOf(walker, own, target)
-        ? UNDEFINED
-        : readMember(walker, own, constant(index), target)
+    const itemOf = (own: Value): Value => {
+      const item = (): Value => readMember(walker, own, constant(index), target)
+      if (!isList(own) && target.type !== 'AssignmentPattern') return item()
+      // A default shows that the array may be shorter.
+      const isThere = binary(
+        '<',
+        constant(index),
+        lengthOfArray(walker, own as Aggregate, target),
+        target,
+        walker.settings,
+      )
+      return choose(walker, isThere, [item, () => UNDEFINED], target, 'value')
+    }
     const rest = (): Value =>
       isShort
         ? plainOf(walker, spread(walker, array, target, index), target)
@@ -124,13 +134,10 @@ function bindFields(walker: Walker, pattern: NodeOf<'ObjectPattern'>, given: Val
       taken.add(key)
       bind(walker, property.value, readMember(walker, object, keyNamed(key), property), mode)
     } else {
-      const restOf = (own: Value): Value =>
-        newAggregate(
-          walker,
-          'object',
-          entriesOf(walker, own, property).filter(([key]) => !taken.has(key)),
-          property,
-        )
+      const restOf = (own: Value): Value => {
+        const entries = entriesOf(walker, own, property).filter(([key]) => !taken.has(key))
+        return finishObject(walker, newAggregate(walker, 'object', entries, property), property)
+      }
       bind(walker, property.argument, forEachCase(walker, object, restOf, property), mode)
     }
   }

@@ -360,14 +360,16 @@ export class Printer implements Places {
         if (statement.isProven) return ''
         return `${this.code(this.test(statement.check, this.exactIndex(statement.index), statement.length))};`
       case 'create': {
-        const { memory, from, start, length, isAppend } = statement
+        const { memory, from, start, length, isAppend, offset, fromOffset } = statement
         // Shared memory is cleared by the whole group, before anything else. What is appended is written next.
         if (memory.space !== 'private' || isAppend) return ''
-        const elementOf = (array: Memory): string =>
-          `${this.nameOf(array)}[${this.code(placeIn(array, text('fill_at', INT)))}]`
+        const elementOf = (array: Memory, first?: Term): string => {
+          const position = first ? infix(this.lowering.as(first, INT), '+', text('fill_at', INT)) : text('fill_at', INT)
+          return `${this.nameOf(array)}[${this.code(placeIn(array, position))}]`
+        }
         const count = this.code(this.lowering.as(length, INT))
         const first = start ? this.code(this.lowering.as(start, INT)) : 0
-        return `for (int fill_at = ${first}; fill_at < ${count}; fill_at++) ${elementOf(memory)} = ${from ? elementOf(from) : 0};`
+        return `for (int fill_at = ${first}; fill_at < ${count}; fill_at++) ${elementOf(memory, offset)} = ${from ? elementOf(from, fromOffset) : 0};`
       }
     }
   }

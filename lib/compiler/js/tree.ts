@@ -5,6 +5,7 @@
 import type { ElementType } from '../element-types'
 import type { ClassNode, FunctionNode, Node } from '../parse-js'
 import type { Target } from '../target'
+import type { Place } from './places'
 import type { Type } from './types'
 
 export interface Settings extends Target {
@@ -90,9 +91,13 @@ export interface Memory {
   readonly data?: ArrayLike<number | bigint | boolean>
   /** For an array that the function makes: its place in the order in which objects, arrays and functions are made. */
   readonly serial?: number
-  /** For the numbers of a plain array: the place that makes it, by which their type is remembered. */
-  readonly madeAt?: Node
-  /** Whether its `length` is a variable that changes with `push`, `pop` and their kin. */
+  /** For an array that the user's code makes: the place that makes it. */
+  readonly madeAt?: Place
+  /** The pool that it is a part of. */
+  pool?: Pool
+  /** Whether it has all rows of an array, one behind the other. */
+  readonly isBlock?: boolean
+  /** Whether its length changes with `push`, `pop` and their kin. Outside a pool, `length` is then a variable. */
   readonly isGrowing?: boolean
   /** For a typed array from a helper's closure, which the helper may use as scratch: the array itself. */
   readonly original?: object
@@ -125,8 +130,10 @@ export interface Aggregate {
   /** For one that the function makes: a marker that is in the states in which it exists. A list's has its length. */
   readonly presence?: Variable
   readonly prototype?: Aggregate | Outer
-  /** For a list that could be kept in memory instead: the place that makes it. */
-  madeAt?: Node
+  /** For a list or an object that could be kept in memory instead: the place that makes it. */
+  madeAt?: Place
+  /** For a handle: the pool that has its elements or its fields. Its own only field is its `slot` there. */
+  pool?: Pool
   /** For the static members of a class or a function: that class or function. */
   callable?: Closure | Class
   /** For an argument: a number that two of them share if they are the same object. */
@@ -139,6 +146,25 @@ export interface Aggregate {
   readonly isSparse?: boolean
   /** For the work-item: its position and the two words of the seed, from which its random numbers follow. */
   readonly stream?: readonly Binding[]
+}
+
+/** Some values, and if any of them are no numbers, a mark for each that says what it is. */
+export interface Column {
+  readonly memory: Memory
+  readonly filled?: Memory
+}
+
+/** The memory for all arrays or objects from one place; see pools/pool.ts. */
+export interface Pool {
+  readonly place: Place
+  /** How many slots are taken, and how many elements. */
+  readonly counts: Memory
+  /** What has a value for each slot: the fields of objects, or the start, length and capacity of arrays. */
+  readonly columns: ReadonlyMap<string, Column>
+  /** For arrays: the elements of all of them. */
+  readonly elements?: Column
+  /** For objects of a class: its prototype, once one of them has been made. */
+  prototype?: Aggregate
 }
 
 export interface Accessor {
@@ -331,6 +357,11 @@ export type Statement =
       readonly start?: Term
       /** Whether it grows by one element. */
       readonly isAppend?: boolean
+      /** For an array in a pool: where it begins in `memory`, and where in `from`. All positions count from there. */
+      readonly offset?: Term
+      readonly fromOffset?: Term
+      /** For one that is made or grows there: its handle, which shows whether two statements mean the same array. */
+      readonly handle?: Aggregate
     }
   /** Fails unless `index` is a whole number from 0 to below `length`. */
   | { readonly kind: 'check'; readonly index: Term; readonly length: Term; readonly check: Check; isProven?: boolean }

@@ -1,10 +1,10 @@
 // Walks a loop: again and again until the types at its start no longer grow, or else once for each of its turns.
 
 import { hasFunction, type Node, refusal } from '../parse-js'
-import { decide } from './decisions'
 import { addEscape } from './escapes'
 import { type Piece, split } from './flow'
 import { LoopStart, measure } from './loops'
+import { decideThat } from './places'
 import { namesIn } from './scopes'
 import { constant, knownValue } from './terms'
 import {
@@ -34,8 +34,8 @@ const MAX_UNROLLED_STATEMENTS = 8000
 /** If more walks of a loop than this each find a list of a new length, as for `items = items.concat(item)`, that never ends. */
 const MAX_NEW_SHAPES = 3
 
-function refuseLongerLists({ decisions }: Walker, start: LoopStart, node: Node): never {
-  decide(decisions.growing, start.longestList()?.madeAt)
+function refuseLongerLists(start: LoopStart, node: Node): never {
+  decideThat(start.longestList()?.madeAt, 'isGrowing')
   throw refusal(node, 'each turn of this loop makes a longer array from the last one; add to one array with push')
 }
 
@@ -55,6 +55,9 @@ function undoing(walker: Walker): () => void {
     Object.assign(walker, { callCount, costlyIndexCount })
   }
 }
+
+/** Until the first object of a pooled class is made, arrays are taken to have none. A loop that makes it has to be walked again. */
+const countClasses = ({ pools }: Walker): number => [...pools.values()].filter(({ prototype }) => prototype).length
 
 function isShort(statements: Parameters<typeof measure>[0], entry: State): boolean {
   const { turns } = measure(statements, entry)
@@ -80,7 +83,7 @@ function rolled(walker: Walker, node: Node, names: readonly string[], parts: Loo
   let [shapeCount, growthCount] = [0, 0]
   for (; ; undo()) {
     const [next, exit] = [flow.label('next'), flow.label('after')]
-    const head = flow.begin(start.state)
+    const [head, classCount] = [flow.begin(start.state), countClasses(walker)]
     loops.push(since)
     const given = flow.within(head, parts.test) as Term
     const [goesOn, ends] = split(given, head.state)
@@ -96,9 +99,9 @@ function rolled(walker: Walker, node: Node, names: readonly string[], parts: Loo
     const isReshaped = start.align(update)
     if (start.countListShapes() > shapeCount) [shapeCount, growthCount] = [start.countListShapes(), growthCount + 1]
     if (growthCount > MAX_NEW_SHAPES && mayGiveUp) break
-    if (growthCount > MAX_NEW_SHAPES) refuseLongerLists(walker, start, node)
+    if (growthCount > MAX_NEW_SHAPES) refuseLongerLists(start, node)
     const whole: Loop = { kind: 'loop', ...statements, ...measure(statements, start.entry) }
-    if (start.grow(update.state, whole.drifts) || isReshaped) continue
+    if (start.grow(update.state, whole.drifts) || isReshaped || countClasses(walker) > classCount) continue
     if (loops.length === 0 && walker.doubts.length > 0) throw walker.doubts[0]
     flow.block.push(...start.entering)
     finish(walker, whole, goesOn, { block: [], state: ends })

@@ -97,11 +97,20 @@ export const mayBeMinusZero = (type: Type): boolean =>
 
 export function typeOfConstant(constant: Constant): Type {
   if (typeof constant === 'bigint') return { ...bigBetween(constant, constant), constant }
-  if (typeof constant === 'boolean') return { ...between(+constant, +constant), isBoolean: true, constant }
+  if (typeof constant === 'boolean')
+    return { kind: 'whole', least: +constant, most: +constant, isBoolean: true, constant }
   if (Number.isNaN(constant)) return { ...between(0, 0), mayBeNaN: true, constant }
   const isFloat = Math.fround(constant) === constant
   if (Math.floor(constant) !== constant) return { kind: 'real', isFloat, constant }
-  return { ...between(constant + 0, constant + 0), isFloat, mayBeMinusZero: Object.is(constant, -0), constant }
+  // This is called more than anything else, and V8 is slow at adding fields to a spread.
+  return {
+    kind: 'whole',
+    least: constant + 0,
+    most: constant + 0,
+    isFloat,
+    mayBeMinusZero: Object.is(constant, -0),
+    constant,
+  }
 }
 
 /** The only value that the type has, if there is just one. */

@@ -6,6 +6,7 @@ import { casesOf, partsOf, selected, tagged, testOf, valueIn, withTerms } from '
 import { WALK_AGAIN } from './decisions'
 import { doubt } from './doubts'
 import { isSteady } from './flow'
+import type { Place } from './places'
 import { constant, isLasting, knownValue, plus, truth } from './terms'
 import type { Accessor, Binding, Term, Value, Variable } from './tree'
 import type { Walker } from './walker'
@@ -81,8 +82,7 @@ export function read(walker: Walker, binding: Binding, node: Node): Value {
     throw WALK_AGAIN
   }
   const what = binding.isNamed ? binding.name : 'this value'
-  const kinds =
-    'it has no value yet, or mixes numbers and bigints, or is a function or a growing chain of objects from an earlier turn of a loop'
+  const kinds = 'it has no value yet, or mixes numbers and bigints, or is a function from an earlier turn of a loop'
   throw refusal(
     node,
     `${what} cannot be followed on every way that leads here: ${kinds}; keep numbers in a typed array instead`,
@@ -149,3 +149,9 @@ export function write(walker: Walker, variable: Variable, value: Value): void {
 
 /** The place in the user's own code: `node`, or within a built-in function the user's call of that. */
 export const placeOf = ({ call }: Walker, node: Node): Node => call.userCall?.node ?? node
+
+/** The place that makes an array or an object here. All turns of a loop share it, also where that is unrolled. */
+export function makingPlace(walker: Walker, node: Node, className = 'Array'): Place {
+  const way = `${walker.call.frame.path.replace(/#\d+/g, '')} ${node.start}`
+  return walker.places.at(placeOf(walker, node), way, className)
+}

@@ -1,7 +1,7 @@
 // Walks a function, as often as it takes to settle the decisions about it.
 
 import type { FunctionNode, Node } from '../parse-js'
-import { reviewGrowth } from './bounds/array-lengths'
+import { reviewGrowth } from './bounds/growing-writes'
 import { inline } from './calls'
 import { UNDEFINED } from './choices'
 import { Decisions, WALK_AGAIN } from './decisions'
@@ -15,13 +15,14 @@ import { Copies } from './objects/copies'
 import { checkScratchUses } from './objects/scratch'
 import { OuterValues } from './outer/values'
 import { bind } from './patterns'
+import { Places } from './places'
 import { startRandom } from './random'
 import { execute } from './statements'
 import type { Binding, Settings, Value } from './tree'
 import { read } from './values'
 import type { Call, Names, Usage, Walker } from './walker'
 
-function newWalker(names: Names, node: FunctionNode, settings: Settings, decisions: Decisions): Walker {
+function newWalker(names: Names, node: FunctionNode, settings: Settings, decisions: Decisions, places: Places): Walker {
   const flow = new Flow(
     (ways, since) => align(walker, ways, { since, site: walker.site }),
     (work) => attempt(walker, work),
@@ -30,6 +31,7 @@ function newWalker(names: Names, node: FunctionNode, settings: Settings, decisio
     names,
     settings,
     decisions,
+    places,
     flow,
     copies: new Copies(decisions),
     call: undefined as unknown as Call,
@@ -42,6 +44,7 @@ function newWalker(names: Names, node: FunctionNode, settings: Settings, decisio
     settled: new Map(),
     drifts: new Map(),
     tables: new Map(),
+    pools: new Map(),
     ids: new Map(),
     doubts: [],
     scratchUses: [],
@@ -73,7 +76,7 @@ function walkOnce(walker: Walker, node: FunctionNode, inputs: readonly Binding[]
   if (walker.doubts.length > 0) throw walker.doubts[0]
   checkScratchUses(walker)
   flow.block.unshift(...walker.prologue)
-  if (decisions.growing.size > 0) reviewGrowth(flow.block, decisions)
+  reviewGrowth(flow.block, decisions)
   return value
 }
 
@@ -84,13 +87,13 @@ export function walk(
   settings: Settings,
   usage: Usage,
 ): [Walker, Value] {
-  const decisions = new Decisions()
+  const [decisions, places] = [new Decisions(), new Places()]
   for (;;) {
-    const walker = newWalker(names, node, settings, decisions)
+    const walker = newWalker(names, node, settings, decisions, places)
     try {
       return [walker, walkOnce(walker, node, inputs, usage)]
     } catch (error) {
-      if (error !== WALK_AGAIN) throw error
+      if (error !== WALK_AGAIN && !places.withdrawGuesses()) throw error
     }
   }
 }

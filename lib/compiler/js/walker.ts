@@ -5,6 +5,7 @@ import type { AnyFunction, ClassNode, FunctionNode, Node, Refused } from '../par
 import type { Decisions } from './decisions'
 import type { Flow } from './flow'
 import type { Copies } from './objects/copies'
+import type { Place, Places } from './places'
 import type {
   Aggregate,
   Declaration,
@@ -13,6 +14,7 @@ import type {
   Label,
   Memory,
   Outer,
+  Pool,
   Settings,
   State,
   Statement,
@@ -90,6 +92,7 @@ export interface Walker {
   readonly names: Names
   readonly settings: Settings
   readonly decisions: Decisions
+  readonly places: Places
   readonly flow: Flow
   readonly copies: Copies
   call: Call
@@ -111,6 +114,7 @@ export interface Walker {
   readonly drifts: Map<string, Drift>
   /** The constant arrays so far, by their data. */
   readonly tables: Map<unknown, Memory>
+  readonly pools: Map<Place, Pool>
   /** The numbers that stand for referents in tags. */
   readonly ids: Map<unknown, number>
   /** The refusals that stand unless the loop around them is walked again; see doubts.ts. */

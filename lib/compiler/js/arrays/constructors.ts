@@ -6,38 +6,25 @@ import { forEachCase } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { requireThat } from '../checks'
 import { testOf, UNDEFINED } from '../choices'
-import { merged, readOf, temporary } from '../flow'
-import { isList, itemsOf, keysIn, listOf, ownField } from '../objects/aggregates'
+import { isList, itemsOf, listOf, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
+import { ownKeys } from '../pools/records'
 import { binary, constant, kindOf, knownValue, make } from '../terms'
-import { type Aggregate, allStatements, isType, type Memory, type State, type Term, type Value } from '../tree'
-import { BOOLEAN, between, isSafe, USUAL_MOST } from '../types'
+import { type Aggregate, allStatements, type Memory, type Statement, type Term, type Value } from '../tree'
+import { BOOLEAN, isSafe } from '../types'
 import { describe, isUndefined, kept } from '../values'
 import type { Walker } from '../walker'
-import { formBefore } from './lengths'
-import {
-  lengthFrom,
-  MAX_SELECTED,
-  marksKind,
-  needsMarks,
-  newMemory,
-  newNumbers,
-  newPlain,
-  plainKind,
-  plainOf,
-  TYPED_ARRAYS,
-  typedKind,
-} from './making'
-import { wholeOf } from './memory'
+import { newBlock } from './blocks'
+import { TYPED_ARRAYS } from './kinds'
+import { lengthFrom, MAX_SELECTED, newNumbers, newPlain, newTyped, plainOf, withItems } from './making'
 import { HELPERS } from './prelude'
-import { arrayFor, isPlain, isStored, lengthOfArray, memoriesOf, type Stored, withStored, writeElement } from './stored'
+import { isPlain, isStored, lengthOfArray, memoriesOf } from './stored'
 import { TOOLBOX } from './tools'
 
-function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Memory {
-  const memory = newMemory(walker, typedKind(walker, element), constant(items.length), node)
-  for (const [index, item] of items.entries())
-    writeElement(walker, wholeOf(walker, memory, node), constant(index), item, node)
-  return memory
+function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Value {
+  // In a loop, an item may be read from the memory that is now made again.
+  const values = items.map((item) => kept(walker, item))
+  return withItems(walker, newTyped(walker, element, constant(items.length), node), values, node)
 }
 
 /** Whether an array has just been made, and so has only holes, as in `[...Array(n)]`. */
@@ -53,7 +40,7 @@ function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements
     const length = walker.flow.keep(lengthOfArray(walker, given, node), 'length')
     return [length, isUntouched(walker, given, node) ? UNDEFINED : given]
   }
-  const isOnlyLength = given.kind === 'aggregate' && !keysIn(walker.flow.state, given).some((key) => /^\d/.test(key))
+  const isOnlyLength = given.kind === 'aggregate' && !ownKeys(walker, given).some((key) => /^\d/.test(key))
   if (!isOnlyLength)
     throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or { length }`)
   const length = lengthFrom(walker, readMember(walker, given, keyNamed('length'), node), node)
@@ -65,65 +52,20 @@ function typedFrom(site: Site, element: ElementType, given: Value, make: Value =
   const from = (source: Value): Value => {
     if (isList(source) && isUndefined(make) && source.fields.size <= MAX_SELECTED)
       return typedOf(site, element, itemsOf(walker, source, node))
-    // JavaScript reads all elements before it calls `make`, which may change them.
-    const copy = isList(source) && source.presence ? listOf(walker, itemsOf(walker, source, node), node) : source
-    const [[length, elements], sources] = [sourceOf(site, copy), memoriesOf(walker, source, node)]
-    const memory = newMemory(walker, typedKind(walker, element), length, node, sources)
+    // JavaScript reads all elements before it calls `make`, which may change them. In a pool, it would not show if it does.
+    const isShared = memoriesOf(walker, source, node)?.some(({ pool }) => pool) && !isUndefined(make)
+    const own = isShared ? inlineText({ walker, node, usage: 'value' }, HELPERS.copy, source) : source
+    const copy = isList(own) && own.presence ? listOf(walker, itemsOf(walker, own, node), node) : own
+    const [[length, elements], sources] = [sourceOf(site, copy), memoriesOf(walker, own, node)]
+    const array = newTyped(walker, element, length, node, sources)
     const since = walker.flow.block.length
-    inlineText({ walker, node, usage: 'effect' }, HELPERS.fillFrom, memory, elements, make)
-    if (
-      allStatements(walker.flow.block.slice(since)).some(
-        (it) => it.kind === 'store' && sources?.includes(it.access.memory),
-      )
-    )
+    inlineText({ walker, node, usage: 'effect' }, HELPERS.fillFrom, array, elements, make)
+    const changesSource = (it: Statement): unknown => it.kind === 'store' && sources?.includes(it.access.memory)
+    if (!isUndefined(make) && allStatements(walker.flow.block.slice(since)).some(changesSource))
       throw refusal(node, 'the function given to from must not change its array; give from a copy, from slice()')
-    return memory
+    return array
   }
   return forEachCase(walker, given, from, node)
-}
-
-/** Whether a variable that was there before refers to something else afterwards. */
-function hasRedirected(before: State, after: State, since: number): boolean {
-  return [...after].some(([variable, holding]) => {
-    const isOld = variable.owner ? variable.owner.serial <= since : before.has(variable)
-    return (
-      isOld &&
-      !isType(holding) &&
-      merged(before.get(variable) ?? 'unknown', holding) === 'unknown' &&
-      before.get(variable) !== holding
-    )
-  })
-}
-
-/** The array that `make` gives, if it gives one. This calls it on a way that is then thrown away. */
-function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Stored | undefined {
-  const { flow } = walker
-  const [trial, since, useCount] = [flow.begin(flow.state), flow.serial, walker.scratchUses.length]
-  const before = flow.state as State
-  let model: Stored | undefined
-  flow.within(trial, () => {
-    const index = readOf(temporary('index'), between(0, USUAL_MOST))
-    const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
-    const given = walker.invoke(make, UNDEFINED, [item, index], node, 'value')
-    if (!isList(given) && !isStored(given)) return
-    const refuse = (): never => {
-      const reason =
-        'an array of arrays whose length is not a small constant needs new rows of numbers, all of one length'
-      throw refusal(node, `${reason}; use one typed array, with cells[row * width + column]`)
-    }
-    if ((given.serial ?? 0) <= since || hasRedirected(before, flow.state as State, since)) refuse()
-    if (isList(given)) model = { length: lengthOfArray(walker, given, node) } as Stored
-    else
-      withStored(walker, given, node, (stored) => {
-        const { memory, start } = stored
-        const length = formBefore(stored.length, trial.block, before, node, walker.settings)
-        if (model || !length || start || memory.isGrowing || (memory.serial ?? 0) <= since) refuse()
-        model = { ...stored, length: length as Term }
-        return UNDEFINED
-      })
-  })
-  walker.scratchUses.length = useCount
-  return model
 }
 
 export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UNDEFINED): Value {
@@ -144,24 +86,10 @@ export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UN
     }
     if (isUndefined(make) && isUndefined(elements))
       return walker.invoke(builtin('array.fill'), newNumbers(walker, length, false, node), [], node, 'value')
-    const row = isUndefined(make) ? undefined : modelRow(walker, elements, make, node)
-    if (!row)
-      return inlineText(
-        own,
-        HELPERS.fillFrom,
-        newNumbers(walker, length, false, node, memoriesOf(walker, source, node)),
-        elements,
-        make,
-      )
-    const [width, element] = [
-      walker.flow.keep(lengthFrom(walker, row.length, node), 'width'),
-      TYPED_ARRAYS.get(row.memory?.className),
-    ]
-    const size = binary('*', length, width, node, walker.settings)
-    const memory = newMemory(walker, element ? typedKind(walker, element) : plainKind(walker, node), size, node)
-    const marks = needsMarks(walker, node) ? newMemory(walker, marksKind(walker), size, node) : undefined
-    const rows = arrayFor(walker, { memory, length, width, filled: marks }, node)
-    return inlineText(own, HELPERS.fillRows, TOOLBOX, rows, elements, make)
+    const block = isUndefined(make) ? undefined : newBlock(walker, length, elements, make, node)
+    if (block) return inlineText(own, HELPERS.fillRows, TOOLBOX, block, elements, make)
+    const array = newNumbers(walker, length, false, node, memoriesOf(walker, source, node))
+    return inlineText(own, HELPERS.fillFrom, array, elements, make)
   }
   const from = (source: Value): Value => {
     const [length, elements] = sourceOf(site, source)
@@ -198,9 +126,7 @@ export function constructBuiltin(site: Site, name: string, args: Value[]): Value
       'new can make your own classes and arrays on a device; give a typed array a length or another array',
     )
   const from = (own: Value): Value =>
-    own.kind === 'term'
-      ? newMemory(walker, typedKind(walker, element), lengthFrom(walker, own, node), node)
-      : typedFrom(site, element, own)
+    own.kind === 'term' ? newTyped(walker, element, lengthFrom(walker, own, node), node) : typedFrom(site, element, own)
   return forEachCase(walker, given, from, node)
 }
 

@@ -6,30 +6,42 @@
 
 import { type Node, refusal, writtenKey } from '../../parse-js'
 import { decide } from '../decisions'
+import { decideThat, type Place } from '../places'
+import { memoriesIn } from '../pools/pool'
+import { growRow, type Row, rowAt, setRowLength } from '../pools/rows'
 import { binary, constant, knownValue } from '../terms'
-import type { Memory, Term, Value, Variable } from '../tree'
+import type { Aggregate, Term, Value, Variable } from '../tree'
 import { isWithin, type Whole } from '../types'
 import { kept, placeOf } from '../values'
 import type { Walker } from '../walker'
-import { asGrownLength, indexOf, wholeOf } from './memory'
-import { type Stored, writeElement } from './stored'
+import { asGrownLength, indexOf, isPlainMemory, wholeOf } from './memory'
+import { type Stored, separateRows, writeElement } from './stored'
 
 /** Walks again with an array that can grow and shrink, unless the one from this place cannot. */
-export function refuseResizing({ decisions }: Walker, name: string, madeAt: Node | undefined, node: Node): never {
-  decide(decisions.growing, madeAt)
+export function refuseResizing(name: string, madeAt: Place | undefined, node: Node): never {
+  decideThat(madeAt, 'isGrowing')
   throw refusal(node, `${name} cannot change its length on a device; do that to a copy, from slice()`)
 }
 
-function requireGrowing(walker: Walker, { memory, start, about }: Stored, node: Node): void {
-  if (!memory.isGrowing || start) refuseResizing(walker, about.name, memory.madeAt, node)
+function requireGrowing({ memory, about }: Stored, node: Node): void {
+  if (memory.isBlock) separateRows(memory)
+  if (!memory.isGrowing) refuseResizing(about.name, memory.madeAt, node)
 }
 
-/** A new length is computed from the length of the numbers, so that one is assigned last. */
-const marksAndNumbersOf = ({ memory, filled }: Stored): Memory[] => (filled ? [filled, memory] : [memory])
+/** The same array after it may have grown. */
+const afterGrowth = (walker: Walker, stored: Stored, node: Node): Stored =>
+  stored.slot
+    ? rowAt(walker, stored.about as Aggregate, node)
+    : { ...stored, length: wholeOf(walker, stored.memory, node).length }
 
 function grow(walker: Walker, stored: Stored, length: Term, isAppend: boolean, node: Node): void {
   const { flow } = walker
-  for (const memory of marksAndNumbersOf(stored)) {
+  if (stored.slot) {
+    growRow(walker, stored as Row, length, isAppend, node)
+    return
+  }
+  // A new length is computed from the length of the numbers, which comes last here.
+  for (const memory of memoriesIn(stored)) {
     flow.emit({ kind: 'create', memory, start: stored.length, length, isAppend, node: placeOf(walker, node) })
     flow.assign(memory.length as Variable, length)
   }
@@ -37,16 +49,23 @@ function grow(walker: Walker, stored: Stored, length: Term, isAppend: boolean, n
 
 /** `length` is at most the array's own. */
 export function shorten(walker: Walker, stored: Stored, length: Term, node: Node): void {
-  requireGrowing(walker, stored, node)
-  for (const memory of marksAndNumbersOf(stored)) walker.flow.assign(memory.length as Variable, length)
+  requireGrowing(stored, node)
+  if (stored.slot) setRowLength(walker, stored as Row, length)
+  else for (const memory of memoriesIn(stored)) walker.flow.assign(memory.length as Variable, length)
 }
 
 export function append(walker: Walker, stored: Stored, item: Value, node: Node): void {
-  requireGrowing(walker, stored, node)
+  requireGrowing(stored, node)
   const [value, index] = [kept(walker, item), walker.flow.keep(stored.length, 'end')]
   grow(walker, stored, binary('+', stored.length, constant(1), node, walker.settings), true, node)
   // The new element exists for sure. Giving a length that exceeds any possible index leaves out its check.
-  writeElement(walker, { ...stored, length: constant((index.type as Whole).most + 1) }, index, value, node)
+  writeElement(
+    walker,
+    { ...afterGrowth(walker, stored, node), length: constant((index.type as Whole).most + 1) },
+    index,
+    value,
+    node,
+  )
 }
 
 /** Whether a target is written as `array[array.length]`. */
@@ -55,19 +74,24 @@ function isAtEnd(target: Node): boolean {
   return index?.type === 'MemberExpression' && writtenKey(index.property, index.computed) === 'length'
 }
 
+/** Whether an index is meant to add to an array: it lies beyond the end, or may do so while the array is only a start. */
+export const suggestsGrowth = ({ least, most }: Whole, length: number): boolean =>
+  least >= length || (length <= 1 && most >= length)
+
 /**
  * `array[key] = item` in the user's own code, which makes a plain array longer if the index lies beyond its end. That
  * needs room, so an index that does not follow from the arguments can add only one element.
  */
 export function assignElement(walker: Walker, stored: Stored, key: Value, item: Value, node: Node): void {
   const { flow, decisions, settings } = walker
-  const { memory, about, start, length } = stored
+  const { memory, about, width, length, slot } = stored
   const given = indexOf(key, about, node)
-  const mayGrow =
-    memory.madeAt && !start && !stored.width && !walker.call.userCall && isWithin(given.type, -Infinity, Infinity)
-  if (mayGrow && (isAtEnd(node) || (given.type as Whole).least >= (length.type as Whole).most)) {
-    decide(decisions.growing, memory.madeAt)
-    decide(decisions.addingWrites, node)
+  const mayGrow = isPlainMemory(memory) && !walker.call.userCall && isWithin(given.type, -Infinity, Infinity)
+  const firstLength = slot ? (memory.madeAt as Place).shortest : (length.type as Whole).most
+  if (mayGrow && !width && (isAtEnd(node) || suggestsGrowth(given.type as Whole, firstLength))) {
+    requireGrowing(stored, node)
+    if (!slot || isAtEnd(node)) decide(decisions.addingWrites, node)
+    if (slot && isAtEnd(node)) decide(decisions.unboundedWrites, node)
   }
   if (!mayGrow || !memory.isGrowing) {
     writeElement(walker, stored, given, item, node)
@@ -80,5 +104,5 @@ export function assignElement(walker: Walker, stored: Stored, key: Value, item: 
     flow.branch(apply('>=', index, length), () => grow(walker, stored, apply('+', beyond, constant(1)), false, node))
   } else if (decisions.addingWrites.has(node))
     flow.branch(apply('==', index, length), () => grow(walker, stored, apply('+', length, constant(1)), true, node))
-  writeElement(walker, { ...stored, length: wholeOf(walker, memory, node).length }, index, value, node)
+  writeElement(walker, afterGrowth(walker, stored, node), index, value, node)
 }

@@ -1,19 +1,19 @@
 // Makes a work-item's own arrays.
 
-import { CLAMPED, DOUBLE, ELEMENT_TYPES, type ElementType, INT, UCHAR } from '../../element-types'
+import type { ElementType } from '../../element-types'
 import { type Node, refusal } from '../../parse-js'
 import { requireThat } from '../checks'
 import { listOf, setLength } from '../objects/aggregates'
+import type { Place } from '../places'
+import { newRow } from '../pools/rows'
 import { binary, constant, knownValue, not, numberOnly, plus, rounded } from '../terms'
 import type { Aggregate, Memory, Term, Value, Variable } from '../tree'
-import { ANY_WHOLE, INT_MOST, INT32, isWithin, REAL, type Whole } from '../types'
-import { kept, newVariable, placeOf, termOf } from '../values'
+import { INT_MOST, isWithin, type Whole } from '../types'
+import { kept, makingPlace, newVariable, placeOf, termOf } from '../values'
 import type { Walker } from '../walker'
+import { type Kind, marksKind, plainKind, TYPED_ARRAYS, typedKind } from './kinds'
 import { steadyForm } from './lengths'
-import { ownElement, typeOfElement } from './memory'
 import { arrayFor, changeStored, writeElement } from './stored'
-
-export const TYPED_ARRAYS = new Map([...ELEMENT_TYPES, CLAMPED].map((type) => [type.array.name, type]))
 
 /** A plain array of a known length up to this is a list of variables, which can hold anything. */
 export const MAX_SELECTED = 64
@@ -56,8 +56,6 @@ function changing(walker: Walker, length: Term, node: Node): Variable {
   return variable
 }
 
-type Kind = Pick<Memory, 'space' | 'element' | 'className' | 'type' | 'madeAt' | 'isGrowing' | 'isBuffer'>
-
 export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node, like?: readonly Memory[]): Memory {
   const { flow } = walker
   const name = kind.space === 'local' ? 'shared' : 'array'
@@ -67,27 +65,21 @@ export function newMemory(walker: Walker, kind: Kind, length: Term, node: Node, 
   return memory
 }
 
-export const typedKind = (walker: Walker, element: ElementType, space: Kind['space'] = 'private'): Kind => ({
-  space,
-  element: ownElement(walker, element),
-  className: element.array.name,
-  type: typeOfElement(element),
-})
-
-/** The memory for a plain array's numbers, whose type is what earlier walks have seen it get. */
-export function plainKind(walker: Walker, node: Node): Kind {
-  const [{ decisions, settings }, madeAt] = [walker, placeOf(walker, node)]
-  const type = decisions.elementTypes.get(madeAt) ?? INT32
-  const element = type === REAL ? settings.real : type === ANY_WHOLE ? DOUBLE : INT
-  return { space: 'private', element, className: 'Array', type, madeAt }
+/** A typed array. `isBuffer` makes it one of Node's `Buffer`s, which no pool takes. */
+export function newTyped(
+  walker: Walker,
+  element: ElementType,
+  length: Term,
+  node: Node,
+  like?: readonly Memory[],
+  isBuffer?: boolean,
+): Memory | Aggregate {
+  const madeAt = isBuffer ? undefined : makingPlace(walker, node, element.array.name)
+  if (madeAt?.isPooled) return newRow(walker, madeAt, length, false, node, like)
+  return newMemory(walker, { ...typedKind(walker, element), madeAt, isBuffer }, length, node, like)
 }
 
-/** The memory that says which elements of a plain array are numbers, and what the others are. */
-export const marksKind = (walker: Walker): Kind => typedKind(walker, UCHAR)
-
-export const needsMarks = (walker: Walker, node: Node): boolean => walker.decisions.marked.has(placeOf(walker, node))
-
-const willGrow = (walker: Walker, node: Node): boolean => walker.decisions.growing.has(placeOf(walker, node))
+const needsMemory = ({ isGrowing, isPooled }: Place): boolean => isGrowing || isPooled
 
 /** A plain array in memory. One that is not `holey` must be filled before it is read. */
 export function newNumbers(
@@ -97,21 +89,34 @@ export function newNumbers(
   node: Node,
   like?: readonly Memory[],
 ): Aggregate {
-  const isGrowing = willGrow(walker, node)
-  const memory = newMemory(walker, { ...plainKind(walker, node), isGrowing }, length, node, like)
-  const hasMarks = isHoley || needsMarks(walker, node)
+  const place = makingPlace(walker, node)
+  if (place.isPooled) return newRow(walker, place, length, isHoley, node, like)
+  const { isGrowing } = place
+  const memory = newMemory(walker, { ...plainKind(walker, place), isGrowing }, length, node, like)
+  const hasMarks = isHoley || place.isMarked
   const filled = hasMarks ? newMemory(walker, { ...marksKind(walker), isGrowing }, length, node, like) : undefined
   return arrayFor(walker, { memory, filled }, node)
 }
 
 /** A plain array with these items. */
 export function plainOf(walker: Walker, items: readonly Value[], node: Node): Aggregate {
-  if (!willGrow(walker, node)) return Object.assign(listOf(walker, items, node), { madeAt: placeOf(walker, node) })
+  const madeAt = makingPlace(walker, node)
+  if (!needsMemory(madeAt)) return Object.assign(listOf(walker, items, node), { madeAt })
   // In a loop, an item may be read from the memory that is now made again.
   const values = items.map((item) => kept(walker, item))
-  const array = newNumbers(walker, constant(items.length), false, node)
+  return withItems(walker, newNumbers(walker, constant(items.length), false, node), values, node)
+}
+
+/** Writes the first elements of an array in memory. */
+export function withItems<T extends Memory | Aggregate>(
+  walker: Walker,
+  array: T,
+  items: readonly Value[],
+  node: Node,
+): T {
   changeStored(walker, array, node, (stored) => {
-    for (const [index, value] of values.entries()) writeElement(walker, stored, constant(index), value, node)
+    const own = { ...stored, length: constant(items.length) }
+    for (const [index, item] of items.entries()) writeElement(walker, own, constant(index), item, node)
   })
   return array
 }
@@ -125,7 +130,7 @@ export function newPlain(
   like?: readonly Memory[],
 ): Aggregate {
   const known = knownValue(length) as number | undefined
-  if (known === undefined || known > MAX_SELECTED || willGrow(walker, node))
+  if (known === undefined || known > MAX_SELECTED || needsMemory(makingPlace(walker, node)))
     return newNumbers(walker, length, isHoley && known !== 0, node, like)
   const list = plainOf(walker, [], node)
   setLength(walker, list, known)

@@ -6,6 +6,7 @@ import { checkOf } from '../checks'
 import { WALK_AGAIN } from '../decisions'
 import { doubt } from '../doubts'
 import { outside } from '../objects/scratch'
+import type { Place } from '../places'
 import { representationOf } from '../representation'
 import { binary, constant, knownValue, make, truncated } from '../terms'
 import type { Access, Aggregate, Memory, Term, Value, Variable } from '../tree'
@@ -67,7 +68,13 @@ export interface Part {
 }
 
 /** No launch has room for more elements than this, so the length of an array that grows always fits an `int`. */
-const MAX_GROWN = 2 ** 30
+export const MAX_GROWN = 2 ** 30
+
+/** The type of a position in memory that grows, and of a length there. */
+export const POSITION = between(0, MAX_GROWN)
+
+/** Whether it has the elements of plain arrays that the function makes. */
+export const isPlainMemory = ({ className, madeAt }: Memory): boolean => className === 'Array' && madeAt !== undefined
 
 /** The part of a type that is possible for the length of an array that grows. */
 export function asGrownLength({ least, most }: Whole): Whole {
@@ -126,16 +133,17 @@ function plainTypeFor(type: Type): Type {
 }
 
 /** Has the function walked again if a plain array's memory was made for narrower numbers than `value`. */
-function makeRoomFor({ decisions }: Walker, memory: Memory, value: Term, node: Node): void {
-  const madeAt = memory.madeAt as Node
-  const both = join(decisions.elementTypes.get(madeAt) ?? value.type, value.type)
+function makeRoomFor(memory: Memory, value: Term, node: Node): void {
+  const madeAt = memory.madeAt as Place
+  const both = join(madeAt.type ?? value.type, value.type)
   if (!both || both.kind === 'bigint' || isSometimesBoolean(both))
     throw refusal(
       node,
       `${memory.name} is kept in memory, and so takes only numbers or only booleans; use a typed array`,
     )
-  decisions.elementTypes.set(madeAt, plainTypeFor(both))
-  if (plainTypeFor(both) !== memory.type) throw WALK_AGAIN
+  const wasEmpty = madeAt.isTakenForEmpty
+  madeAt.type = plainTypeFor(both)
+  if (madeAt.type !== memory.type || wasEmpty) throw WALK_AGAIN
 }
 
 /** A typed array of a helper's may become scratch up to this length. */
@@ -149,8 +157,8 @@ export function storable(walker: Walker, memory: Memory, value: Term, node: Node
     walker.decisions.scratch.add(original)
     throw WALK_AGAIN
   }
-  if (memory.madeAt) {
-    makeRoomFor(walker, memory, value, node)
+  if (isPlainMemory(memory)) {
+    if (!memory.madeAt?.items) makeRoomFor(memory, value, node)
     return value
   }
   if ((type.kind === 'bigint') !== (value.type.kind === 'bigint')) {

@@ -5,6 +5,7 @@ import { choose } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { ABSENT, UNDEFINED } from '../choices'
 import { isList, ownField, refuseIfHidden, setField } from '../objects/aggregates'
+import { UNFILLED } from '../pools/pool'
 import { constant } from '../terms'
 import type { Aggregate, Memory, Term, Value } from '../tree'
 import { isMissing, isUndefined } from '../values'
@@ -33,9 +34,10 @@ function fill(site: Site, ...args: Value[]): Value {
   const { walker, self, node } = site
   const isWhole = self.kind === 'aggregate' && self.form === 'numbers' && args.length <= 1 && !self.fields.has('start')
   const [value = UNDEFINED] = args
-  const { growing, marked } = walker.decisions
-  const keepsMarks = ({ madeAt }: Memory): boolean => growing.has(madeAt as Node) || marked.has(madeAt as Node)
-  if (isWhole && value.kind !== 'choice' && !memoriesOf(walker, self, node)?.some(keepsMarks)) {
+  const keepsMarks = ({ madeAt }: Memory): unknown => madeAt?.isGrowing || madeAt?.isMarked
+  if (isWhole && self.pool) {
+    if (ownField(walker, self, UNFILLED, node) !== ABSENT) setField(walker, self, UNFILLED, ABSENT, node)
+  } else if (isWhole && value.kind !== 'choice' && !memoriesOf(walker, self, node)?.some(keepsMarks)) {
     setField(walker, self, 'filled', ABSENT, node)
     setField(walker, self, 'blank', isMissing(value) ? value : ABSENT, node)
     if (isMissing(value)) return self
@@ -49,7 +51,9 @@ function map(site: Site, ...args: Value[]): Value {
   const [visit] = args
   const isDense =
     self.kind === 'aggregate' &&
-    (self.form === 'rows' || (self.form === 'numbers' && ownField(walker, self, 'filled', node) === ABSENT))
+    (self.form === 'rows' || (self.form === 'numbers' && ownField(walker, self, 'filled', node) === ABSENT)) &&
+    !self.pool?.place.isMarked &&
+    !self.fields.has(UNFILLED)
   const takesTwo =
     visit?.kind === 'closure' &&
     visit.node.params.length <= 2 &&

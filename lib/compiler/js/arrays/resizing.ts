@@ -81,7 +81,7 @@ export function assignLength(walker: Walker, array: Value, given: Value, node: N
   }
   const length = integerOf(walker, given, node)
   if (!isList(array)) changeStored(walker, array as Aggregate, node, (stored) => shorten(walker, stored, length, node))
-  else if (knownValue(length) === undefined) refuseResizing(walker, array.name, array.madeAt, node)
+  else if (knownValue(length) === undefined) refuseResizing(array.name, array.madeAt, node)
   else replaceFrom(site, knownValue(length) as number, [])
 }
 

@@ -3,25 +3,29 @@
 // All but a whole typed array are aggregates, so that they move as objects do. Their fields are the `array` itself; for a
 // part, its `start` and `length`; and for a plain array with holes, a second array of marks, which says how each element is
 // `filled`. An array of rows has the `width` of each as well. One that has nothing but `null` or `undefined`, as a start
-// for `map`, has that as its `blank` and needs no marks.
+// for `map`, has that as its `blank` and needs no marks. An array in a pool has none of these; see pools/rows.ts.
 
 import { type Node, refusal } from '../../parse-js'
 import { forEachCase } from '../branches'
 import { checkOf } from '../checks'
 import { ABSENT, ALWAYS, casesOf, selected, UNDEFINED, valueOfCases } from '../choices'
-import { decide } from '../decisions'
 import { isList, lengthOf, newAggregate, ownField, setField } from '../objects/aggregates'
+import { decideThat, type Place } from '../places'
+import { itemFor, withSlots } from '../pools/items'
+import { rowAt } from '../pools/rows'
 import { binary, constant, make, someValueOf, truth } from '../terms'
-import type { Aggregate, Memory, Referent, Term, Value } from '../tree'
+import type { Aggregate, Case, Memory, Referent, Term, Value } from '../tree'
 import { between, type Whole } from '../types'
 import { isMissing, isUndefined, termOf } from '../values'
 import type { Usage, Walker } from '../walker'
-import { accessOf, indexOf, load, noteScratchUse, type Part, storable, wholeOf } from './memory'
+import { accessOf, indexOf, isPlainMemory, load, noteScratchUse, type Part, storable, wholeOf } from './memory'
 
 export interface Stored extends Part {
   readonly filled?: Memory
   readonly width?: Term
   readonly blank?: Value
+  /** For a whole array in a pool. */
+  readonly slot?: Term
 }
 
 export const isStored = (value: Value): value is Memory | (Aggregate & { form: 'view' | 'numbers' | 'rows' }) =>
@@ -38,18 +42,15 @@ const markOf = (value: Term | Referent): number =>
   value.kind === 'term' ? NUMBER_MARK : value === ABSENT ? 0 : isUndefined(value) ? 1 : 2
 
 /** Walks again with marks for an array, unless it is one that cannot have any. */
-function requireMarks({ decisions }: Walker, memory: Memory, { name }: Memory | Aggregate, node: Node): never {
-  decide(decisions.marked, memory.madeAt)
+function requireMarks(memory: Memory, { name }: Memory | Aggregate, node: Node): never {
+  decideThat(memory.madeAt, 'isMarked')
   throw refusal(node, `${name} cannot have null or undefined among its numbers on a device; use NaN or -1`)
 }
 
-function refuseItem({ memory, about }: Stored, item: Value, node: Node): never {
-  const reason = memory.isGrowing ? 'changes its length at run time' : 'is kept in memory'
-  const isRow = casesOf(item).some(({ value }) => isList(value) || isStored(value))
-  const advice = isRow
-    ? 'make all rows at once, as in Array.from({ length: rows }, () => new Array(columns).fill(0))'
-    : 'use an array for each field'
-  throw refusal(node, `${about.name} ${reason}, and so takes only numbers; ${advice}`)
+/** Walks again with a pool for the rows of a block. */
+export function separateRows({ madeAt }: Memory): never {
+  decideThat(madeAt, 'hasSeparateRows')
+  throw new Error('rows that are separate cannot be in a block')
 }
 
 /** Does `work` with the memory that an array has at run time. */
@@ -61,6 +62,7 @@ export function withStored(
   usage: Usage = 'value',
 ): Value {
   if (array.kind === 'memory') return work(wholeOf(walker, array, node))
+  if (array.pool) return work(rowAt(walker, array, node))
   const field = (key: string): Value => ownField(walker, array, key, node) as Value
   const [start, length, width] = ['start', 'length', 'width']
     .map(field)
@@ -68,7 +70,7 @@ export function withStored(
   const withMemory = (memory: Value): Value => {
     const whole = wholeOf(walker, memory as Memory, node)
     const blank = field('blank')
-    if (blank.kind === 'choice') requireMarks(walker, memory as Memory, array, node)
+    if (blank.kind === 'choice') requireMarks(memory as Memory, array, node)
     const own = {
       ...whole,
       start,
@@ -102,6 +104,7 @@ export function changeStored(
 export function memoriesOf(walker: Walker, array: Value, node: Node): Memory[] | undefined {
   if (array.kind === 'memory') return [array]
   if (array.kind !== 'aggregate' || (array.form !== 'numbers' && array.form !== 'view')) return undefined
+  if (array.pool?.elements) return [array.pool.elements.memory]
   return casesOf(ownField(walker, array, 'array', node) as Value).map(({ value }) => value as Memory)
 }
 
@@ -123,7 +126,12 @@ export function arrayFor(
       ? make('same', between(0, (stored.length.type as Whole).most), stored.length)
       : stored.length
   const entries = Object.entries({ array, start, length, filled, width, blank }).filter(([, value]) => value)
-  return newAggregate(walker, width ? 'rows' : array.madeAt ? 'numbers' : 'view', entries as [string, Value][], node)
+  return newAggregate(
+    walker,
+    width ? 'rows' : isPlainMemory(array) ? 'numbers' : 'view',
+    entries as [string, Value][],
+    node,
+  )
 }
 
 function rowOf(walker: Walker, stored: Stored, given: Term, node: Node): Aggregate {
@@ -164,12 +172,12 @@ export function readElement(walker: Walker, stored: Stored, key: Value, node: No
   const index = stored.filled ? walker.flow.keep(given, 'index') : given
   const access = accessOf(walker, stored, index, node)
   noteScratchUse(walker, access, false, node)
-  const element = load(walker, access)
-  if (!stored.filled) return stored.blank ?? element
+  const element = itemFor(walker, stored.memory, stored.about.name, load(walker, access), node)
+  if (!stored.filled) return stored.blank ?? element ?? UNDEFINED
   const mark = markAt(walker, stored, index, node)
   const is = (operator: string, own: number): Term => binary(operator, mark, constant(own), node, walker.settings)
   const others = MARKED.map((value, own) => ({ when: is('==', own), value: own === 0 ? hole : value }))
-  return valueOfCases([{ when: is('>=', NUMBER_MARK), value: element }, ...others]) as Value
+  return valueOfCases(element ? [{ when: is('>=', NUMBER_MARK), value: element }, ...others] : others) as Value
 }
 
 /** The number to store for a value that may be missing. Where it is, any number of the same kind will do. */
@@ -179,18 +187,14 @@ function numberIn(value: Value): Term | undefined {
 }
 
 /** `ABSENT` makes a hole. */
-export function writeElement(walker: Walker, stored: Stored, key: Value, given: Value, node: Node): void {
+export function writeElement(walker: Walker, stored: Stored, key: Value, item: Value, node: Node): void {
   const { flow } = walker
   const { memory, filled, about, width, blank } = stored
-  if (width)
-    throw refusal(
-      node,
-      `the rows of ${about.name} lie in one block of memory, and cannot be replaced; assign their elements`,
-    )
-  if (memory.madeAt && !casesOf(given).every(({ value }) => value.kind === 'term' || isMissing(value)))
-    refuseItem(stored, given, node)
-  const isMarked = memory.madeAt && given.kind !== 'term'
-  if (blank || (isMarked && !filled)) requireMarks(walker, memory, about, node)
+  const isPlainItem = ({ value }: Case): boolean => value.kind === 'term' || isMissing(value)
+  if (width || (memory.isBlock && !casesOf(item).every(isPlainItem))) separateRows(memory)
+  const given = isPlainMemory(memory) ? withSlots(walker, memory.madeAt as Place, about.name, item, node) : item
+  const isMarked = isPlainMemory(memory) && given.kind !== 'term'
+  if (blank || (isMarked && !filled)) requireMarks(memory, about, node)
   const number = isMarked ? numberIn(given) : termOf(given, node)
   const value = number && storable(walker, memory, number, node)
   const index = filled ? flow.keep(indexOf(key, about, node), 'index') : indexOf(key, about, node)

@@ -6,13 +6,15 @@ import { checkOf } from '../checks'
 import { ABSENT, casesOf, selected, testOf, UNDEFINED, valueOfCases } from '../choices'
 import { fixedAggregate, hasHoles, isList, lengthOf, listOf, ownField } from '../objects/aggregates'
 import { readItem } from '../objects/lists'
+import { type Row, setRowLength } from '../pools/rows'
 import { and, binary, constant, knownValue, or, select, truth } from '../terms'
 import type { Aggregate, Memory, Term, Value } from '../tree'
 import type { Whole } from '../types'
 import { isUndefined, termOf } from '../values'
 import { shorten } from './growth'
+import { TYPED_ARRAYS } from './kinds'
 import { spanOf } from './lengths'
-import { integerOf, newMemory, newNumbers, newPlain, TYPED_ARRAYS, typedKind } from './making'
+import { integerOf, newNumbers, newPlain, newTyped } from './making'
 import type { Tools } from './prelude'
 import { arrayFor, isFilled, lengthOfArray, readElement, type Stored, withStored } from './stored'
 
@@ -110,7 +112,7 @@ const making =
       if (width) return plain(false)
       const element = TYPED_ARRAYS.get(memory.className)
       return element
-        ? newMemory(walker, { ...typedKind(walker, element), isBuffer: memory.isBuffer }, length, node, [memory])
+        ? newTyped(walker, element, length, node, [memory], memory.isBuffer)
         : plain(filled !== undefined, [memory])
     })
   }
@@ -142,8 +144,9 @@ function cut(site: Site, array: Value, count: Value): Value {
   const { walker, node } = site
   const length = applying(site)('min', count as Term, lengthOfArray(walker, array as AnyArray, node))
   return withStored(walker, array as AnyArray, node, (stored) => {
-    if (!stored.memory.isGrowing) return partOf(site, array, constant(0), length)
-    shorten(walker, stored, length, node)
+    if (stored.slot) setRowLength(walker, stored as Row, length)
+    else if (stored.memory.isGrowing) shorten(walker, stored, length, node)
+    else return partOf(site, array, constant(0), length)
     return array
   })
 }

@@ -5,7 +5,7 @@
 
 import { MIRRORED, NEGATED } from '../flow'
 import { COMPARISONS, HAS_FAILED, knownValue } from '../terms'
-import { allStatements, type Label, type Loop, type Statement, type Term, type Variable } from '../tree'
+import { allStatements, type Label, type Loop, type Memory, type Statement, type Term, type Variable } from '../tree'
 import { isSafe, isWithin, type Type } from '../types'
 import { ANY, type Bound, Bounds, type Interval, type Launch, OPERATIONS } from './intervals'
 
@@ -18,6 +18,8 @@ export interface Known {
   readonly bound?: () => Bound
   /** For a constant. */
   readonly value?: number
+  /** For one that is this or that by the way that was taken: each way's own, with what holds there. */
+  readonly ways?: readonly [Known, Facts][]
 }
 
 export interface Facts {
@@ -68,6 +70,8 @@ export class Follower {
   readonly enclosing: Enclosing[] = []
   /** Bounds that are known to hold for a variable everywhere. */
   readonly caps = new Map<Variable, Bound>()
+  /** The same for all elements of some memory. */
+  readonly elementCaps = new Map<Memory, Bound>()
   private readonly known = new Map<string | Variable, Known>()
   private atLabels = new Map<Label, Facts>()
   /** The sums, differences and products that are never rounded. */
@@ -159,6 +163,8 @@ export class Follower {
         this.leaf(() => this.bounds.input(String(input.from), readerOf(input), intervalOf(input.type))),
       )
     if (variable) return facts.values.get(variable) ?? this.unknown()
+    const cap = term.access && this.elementCaps.get(term.access.memory)
+    if (cap) return this.leaf(() => cap)
     if (op === 'load' || args.length === 0) return this.unknown()
     const [a, b, c] = args.map((arg) => this.knownOf(arg, facts)) as [Known, Known, Known]
     if (op === 'same') return a
@@ -192,6 +198,7 @@ export class Follower {
   private assume(test: Known, holds: boolean, facts: Facts): void {
     const [a, b, c] = test.args as [Known, Known, Known]
     if (test.op === 'is false') this.assume(a, !holds, facts)
+    else if (test.ways) this.assumeWay(test.ways, holds, facts)
     else if (test.op === 'select') {
       const other = this.constant(holds ? 0 : 1)
       if (b !== other && c !== other) return
@@ -205,6 +212,17 @@ export class Follower {
       this.limit(b, MIRRORED[operator] as string, left, facts)
       if (operator === '<' || operator === '>') facts.less.add(operator === '<' ? `${a.id} ${b.id}` : `${b.id} ${a.id}`)
     }
+  }
+
+  /** `i < n && x[i] > 0` takes statements, and can be true on only one of their ways. What holds there then holds here. */
+  private assumeWay(ways: NonNullable<Known['ways']>, holds: boolean, facts: Facts): void {
+    const [only, other] = ways.filter(([known]) => known !== this.constant(holds ? 0 : 1))
+    if (!only || other) return
+    const [known, { limits, less }] = only
+    for (const [own, limit] of limits)
+      facts.limits.set(own, this.bounds.of('==', facts.limits.get(own) ?? limit, limit))
+    for (const pair of less) facts.less.add(pair)
+    this.assume(known, holds, facts)
   }
 
   private assuming(test: Term, holds: boolean, facts: Facts): Facts | undefined {
@@ -225,7 +243,12 @@ export class Follower {
       const second = b.values.get(variable)
       if (!second) continue
       const either = (): Bound => this.bounds.of('either', this.boundOf(first, a), this.boundOf(second, b))
-      both.values.set(variable, first === second ? first : this.leaf(either, 1 + Math.max(first.depth, second.depth)))
+      const ways: Known['ways'] = [
+        [first, a],
+        [second, b],
+      ]
+      const depth = 1 + Math.max(first.depth, second.depth)
+      both.values.set(variable, first === second ? first : { ...this.leaf(either, depth), ways })
     }
     for (const [known, limit] of a.limits) {
       const other = b.limits.get(known)

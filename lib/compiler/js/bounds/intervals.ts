@@ -66,6 +66,8 @@ export const OPERATIONS: Readonly<Record<string, (a: Interval, b: Interval) => I
   '<=': ([a, b], [, d]) => [a, Math.min(b, d)],
   '>': ([a, b], [c]) => [Math.max(a, c + 1), b],
   '>=': ([a, b], [c]) => [Math.max(a, c), b],
+  /** Nothing if the first number never exceeds the greatest second one, and else no limit. */
+  excess: ([, b], [, d]) => [0, b <= d ? 0 : Infinity],
   // A number that only rises, or only falls, from its first value.
   rising: ([a]) => [a, Infinity],
   falling: ([, b]) => [-Infinity, b],
@@ -93,7 +95,7 @@ export class Bounds {
   }
 
   of(op: string, a: Bound, b = a): Bound {
-    if (op === 'either' && a === b) return a
+    if ((op === 'either' || op === '==') && a === b) return a
     if (a.fixed && b.fixed) return this.fixed(OPERATIONS[op]?.(a.fixed, b.fixed) as Interval)
     return this.shared(`${op} ${this.numbers.get(a)} ${this.numbers.get(b)}`, {
       op,

@@ -23,6 +23,12 @@ function refuseEndlessGrowth({ node }: Creation): never {
   throw refusal(node, `room is made before the kernel runs, but nothing shows how long this array can grow; ${advice}`)
 }
 
+function refuseEndlessPool({ node }: Creation): never {
+  const reason = 'each array or object that is stored in another gets room before the kernel runs'
+  const advice = 'make and fill them in loops that count to a limit, as in for (let turn = 0; turn < 1000; turn++)'
+  throw refusal(node, `${reason}, but nothing shows how many these are, or how long; ${advice}`)
+}
+
 /** Only a kernel has launches, at which arrays can be measured and scratch memory be made. */
 export function makeRoom(body: readonly Statement[], settings: Settings, isKernel: boolean, demands: Demands): void {
   const creations = creationsIn(body)
@@ -31,12 +37,13 @@ export function makeRoom(body: readonly Statement[], settings: Settings, isKerne
   const measured = new Set<Memory>()
   for (const [memory, bound] of lengths) {
     const mosts = creations.filter((it) => it.memory === memory).map(({ length }) => (length.type as Whole).most)
-    const most = Math.min(Math.max(...mosts), bound.widest[1])
+    const most = Math.min(memory.pool ? Infinity : Math.max(...mosts), bound.widest[1])
     const isMeasured = isKernel && !bound.fixed && most > PRIVATE_ROOM
     const isBounded = (isMeasured ? sample(bound)[1] : most) < SAMPLE_LIMIT
     const growth = creations.findLast(
       (it) => it.memory === memory && it.start && (it.length.type as Whole).most >= SAMPLE_LIMIT,
     )
+    if (!isBounded && memory.pool) refuseEndlessPool(creations.findLast((it) => it.memory === memory) as Creation)
     if (!isBounded && growth) refuseEndlessGrowth(growth)
     if (!isBounded && memory.space === 'private' && knownValue(creationOf(memory).length) === undefined)
       refuseUnbounded(creationOf(memory).node, isKernel)

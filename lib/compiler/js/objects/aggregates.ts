@@ -3,7 +3,7 @@
 
 import { type Node, refusal } from '../../parse-js'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases } from '../choices'
-import { decide } from '../decisions'
+import { decideThat } from '../places'
 import type { Accessor, Aggregate, Binding, Memory, State, Value, Variable } from '../tree'
 import { constantOf, type Type, typeOfConstant } from '../types'
 import { fieldName, newVariable, read, write } from '../values'
@@ -71,7 +71,7 @@ export function lengthOf(walker: Walker, list: Aggregate, node: Node): number {
   noteUse(walker, list, node)
   const length = lengthIn(walker.flow.state, list)
   if (length !== undefined) return length
-  decide(walker.decisions.growing, list.madeAt)
+  decideThat(list.madeAt, 'isGrowing')
   throw refusal(node, `${list.name} cannot grow or shrink by what happens at run time; do that to a copy, from slice()`)
 }
 

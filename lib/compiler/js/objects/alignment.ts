@@ -7,8 +7,9 @@
 import type { Node } from '../../parse-js'
 import { lengthKeyOf } from '../arrays/lengths'
 import { ABSENT, casesOf, casesWhen, idOf, partsOf, tagged, valueIn, valueOfCases } from '../choices'
-import { decide } from '../decisions'
 import { isMixed, merged, type Way } from '../flow'
+import { decideThat, type Place } from '../places'
+import { isHandle, poolOf } from '../pools/pool'
 import { and, knownValue, not, or, someValueOf } from '../terms'
 import {
   type Aggregate,
@@ -46,8 +47,10 @@ export type Role = 'once' | 'repeated' | 'imagined'
 /** What a variable is to hold on each way. No cases mean that the way lacks the variable, and `undefined` that its value there is unknown. */
 type Sources = (readonly Case[] | undefined)[]
 
-/** Objects within objects are followed so deep, which ends a list that a loop makes longer in each turn. */
+/** Objects within objects are followed so deep. */
 const MAX_DEPTH = 6
+/** An object within so many others from its own place counts as a part of a chain. */
+const MAX_LINKS = 2
 /** A larger object that exists on all ways is referred to, and not copied. */
 const MAX_COPIED_FIELDS = 32
 const STAYS = 'stays'
@@ -177,28 +180,42 @@ class Alignment {
   private shapeOf(value: Term | Referent, way: number, depth: number): string | undefined {
     const isYoung = this.isYoung(value)
     if (value.kind === 'memory' && isYoung && this.isLoop) {
-      const { space, className, element, type, isGrowing, isBuffer } = value
+      const { space, className, element, type, isGrowing, isBuffer, isBlock, madeAt } = value
+      const kind = [
+        className,
+        element.name,
+        type.kind,
+        isBoolean(type),
+        this.idOfPlace(madeAt?.items),
+        madeAt?.isTakenForEmpty === true,
+      ]
       return space === 'private'
-        ? [className, element.name, type.kind, isBoolean(type), isGrowing, isBuffer === true, lengthKeyOf(value)].join()
+        ? [...kind, isGrowing === true, isBuffer === true, isBlock, lengthKeyOf(value)].join()
         : undefined
     }
     if (value.kind !== 'aggregate' || this.isPinned) return isYoung && this.isLoop ? undefined : STAYS
     const { state } = this.ways[way] as Way
     const { form, prototype, changes, fields } = value
-    const isCopyable = fields.size <= MAX_COPIED_FIELDS && !changes?.size && !this.isExact()
+    const isCopyable =
+      this.isOnlySlot(value, way) || (fields.size <= MAX_COPIED_FIELDS && !changes?.size && !this.isExact())
     if (!isYoung && !isCopyable) return STAYS
     const length = form === 'list' ? lengthIn(state, value) : 0
-    if (length === undefined && isYoung) decide(this.walker.decisions.growing, value.madeAt)
+    if (length === undefined && isYoung) decideThat(value.madeAt, 'isGrowing')
     if (depth > MAX_DEPTH || length === undefined || this.isBound(value)) return isYoung ? undefined : STAYS
     const kin = prototype && idOf(this.walker, read(this.walker, prototype, this.meeting.site) as Aggregate)
     const keys = keysIn(state, value).sort()
     return JSON.stringify([
       form,
       kin,
+      this.idOfPlace(value.pool?.place),
       length,
       keys,
       keys.includes('filled') && this.shapesOfMemories(value, way, depth),
     ])
+  }
+
+  private idOfPlace(place: Place | undefined): number | undefined {
+    return place && idOf(this.walker, poolOf(this.walker, place, this.meeting.site).counts)
   }
 
   /** Arrays with marks get a home for each memory. In a shared one, code would be written for any numbers with any marks. */
@@ -211,19 +228,37 @@ class Alignment {
     return [...new Set(all)].sort()
   }
 
+  /** A handle that has nothing but its slot never changes, so any copy of it is as good. */
+  private isOnlySlot(object: Aggregate | Memory, way: number): boolean {
+    return isHandle(object) && keysIn(this.ways[way]?.state, object).length === 1
+  }
+
   private isExact(): boolean {
     return this.walker.decisions.exact.has(this.meeting.site)
+  }
+
+  /** A loop that links objects from one place to each other, as in a list or a tree, would need ever more homes. */
+  private poolIfChained(variable: Variable, place: Place | undefined): void {
+    const holderOf = (home: Aggregate): Variable | undefined =>
+      [...this.homes].find(([, homes]) => [...homes.values()].includes(home))?.[0]
+    let links = 0
+    for (let owner = variable.owner; owner; owner = holderOf(owner)?.owner) if (owner.madeAt === place) links++
+    if (links >= MAX_LINKS) decideThat(place, 'isPooled')
   }
 
   private homeOf(variable: Variable, shape: string, model: Aggregate | Memory): Aggregate | Memory {
     const homes = this.homes.get(variable) ?? new Map<string, Aggregate | Memory>()
     this.homes.set(variable, homes)
     if (!homes.has(shape)) {
+      if (this.isLoop && model.kind === 'aggregate') this.poolIfChained(variable, model.madeAt)
       const naming = { name: variable.name, isNamed: variable.isNamed }
       if (model.kind === 'aggregate')
         homes.set(
           shape,
-          Object.assign(emptyAggregate(this.walker, model.form, model.prototype), naming, { madeAt: model.madeAt }),
+          Object.assign(emptyAggregate(this.walker, model.form, model.prototype), naming, {
+            madeAt: model.madeAt,
+            pool: model.pool,
+          }),
         )
       else {
         const own: Variable = { kind: 'variable', name: `${variable.name}.length`, isReassigned: true }
@@ -237,6 +272,7 @@ class Alignment {
   /** Sends an object to `home`, unless it has another already. Gives the cases of what refers to it, with that one last. */
   private place({ when, value }: Case, home: Aggregate | Memory, way: number): Case[] {
     const object = value as Aggregate | Memory
+    if (this.isOnlySlot(object, way)) return [{ when, value: home }]
     const placed = this.placed[way] as Map<Referent, Case[]>
     const earlier = placed.get(object) ?? []
     const others = earlier.filter((it) => it.value !== home)

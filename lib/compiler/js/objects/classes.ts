@@ -4,8 +4,9 @@ import { type ClassNode, type Node, type NodeOf, refusal, writtenKey } from '../
 import { closureOf, inFrame, inline } from '../calls'
 import { casesOf, idOf, UNDEFINED } from '../choices'
 import { doubt } from '../doubts'
+import { finishObject } from '../pools/records'
 import type { Accessor, Aggregate, Class, Closure, Declaration, Frame, Literal, Receiver, Value } from '../tree'
-import { describe, kept, read } from '../values'
+import { describe, kept, makingPlace, read } from '../values'
 import type { Walker } from '../walker'
 import { newAggregate, ownField, setField } from './aggregates'
 import { keyNamed, knownKey, PRIVATE_MARK, prototypeOf, readMember } from './members'
@@ -179,10 +180,11 @@ export function construct(walker: Walker, type: Class | Closure, args: readonly 
   // The fields get their values before the constructor gets its arguments, and may change what those were read from.
   const given = args.map((arg) => kept(walker, arg))
   const self = newAggregate(walker, 'object', [], node, prototypeFor(walker, type, node))
+  self.madeAt = makingPlace(walker, node, 'Object')
   const result = initialize(walker, type, self, given, node)
   if (result.kind === 'choice')
     throw refusal(node, 'this constructor returns different things; write a function instead')
-  return isOtherObject(result, self) ? result : self
+  return isOtherObject(result, self) ? result : finishObject(walker, self, node)
 }
 
 /** `super(...args)`. */

@@ -1,11 +1,13 @@
 // Reads and writes the items of a plain array that is a list of variables.
 
 import { type Node, refusal } from '../../parse-js'
+import { suggestsGrowth } from '../arrays/growth'
 import { MAX_SELECTED } from '../arrays/making'
 import { accessOf, indexOf, load, tableOf, wholeOf } from '../arrays/memory'
 import { checkOf } from '../checks'
 import { casesWhen, UNDEFINED, valueOfCases } from '../choices'
-import { decide } from '../decisions'
+import { decideThat } from '../places'
+import { handleFor, isHandle, slotOf } from '../pools/pool'
 import { binary, constant, knownValue, not } from '../terms'
 import type { Aggregate, Case, Term, Value } from '../tree'
 import type { Constant, Whole } from '../types'
@@ -38,8 +40,8 @@ function checkedIndex(walker: Walker, list: Aggregate, key: Value, node: Node): 
 }
 
 /** A list that is indexed at run time costs a comparison for each item. */
-function refuseLong(walker: Walker, list: Aggregate, items: readonly Value[], node: Node): never {
-  if (items.every(({ kind }) => kind === 'term')) decide(walker.decisions.growing, list.madeAt)
+function refuseLong(list: Aggregate, node: Node): never {
+  decideThat(list.madeAt, 'isGrowing')
   throw refusal(
     node,
     `a plain array of more than ${MAX_SELECTED} variables cannot be indexed at run time; use a typed array`,
@@ -64,6 +66,7 @@ function areAlike(walker: Walker, items: Value[], node: Node): items is Aggregat
     JSON.stringify([item.form, item.form === 'list' && lengthIn(state, item), keysIn(state, item).sort()])
   const isCopyable = (item: Value): item is Aggregate =>
     item.kind === 'aggregate' &&
+    !item.pool &&
     (item.form === 'object' || (item.form === 'list' && lengthIn(state, item) !== undefined)) &&
     !item.changes?.size &&
     ![...item.fields.values()].some(({ kind }) => kind === 'accessor')
@@ -77,6 +80,10 @@ function chosen(walker: Walker, list: Aggregate, items: Value[], index: Term, no
   const { site, settings, flow } = walker
   const first = items[0] as Value
   if (items.every((item) => item === first)) return first
+  if (isHandle(first) && items.every((item) => isHandle(item) && item.pool === first.pool)) {
+    const slots = items.map((item) => slotOf(walker, item as Aggregate, node))
+    return handleFor(walker, first.pool, chosen(walker, list, slots, index, node) as Term, node)
+  }
   const data = items.map((item) => (item.kind === 'term' ? knownValue(item) : undefined))
   const key = data.map((it) => (Object.is(it, -0) ? '-0' : `${typeof it}${it}`)).join()
   const table = data.includes(undefined) ? undefined : tableOf(walker, key, list.name, data as Constant[])
@@ -89,6 +96,7 @@ function chosen(walker: Walker, list: Aggregate, items: Value[], index: Term, no
       chosen(walker, list, fieldsAt(name), index, node, depth + 1),
     ])
     const copy = newAggregate(walker, model.form, entries, node, model.prototype)
+    copy.madeAt = model.madeAt
     if (model.form === 'list') setLength(walker, copy, lengthOf(walker, model, node))
     for (const item of items) walker.copies.noteCopy(site, copy, item, copy, true)
     return copy
@@ -99,8 +107,7 @@ function chosen(walker: Walker, list: Aggregate, items: Value[], index: Term, no
     list,
     node,
   )
-  if (items.length > MAX_SELECTED && (value.kind === 'term' || value.kind === 'choice'))
-    refuseLong(walker, list, items, node)
+  if (items.length > MAX_SELECTED && (value.kind === 'term' || value.kind === 'choice')) refuseLong(list, node)
   return value
 }
 
@@ -136,8 +143,8 @@ export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Va
     return
   }
   noteChange(walker, list, node)
-  if (length > MAX_SELECTED) refuseLong(walker, list, itemsOf(walker, list, node), node)
-  if ((indexOf(key, list, node).type as Whole).least >= length) decide(walker.decisions.growing, list.madeAt)
+  if (length > MAX_SELECTED) refuseLong(list, node)
+  if (suggestsGrowth(indexOf(key, list, node).type as Whole, length)) decideThat(list.madeAt, 'isGrowing')
   const [value, index] = [kept(walker, given), checkedIndex(walker, list, key, node)]
   for (let position = 0; position < length; position++) {
     const isHere = binary('==', index, constant(position), node, walker.settings)

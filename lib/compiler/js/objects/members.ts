@@ -2,19 +2,20 @@
 
 import { type Node, refusal } from '../../parse-js'
 import { assignElement } from '../arrays/growth'
+import { TYPED_ARRAYS } from '../arrays/kinds'
 import { lengthKeyOf } from '../arrays/lengths'
-import { TYPED_ARRAYS } from '../arrays/making'
 import { methodOf } from '../arrays/methods'
 import { assignLength } from '../arrays/resizing'
 import { changeStored, isPlain, isStored, lengthOfArray, readElement, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
 import { builtin } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
+import { ownKeys, ownProperty, setProperty } from '../pools/records'
 import { constant, knownValue } from '../terms'
 import type { Accessor, Aggregate, Memory, Value } from '../tree'
 import { describe, isString, kept, read } from '../values'
 import type { Walker } from '../walker'
-import { isList, keysIn, ownField, refuseIfHidden, setField } from './aggregates'
+import { isList, refuseIfHidden } from './aggregates'
 import { readItem, writeItem } from './lists'
 
 export const keyNamed = (name: string): Value => ({ kind: 'literal', value: name })
@@ -72,7 +73,7 @@ export function readProperty(
     if (!(name in (self.kind === 'aggregate' ? {} : Function))) return UNDEFINED
     throw refusal(node, `${name} is not available on a device; write a function of your own`)
   }
-  const own = ownField(walker, holder, name, node)
+  const own = ownProperty(walker, holder, name, node)
   if (own.kind === 'accessor') return callAccessor(walker, holder, own, self, [], node)
   if (own.kind === 'closure' && !own.frame) own.home ??= holder
   if (!casesOf(own).some(({ value }) => value === ABSENT)) return own
@@ -143,17 +144,18 @@ export function writeProperty(
   node: Node,
 ): void {
   const { state } = walker.flow
-  if (name.startsWith(PRIVATE_MARK) && !keysIn(state, self).includes(name)) refusePrivate(self, node)
+  if (name.startsWith(PRIVATE_MARK) && !ownKeys(walker, self).includes(name)) refusePrivate(self, node)
   if (name === '__proto__') throw refusal(node, 'the prototype of an object is fixed on a device; write a class')
   for (let holder = first; holder; holder = prototypeOf(walker, holder, node)) {
-    const field = holder.fields.get(name)
+    if (holder.pool?.columns.has(name)) break
+    const field = holder.pool ? undefined : holder.fields.get(name)
     if (field?.kind === 'accessor') {
       callAccessor(walker, holder, field, self.callable ?? self, [value], node)
       return
     }
     if (field && (field.kind !== 'variable' || state?.has(field))) break
   }
-  setField(walker, self, name, value, node)
+  setProperty(walker, self, name, value, node)
 }
 
 export function writeMember(walker: Walker, given: Value, key: Value, value: Value, node: Node): Value {
@@ -183,10 +185,10 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
 export function spreadKeysOf(walker: Walker, object: Value, node: Node): string[] {
   if (object.kind !== 'aggregate' || isStored(object))
     throw refusal(node, `only an object can be spread or taken apart, not ${describe(object)}; name each field`)
-  const all = new Set([...keysIn(walker.flow.state, object), ...(object.changes?.keys() ?? [])])
+  const all = new Set([...ownKeys(walker, object), ...(object.changes?.keys() ?? [])])
   const keys = [...all].filter((key) => !key.startsWith(PRIVATE_MARK))
   for (const key of keys) {
-    const own = ownField(walker, object, key, node)
+    const own = ownProperty(walker, object, key, node)
     if (own.kind !== 'accessor' && casesOf(own).some(({ value }) => value === ABSENT))
       throw refusal(
         node,

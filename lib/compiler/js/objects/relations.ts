@@ -1,15 +1,16 @@
 // `===`, `instanceof` and `in` on anything but two numbers.
 
 import { type Node, refusal } from '../../parse-js'
-import { TYPED_ARRAYS } from '../arrays/making'
-import { isPlain, isStored } from '../arrays/stored'
+import { TYPED_ARRAYS } from '../arrays/kinds'
+import { isPlain, isStored, memoriesOf, separateRows } from '../arrays/stored'
 import { forEachCase } from '../branches'
 import { ABSENT, idOf, testOf } from '../choices'
+import { ownProperty } from '../pools/records'
 import { constant, or } from '../terms'
 import type { Aggregate, Memory, Referent, Term, Value } from '../tree'
 import { describe, isMissing, isString } from '../values'
 import type { Walker } from '../walker'
-import { ownField, refuseIfHidden } from './aggregates'
+import { refuseIfHidden } from './aggregates'
 import { keyNamed, knownKey, prototypeOf, readMember } from './members'
 
 const isObject = (value: Value): value is Aggregate | Memory => value.kind === 'aggregate' || value.kind === 'memory'
@@ -24,8 +25,7 @@ function areSameObject(walker: Walker, a: Aggregate | Memory, b: Aggregate | Mem
   }
   if (a.kind === 'aggregate' && b.kind === 'aggregate') walker.copies.noteComparison(a, b)
   const isRow = (it: Aggregate | Memory): boolean => it.kind === 'aggregate' && it.fields.has('row')
-  if (isRow(a) && isRow(b))
-    throw refusal(node, 'the rows of such an array cannot be compared on a device; compare their indices')
+  if (isRow(a) && isRow(b)) separateRows(memoriesOf(walker, a, node)?.[0] as Memory)
   if (a.kind === b.kind && [a, b].some(isFromClosure) && [a, b].some(({ identity }) => identity !== undefined))
     throw refusal(
       node,
@@ -75,7 +75,7 @@ export function hasProperty(walker: Walker, key: Value, object: Value, node: Nod
   const name = knownKey(key)
   const isIn = (holder: Aggregate | undefined): Term => {
     if (!holder) return constant((name as string) in {})
-    const own = ownField(walker, holder, name as string, node)
+    const own = ownProperty(walker, holder, name as string, node)
     if (own === ABSENT) refuseIfHidden(holder, name as string, node)
     const isOwn = own.kind === 'accessor' ? constant(true) : testOf(own, (it) => constant(it !== ABSENT))
     return or(isOwn, isIn(prototypeOf(walker, holder, node)))

@@ -3,7 +3,7 @@
 import { types } from 'node:util'
 import { describe, isRecord } from '../../../core/checks'
 import { type AnyFunction, isClass, isNative, type Node, refusal } from '../../parse-js'
-import { TYPED_ARRAYS, typedKind } from '../arrays/making'
+import { TYPED_ARRAYS, typedKind } from '../arrays/kinds'
 import { PASS_BOTH_VIEWS, tableOf } from '../arrays/memory'
 import { ABSENT, UNDEFINED } from '../choices'
 import { builtinNamed, isBuiltin } from '../library'
