@@ -23,7 +23,7 @@ import type { Walker } from '../walker'
 import { marksKind, plainKind, TYPED_ARRAYS, typedKind } from './kinds'
 import { formBefore } from './lengths'
 import { lengthFrom, newMemory } from './making'
-import { arrayFor, isStored, lengthOfArray, withStored } from './stored'
+import { arrayFor, isAnyArray, lengthOfArray, withStored } from './stored'
 
 interface Model {
   readonly length: Term
@@ -59,7 +59,7 @@ function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Mod
     const index = readOf(temporary('index'), between(0, USUAL_MOST))
     const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
     const given = walker.invoke(make, UNDEFINED, [item, index], node, 'value')
-    if ((!isList(given) && !isStored(given)) || (given.serial ?? 0) <= since) return
+    if (!isAnyArray(given) || (given.serial ?? 0) <= since) return
     if (hasRedirected(before, flow.state as State, since) || changesVariable(walker, trial.block, before)) return
     if (isList(given)) models.push({ length: lengthOfArray(walker, given, node), className: 'Array' })
     else

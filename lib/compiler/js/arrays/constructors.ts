@@ -18,7 +18,7 @@ import { newBlock } from './blocks'
 import { TYPED_ARRAYS } from './kinds'
 import { lengthFrom, MAX_SELECTED, newNumbers, newPlain, newTyped, plainOf, withItems } from './making'
 import { HELPERS } from './prelude'
-import { isPlain, isStored, lengthOfArray, memoriesOf } from './stored'
+import { isAnyArray, isPlain, lengthOfArray, memoriesOf } from './stored'
 import { TOOLBOX } from './tools'
 
 function typedOf({ walker, node }: Site, element: ElementType, items: readonly Value[]): Value {
@@ -36,7 +36,7 @@ function isUntouched(walker: Walker, array: Aggregate | Memory, node: Node): boo
 
 /** The length of what `from` is given, and that itself if it has elements. */
 function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements: Value] {
-  if (isList(given) || isStored(given)) {
+  if (isAnyArray(given)) {
     const length = walker.flow.keep(lengthOfArray(walker, given, node), 'length')
     return [length, isUntouched(walker, given, node) ? UNDEFINED : given]
   }

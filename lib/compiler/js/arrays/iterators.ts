@@ -4,16 +4,15 @@ import { type Node, refusal, writtenKey } from '../../parse-js'
 import { unlessMissing } from '../branches'
 import { inlineText } from '../builtins'
 import { casesOf } from '../choices'
-import { isList } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
 import type { Value } from '../tree'
 import type { Walker } from '../walker'
 import { ITERATORS } from './prelude'
-import { isStored } from './stored'
+import { isAnyArray } from './stored'
 
 type Method = keyof typeof ITERATORS
 
-export const isArray = (given: Value): boolean => casesOf(given).every(({ value }) => isList(value) || isStored(value))
+export const isArray = (given: Value): boolean => casesOf(given).every(({ value }) => isAnyArray(value))
 
 /** Evaluates what is iterated. If that is one of those calls, it gives the array and the method's name instead. */
 export function evaluateIterated(walker: Walker, node: Node): [value: Value, method?: Method] {

@@ -31,6 +31,10 @@ export interface Stored extends Part {
 export const isStored = (value: Value): value is Memory | (Aggregate & { form: 'view' | 'numbers' | 'rows' }) =>
   value.kind === 'memory' || (value.kind === 'aggregate' && value.form !== 'object' && value.form !== 'list')
 
+export const isAnyArray = (
+  value: Value,
+): value is Memory | (Aggregate & { form: 'list' | 'view' | 'numbers' | 'rows' }) => isList(value) || isStored(value)
+
 export const isPlain = (value: Value): boolean =>
   value.kind === 'aggregate' && (value.form === 'list' || value.form === 'numbers' || value.form === 'rows')
 

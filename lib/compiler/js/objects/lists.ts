@@ -144,7 +144,8 @@ export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Va
   }
   noteChange(walker, list, node)
   if (length > MAX_SELECTED) refuseLong(list, node)
-  if (suggestsGrowth(indexOf(key, list, node).type as Whole, length)) decideThat(list.madeAt, 'isGrowing')
+  if (!walker.call.userCall && suggestsGrowth(indexOf(key, list, node).type as Whole, length))
+    decideThat(list.madeAt, 'isGrowing')
   const [value, index] = [kept(walker, given), checkedIndex(walker, list, key, node)]
   for (let position = 0; position < length; position++) {
     const isHere = binary('==', index, constant(position), node, walker.settings)

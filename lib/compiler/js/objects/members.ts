@@ -6,7 +6,7 @@ import { TYPED_ARRAYS } from '../arrays/kinds'
 import { lengthKeyOf } from '../arrays/lengths'
 import { methodOf } from '../arrays/methods'
 import { assignLength } from '../arrays/resizing'
-import { changeStored, isPlain, isStored, lengthOfArray, readElement, withStored } from '../arrays/stored'
+import { changeStored, isAnyArray, isPlain, isStored, lengthOfArray, readElement, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
 import { builtin } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
@@ -115,7 +115,7 @@ export function readMember(walker: Walker, given: Value, key: Value, node: Node)
     const any = key.kind === 'literal' && key.value === 'length' ? oneOfEqualLength(object) : undefined
     return forEachCase(walker, any ?? object, (own) => readMember(walker, own, key, node), node)
   }
-  if (isList(object) || isStored(object)) return readOfArray(walker, object, key, node)
+  if (isAnyArray(object)) return readOfArray(walker, object, key, node)
   const [name, member] = [knownKey(key), key.kind === 'literal' ? key.member : undefined]
   if (member) return member.kind === 'accessor' ? callAccessor(walker, undefined, member, object, [], node) : member
   if (object.kind === 'aggregate') return readProperty(walker, object, name ?? refuseIndex(object, node), object, node)
@@ -170,7 +170,7 @@ export function writeMember(walker: Walker, given: Value, key: Value, value: Val
   const holder = object.kind === 'class' || object.kind === 'closure' ? object.statics : object
   if (member?.kind === 'accessor') callAccessor(walker, undefined, member, object, [value], node)
   else if (isPlain(object) && knownKey(key) === 'length') assignLength(walker, object, value, node)
-  else if ((isList(object) || isStored(object)) && isString(key))
+  else if (isAnyArray(object) && isString(key))
     throw refusal(node, `${object.name} is an array, and takes no other properties on a device; keep it in an object`)
   else if (isList(object)) writeItem(walker, object, key, value, node)
   else if (isStored(object))
