@@ -69,6 +69,8 @@ class ArrayWriter extends Writer {
           () => this.derived(),
           () => other,
         )};`,
+      () =>
+        `${own} = []; for (let at = 0; at < ${this.small()}; at++) ${own}[(at * id) & 3] = (${own}[at & 3] ?? 1) + at;`,
       () => `[${own}, ${other}] = [${other}, ${own}];`,
       () =>
         `${own} = []; for (let at = ${this.below(2)}; at <= ${this.small()}; at += ${1 + this.below(2)}) ${own}[at] = ${this.item()};`,
@@ -82,6 +84,7 @@ class ArrayWriter extends Writer {
     const counter = `turn${this.count++}`
     const head = this.pick([
       `let ${counter} = 0; ${counter} < ${this.small()}; ${counter}++`,
+      `let ${counter} = 0; ${counter} < ${this.small()} && ${this.pick([this.test(), `(${this.name()}.at(0) ?? 1) > 0`])}; ${counter}++`,
       `let ${counter} = ${this.small()}; ${counter} > 0; ${counter}--`,
       `let ${counter} = id & 3; ${counter} <= (id & 3) + n; ${counter} += 2`,
     ])

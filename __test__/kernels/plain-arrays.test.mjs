@@ -61,6 +61,19 @@ const GROWING = [
     }
     return all.length
   },
+  function rebuilt(i, x, n) {
+    let all = [...x]
+    for (let turn = 0; turn < 4 && turn < n; turn++) {
+      const next = []
+      for (const item of all) if (item !== turn + i) next.push(item + 1)
+      all = next
+    }
+    const memo = []
+    for (const item of all) memo[item & 7] = (memo[item & 7] ?? i) + 1
+    const empty = []
+    const [count = empty.push(7, 8), second = 5] = empty
+    return all.length + (memo[3] ?? count * second)
+  },
   function sieved(i, x, n) {
     let left = [...x]
     for (let turn = 0; turn < Math.min(n, 4); turn++) {
@@ -149,6 +162,14 @@ test('an array from outside keeps its holes, and a Buffer its own kind of slice'
     assert.deepEqual(actual, expected)
   }
 })
+
+test('set takes any of several arrays', () =>
+  allAgree(
+    ['i & 1 ? x.subarray(2, 5) : all.subarray(1)', 'i & 1 ? x.slice(0, 2) : [4, 5]'].map(
+      (source) => `(i, x, n, all = Int32Array.of(1, 2, 3)) => (all.set(${source}), all[0] + 10 * all[1])`,
+    ),
+    1,
+  ))
 
 test('careless comparisons sort as they do in Node, and new Array takes only a length or an element', async () => {
   const order = (items, compare) => `(i, x) => ${items}.sort(${compare}).reduce((all, k) => (all * 31 + k) | 0)`

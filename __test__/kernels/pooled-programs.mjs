@@ -125,6 +125,31 @@ export const TABLES = [
     }
     return buckets.reduce((all, bucket, at) => (all * 7 + bucket[0] + bucket.length + at) | 0, 0)
   },
+  function grouped(i, x) {
+    const [groups, runs] = [[], []]
+    for (let k = i; k < x.length && x[k] !== 15; k++) {
+      const [key, last] = [(x[k] + 7) & 7, runs[runs.length - 1]]
+      if (!groups[key]) groups[key] = []
+      groups[key].push(k)
+      if (last && last.at(-1) < x[k]) last.push(x[k])
+      else runs.push([x[k]])
+    }
+    return groups.reduce((sum, group, key) => sum + group.length * key, runs.length)
+  },
+  function power(i, _, n) {
+    const times = (a, b) => {
+      const product = []
+      for (let r = 0; r < a.length; r++) {
+        const row = []
+        for (let c = 0; c < b[0].length; c++) row.push(a[r].reduce((sum, it, k) => sum + it * b[k][c], 0) % 1000)
+        product.push(row)
+      }
+      return product
+    }
+    let matrix = Array.from({ length: 2 + (n & 1) }, (_, r) => Array.from({ length: 2 + (n & 1) }, (_, c) => r + c * i))
+    for (let turn = 0; turn < n; turn++) matrix = times(matrix, matrix)
+    return matrix[1][0]
+  },
   function makesBoth(i, _, n) {
     const gridOf = (value) => Array.from({ length: n }, () => new Array(n).fill(value))
     const [seen, costs] = [gridOf(false), gridOf(0.5)]
@@ -172,6 +197,12 @@ export const RECORDS = [
     for (let turn = 0; turn < i; turn++) for (const particle of all) particle.move()
     return Math.max(...all.map(({ score }) => score)) + (all[0] instanceof Particle)
   },
+  function survivors(i, x, n) {
+    let all = Array.from(x, (age) => ({ age }))
+    for (let turn = 0; turn < n; turn++)
+      all = all.map(({ age }) => ({ age: age + 1 })).filter(({ age }) => age < 20 + i)
+    return all.length
+  },
   function linked(i, x) {
     let head = null
     for (const value of x.subarray(i)) head = { value, next: head }
@@ -201,8 +232,7 @@ export const RECORDS = [
   function flood(i, x, n) {
     const [size, queue] = [Math.min(n, 6), [{ row: 0, column: 0, steps: 0 }]]
     const seen = Array.from({ length: size }, () => new Array(size).fill(false))
-    for (let turn = 0; turn < size * size; turn++) {
-      if (queue.length === 0) break
+    for (let turn = 0; turn < size * size && queue.length > 0; turn++) {
       const { row, column, steps } = queue.shift()
       if (row === size - 1 && column === size - 1) return steps
       for (const [r, c] of [

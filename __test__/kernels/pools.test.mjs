@@ -79,6 +79,16 @@ test('a bad index or a missing row is a RangeError, and touches no other row', a
   await assert.rejects(kernel.run(2, 2 ** 15, 1, 1, new Int32Array(2)), /bytes of scratch memory/)
 })
 
+test('a work-item that has failed a check stays within its pool, however much it goes on to add', async () => {
+  const kernel = kernelOf((t, x, n, out) => {
+    const rows = Array.from({ length: n }, () => [])
+    for (const key of x) rows[key].push(key)
+    for (let k = 0; k < x.length; k++) rows[n][k] = k
+    out[t.x] = rows.length
+  })
+  for (const n of [0, 1]) await assert.rejects(kernel.run(2, new Int32Array(1025), n, new Int32Array(2)), RangeError)
+})
+
 test('rows that make each other ever longer are refused', () => {
   const kernel = kernelOf((_, n, out) => {
     const rows = [[1]]

@@ -52,7 +52,7 @@ for (const [body, place, reason] of [
   [
     'const a = []; while (x[0]-- > 0) a[0] = { before: a[0] }; x[1] = a.length',
     '{ before',
-    /loops that count to a limit/,
+    /loops that count to a constant/,
   ],
   ['const a = new Array(n).fill(0); a[1] = [2]', 'new', /both plain arrays and numbers/],
   ['new Array(n).fill([1])[0] = new Int8Array(1)', 'new', /both plain arrays and Int8Arrays/],
@@ -62,6 +62,7 @@ for (const [body, place, reason] of [
   ['new Array(n).fill({ get a() { return 1 } })', '{ get', /getter or a setter/],
   ['class A {}; class B {}; new Array(n).fill(new A())[1] = new B()', 'new B', /must be of one class/],
   ['const a = new Array(n); class A { constructor() { a[0] = this } }; new A()', 'a[0]', /still running/],
+  ['Object.assign({ set a(v) { x[0] = v } }, { a: 1, b: 2 })', 'Object', /cannot call setters/],
   ['t.shared(Int32Array, n)[0] = 1', 't.shared', /must be a constant/],
   ['class A extends Float32Array {}', 'Float32Array', /class of yours/],
   ['x[0] = x + 1', 'x + 1', /gets a typed array/],

@@ -21,6 +21,10 @@ export function scratchLengths(call: Call, count: number, limit = MAX_SCRATCH_BY
   const lengths = demands.scratchLengths(call)
   const each = demands.inScratch.reduce((sum, { bytes }, index) => sum + bytes * (lengths[index] as number), 0)
   if (each * count <= limit) return lengths
+  if (each > limit) {
+    const advice = 'limit their lengths, and the turns of the loops that add to them, with Math.min'
+    throw new RangeError(`one work-item's own arrays could need more than ${limit} bytes of scratch memory; ${advice}`)
+  }
   const need = `${count} work-items with ${each} bytes of their own arrays each need more than ${limit} bytes of scratch memory`
   throw new RangeError(`${call.name}: ${need}; run the range in parts with offset, or limit the lengths with Math.min`)
 }

@@ -50,14 +50,18 @@ function evaluateList(walker: Walker, node: NodeOf<'ArrayExpression'>): Value {
 function evaluateObject(walker: Walker, node: NodeOf<'ObjectExpression'>): Value {
   const keys: string[] = []
   const accessors = new Map<string, Accessor>()
+  // An object of the engine's own puts the keys in JavaScript's order, which a getter can see when it is spread.
+  const order: Record<string, true> = Object.create(null)
   const steps = node.properties.map((property) => (): Value | Value[] => {
     if (property.type === 'SpreadElement') {
       const other = walker.evaluate(property.argument)
       const entries = isMissing(other) ? [] : entriesOfAny(walker, other, property)
+      for (const [key] of entries) order[key] = true
       keys.push(...entries.map(([key]) => key))
       return entries.map(([, value]) => value)
     }
     const key = fieldKey(walker, property)
+    order[key] = true
     if (property.kind === 'init') {
       keys.push(key)
       return walker.evaluate(property.value)
@@ -75,7 +79,11 @@ function evaluateObject(walker: Walker, node: NodeOf<'ObjectExpression'>): Value
     new Map(values.map((value, index) => [keys[index] as string, value])),
     node,
   )
-  for (const [key, accessor] of accessors) object.fields.set(key, accessor)
+  for (const key of accessors.size > 0 ? Object.keys(order) : []) {
+    const field = accessors.get(key) ?? (object.fields.get(key) as Binding)
+    object.fields.delete(key)
+    object.fields.set(key, field)
+  }
   return finishObject(walker, object, node)
 }
 

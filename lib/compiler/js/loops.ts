@@ -5,7 +5,8 @@ import { UNDEFINED } from './choices'
 import { merged, type Piece, type Way, widenState } from './flow'
 import { isList } from './objects/aggregates'
 import { align, type Meeting } from './objects/alignment'
-import type { Aggregate, Drift, Holding, Loop, Memory, State, Statement, Term, Variable } from './tree'
+import { knownValue } from './terms'
+import type { Aggregate, Branch, Drift, Holding, Loop, Memory, State, Statement, Term, Variable } from './tree'
 import { allStatements, hasPart, isType } from './tree'
 import {
   between,
@@ -61,6 +62,21 @@ function addDrifts(block: readonly Statement[], drifts: Map<Variable, Drift>): v
 
 type Parts = Pick<Loop, 'head' | 'test' | 'body' | 'update' | 'next'>
 
+/** The conditions that are true whenever a loop's test is: itself, and the parts of `a && b`. `head` computes the test. */
+function conditionsOf(test: Term, head: readonly Statement[]): Term[] {
+  const [a, b, c] = test.args as [Term, Term, Term]
+  if (test.op === 'select' && knownValue(c) === false) return [...conditionsOf(a, head), ...conditionsOf(b, head)]
+  // An `&&` whose right side takes statements is an `if`, whose other way gives false.
+  const givesFalse = (it: Statement): boolean =>
+    it.kind === 'assign' && it.variable === test.variable && knownValue(it.value) === false
+  const at = test.variable?.isNamed ? -1 : head.findIndex((it) => it.kind === 'if' && it.no.some(givesFalse))
+  // A function may have returned true before it gets there.
+  if (at < 0 || allStatements(head.slice(0, at)).some(({ kind }) => kind === 'jump')) return [test]
+  const assigned = new Set(allStatements(head.slice(at)).map((it) => it.kind === 'assign' && it.variable))
+  const lasts = (condition: Term): boolean => !hasPart(condition, ({ variable }) => assigned.has(variable as Variable))
+  return conditionsOf((head[at] as Branch).test, head.slice(0, at)).filter(lasts)
+}
+
 /** The counter of a loop such as `for (let i = 0; i < n; i++)`: every turn moves it towards the limit, and none back. */
 function counterOf({ test, body, update, next }: Parts, perTurn: ReadonlyMap<Variable, Drift>): Variable | undefined {
   const counter = /^[<>]/.test(test.op) ? test.args[0]?.variable : undefined
@@ -90,8 +106,9 @@ function turnsOf(test: Term, first: Holding | undefined): number {
 function turnsOnce({ head, test, body, update, next }: Parts): boolean {
   if (body.at(-1)?.kind === 'jump' && !next.isJumpedTo) return true
   const [counter, limit] = test.args as [Term, Term]
-  if (head.length > 0 || !/^[<>]/.test(test.op)) return false
+  if (!/^[<>]/.test(test.op)) return false
   const isStep = (it: Statement): boolean => it.kind === 'assign' && it.variable === counter.variable
+  if (allStatements(head).some(isStep)) return false
   const last = allStatements(update).findLast((it) => isStep(it) || it.kind === 'label')
   if (last?.kind !== 'assign' || !update.includes(last)) return false
   const [value, margin] = [last.value.type, Number(test.op.endsWith('='))]
@@ -101,17 +118,22 @@ function turnsOnce({ head, test, body, update, next }: Parts): boolean {
 }
 
 /** What follows from a loop's statements, given the state in which it is entered. */
-export function measure(parts: Parts, entry: State): Pick<Loop, 'counter' | 'turns' | 'drifts' | 'hasFixedEnd'> {
+export function measure(parts: Parts, entry: State): Pick<Loop, 'comparisons' | 'turns' | 'drifts' | 'hasFixedEnd'> {
   const perTurn = new Map<Variable, Drift>()
   for (const block of [parts.head, parts.body, parts.update]) addDrifts(block, perTurn)
-  const counter = counterOf(parts, perTurn)
-  const turns = counter ? turnsOf(parts.test, entry.get(counter)) : turnsOnce(parts) ? 2 : Infinity
+  const countOf = (test: Term): number =>
+    counterOf({ ...parts, test }, perTurn) ? turnsOf(test, entry.get(test.args[0]?.variable as Variable)) : Infinity
+  const conditions = conditionsOf(parts.test, parts.head)
+  const comparisons = conditions.filter((test) => countOf(test) < Infinity)
+  const isSingle = [parts.test, ...conditions].some((test) => turnsOnce({ ...parts, test }))
+  const turns = Math.min(...comparisons.map(countOf), isSingle ? 2 : Infinity)
   const inAll = (step: number): number => (step === 0 ? 0 : step * turns)
   const drifts = new Map<Variable, Drift>()
   for (const [variable, [down, up]] of perTurn) if (entry.has(variable)) drifts.set(variable, [inAll(down), inAll(up)])
   const mayMove = ({ op, variable }: Term): boolean => op === 'load' || perTurn.has(variable as Variable)
-  const hasFixedEnd = counter !== undefined && parts.head.length === 0 && !hasPart(parts.test.args[1] as Term, mayMove)
-  return { counter, turns, drifts, hasFixedEnd }
+  const hasFixedEnd =
+    counterOf(parts, perTurn) !== undefined && parts.head.length === 0 && !hasPart(parts.test.args[1] as Term, mayMove)
+  return { comparisons, turns, drifts, hasFixedEnd }
 }
 
 /** The type of a sum that begins as `first` and moves by `drift` in all, if a `long` holds that. */

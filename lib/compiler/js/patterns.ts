@@ -7,13 +7,13 @@ import { spreadForPush } from './arrays/resizing'
 import { isStored, lengthOfArray } from './arrays/stored'
 import { choose, forEachCase, inTurn, required, unlessMissing } from './branches'
 import { inlineText } from './builtins'
-import { casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
+import { ALWAYS, casesOf, testOf, UNDEFINED, valueOfCases } from './choices'
 import { isList, lengthOf, newAggregate } from './objects/aggregates'
 import { privateKey } from './objects/classes'
 import { entriesOf, keyNamed, knownKey, readMember, writeMember } from './objects/members'
 import { finishObject } from './pools/records'
-import { binary, constant, knownValue } from './terms'
-import type { Aggregate, Binding, Declaration, Frame, Value } from './tree'
+import { and, binary, constant, knownValue } from './terms'
+import type { Binding, Declaration, Frame, Term, Value } from './tree'
 import { bindingOf, declared, describe, isUndefined, kept, write } from './values'
 import type { Walker } from './walker'
 
@@ -102,27 +102,32 @@ function bindName(walker: Walker, node: NodeOf<'Identifier'>, value: Value, mode
 function bindItems(walker: Walker, pattern: NodeOf<'ArrayPattern'>, given: Value, mode: Mode): void {
   const array = kept(walker, required(walker, given, pattern))
   const isShort = spreadLength(walker, array, pattern) !== undefined
+  // A default shows that the array may be shorter. Once JavaScript has found its end, it does not look again.
+  const mayEnd = pattern.elements.some((it) => it?.type === 'AssignmentPattern')
+  let isLeft = ALWAYS
   for (const [index, target] of pattern.elements.entries()) {
-    if (!target) continue
-    const itemOf = (own: Value): Value => {
-      const item = (): Value => readMember(walker, own, constant(index), target)
-      if (!isList(own) && target.type !== 'AssignmentPattern') return item()
-      // A default shows that the array may be shorter.
-      const isThere = binary(
-        '<',
-        constant(index),
-        lengthOfArray(walker, own as Aggregate, target),
-        target,
-        walker.settings,
-      )
-      return choose(walker, isThere, [item, () => UNDEFINED], target, 'value')
+    const node = target ?? pattern
+    if (mayEnd) {
+      const length = readMember(walker, array, keyNamed('length'), node) as Term
+      isLeft = walker.flow.keep(and(isLeft, binary('<', constant(index), length, node, walker.settings)))
     }
+    if (!target) continue
+    const itemOf = (own: Value): Value =>
+      isList(own) && index >= lengthOf(walker, own, node) ? UNDEFINED : readMember(walker, own, constant(index), node)
+    const item = (): Value => forEachCase(walker, array, itemOf, node)
     const rest = (): Value =>
       isShort
-        ? plainOf(walker, spread(walker, array, target, index), target)
-        : inlineText({ walker, node: target, usage: 'value' }, HELPERS.rest, array, constant(index))
-    if (target.type === 'RestElement') bind(walker, target.argument, rest(), mode)
-    else bind(walker, target, forEachCase(walker, array, itemOf, target), mode)
+        ? plainOf(walker, spread(walker, array, node, index), node)
+        : inlineText({ walker, node, usage: 'value' }, HELPERS.rest, array, constant(index))
+    if (target.type !== 'RestElement')
+      bind(walker, target, choose(walker, isLeft, [item, () => UNDEFINED], node, 'value'), mode)
+    else
+      bind(
+        walker,
+        target.argument,
+        choose(walker, isLeft, [rest, () => plainOf(walker, [], node)], node, 'value'),
+        mode,
+      )
   }
 }
 

@@ -4,7 +4,7 @@ import type { Node } from '../parse-js'
 import { WALK_AGAIN } from './decisions'
 import type { Type } from './types'
 
-type Flag = 'isMarked' | 'hasHoles' | 'isGrowing' | 'isPooled' | 'hasSeparateRows' | 'hasClass'
+type Flag = 'isMarked' | 'hasHoles' | 'isGrowing' | 'isFilledOnDemand' | 'isPooled' | 'hasSeparateRows' | 'hasClass'
 
 /** An expression that makes arrays or objects, as one chain of calls reaches it. A field of pooled objects is one too. */
 export class Place {
@@ -21,6 +21,8 @@ export class Place {
   hasHoles = false
   /** Whether its arrays change their lengths at run time; see arrays/growth.ts. */
   isGrowing = false
+  /** Whether its arrays are read while they are empty, and so give `undefined` beyond their ends. */
+  isFilledOnDemand = false
   /** Whether an array in memory refers to what it makes; see pools/pool.ts. */
   isPooled = false
   /** Whether its arrays of rows cannot be one block, because rows are moved, compared or resized. */
@@ -63,6 +65,7 @@ export class Place {
 export function decideThat(place: Place | undefined, flag: Flag): void {
   if (!place || place[flag]) return
   place[flag] = true
+  if (flag === 'isFilledOnDemand') place.isGrowing = place.isMarked = true
   throw WALK_AGAIN
 }
 

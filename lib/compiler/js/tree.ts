@@ -132,7 +132,7 @@ export interface Aggregate {
   readonly prototype?: Aggregate | Outer
   /** For a list or an object that could be kept in memory instead: the place that makes it. */
   madeAt?: Place
-  /** For a handle: the pool that has its elements or its fields. Its own only field is its `slot` there. */
+  /** For a handle: the pool that has its elements or its fields. The handle itself has its `slot` there. */
   pool?: Pool
   /** For the static members of a class or a function: that class or function. */
   callable?: Closure | Class
@@ -319,8 +319,8 @@ export interface Loop {
   readonly update: Statement[]
   readonly next: Label
   readonly exit: Label
-  /** The variable that each turn moves towards the limit in its test, if there is one. */
-  readonly counter?: Variable
+  /** The test, or those of its parts, that compare a variable with a limit towards which each turn moves it. */
+  readonly comparisons: readonly Term[]
   /** How often it turns at most. */
   readonly turns: number
   /** How far all of its turns together move the variables that it assigns. */

@@ -2,7 +2,7 @@
 
 import type { ElementType } from '../../element-types'
 import { type Node, refusal } from '../../parse-js'
-import { forEachCase } from '../branches'
+import { forEachCase, required } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { requireThat } from '../checks'
 import { testOf, UNDEFINED } from '../choices'
@@ -12,7 +12,7 @@ import { ownKeys } from '../pools/records'
 import { binary, constant, kindOf, knownValue, make } from '../terms'
 import { type Aggregate, allStatements, type Memory, type Statement, type Term, type Value } from '../tree'
 import { BOOLEAN, isSafe } from '../types'
-import { describe, isUndefined, kept } from '../values'
+import { describe, isMissing, isUndefined, kept } from '../values'
 import type { Walker } from '../walker'
 import { newBlock } from './blocks'
 import { TYPED_ARRAYS } from './kinds'
@@ -52,7 +52,8 @@ function typedFrom(site: Site, element: ElementType, given: Value, make: Value =
   const from = (source: Value): Value => {
     if (isList(source) && isUndefined(make) && source.fields.size <= MAX_SELECTED)
       return typedOf(site, element, itemsOf(walker, source, node))
-    // JavaScript reads all elements before it calls `make`, which may change them. In a pool, it would not show if it does.
+    // JavaScript reads all elements before it calls `make`, which may change them. The test for that below cannot
+    // tell the arrays in one pool apart, so such a source is copied.
     const isShared = memoriesOf(walker, source, node)?.some(({ pool }) => pool) && !isUndefined(make)
     const own = isShared ? inlineText({ walker, node, usage: 'value' }, HELPERS.copy, source) : source
     const copy = isList(own) && own.presence ? listOf(walker, itemsOf(walker, own, node), node) : own
@@ -65,7 +66,7 @@ function typedFrom(site: Site, element: ElementType, given: Value, make: Value =
       throw refusal(node, 'the function given to from must not change its array; give from a copy, from slice()')
     return array
   }
-  return forEachCase(walker, given, from, node)
+  return forEachCase(walker, required(walker, given, node), from, node)
 }
 
 export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UNDEFINED): Value {
@@ -102,7 +103,7 @@ export function plainFrom(site: Site, given: Value = UNDEFINED, make: Value = UN
     }
     return array
   }
-  return forEachCase(walker, given, from, node)
+  return forEachCase(walker, required(walker, given, node), from, node)
 }
 
 function newArray({ walker, node }: Site, ...args: Value[]): Value {
@@ -125,8 +126,12 @@ export function constructBuiltin(site: Site, name: string, args: Value[]): Value
       node,
       'new can make your own classes and arrays on a device; give a typed array a length or another array',
     )
-  const from = (own: Value): Value =>
-    own.kind === 'term' ? newTyped(walker, element, lengthFrom(walker, own, node), node) : typedFrom(site, element, own)
+  const from = (own: Value): Value => {
+    const size = isMissing(own) ? constant(0) : own
+    return size.kind === 'term'
+      ? newTyped(walker, element, lengthFrom(walker, size, node), node)
+      : typedFrom(site, element, own)
+  }
   return forEachCase(walker, given, from, node)
 }
 

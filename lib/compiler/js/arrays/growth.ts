@@ -5,17 +5,19 @@
 // growth is a statement, from which bounds/array-lengths.ts works out the room that the array needs.
 
 import { type Node, refusal, writtenKey } from '../../parse-js'
+import { choose } from '../branches'
+import { UNDEFINED } from '../choices'
 import { decide } from '../decisions'
 import { decideThat, type Place } from '../places'
-import { memoriesIn } from '../pools/pool'
+import { ENDLESS, memoriesIn } from '../pools/pool'
 import { growRow, type Row, rowAt, setRowLength } from '../pools/rows'
-import { binary, constant, knownValue } from '../terms'
+import { and, binary, constant, knownValue, make } from '../terms'
 import type { Aggregate, Term, Value, Variable } from '../tree'
-import { isWithin, type Whole } from '../types'
+import { isBoolean, isSafe, isWithin, type Whole } from '../types'
 import { kept, placeOf } from '../values'
 import type { Walker } from '../walker'
-import { asGrownLength, indexOf, isPlainMemory, wholeOf } from './memory'
-import { type Stored, separateRows, writeElement } from './stored'
+import { asGrownLength, indexOf, isPlainMemory, POSITION, wholeOf } from './memory'
+import { readElement, type Stored, separateRows, writeElement } from './stored'
 
 /** Walks again with an array that can grow and shrink, unless the one from this place cannot. */
 export function refuseResizing(name: string, madeAt: Place | undefined, node: Node): never {
@@ -66,6 +68,18 @@ export function append(walker: Walker, stored: Stored, item: Value, node: Node):
     value,
     node,
   )
+}
+
+/** `array[key]` in the user's own code. Code that fills an array on demand reads beyond its end, as in `groups[k] ??= []`. */
+export function elementAt(walker: Walker, stored: Stored, key: Value, node: Node): Value {
+  const { memory, length } = stored
+  const mayBeMissing = memory.madeAt?.isFilledOnDemand && !walker.call.userCall
+  if (!mayBeMissing || key.kind !== 'term' || !isSafe(key.type) || isBoolean(key.type))
+    return readElement(walker, stored, key, node)
+  const index = walker.flow.keep(key, 'index')
+  const apply = (operator: string, other: Term): Term => binary(operator, index, other, node, walker.settings)
+  const element = (): Value => readElement(walker, { ...stored, length: ENDLESS }, make('same', POSITION, index), node)
+  return choose(walker, and(apply('>=', constant(0)), apply('<', length)), [element, () => UNDEFINED], node, 'value')
 }
 
 /** Whether a target is written as `array[array.length]`. */

@@ -139,7 +139,7 @@ function makeRoomFor(memory: Memory, value: Term, node: Node): void {
   if (!both || both.kind === 'bigint' || isSometimesBoolean(both))
     throw refusal(
       node,
-      `${memory.name} is kept in memory, and so takes only numbers or only booleans; use a typed array`,
+      `${memory.name} is kept in memory, and so takes only numbers or only booleans; convert the others with Number()`,
     )
   const wasEmpty = madeAt.isTakenForEmpty
   madeAt.type = plainTypeFor(both)

@@ -6,6 +6,7 @@ import { checkOf } from '../checks'
 import { ABSENT, casesOf, selected, testOf, UNDEFINED, valueOfCases } from '../choices'
 import { fixedAggregate, hasHoles, isList, lengthOf, listOf, ownField } from '../objects/aggregates'
 import { readItem } from '../objects/lists'
+import { decideThat } from '../places'
 import { type Row, setRowLength } from '../pools/rows'
 import { and, binary, constant, knownValue, or, select, truth } from '../terms'
 import type { Aggregate, Memory, Term, Value } from '../tree'
@@ -16,7 +17,7 @@ import { TYPED_ARRAYS } from './kinds'
 import { spanOf } from './lengths'
 import { integerOf, newNumbers, newPlain, newTyped } from './making'
 import type { Tools } from './prelude'
-import { arrayFor, isFilled, lengthOfArray, readElement, type Stored, withStored } from './stored'
+import { arrayFor, isFilled, isStored, lengthOfArray, readElement, type Stored, withStored } from './stored'
 
 type AnyArray = Memory | Aggregate
 
@@ -129,21 +130,24 @@ function requireRoom(site: Site, array: Value, offset: Value, count: Value): Val
 
 function isBehind(site: Site, target: Value, offset: Value, source: Value): Value {
   const [{ walker, node }, apply, zero] = [site, applying(site), constant(0)]
-  if (isList(source)) return constant(false)
   const compare = (to: Stored, from: Stored): Term => {
     // Two arguments may be the same array.
     const mayOverlap = to.memory === from.memory || (to.memory.space === 'global' && from.memory.space === 'global')
     return mayOverlap ? apply('>', apply('+', to.start ?? zero, offset as Term), from.start ?? zero) : constant(false)
   }
-  return withStored(walker, target as AnyArray, node, (to) =>
-    withStored(walker, source as AnyArray, node, (from) => compare(to, from)),
-  )
+  const withSource = (own: Value): Value =>
+    isStored(own)
+      ? withStored(walker, target as AnyArray, node, (to) => withStored(walker, own, node, (from) => compare(to, from)))
+      : constant(false)
+  return forEachCase(walker, source, withSource, node)
 }
 
 function cut(site: Site, array: Value, count: Value): Value {
   const { walker, node } = site
   const length = applying(site)('min', count as Term, lengthOfArray(walker, array as AnyArray, node))
   return withStored(walker, array as AnyArray, node, (stored) => {
+    // A loop may make new items for those that are left, and only a length that can change has a limit there.
+    if (stored.memory.madeAt?.items && !stored.slot) decideThat(stored.memory.madeAt, 'isGrowing')
     if (stored.slot) setRowLength(walker, stored as Row, length)
     else if (stored.memory.isGrowing) shorten(walker, stored, length, node)
     else return partOf(site, array, constant(0), length)

@@ -3,19 +3,11 @@
 
 import { type Decisions, WALK_AGAIN } from '../decisions'
 import type { Place } from '../places'
-import { headerOf } from '../pools/rows'
-import type { Statement, Variable } from '../tree'
+import type { Statement } from '../tree'
 import type { Whole } from '../types'
-import {
-  type Creation,
-  changingIn,
-  creationsIn,
-  followerFor,
-  followsArguments,
-  poolsOfArraysIn,
-  type Visit,
-} from './array-lengths'
+import { assumeLimit, changingIn, creationsIn, followerFor } from './array-lengths'
 import { PRIVATE_ROOM } from './demands'
+import { type Creation, followsArguments, type Visit } from './measurer'
 
 /** Any small limit stands in for a length that will be worked out later. */
 const SOME_LENGTH = [0, 8] as const
@@ -25,8 +17,7 @@ function visitsOf(body: readonly Statement[], trustsGrowth: boolean): Map<Statem
   const [visits, creations] = [new Map<Statement, Visit>(), creationsIn(body)]
   const follower = followerFor(visits)
   const limit = follower.bounds.fixed(SOME_LENGTH)
-  for (const pool of poolsOfArraysIn(creations)) follower.elementCaps.set(headerOf(pool, 'length'), limit)
-  for (const { length } of trustsGrowth ? changingIn(creations) : []) follower.caps.set(length as Variable, limit)
+  for (const memory of changingIn(creations)) if (memory.pool || trustsGrowth) assumeLimit(follower, memory, limit)
   follower.follow(body)
   return visits
 }

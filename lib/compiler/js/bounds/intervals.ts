@@ -66,7 +66,7 @@ export const OPERATIONS: Readonly<Record<string, (a: Interval, b: Interval) => I
   '<=': ([a, b], [, d]) => [a, Math.min(b, d)],
   '>': ([a, b], [c]) => [Math.max(a, c + 1), b],
   '>=': ([a, b], [c]) => [Math.max(a, c), b],
-  /** Nothing if the first number never exceeds the greatest second one, and else no limit. */
+  /** 0 if the upper end of the second interval covers that of the first, and otherwise anything up to infinity. */
   excess: ([, b], [, d]) => [0, b <= d ? 0 : Infinity],
   // A number that only rises, or only falls, from its first value.
   rising: ([a]) => [a, Infinity],

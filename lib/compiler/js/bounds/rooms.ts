@@ -4,9 +4,10 @@ import { type Node, refusal } from '../../parse-js'
 import { knownValue } from '../terms'
 import type { Memory, Settings, Statement } from '../tree'
 import type { Whole } from '../types'
-import { type Creation, creationsIn, lengthsIn } from './array-lengths'
+import { creationsIn, lengthsIn } from './array-lengths'
 import { type Demands, PRIVATE_ROOM, SAMPLE, SAMPLE_LIMIT } from './demands'
 import { type Bound, evaluator } from './intervals'
+import type { Creation } from './measurer'
 
 /** A CPU's threads have the private arrays of a whole group on their stacks. */
 export const MAX_PRIVATE_BYTES = 32 * 1024
@@ -25,7 +26,8 @@ function refuseEndlessGrowth({ node }: Creation): never {
 
 function refuseEndlessPool({ node }: Creation): never {
   const reason = 'each array or object that is stored in another gets room before the kernel runs'
-  const advice = 'make and fill them in loops that count to a limit, as in for (let turn = 0; turn < 1000; turn++)'
+  const advice =
+    'make and fill them in loops that count to a constant or an argument, as in for (let turn = 0; turn < limit; turn++)'
   throw refusal(node, `${reason}, but nothing shows how many these are, or how long; ${advice}`)
 }
 

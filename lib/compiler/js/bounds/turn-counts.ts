@@ -1,7 +1,7 @@
 // How often a loop turns at most in one launch.
 
 import { differenceOf, type Parts } from '../sums'
-import type { Term } from '../tree'
+import type { Term, Variable } from '../tree'
 import type { Enclosing, Follower, Known } from './facts'
 import type { Bound } from './intervals'
 
@@ -29,20 +29,25 @@ function distancesOf(follower: Follower, high: Known, low: Known, { before }: En
   return choicesOf(high, 'min').flatMap((end) => choicesOf(low, 'max').map((start) => distance(end, start)))
 }
 
-/** Only the upper end of the result has a meaning. */
-export function turnCountOf(follower: Follower, enclosing: Enclosing): Bound {
-  const { bounds } = follower
-  const { loop, before, tested } = enclosing
-  const first = loop.counter && before.values.get(loop.counter)
+function countBy(follower: Follower, { op, args }: Term, enclosing: Enclosing): Bound | undefined {
+  const [{ bounds }, { loop, before, tested }] = [follower, enclosing]
+  const first = before.values.get(args[0]?.variable as Variable)
   // The head runs once more than the body, and nothing is known yet of the limit that it computes.
-  if (!first || !tested || loop.turns === Infinity) return bounds.fixed([0, loop.turns])
-  const limit = follower.knownOf(loop.test.args[1] as Term, tested)
-  const [high, low] = loop.test.op.startsWith('<') ? [limit, first] : [first, limit]
+  if (!first || !tested) return undefined
+  const limit = follower.knownOf(args[1] as Term, tested)
+  const [high, low] = op.startsWith('<') ? [limit, first] : [first, limit]
   const distances = [
     bounds.of('-', follower.boundOf(high, tested), follower.boundOf(low, tested)),
     ...(loop.hasFixedEnd ? distancesOf(follower, high, low, enclosing) : []),
   ]
-  const last = Number(loop.test.op.endsWith('='))
+  const last = Number(op.endsWith('='))
   const least = distances.reduce((a, b) => bounds.of('min', a, b))
   return bounds.of('max', bounds.of('+', least, bounds.fixed([last, last])), bounds.fixed([0, 0]))
+}
+
+/** Only the upper end of the result has a meaning. */
+export function turnCountOf(follower: Follower, enclosing: Enclosing): Bound {
+  const [{ bounds }, { comparisons, turns }] = [follower, enclosing.loop]
+  const counts = comparisons.flatMap((it) => countBy(follower, it, enclosing) ?? [])
+  return counts.length > 0 ? counts.reduce((a, b) => bounds.of('min', a, b)) : bounds.fixed([0, turns])
 }

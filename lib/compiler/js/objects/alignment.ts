@@ -49,7 +49,7 @@ type Sources = (readonly Case[] | undefined)[]
 
 /** Objects within objects are followed so deep. */
 const MAX_DEPTH = 6
-/** An object within so many others from its own place counts as a part of a chain. */
+/** Objects from one place count as a chain once so many links lead from one of them to the next. */
 const MAX_LINKS = 2
 /** A larger object that exists on all ways is referred to, and not copied. */
 const MAX_COPIED_FIELDS = 32
@@ -188,6 +188,7 @@ class Alignment {
         isBoolean(type),
         this.idOfPlace(madeAt?.items),
         madeAt?.isTakenForEmpty === true,
+        madeAt?.isFilledOnDemand === true,
       ]
       return space === 'private'
         ? [...kind, isGrowing === true, isBuffer === true, isBlock, lengthKeyOf(value)].join()
@@ -251,7 +252,10 @@ class Alignment {
     this.homes.set(variable, homes)
     if (!homes.has(shape)) {
       if (this.isLoop && model.kind === 'aggregate') this.poolIfChained(variable, model.madeAt)
-      const naming = { name: variable.name, isNamed: variable.isNamed }
+      const naming = {
+        name: variable.isNamed || variable.owner ? variable.name : model.name,
+        isNamed: variable.isNamed,
+      }
       if (model.kind === 'aggregate')
         homes.set(
           shape,

@@ -1,13 +1,14 @@
 // The functions of `Object`, and the one method of strings that gives a number.
 
-import { refusal } from '../../parse-js'
+import { type Node, refusal } from '../../parse-js'
 import { tableOf } from '../arrays/memory'
 import { forEachCase } from '../branches'
 import { type BuiltinFunction, inlineText, type Site } from '../builtins'
-import { UNDEFINED } from '../choices'
-import type { Literal, Value } from '../tree'
+import { casesOf, UNDEFINED } from '../choices'
+import type { Aggregate, Literal, Value } from '../tree'
 import { isMissing, isString, kept } from '../values'
-import { keyNamed, readMember, spreadKeysOf, writeMember } from './members'
+import type { Walker } from '../walker'
+import { keyNamed, prototypeOf, readMember, spreadKeysOf, writeMember } from './members'
 
 /** These are in the language of kernels; see arrays/prelude.ts. */
 const TEXTS = {
@@ -22,10 +23,21 @@ const TEXTS = {
   },
 }
 
+function hasAccessor(walker: Walker, object: Value, key: string, node: Node): boolean {
+  const isIn = (holder?: Aggregate): boolean =>
+    holder !== undefined && (holder.fields.get(key)?.kind === 'accessor' || isIn(prototypeOf(walker, holder, node)))
+  return casesOf(object).some(({ value }) =>
+    isIn(value.kind === 'aggregate' ? value : value.kind === 'class' ? value.statics : undefined),
+  )
+}
+
 function assign({ walker, node }: Site, target: Value = UNDEFINED, ...sources: Value[]): Value {
   const copy = (source: Value): Value => {
-    for (const key of isMissing(source) ? [] : spreadKeysOf(walker, source, node).map(keyNamed))
-      writeMember(walker, own, key, readMember(walker, source, key, node), node)
+    const keys = isMissing(source) ? [] : spreadKeysOf(walker, source, node)
+    // Most objects do not keep the order of their keys on a device, which setters could tell.
+    if (keys.length > 1 && keys.some((key) => hasAccessor(walker, own, key, node)))
+      throw refusal(node, 'Object.assign cannot call setters on a device; assign the fields one by one')
+    for (const key of keys.map(keyNamed)) writeMember(walker, own, key, readMember(walker, source, key, node), node)
     return UNDEFINED
   }
   const [own = UNDEFINED, ...others] = [target, ...sources].map((it) => kept(walker, it))

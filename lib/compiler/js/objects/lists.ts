@@ -121,6 +121,7 @@ export function readItem(walker: Walker, list: Aggregate, key: Value, node: Node
   if (known !== undefined && known < length) return itemOf(walker, list, known, node)
   // Asking for one that was not given is how compilers write a parameter's default.
   if (known !== undefined && list.name === 'arguments') return UNDEFINED
+  if (length === 0 && !walker.call.userCall) decideThat(list.madeAt, 'isFilledOnDemand')
   const index = checkedIndex(walker, list, key, node)
   if (length === 0) return constant(0)
   // A constant that is out of range fails its check, and then any item will do.

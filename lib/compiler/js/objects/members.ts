@@ -1,12 +1,12 @@
 // Reads and writes `object.key` and `array[index]`.
 
 import { type Node, refusal } from '../../parse-js'
-import { assignElement } from '../arrays/growth'
+import { assignElement, elementAt } from '../arrays/growth'
 import { TYPED_ARRAYS } from '../arrays/kinds'
 import { lengthKeyOf } from '../arrays/lengths'
 import { methodOf } from '../arrays/methods'
 import { assignLength } from '../arrays/resizing'
-import { changeStored, isAnyArray, isPlain, isStored, lengthOfArray, readElement, withStored } from '../arrays/stored'
+import { changeStored, isAnyArray, isPlain, isStored, lengthOfArray, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
 import { builtin } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
@@ -87,7 +87,7 @@ function readOfArray(walker: Walker, array: Memory | Aggregate, key: Value, node
   if (key.kind !== 'literal' || !isString(key))
     return isList(array)
       ? readItem(walker, array, key, node)
-      : withStored(walker, array, node, (it) => readElement(walker, it, key, node))
+      : withStored(walker, array, node, (it) => elementAt(walker, it, key, node))
   const name = key.value as string
   if (/^(0|[1-9]\d*)$/.test(name)) return readOfArray(walker, array, constant(Number(name)), node)
   if (name === 'length') return lengthOfArray(walker, array, node)

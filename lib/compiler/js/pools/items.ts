@@ -44,7 +44,7 @@ export function withSlots(walker: Walker, place: Place, holder: string, given: V
     const kinds = `${kindOfItems(items as Place)} and ${others}`
     throw refusal(
       node,
-      `${holder} is kept in memory, and so cannot hold both ${kinds}; use one kind, and null for none`,
+      `${holder} is kept in memory, and so cannot hold both ${kinds}; use null for a missing item, and an object for a pair of different kinds`,
     )
   }
   const stored = (item: Term | Referent): Term | Referent => {

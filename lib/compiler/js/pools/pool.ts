@@ -3,7 +3,7 @@
 // Everything else that a function makes has variables or memory of its own, which the next turn of a loop uses again.
 // These cannot. So all that are made at one place share a pool, and each takes the next slot there. Memory refers to one
 // by the number of its slot, and the walk by a handle, which is an aggregate that has only that number. No slot is ever
-// given back, so bounds/array-lengths.ts makes room for one in every turn of the loops around the place.
+// given back, so bounds/measurer.ts makes room for one in every turn of the loops around the place.
 //
 // Slot 0 is an empty array, or an object of zeros. It is what a work-item goes on with after a failed check.
 

@@ -67,7 +67,10 @@ export function finishObject(walker: Walker, object: Aggregate, node: Node): Agg
   const pool = poolOf(walker, place, node)
   pool.prototype ??= prototype
   if (place.hasClass && (!prototype || prototype !== pool.prototype))
-    throw refusal(node, 'objects that are kept together in memory must be of one class; use an array for each class')
+    throw refusal(
+      node,
+      'objects that are kept together in memory must be of one class, which no loop declares; use an array for each class',
+    )
   // The constructor may have given the object other names, so it becomes a handle where it is.
   noteChange(walker, object, node)
   object.fields.clear()
