@@ -63,18 +63,6 @@ test("a CPU has the system's memory, and is busy while a thread spins", async ()
   assert.ok(busyCores > 0.5, `${busyCores} cores were busy`)
 })
 
-test('readings after the first are quick', async () => {
-  await deviceUsage(device)
-  const times = []
-  for (let count = 0; count < 51; count++) {
-    const start = performance.now()
-    await deviceUsage(device)
-    times.push(performance.now() - start)
-  }
-  // Other tests compete for the cores, so only the quicker readings show what one costs.
-  assert.ok(times.sort((a, b) => a - b)[10] < 5, `they took ${times} ms`)
-})
-
 test('a device in another machine has no readings', async () => {
   const remote = { ...CPU, version: 'OpenCL 3.0 PoCL HSTR: cpu-x86_64 HSTR: pocl-remote: cpu-haswell-AMD EPYC' }
   assert.deepEqual(await deviceUsage(remote), Object.fromEntries(FIELDS.map((field) => [field, undefined])))

@@ -7,7 +7,7 @@ import { CLBuffer, CLContext, defaultContext, scope } from 'opencl-napi'
 import { DeviceArray } from 'opencl-napi/array'
 import { createKernel } from 'opencl-napi/kernel'
 import { kernelRows, saxpy } from './kernel-rows.mjs'
-import { measure, report, summary } from './timing.mjs'
+import { report, summary } from './timing.mjs'
 
 /** @typedef {{ launch(range: any, ...args: any[]): unknown }} Launcher */
 
@@ -73,18 +73,25 @@ for (const [name, { label, fn, uses, range, inputs, output }] of Object.entries(
   await scope(async () => {
     const [given, results] = [inputs().map((it) => (it instanceof DeviceArray ? it.buffer : it)), []]
     rows[name] = { label }
+    const columns = []
     for (const [column, kernel] of Object.entries(columnsOf(fn, uses))) {
       const out = output().buffer
       kernel.launch(range, ...given, out)
       const result = Buffer.from((await out.read()).buffer)
       results.push(result)
       assert.ok(column.endsWith('inexact') || result.equals(results[0]), `${name} differs with ${column}`)
-      const times = await measure(() => {
-        for (let turn = 0; turn < BATCH; turn++) kernel.launch(range, ...given, out)
-        return queue.finish()
-      })
-      rows[name][column] = { ...times, median: times.median / BATCH, p10: times.p10 / BATCH, p90: times.p90 / BATCH }
+      columns.push({ column, kernel, out, samples: /** @type {number[]} */ ([]) })
     }
+    // The columns take turns, so that a change in the machine's speed touches all alike.
+    for (let round = 0, end = performance.now() + 3000; round < 5 || performance.now() < end; round++) {
+      for (const { kernel, out, samples } of columns) {
+        const start = performance.now()
+        for (let turn = 0; turn < BATCH; turn++) kernel.launch(range, ...given, out)
+        await queue.finish()
+        samples.push((1000 * (performance.now() - start)) / BATCH)
+      }
+    }
+    for (const { column, samples } of columns) rows[name][column] = summary(samples)
 
     // The default's doubles, and the same in software. Software is so slow that one launch is a sample.
     const ofDoubles = []
@@ -110,7 +117,6 @@ for (const [name, { label, fn, uses, range, inputs, output }] of Object.entries(
   })
 }
 
-// The columns take turns, so that a change in the machine's speed touches all alike.
 const [x, y] = [context.createBuffer(Float32Array, 64), context.createBuffer(Float32Array, 64)]
 const launchers = Object.entries(columnsOf(saxpy))
   .slice(0, 3)

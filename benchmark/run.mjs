@@ -42,7 +42,7 @@ if (getDevices().length === 0) {
   process.exit()
 }
 const device = selectDevice()
-const python = /core|array|linear|solvers/.test(values.only) ? findPython(!values.offline) : undefined
+const python = /core|array|linear|solvers|host/.test(values.only) ? findPython(!values.offline) : undefined
 const here = (/** @type {string} */ name) => join(root, 'benchmark', name)
 const short = (/** @type {number} */ value) => Number(value.toPrecision(3))
 
@@ -107,7 +107,7 @@ const PARTS = {
   kernel: [],
   sweep: ['--seed', values.seed],
   programs: [],
-  host: [],
+  host: withPyOpenCL,
 }
 for (const [part, words] of Object.entries(PARTS).filter(([name]) => values.only.includes(name))) {
   execFileSync(process.execPath, [here(`${part}.mjs`), ...words], { stdio: 'inherit' })

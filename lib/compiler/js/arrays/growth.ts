@@ -73,6 +73,8 @@ export function append(walker: Walker, stored: Stored, item: Value, node: Node):
 /** `array[key]` in the user's own code. Code that fills an array on demand reads beyond its end, as in `groups[k] ??= []`. */
 export function elementAt(walker: Walker, stored: Stored, key: Value, node: Node): Value {
   const { memory, length } = stored
+  if (memory.isGrowing && knownValue(length) === 0 && !walker.call.userCall)
+    decideThat(memory.madeAt, 'isFilledOnDemand')
   const mayBeMissing = memory.madeAt?.isFilledOnDemand && !walker.call.userCall
   if (!mayBeMissing || key.kind !== 'term' || !isSafe(key.type) || isBoolean(key.type))
     return readElement(walker, stored, key, node)
