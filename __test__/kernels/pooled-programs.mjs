@@ -221,6 +221,21 @@ export const RECORDS = [
     for (let node = root; node; node = node.right) depth++
     return depth
   },
+  function trie(i, x) {
+    const make = () => ({ children: new Array(8).fill(null), count: 0 })
+    const root = make()
+    let shared = 0
+    for (const key of x) {
+      let node = root
+      for (let level = 0; level < 3; level++) {
+        const digit = ((key + 7 + i) >> level) & 7
+        node.children[digit] ??= make()
+        node = node.children[digit]
+        shared += node.count++
+      }
+    }
+    return shared
+  },
   function optionalFields(i, x, n) {
     const items = []
     for (let k = 0; k < n; k++) items.push(x[k % 20] > i ? { size: k, parts: [k, i] } : { size: -k })

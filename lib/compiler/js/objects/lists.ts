@@ -5,11 +5,11 @@ import { suggestsGrowth } from '../arrays/growth'
 import { MAX_SELECTED } from '../arrays/making'
 import { accessOf, indexOf, load, tableOf, wholeOf } from '../arrays/memory'
 import { checkOf } from '../checks'
-import { casesWhen, UNDEFINED, valueOfCases } from '../choices'
+import { casesOf, casesWhen, UNDEFINED, valueOfCases } from '../choices'
 import { decideThat } from '../places'
 import { handleFor, isHandle, slotOf } from '../pools/pool'
 import { binary, constant, knownValue, not } from '../terms'
-import type { Aggregate, Case, Term, Value } from '../tree'
+import type { Accessor, Aggregate, Case, Term, Value } from '../tree'
 import type { Constant, Whole } from '../types'
 import { kept, read } from '../values'
 import type { Walker } from '../walker'
@@ -135,6 +135,19 @@ export function readItem(walker: Walker, list: Aggregate, key: Value, node: Node
     : (items[0] as Value)
 }
 
+/**
+ * An item that has a list like the one that it is put into is a node of a tree, such as a trie. In variables, each level
+ * would multiply the nodes that a name may refer to.
+ */
+function poolIfNode(walker: Walker, list: Aggregate, item: Value, node: Node): void {
+  const isSuchList = (it: Value | Accessor): boolean => it.kind === 'aggregate' && it.madeAt === list.madeAt
+  for (const { value } of list.madeAt ? casesOf(item) : []) {
+    if (value.kind !== 'aggregate' || !value.presence) continue
+    const fields = keysIn(walker.flow.state, value).map((key) => ownField(walker, value, key, node))
+    if ([value, ...fields].some(isSuchList)) decideThat(value.madeAt, 'isPooled')
+  }
+}
+
 export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Value, node: Node): void {
   const [known, length] = [knownIndex(key), lengthOf(walker, list, node)]
   if (known !== undefined && known < MAX_LIST) {
@@ -145,6 +158,7 @@ export function writeItem(walker: Walker, list: Aggregate, key: Value, given: Va
   }
   noteChange(walker, list, node)
   if (length > MAX_SELECTED) refuseLong(list, node)
+  poolIfNode(walker, list, given, node)
   if (!walker.call.userCall && suggestsGrowth(indexOf(key, list, node).type as Whole, length))
     decideThat(list.madeAt, 'isGrowing')
   const [value, index] = [kept(walker, given), checkedIndex(walker, list, key, node)]
