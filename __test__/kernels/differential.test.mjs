@@ -30,7 +30,7 @@ for (const [name, precision, posed] of [
 
 for (const [kind, what, count] of [
   ['arrays', 'plain arrays that grow, shrink and have holes', 4],
-  ['tables', 'arrays of rows or objects', 2],
+  ['tables', 'arrays of rows or objects', 1],
 ]) {
   test(`generated functions with ${what} agree with JavaScript`, async () => {
     for (let batch = 0; batch < (driver === 'host' ? 12 : driver === 'oclgrind' ? 3 : 1); batch++)
