@@ -28,15 +28,15 @@ for (const [name, precision, posed] of [
   })
 }
 
-for (const [kind, what, count] of [
-  ['arrays', 'plain arrays that grow, shrink and have holes', 4],
-  ['tables', 'arrays of rows or objects', 1],
+for (const [kind, what, count, first] of [
+  ['arrays', 'plain arrays that grow, shrink and have holes', 4, 20270101],
+  ['tables', 'arrays of rows or objects', 1, 10],
 ]) {
   test(`generated functions with ${what} agree with JavaScript`, async () => {
     for (let batch = 0; batch < (driver === 'host' ? 12 : driver === 'oclgrind' ? 3 : 1); batch++)
       await compareWithJavaScript({
         context,
-        seed: 20270101 + count * batch,
+        seed: first + count * batch,
         count,
         precision: 'double',
         checks: batch % 3 !== 2,
