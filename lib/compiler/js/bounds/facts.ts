@@ -241,14 +241,15 @@ export class Follower {
     }
     for (const [variable, first] of a.values) {
       const second = b.values.get(variable)
-      if (!second) continue
+      if (first === second) both.values.set(variable, first)
+      if (!second || first === second) continue
       const either = (): Bound => this.bounds.of('either', this.boundOf(first, a), this.boundOf(second, b))
       const ways: Known['ways'] = [
         [first, a],
         [second, b],
       ]
       const depth = 1 + Math.max(first.depth, second.depth)
-      both.values.set(variable, first === second ? first : { ...this.leaf(either, depth), ways })
+      both.values.set(variable, { ...this.leaf(either, depth), ways })
     }
     for (const [known, limit] of a.limits) {
       const other = b.limits.get(known)
