@@ -112,8 +112,13 @@ export const TABLES = [
     const rows = new Array(n).fill(new Array(n).fill(1))
     let width = 9
     const ragged = Array.from({ length: n }, () => new Int32Array(width-- & 7))
+    const made = {}
+    const longer = Array.from({ length: n }, () => {
+      made.count = (made.count ?? 0) + 1
+      return new Int32Array(made.count & 7)
+    })
     rows[0][1] = i
-    return rows[n - 1][1] + 10 * rows.lastIndexOf(rows[0]) + ragged[2].length
+    return 100 * longer[2].length + rows[n - 1][1] + 10 * rows.lastIndexOf(rows[0]) + ragged[2].length
   },
   function onDemand(i, x, n) {
     const buckets = new Array(n)

@@ -30,12 +30,15 @@ interface Model {
   readonly className: string
 }
 
+/** Whether a variable was there before, or is a new field of an object that was. */
+const isOld = (variable: Variable, before: State, since: number): boolean =>
+  variable.owner ? variable.owner.serial <= since : before.has(variable)
+
 /** Whether a variable that was there before refers to something else afterwards. */
 function hasRedirected(before: State, after: State, since: number): boolean {
   return [...after].some(([variable, holding]) => {
-    const isOld = variable.owner ? variable.owner.serial <= since : before.has(variable)
     return (
-      isOld &&
+      isOld(variable, before, since) &&
       !isType(holding) &&
       merged(before.get(variable) ?? 'unknown', holding) === 'unknown' &&
       before.get(variable) !== holding
@@ -44,9 +47,11 @@ function hasRedirected(before: State, after: State, since: number): boolean {
 }
 
 /** Whether statements assign a variable from before them, on which the length of the next row could depend. */
-function changesVariable({ random }: Walker, block: readonly Statement[], before: State): boolean {
+function changesVariable({ random }: Walker, block: readonly Statement[], before: State, since: number): boolean {
   const isOwn = ({ owner }: Variable): boolean => !random || owner !== random
-  return allStatements(block).some((it) => it.kind === 'assign' && before.has(it.variable) && isOwn(it.variable))
+  return allStatements(block).some(
+    (it) => it.kind === 'assign' && isOld(it.variable, before, since) && isOwn(it.variable),
+  )
 }
 
 /** What `make` gives, if that is always a new array of one length. This calls it on a way that is then thrown away. */
@@ -60,7 +65,7 @@ function modelRow(walker: Walker, elements: Value, make: Value, node: Node): Mod
     const item = isUndefined(elements) ? elements : readMember(walker, elements, index, node)
     const given = walker.invoke(make, UNDEFINED, [item, index], node, 'value')
     if (!isAnyArray(given) || (given.serial ?? 0) <= since) return
-    if (hasRedirected(before, flow.state as State, since) || changesVariable(walker, trial.block, before)) return
+    if (hasRedirected(before, flow.state as State, since) || changesVariable(walker, trial.block, before, since)) return
     if (isList(given)) models.push({ length: lengthOfArray(walker, given, node), className: 'Array' })
     else
       withStored(walker, given, node, ({ memory, start, width, length: own }) => {

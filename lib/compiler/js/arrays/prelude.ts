@@ -291,7 +291,8 @@ export const HELPERS = {
     for (let index = 0; index < length; index++) {
       const given = make(source?.[index], index)
       const row = rows[index] as Items
-      for (let column = 0; column < row.length; column++) row[column] = tools.take(given, column)
+      if (given.length !== row.length) throw new RangeError('the rows of this array must all have the same length')
+      for (let column = 0; column < given.length; column++) row[column] = tools.take(given, column)
     }
     return rows
   },
