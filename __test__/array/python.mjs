@@ -22,7 +22,8 @@ export const needsNumpy = {
 export async function judged(t, context, script, cases, compute) {
   const cwd = temporaryFolder(t)
   const run = (body) => {
-    const head = 'import json, sys, numpy as np, scipy.fft, scipy.signal\ncases = json.load(sys.stdin)'
+    // SciPy loads a submodule at its first use. Importing scipy.signal takes a second, and most scripts never need it.
+    const head = 'import json, sys, numpy as np, scipy\ncases = json.load(sys.stdin)'
     const start = 'for n, case in enumerate(cases):\n  arrays = inputs(case, np.random.default_rng(n))'
     const output = execFileSync(python, ['-c', `${head}\n${script}\n${start}\n  ${body}`], {
       cwd,

@@ -6,7 +6,6 @@ import { context, device, isOnHost } from '../support/index.mjs'
 import { DRAW, judged, needsNumpy } from './python.mjs'
 
 const SCRIPT = `${DRAW}
-import scipy.special
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 np.seterr(all="ignore")

@@ -3,17 +3,19 @@ import { test } from 'node:test'
 import { faultEnv, needsFaults } from '../support/fault.mjs'
 import { driver, inChild } from '../support/index.mjs'
 
-// Every new page costs a fault, so the longest loop runs in one setting alone. The others still drop over 6 GiB.
-const isLongest = driver === 'pocl' && process.platform === 'linux' && !process.versions.electron
+// Every new page costs a fault, so the longest loop runs in one setting and one way alone. The others still drop over 6 GiB.
+const isLongest = (way) =>
+  way === 'in a plain loop' && driver === 'pocl' && process.platform === 'linux' && !process.versions.electron
 // The simulator fills memory far too slowly for the real sizes.
-const churn =
+const churnFor = (way) =>
   driver === 'oclgrind'
     ? { count: 60, size: 8 << 20, limit: 400 << 20 }
-    : { count: isLongest ? 500 : 100, size: 64 << 20, limit: 1536 << 20 }
+    : { count: isLongest(way) ? 500 : 100, size: 64 << 20, limit: 1536 << 20 }
 // With glibc, huge pages save most of those faults.
 const HUGE_PAGES = { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1' }
 
 for (const way of ['awaiting each turn', 'in one scope', 'in a scope each', 'in a plain loop']) {
+  const churn = churnFor(way)
   test(`${churn.count} dropped buffers stay bounded ${way}`, async () => {
     const peaks = await inChild(
       async (cl, { count, size, way }) => {
