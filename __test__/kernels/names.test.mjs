@@ -36,6 +36,8 @@ test('a function in a list has its closure as it was at createKernel, and a rede
   assert.equal(out[0], 2)
   const hidden = new Function('isNaN', 'return (t, x) => { x[0] = isNaN(5) }')(() => true)
   assert.throws(() => kernelOf(hidden), /isNaN is defined outside the function/)
+  const withOwnMap = new Function('Map', 'return (t, x) => { x[0] = new Map().width }')(class {})
+  assert.throws(() => kernelOf(withOwnMap), /Map is defined outside the function/)
 })
 
 test('where closures cannot be seen, a name that two functions use is refused', async () => {

@@ -39,9 +39,18 @@ export const SAME_IN_OPENCL =
   'sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ')
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'compareExchange', 'load', 'store']
 
+/** What to write in place of the built-ins that everyday code names most often, and that a device lacks. */
 const ADVICE: Readonly<Record<string, string>> = {
   parseInt: 'use Math.trunc',
   parseFloat: 'use Number',
+  Set: 'use a Uint8Array with a flag for each key, or an array and its includes',
+  Map: 'use an array with an element for each key',
+  Date: 'pass the time as an argument',
+  structuredClone: 'copy each level, as in { ...object } or rows.map((row) => row.slice())',
+  'Object.keys': "list the names, as in for (const key of ['x', 'y'])",
+  'Object.entries': "list the names, as in for (const key of ['x', 'y'])",
+  'Object.values': 'list the fields, as in [object.x, object.y]',
+  'Object.freeze': 'leave it out, or make the object outside the kernel and list it in uses',
 }
 
 /** A function of so many numbers, which is computed now if all are known. */

@@ -7,7 +7,8 @@ import { type AnyFunction, type Node, refusal, scriptOf, textOf } from '../../pa
 import { type Captured, capturedBy } from './closures'
 import { listedName, type Uses } from './uses'
 
-const OFTEN_REDEFINED = ['isNaN', 'isFinite']
+/** Reading a closure is slow, so it is searched only for the built-in names that programs also give to their own code. */
+const OFTEN_REDEFINED = ['isNaN', 'isFinite', 'Map', 'Set', 'Date', 'structuredClone']
 
 export interface Found {
   /** How many names of the path stand for `value`. */
