@@ -129,6 +129,12 @@ export function typeOfData(place: string, data: unknown): ElementType {
   throw mismatch(place, 'a typed array', data)
 }
 
+/** A copy in JavaScript's own class. `slice` makes none of a `Buffer`, and calls the constructor of any other subclass. */
+export function copyOfData<Data extends NodeJS.TypedArray>(data: Data): Data {
+  const Type = Reflect.get(globalThis, data[Symbol.toStringTag] as string) as new (source: Data) => Data
+  return new Type(data)
+}
+
 function sized(kind: ElementType['kind'], bytes: number): ElementType | undefined {
   return ELEMENT_TYPES.find((type) => type.kind === kind && type.bytes === bytes)
 }

@@ -1,6 +1,7 @@
 // Hands one call of a kernel to its device.
 
 import type { CLBuffer, CLContext, CLEvent, CLKernel, KernelArgument, TypedArray } from '../../index'
+import { copyOfData } from '../compiler/element-types'
 import { LOG_BYTES, printLog } from '../compiler/js/messages'
 import { guarded, internal, outsideScopes, quietly, unlessAborted } from '../core/extension'
 import { isHostArray, prepareHostArrays } from './arguments'
@@ -19,9 +20,6 @@ export interface Call {
 }
 
 const storeChanges = guarded('run', internal.storeChanges)
-
-/** A `Buffer`'s own `slice` makes no copy. */
-const copyOf = (array: TypedArray): TypedArray => Uint8Array.prototype.slice.call(array)
 
 function ownArguments({ variant, context, range, values }: Call): unknown[] {
   const { parameters, rangeParameters } = variant.translation
@@ -107,11 +105,11 @@ export async function run(call: Call, usesDevice: boolean): Promise<void> {
   const { parameters } = variant.translation
   prepareHostArrays(call.name, parameters, args)
   if (usesDevice || variant.isBuilt(context)) return runBuilt(call, variant.kernelIn(context), args)
-  const copies = new Map(args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, copyOf(array)]))
+  const copies = new Map(args.filter(isHostArray).map((array): [unknown, TypedArray] => [array, copyOfData(array)]))
   const written = new Set(
     args.filter((arg, index) => parameters[index]?.array?.isWritten && isHostArray(arg)) as TypedArray[],
   )
-  const originals = [...written].map((array) => ({ array, before: copyOf(copies.get(array) as TypedArray) }))
+  const originals = [...written].map((array) => ({ array, before: copyOfData(copies.get(array) as TypedArray) }))
   await unlessAborted(variant.build(context), call.range.given.signal)
   try {
     await runBuilt(

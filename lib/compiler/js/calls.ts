@@ -121,7 +121,12 @@ function argumentsOf(walker: Walker, node: FunctionNode, args: readonly Value[])
     const isReassigned = walker.names.declarations.get(node.params[index] as Node)?.isReassigned
     return [String(index), isReassigned ? { kind: 'variable', name: `arguments[${index}]`, isNamed: true } : arg]
   })
-  return { ...fixedAggregate('arguments', 'list', entries), isNamed: true }
+  return {
+    ...fixedAggregate('arguments', 'list', entries),
+    isNamed: true,
+    isArguments: true,
+    serial: ++walker.flow.serial,
+  }
 }
 
 export function inline(

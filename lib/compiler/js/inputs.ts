@@ -2,11 +2,13 @@
 //
 // This runs for each launch, so it makes no strings, and each token is one of a few shared objects or a small number.
 
+import { types } from 'node:util'
 import { isRecord, mismatch } from '../../core/checks'
 import type { ElementType } from '../element-types'
 import { typeOfElement } from './arrays/memory'
 import { ABSENT, UNDEFINED } from './choices'
 import { fixedAggregate } from './objects/aggregates'
+import { faultOf, isCustomized, otherKeysOf } from './outer/array-classes'
 import { ownPrototypeOf } from './outer/snapshots'
 import { constant } from './terms'
 import type { Aggregate, Binding, Memory, Variable } from './tree'
@@ -86,13 +88,13 @@ export function typeOfNumber(value: number): Type {
   return (value | 0) === value ? INT32 : value >>> 0 === value ? UINT32 : SAFE
 }
 
-/** The names of an object's own properties that are not enumerable, as JSON. Few objects have any. */
-function hiddenIn(object: object, keys: readonly string[]): string | undefined {
-  const all = Object.getOwnPropertyNames(object)
-  return all.length === keys.length ? undefined : JSON.stringify(all.filter((name) => !keys.includes(name)))
+/** The names of an object's own properties that are not among `keys`, or of a list's that are no items, as JSON. Few have any. */
+function hiddenIn(object: object, keys?: readonly string[]): string | undefined {
+  const all = keys ? Object.getOwnPropertyNames(object) : otherKeysOf(object as unknown[]).map(String)
+  return all.length === (keys?.length ?? 0) ? undefined : JSON.stringify(all.filter((name) => !keys?.includes(name)))
 }
 
-/** Looking for an array's other properties would take as long as listing its elements, so it may have any. */
+/** Looking for a typed array's other properties would take as long as listing its elements, so it may have any. */
 const hidesAny = (): boolean => true
 
 export class Signature<Facts extends ArrayFacts = ArrayFacts> {
@@ -143,13 +145,21 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
     )
   }
 
+  private isCustomized(array: object, position: number): boolean {
+    if (!isCustomized(array)) return false
+    const fault = faultOf(array)
+    if (fault) throw new TypeError(`${this.placeOf(position)} ${fault}`)
+    return true
+  }
+
   private addObject(value: object, position: number, depth: number): void {
     const { tokens, values } = this
     const facts = this.factsOf(value, position, this.placeOf)
     this.objects.push(value)
     tokens.push(this.objects.indexOf(value))
     if (facts) {
-      tokens.push(Buffer.isBuffer(value) ? BUFFER : ARRAY, facts.element, facts.shape?.length)
+      const isCustom = ArrayBuffer.isView(value) && this.isCustomized(value, position)
+      tokens.push(Buffer.isBuffer(value) ? BUFFER : ARRAY, facts.element, facts.shape?.length, isCustom)
       values.push(value)
       this.arrays.push(facts)
       this.add(facts.length, position)
@@ -168,8 +178,9 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
     }
     tokens.push(
       isList ? LIST : RECORD,
-      isList ? undefined : ownPrototypeOf(value),
-      keys && hiddenIn(value, keys),
+      isList ? this.isCustomized(value, position) : ownPrototypeOf(value),
+      hiddenIn(value, keys),
+      types.isProxy(value),
       count,
     )
     for (let index = 0; index < count; index++) {
@@ -213,18 +224,26 @@ export function inputsOf(
       }
     }
     if (token === LIST || token === RECORD) {
-      const given = take<object | undefined>()
+      const [isCustomized, given] = token === LIST ? [take<boolean>()] : [false, take<object | undefined>()]
       const prototype = given && ({ kind: 'outer', given, name: 'argument', isPrototype: true } as const)
       const hidden: string[] = JSON.parse(take<string | undefined>() ?? '[]')
+      const isProxy = take<boolean>()
       const own = aggregate(token === LIST, take(), () => [String(take()), next()])
-      const hides = token === LIST ? hidesAny : (name: string): boolean => hidden.includes(name)
-      return { ...own, prototype, identity, hides, isSparse: [...own.fields.values()].includes(ABSENT) }
+      // A proxy may answer to any name. Its methods are taken to be those of its class.
+      const isHidden = (name: string): boolean => hidden.includes(name) || (isProxy && !(name in Object(given)))
+      const hides = hidden.length > 0 || isProxy ? isHidden : undefined
+      return { ...own, prototype, identity, hides, isCustomized, isSparse: [...own.fields.values()].includes(ABSENT) }
     }
     if (token !== ARRAY && token !== BUFFER) {
       const type = (!isNarrow && WIDER.get(token as Type)) || (token as Type)
       return { kind: 'variable', name: 'argument', input: { type, from: slot++ } }
     }
-    const [element, axes, own] = [take<ElementType>(), take<number | undefined>(), slot++]
+    const [element, axes, isCustomized, own] = [
+      take<ElementType>(),
+      take<number | undefined>(),
+      take<boolean>(),
+      slot++,
+    ]
     const length = next() as Variable
     const shape = axes === undefined ? undefined : aggregate(true, axes, (axis) => [String(axis), next()])
     return {
@@ -240,6 +259,7 @@ export function inputsOf(
       shape,
       hides: hidesAny,
       isBuffer: token === BUFFER,
+      isCustomized,
     } satisfies Memory
   }
   const inputs: Binding[] = []

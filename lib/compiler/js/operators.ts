@@ -9,7 +9,7 @@ import * as terms from './terms'
 import { constant } from './terms'
 import type { Literal, Term, Value } from './tree'
 import type { Big } from './types'
-import { isString, termOf } from './values'
+import { isMissing, isString, isUndefined, termOf } from './values'
 import type { Walker } from './walker'
 
 const NAMESPACES = ['Math', 'Atomics', 'console']
@@ -39,11 +39,24 @@ function ofNumbers(walker: Walker, operator: string, a: Term, b: Term, node: Nod
   return terms.binary(operator, a, b, node, walker.settings)
 }
 
+/**
+ * A search for the largest number may compare a variable that it has not set yet. Anything else that is always missing is
+ * more likely a mistake, such as a wrong name of a field, and is left to be refused.
+ */
+function comparable({ names }: Walker, value: Value, node: Node): Value {
+  if (!isMissing(value) || !names.declarations.get(node)?.isReassigned) return value
+  return constant(isUndefined(value) ? Number.NaN : 0)
+}
+
 export function binary(walker: Walker, operator: string, a: Value, b: Value, node: Node): Value {
   if (operator === 'instanceof') return isInstance(walker, a, b, node)
   if (operator === 'in') return hasProperty(walker, a, b, node)
   if (operator === '+' && isString(a) && isString(b))
     return { kind: 'literal', value: `${(a as Literal).value}${(b as Literal).value}` }
+  if (/^[<>]=?$/.test(operator) && node.type === 'BinaryExpression') {
+    const [left, right] = [comparable(walker, a, node.left), comparable(walker, b, node.right)]
+    return ofNumbers(walker, operator, termOf(left, node), termOf(right, node), node)
+  }
   if (!/^[=!]==?$/.test(operator)) return ofNumbers(walker, operator, termOf(a, node), termOf(b, node), node)
   return testOf(a, (left) =>
     testOf(b, (right) => {

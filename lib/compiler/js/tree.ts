@@ -103,8 +103,10 @@ export interface Memory {
   readonly original?: object
   /** Whether the original of an array from outside may have a property of this name that has not been copied. */
   readonly hides?: (name: string) => boolean
-  /** Whether it is one of Node's `Buffer`s, whose `slice` makes no copy. */
+  /** Whether it is one of Node's `Buffer`s, some of whose methods differ. */
   readonly isBuffer?: boolean
+  /** Whether it is from outside, and has a class or methods of the user's. */
+  readonly isCustomized?: boolean
   /** For a helper's scratch array: a marker for each element. */
   readonly markers?: readonly Variable[]
   /** Whether it keeps an array from one turn of a loop for the next. */
@@ -138,10 +140,18 @@ export interface Aggregate {
   callable?: Closure | Class
   /** For an argument: a number that two of them share if they are the same object. */
   readonly identity?: number
+  /** For one from a closure: the object itself. It has two aggregates if it also serves as a prototype. */
+  readonly original?: object
   /** For an object from a helper's closure, which the helper may use as scratch: the fields that have been written. */
   readonly changes?: Map<string, Variable>
   /** For one from outside: whether the original may have a property of this name that has not been copied. */
   readonly hides?: (name: string) => boolean
+  /** Whether it is a list from outside that has a class or methods of the user's. */
+  readonly isCustomized?: boolean
+  /** Whether it is a function's `arguments`, which is a list but no array. */
+  readonly isArguments?: boolean
+  /** For a prototype from outside: the keys that cannot be assigned on the objects that inherit them. */
+  readonly locked?: ReadonlySet<string>
   /** Whether it is a list from outside that has holes. */
   readonly isSparse?: boolean
   /** For the work-item: its position and the two words of the seed, from which its random numbers follow. */

@@ -31,8 +31,10 @@ export interface Snapshot {
   readonly properties: ReadonlyMap<string, PropertyDescriptor>
   readonly prototype: object | undefined
   readonly data?: TypedArray
-  /** Whether the object has a property of this name that `properties` lacks. */
-  readonly hides: (name: string) => boolean
+  /** Whether the object has a property of this name that `properties` lacks, if it may have any. */
+  readonly hides?: (name: string) => boolean
+  /** Whether it is an array that has a class or methods of the user's. */
+  readonly isCustomized: boolean
   /** Whether the user can see it, so that a change to a work-item's own copy would be a lost result. */
   isVisible: boolean
 }

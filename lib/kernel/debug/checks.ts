@@ -43,7 +43,10 @@ export function withChecks(name: string, array: TypedArray, checks: readonly Che
       if (typeof value !== 'function' || key === 'constructor') return value
       // A method that gives its own array back must give the one that the kernel knows.
       return (...args: unknown[]) => {
-        const result: unknown = value.apply(array, args)
+        const result: unknown = value.apply(
+          array,
+          args.map((arg) => targets.get(arg as object) ?? arg),
+        )
         return result === array ? proxy : result
       }
     },

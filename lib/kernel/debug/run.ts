@@ -81,7 +81,8 @@ function hostArguments(
     return Object.assign(data, array.shape && { shape: array.shape })
   }
   const convert = (given: unknown): unknown => {
-    if (Array.isArray(given)) return given.map(convert)
+    // A subclass's own `map` would call its constructor.
+    if (Array.isArray(given)) return ([] as unknown[]).concat(given).map(convert)
     if (!isHostArray(given) && !(Object(given) === given && onDevice(given as object))) {
       if (!isRecord(given)) return given
       const fields = Object.fromEntries(Object.entries(given).map(([key, item]) => [key, convert(item)]))

@@ -61,9 +61,12 @@ export class Copies {
       yield* inChunks(Math.ceil(after.length / length), PART_BYTES, (first, last) => {
         if (array.length < after.length)
           throw new RangeError('run: an array was detached or shrunk while its kernel ran')
+        // The user's own `subarray` would call the constructor of a subclass.
+        const Type = after.constructor as Float32ArrayConstructor
+        const target = new Type(array.buffer, array.byteOffset, after.length)
         for (let start = first * length; start < last * length; start += length) {
           const end = Math.min(start + length, after.length)
-          storePart(before.subarray(start, end), after.subarray(start, end), array.subarray(start, end))
+          storePart(before.subarray(start, end), after.subarray(start, end), target.subarray(start, end))
         }
       })
     }

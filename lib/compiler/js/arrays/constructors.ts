@@ -6,7 +6,7 @@ import { forEachCase, required } from '../branches'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { requireThat } from '../checks'
 import { testOf, UNDEFINED } from '../choices'
-import { isList, itemsOf, listOf, ownField } from '../objects/aggregates'
+import { isArguments, isList, itemsOf, listOf, ownField } from '../objects/aggregates'
 import { keyNamed, readMember } from '../objects/members'
 import { ownKeys } from '../pools/records'
 import { binary, constant, kindOf, knownValue, make } from '../terms'
@@ -40,9 +40,10 @@ function sourceOf({ walker, node }: Site, given: Value): [length: Term, elements
     const length = walker.flow.keep(lengthOfArray(walker, given, node), 'length')
     return [length, isUntouched(walker, given, node) ? UNDEFINED : given]
   }
-  const isOnlyLength = given.kind === 'aggregate' && !ownKeys(walker, given).some((key) => /^\d/.test(key))
-  if (!isOnlyLength)
-    throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or { length }`)
+  // An instance, or an object from outside, may have an iterator, which a device does not see.
+  const isLiteral = given.kind === 'aggregate' && given.presence && !given.prototype
+  if (!isLiteral || ownKeys(walker, given).some((key) => /^\d/.test(key)))
+    throw refusal(node, `an array cannot be made from ${describe(given)}; give an array, or write { length } here`)
   const length = lengthFrom(walker, readMember(walker, given, keyNamed('length'), node), node)
   return [walker.flow.keep(length, 'length'), UNDEFINED]
 }
@@ -139,7 +140,7 @@ export const ARRAY_FUNCTIONS: [string, BuiltinFunction][] = [
   ['Array', newArray],
   ['Array.of', ({ walker, node }, ...items) => plainOf(walker, items, node)],
   ['Array.from', plainFrom],
-  ['Array.isArray', (_, value = UNDEFINED) => testOf(value, (it) => constant(isPlain(it)))],
+  ['Array.isArray', (_, value = UNDEFINED) => testOf(value, (it) => constant(isPlain(it) && !isArguments(it)))],
   ...[...TYPED_ARRAYS].flatMap(([name, element]): [string, BuiltinFunction][] => [
     [`${name}.of`, (site, ...items) => typedOf(site, element, items)],
     [`${name}.from`, (site, given = UNDEFINED, make = UNDEFINED) => typedFrom(site, element, given, make)],

@@ -7,6 +7,7 @@ import { casesOf } from '../choices'
 import { keyNamed, readMember } from '../objects/members'
 import type { Value } from '../tree'
 import type { Walker } from '../walker'
+import { refuseIfCustomized } from './methods'
 import { ITERATORS } from './prelude'
 import { isAnyArray } from './stored'
 
@@ -22,6 +23,7 @@ export function evaluateIterated(walker: Walker, node: Node): [value: Value, met
   const method = isMember ? writtenKey(callee.property, callee.computed) : undefined
   if (!isMember || method === undefined || !Object.hasOwn(ITERATORS, method)) return [walker.evaluate(node)]
   const object = walker.evaluate(callee.object)
+  for (const { value } of casesOf(object)) if (isAnyArray(value)) refuseIfCustomized(value, method, callee)
   if (isArray(unlessMissing(object))) return [object, method as Method]
   // A class of the user's may have a method of that name.
   return [walker.invoke(readMember(walker, object, keyNamed(method), callee), object, [], node, 'value')]

@@ -177,11 +177,11 @@ export function tableOf(
   key: unknown,
   name: string,
   data: ArrayLike<Constant>,
-  { className, original, hides }: Pick<Memory, 'className' | 'original' | 'hides'> = { className: 'Array' },
+  origin: Pick<Memory, 'className' | 'original' | 'hides' | 'isBuffer' | 'isCustomized'> = { className: 'Array' },
 ): Memory | undefined {
   const known = walker.tables.get(key)
   if (known) return known
-  const isReal = className.startsWith('Float')
+  const isReal = origin.className.startsWith('Float')
   const typeOfItem = (item: Constant): Type => (isReal ? realLike(typeOfConstant(item)) : typeOfConstant(item))
   const types = data.length === 0 ? [REAL] : Array.from(data, typeOfItem)
   const type = types.reduce<Type | undefined>((all, it) => all && join(all, it), types[0])
@@ -193,9 +193,7 @@ export function tableOf(
     name,
     isNamed: true,
     space: 'constant',
-    className,
-    original,
-    hides,
+    ...origin,
     element,
     type,
     length: constant(data.length),

@@ -5,6 +5,7 @@ import { type Node, refusal } from '../../parse-js'
 import { type BuiltinFunction, builtin, inlineText, type Site } from '../builtins'
 import { ABSENT, casesOf, UNDEFINED } from '../choices'
 import {
+  isArguments,
   isList,
   itemOf,
   itemsAndHolesOf,
@@ -89,7 +90,7 @@ function concat(site: Site, ...others: Value[]): Value {
   const { walker, self, node } = site
   const parts = [self, ...others]
   const isKnown = (part: Value): boolean => isList(part) || !casesOf(part).some(({ value }) => isPlain(value))
-  if (!parts.every(isKnown)) return inlineText(site, RESIZERS.concat, TOOLBOX, ...parts)
+  if (!parts.every(isKnown) || parts.some(isArguments)) return inlineText(site, RESIZERS.concat, TOOLBOX, ...parts)
   return plainOf(
     walker,
     parts.flatMap((part) => (isList(part) ? itemsAndHolesOf(walker, part, node) : part)),

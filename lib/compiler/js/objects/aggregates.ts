@@ -125,6 +125,12 @@ export function refuseIfHidden(owner: Aggregate | Memory, name: string, node: No
   throw refusal(node, `a kernel sees only the ${seen} of ${owner.name}, and not its ${name}; pass that as an argument`)
 }
 
+export const isArguments = (value: Value): boolean => value.kind === 'aggregate' && value.isArguments === true
+
+/** Whether it is more than its fields and its prototype, so that a copy of those could not stand for it. */
+export const isPeculiar = ({ hides, isCustomized, isArguments }: Aggregate): boolean =>
+  Boolean(hides || isCustomized || isArguments)
+
 /** An item of a list. A hole reads as `undefined`. */
 export function itemOf(walker: Walker, list: Aggregate, index: number, node: Node): Value {
   const item = ownField(walker, list, String(index), node) as Value

@@ -27,7 +27,7 @@ import {
 import { isBoolean, join, type Type, typeOfConstant } from '../types'
 import { isUndefined, read } from '../values'
 import type { Walker } from '../walker'
-import { emptyAggregate, fieldOf, keysIn, lengthIn } from './aggregates'
+import { emptyAggregate, fieldOf, isPeculiar, keysIn, lengthIn } from './aggregates'
 import { Moves } from './moves'
 
 export interface Meeting {
@@ -194,7 +194,8 @@ class Alignment {
         ? [...kind, isGrowing === true, isBuffer === true, isBlock, lengthKeyOf(value)].join()
         : undefined
     }
-    if (value.kind !== 'aggregate' || this.isPinned) return isYoung && this.isLoop ? undefined : STAYS
+    if (value.kind !== 'aggregate' || this.isPinned || isPeculiar(value))
+      return isYoung && this.isLoop ? undefined : STAYS
     const { state } = this.ways[way] as Way
     const { form, prototype, changes, fields } = value
     const isCopyable =

@@ -1,6 +1,6 @@
 // Classes: their definition inside a kernel, `new`, `super` and private names.
 
-import { type ClassNode, type Node, type NodeOf, refusal, writtenKey } from '../../parse-js'
+import { type ClassNode, type Node, type NodeOf, refusal, scriptOf, writtenKey } from '../../parse-js'
 import { closureOf, inFrame, inline } from '../calls'
 import { casesOf, idOf, UNDEFINED } from '../choices'
 import { doubt } from '../doubts'
@@ -201,10 +201,23 @@ export function callParent(walker: Walker, args: readonly Value[], node: Node): 
   return object
 }
 
+/** The home of a method from outside is where it was found. `super` follows the class in whose text it stands instead. */
+function isBorrowed(walker: Walker, home: Aggregate, node: Node): boolean {
+  const { text, start, end, node: root } = scriptOf(node)
+  let frame: Frame | undefined = walker.call.frame
+  while (frame && !frame.receiver) frame = frame.outer
+  if (frame?.node !== root) return false
+  const type = classOf(walker, home, node)
+  return !type || !scriptOf(type.node as Node).text.includes(text.slice(start, end))
+}
+
 /** `this`, and the object in which `super.name` is looked for. */
 export function parentOf(walker: Walker, node: Node): [self: Value, holder: Aggregate | undefined] {
   const { self, home } = receiverOf(walker, node)
-  if (!home)
-    throw refusal(node, 'this method has been taken out of its class, and super with it; call it on its object')
+  if (!home || isBorrowed(walker, home, node))
+    throw refusal(
+      node,
+      'this method is not in a class that declares it, so super is unknown; call the parent method by name',
+    )
   return [read(walker, self, node), prototypeOf(walker, home, node)]
 }

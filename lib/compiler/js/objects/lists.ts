@@ -14,6 +14,7 @@ import type { Constant, Whole } from '../types'
 import { kept, read } from '../values'
 import type { Walker } from '../walker'
 import {
+  isPeculiar,
   itemOf,
   itemsOf,
   keysIn,
@@ -67,6 +68,7 @@ function areAlike(walker: Walker, items: Value[], node: Node): items is Aggregat
   const isCopyable = (item: Value): item is Aggregate =>
     item.kind === 'aggregate' &&
     !item.pool &&
+    !isPeculiar(item) &&
     (item.form === 'object' || (item.form === 'list' && lengthIn(state, item) !== undefined)) &&
     !item.changes?.size &&
     ![...item.fields.values()].some(({ kind }) => kind === 'accessor')
@@ -120,7 +122,7 @@ export function readItem(walker: Walker, list: Aggregate, key: Value, node: Node
   const [known, length] = [knownIndex(key), lengthOf(walker, list, node)]
   if (known !== undefined && known < length) return itemOf(walker, list, known, node)
   // Asking for one that was not given is how compilers write a parameter's default.
-  if (known !== undefined && list.name === 'arguments') return UNDEFINED
+  if (known !== undefined && list.isArguments) return UNDEFINED
   if (length === 0 && !walker.call.userCall) decideThat(list.madeAt, 'isFilledOnDemand')
   const index = checkedIndex(walker, list, key, node)
   if (length === 0) return constant(0)

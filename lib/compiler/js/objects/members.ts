@@ -4,7 +4,7 @@ import { type Node, refusal } from '../../parse-js'
 import { assignElement, elementAt } from '../arrays/growth'
 import { TYPED_ARRAYS } from '../arrays/kinds'
 import { lengthKeyOf } from '../arrays/lengths'
-import { methodOf } from '../arrays/methods'
+import { methodOf, refuseIfCustomized } from '../arrays/methods'
 import { assignLength } from '../arrays/resizing'
 import { changeStored, isAnyArray, isPlain, isStored, lengthOfArray, withStored } from '../arrays/stored'
 import { forEachCase, required } from '../branches'
@@ -15,7 +15,7 @@ import { constant, knownValue } from '../terms'
 import type { Accessor, Aggregate, Memory, Value } from '../tree'
 import { describe, isString, kept, read } from '../values'
 import type { Walker } from '../walker'
-import { isList, refuseIfHidden } from './aggregates'
+import { isArguments, isList, refuseIfHidden } from './aggregates'
 import { readItem, writeItem } from './lists'
 
 export const keyNamed = (name: string): Value => ({ kind: 'literal', value: name })
@@ -83,6 +83,15 @@ export function readProperty(
   return forEachCase(walker, own, (value) => (value === ABSENT ? inherited() : value), node)
 }
 
+function constructorOf(walker: Walker, array: Memory | Aggregate, node: Node): Value {
+  refuseIfCustomized(array, 'constructor', node)
+  if (isPlain(array)) return builtin(isArguments(array) ? 'Object' : 'Array')
+  return withStored(walker, array, node, ({ memory }) => {
+    if (memory.isBuffer) throw refusal(node, 'Buffer is not available on a device; write Uint8Array')
+    return builtin(memory.className)
+  })
+}
+
 function readOfArray(walker: Walker, array: Memory | Aggregate, key: Value, node: Node): Value {
   if (key.kind !== 'literal' || !isString(key))
     return isList(array)
@@ -94,8 +103,7 @@ function readOfArray(walker: Walker, array: Memory | Aggregate, key: Value, node
   if (name === 'shape' && array.kind === 'memory' && array.shape) return array.shape
   if (name === 'shape')
     throw refusal(node, `${array.name} has no shape, because it is no DeviceArray; pass its sizes as arguments`)
-  if (name === 'constructor' && isPlain(array)) return builtin('Array')
-  if (name === 'constructor') return withStored(walker, array, node, ({ memory }) => builtin(memory.className))
+  if (name === 'constructor') return constructorOf(walker, array, node)
   if (name !== 'BYTES_PER_ELEMENT' || isPlain(array)) return methodOf(array, name, node)
   return withStored(walker, array, node, ({ memory }) => constant(TYPED_ARRAYS.get(memory.className)?.bytes as number))
 }
@@ -148,6 +156,8 @@ export function writeProperty(
   if (name === '__proto__') throw refusal(node, 'the prototype of an object is fixed on a device; write a class')
   for (let holder = first; holder; holder = prototypeOf(walker, holder, node)) {
     if (holder.pool?.columns.has(name)) break
+    if (holder.locked?.has(name))
+      throw refusal(node, `${name} is read-only in ${holder.name}, and so cannot be assigned; use another name`)
     const field = holder.pool ? undefined : holder.fields.get(name)
     if (field?.kind === 'accessor') {
       callAccessor(walker, holder, field, self.callable ?? self, [value], node)

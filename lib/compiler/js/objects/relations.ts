@@ -2,7 +2,8 @@
 
 import { type Node, refusal } from '../../parse-js'
 import { TYPED_ARRAYS } from '../arrays/kinds'
-import { isPlain, isStored, memoriesOf, separateRows } from '../arrays/stored'
+import { refuseIfCustomized } from '../arrays/methods'
+import { isAnyArray, isPlain, isStored, memoriesOf, separateRows, withStored } from '../arrays/stored'
 import { forEachCase } from '../branches'
 import { ABSENT, idOf, testOf } from '../choices'
 import { ownProperty } from '../pools/records'
@@ -10,7 +11,7 @@ import { constant, or } from '../terms'
 import type { Aggregate, Memory, Referent, Term, Value } from '../tree'
 import { describe, isMissing, isString } from '../values'
 import type { Walker } from '../walker'
-import { refuseIfHidden } from './aggregates'
+import { isArguments, refuseIfHidden } from './aggregates'
 import { keyNamed, knownKey, prototypeOf, readMember } from './members'
 
 const isObject = (value: Value): value is Aggregate | Memory => value.kind === 'aggregate' || value.kind === 'memory'
@@ -18,7 +19,7 @@ const isFromClosure = (value: Aggregate | Memory): boolean =>
   value.identity === undefined && (value.kind === 'memory' ? value.space === 'constant' : value.serial === 0)
 
 function areSameObject(walker: Walker, a: Aggregate | Memory, b: Aggregate | Memory, node: Node): boolean {
-  if (a === b) return true
+  if (a === b || (a.original && a.original === b.original)) return true
   if (a.identity !== undefined && b.identity !== undefined) {
     walker.comparesArguments = true
     return a.identity === b.identity
@@ -54,16 +55,17 @@ export function areEqual(
 
 export function isInstance(walker: Walker, value: Value, type: Value, node: Node): Value {
   const isOf = (own: Value, option: Value): Value => {
-    if (own.kind === 'builtin' && own.name === 'Array') return constant(isPlain(option))
+    if (own.kind === 'builtin' && own.name === 'Array') return constant(isPlain(option) && !isArguments(option))
     if (own.kind === 'builtin' && TYPED_ARRAYS.has(own.name)) {
-      const made = isStored(option) ? readMember(walker, option, keyNamed('constructor'), node) : option
-      return testOf(made, (it) => constant(isStored(option) && it.kind === 'builtin' && it.name === own.name))
+      if (!isStored(option)) return constant(false)
+      return withStored(walker, option, node, ({ memory }) => constant(memory.className === own.name))
     }
     const wanted =
       own.kind === 'class' || own.kind === 'closure' ? readMember(walker, own, keyNamed('prototype'), node) : undefined
     if (wanted?.kind !== 'aggregate')
       throw refusal(node, `instanceof needs a class, but gets ${describe(own)}; test a field instead`)
     if ('statics' in own && own.statics) refuseIfHidden(own.statics, 'Symbol.hasInstance', node)
+    if (isAnyArray(option)) refuseIfCustomized(option, 'class', node)
     let holder = option.kind === 'aggregate' ? prototypeOf(walker, option, node) : undefined
     while (holder && holder !== wanted) holder = prototypeOf(walker, holder, node)
     return constant(holder === wanted)
@@ -74,7 +76,9 @@ export function isInstance(walker: Walker, value: Value, type: Value, node: Node
 export function hasProperty(walker: Walker, key: Value, object: Value, node: Node): Term {
   const name = knownKey(key)
   const isIn = (holder: Aggregate | undefined): Term => {
-    if (!holder) return constant((name as string) in {})
+    if (!holder && (name as string) in {})
+      throw refusal(node, `only some objects inherit ${name}, and a device cannot tell which; test another name`)
+    if (!holder) return constant(false)
     const own = ownProperty(walker, holder, name as string, node)
     if (own === ABSENT) refuseIfHidden(holder, name as string, node)
     const isOwn = own.kind === 'accessor' ? constant(true) : testOf(own, (it) => constant(it !== ABSENT))

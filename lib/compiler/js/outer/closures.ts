@@ -3,7 +3,7 @@
 
 import type { Runtime, Session } from 'node:inspector'
 import { runInThisContext } from 'node:vm'
-import type { AnyFunction } from '../../parse-js'
+import { type AnyFunction, textOf } from '../../parse-js'
 
 /** A copy of the variables of each scope around a function, from the innermost out. The global object is not among them. */
 export type Captured = readonly Readonly<Record<string, unknown>>[]
@@ -11,9 +11,15 @@ export type Captured = readonly Readonly<Record<string, unknown>>[]
 /** The inspector names objects by ids, so they go in and out through an object that it can find by this global key. */
 const KEY = 'opencl-napi.closure'
 
+interface Scope {
+  /** For the scope of a function, this is `Closure (name)`. */
+  readonly description: string
+  readonly object: Record<string, unknown>
+}
+
 interface Exchange {
   readonly fn: AnyFunction
-  scopes?: ArrayLike<{ description: string; object: Record<string, unknown> }>
+  scopes?: ArrayLike<Scope>
 }
 
 function ask<Answer>(session: Session, method: string, parameters: object): Answer {
@@ -23,6 +29,22 @@ function ask<Answer>(session: Session, method: string, parameters: object): Answ
   })
   if (!answer) throw new Error(`the inspector did not answer ${method}`)
   return answer
+}
+
+/**
+ * The inspector leaves out the name that a function expression has for itself. A variable of that name further out may
+ * thus be hidden, as is common in minified code. It counts only if it holds a function that has `fn` in it.
+ */
+function forgetHidden(scopes: readonly Scope[], fn: AnyFunction): void {
+  for (const [depth, { description }] of scopes.entries()) {
+    const name = /^Closure \((.+)\)$/.exec(description)?.[1]
+    if (name === undefined) continue
+    for (const { object } of scopes.slice(depth + 1)) {
+      const value = object[name]
+      if (typeof value === 'function' && textOf(value as AnyFunction).includes(textOf(fn))) break
+      delete object[name]
+    }
+  }
 }
 
 function readScopes(session: Session, exchange: Exchange): Captured {
@@ -40,9 +62,9 @@ function readScopes(session: Session, exchange: Exchange): Captured {
     functionDeclaration: 'function (scopes) { this.scopes = scopes }',
     arguments: [{ objectId: scopes?.objectId }],
   })
-  return Array.from(exchange.scopes as NonNullable<Exchange['scopes']>).flatMap((it) =>
-    it.description === 'Global' ? [] : [it.object],
-  )
+  const all = Array.from(exchange.scopes as ArrayLike<Scope>).filter(({ description }) => description !== 'Global')
+  forgetHidden(all, exchange.fn)
+  return all.map(({ object }) => object)
 }
 
 /** There is no answer on a runtime that cannot show a closure, such as Bun, Deno or an Electron window. */

@@ -7,9 +7,6 @@ import { type AnyFunction, type Node, refusal, scriptOf, textOf } from '../../pa
 import { type Captured, capturedBy } from './closures'
 import { listedName, type Uses } from './uses'
 
-/** Reading a closure is slow, so it is searched only for the built-in names that programs also give to their own code. */
-const OFTEN_REDEFINED = ['isNaN', 'isFinite', 'Map', 'Set', 'Date', 'structuredClone']
-
 export interface Found {
   /** How many names of the path stand for `value`. */
   readonly length: number
@@ -19,6 +16,7 @@ export interface Found {
 
 export class OuterNames {
   private readonly closures = new Map<AnyFunction, Captured | undefined>()
+  private readonly shadows = new Map<AnyFunction, ReadonlyMap<string, unknown>>()
   /** Where closures cannot be seen: the first place that uses each listed name. */
   private readonly firstUses = new Map<string, Node>()
 
@@ -43,10 +41,13 @@ export class OuterNames {
     return this.scopeWith(name, owner) ? 'closure' : name in globalThis ? 'global' : 'nowhere'
   }
 
-  /** Whether `owner` has a function of its own under the name of a built-in one. */
+  /**
+   * Whether `owner` has something of its own under the name of a built-in. A stand-in for one that the runtime lacks does not
+   * count, and nor does another console, which changes no result.
+   */
   hides(name: string, owner: AnyFunction): boolean {
-    const scope = OFTEN_REDEFINED.includes(name) ? this.scopeWith(name, owner) : undefined
-    return scope !== undefined && scope[name] !== Reflect.get(globalThis, name)
+    const own = this.shadowsOf(owner)
+    return name !== 'console' && own.has(name) && !Object.is(own.get(name), Reflect.get(globalThis, name))
   }
 
   isListed(name: string, owner: AnyFunction): boolean {
@@ -69,6 +70,15 @@ export class OuterNames {
   private closureOf(owner: AnyFunction): Captured | undefined {
     if (!this.closures.has(owner)) this.closures.set(owner, capturedBy(owner))
     return this.closures.get(owner)
+  }
+
+  /** The variables around `owner` that have the names of globals. Keeping its whole closure would keep old values alive. */
+  private shadowsOf(owner: AnyFunction): ReadonlyMap<string, unknown> {
+    if (!this.shadows.has(owner)) {
+      const variables = (this.closures.get(owner) ?? capturedBy(owner) ?? []).toReversed().flatMap(Object.entries)
+      this.shadows.set(owner, new Map(variables.filter(([name]) => name in globalThis)))
+    }
+    return this.shadows.get(owner) as ReadonlyMap<string, unknown>
   }
 
   private refuseShared(name: string, owner: AnyFunction, node: Node): void {

@@ -5,8 +5,10 @@
 
 import { types } from 'node:util'
 import { isRecord } from '../../../core/checks'
+import { copyOfData } from '../../element-types'
 import { type AnyFunction, isNative, textOf } from '../../parse-js'
 import type { Snapshot } from '../walker'
+import { isCustomized, otherKeysOf } from './array-classes'
 
 const MAX_ITEMS = 2 ** 17
 /** Every function has these, and no kernel reads them. */
@@ -42,7 +44,10 @@ const tooLarge = (name: string): RangeError =>
 /** A hole of an array has no value. An object's own getters are read now. Those of a prototype or a class depend on their object, and are compiled. */
 function propertiesOf(original: object, keepsAccessors: boolean): [string, PropertyDescriptor][] {
   if (Array.isArray(original))
-    return Array.from(original, (value, index) => [String(index), index in original ? { value } : {}])
+    return Array.from({ length: original.length }, (_, at) => [
+      String(at),
+      at in original ? { value: original[at] } : {},
+    ])
   if (!keepsAccessors) return Object.entries(original).map(([key, value]) => [key, { value }])
   const all = Object.entries(Object.getOwnPropertyDescriptors(original))
   return typeof original === 'function'
@@ -57,6 +62,17 @@ function hides(original: object, name: string): boolean {
   if (types.isProxy(original)) return original[name] !== undefined && !(name in Object(Object.getPrototypeOf(original)))
   return Object.getOwnPropertyDescriptor(original, name)?.enumerable === false
 }
+
+function mayHide(original: object): boolean {
+  if (Array.isArray(original)) return otherKeysOf(original).length > 0
+  if (!isRecord(original) || types.isProxy(original)) return true
+  return Object.getOwnPropertyNames(original).length > Object.keys(original).length
+}
+
+/** Whether a copy that is changed would act otherwise: the object has accessors, or does not take every change. */
+const guardsChanges = (original: object): boolean =>
+  !Object.isExtensible(original) ||
+  (isRecord(original) && Object.values(Object.getOwnPropertyDescriptors(original)).some(({ writable }) => !writable))
 
 export class Snapshots {
   private readonly ofObjects = new Map<object, Snapshot>()
@@ -75,16 +91,15 @@ export class Snapshots {
     const known = keepsAccessors ? this.ofPrototypes : this.ofObjects
     if (known.has(original)) return known.get(original) as Snapshot
     const isTyped = types.isTypedArray(original)
-    if ((isTyped || Array.isArray(original)) && original.length > MAX_ITEMS) throw tooLarge(name)
-    const hasGetters =
-      !isTyped && isRecord(original) && Object.values(Object.getOwnPropertyDescriptors(original)).some(({ get }) => get)
+    const isArray = isTyped || Array.isArray(original)
+    if (isArray && original.length > MAX_ITEMS) throw tooLarge(name)
     const snapshot: Snapshot = {
       properties: new Map(isTyped ? [] : propertiesOf(original, keepsAccessors)),
       prototype: ownPrototypeOf(original),
-      data: isTyped ? Uint8Array.prototype.slice.call(original) : undefined,
-      hides: (key) => hides(original, key),
-      // The values of its getters would not follow a change, and a frozen object takes none.
-      isVisible: keepsAccessors || hasGetters || Object.isFrozen(original),
+      data: isTyped ? copyOfData(original) : undefined,
+      hides: mayHide(original) ? (key) => hides(original, key) : undefined,
+      isCustomized: isArray && isCustomized(original),
+      isVisible: keepsAccessors || guardsChanges(original),
     }
     known.set(original, snapshot)
     return snapshot
@@ -141,7 +156,7 @@ export class Snapshots {
               value: member,
               name: Array.isArray(value) ? `${name}[${key}]` : key,
               isVisible: isVisible && !hasMethods,
-              isPrototype: false,
+              isPrototype: isFunction && key === 'prototype',
             })
         }
     }

@@ -6,11 +6,13 @@ import { type AnyFunction, isClass, isNative, type Node, refusal } from '../../p
 import { TYPED_ARRAYS, typedKind } from '../arrays/kinds'
 import { PASS_BOTH_VIEWS, tableOf } from '../arrays/memory'
 import { ABSENT, UNDEFINED } from '../choices'
-import { builtinNamed, isBuiltin } from '../library'
+import { builtinNamed } from '../library'
 import { constant } from '../terms'
 import type { Accessor, Aggregate, Binding, Class, Closure, Memory, Outer, Value, Variable } from '../tree'
 import { fieldName } from '../values'
 import type { Snapshot, Walker } from '../walker'
+import { faultOf } from './array-classes'
+import { builtinNameOf, isMath } from './natives'
 import { isClassPrototype, isCopied } from './snapshots'
 
 const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
@@ -20,12 +22,15 @@ const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
   isPrototype,
 })
 
-function aggregateOf({ properties, prototype, isVisible, hides }: Snapshot, name: string, isList: boolean): Aggregate {
+function aggregateOf(original: object, snapshot: Snapshot, name: string): Aggregate {
+  const isList = Array.isArray(original)
+  const { properties, prototype, isVisible, hides, isCustomized } = snapshot
   const fields = [...properties].map(([key, property]): [string, Binding | Accessor] => {
     const { value, get, set } = property
     if (isList && !('value' in property)) return [key, ABSENT]
     if (get || set) return [key, { kind: 'accessor', get: get && outer(get, key), set: set && outer(set, key) }]
-    return [key, outer(value, typeof value === 'function' ? key : fieldName(name, key))]
+    const isPrototype = typeof original === 'function' && key === 'prototype'
+    return [key, outer(value, typeof value === 'function' ? key : fieldName(name, key), isPrototype)]
   })
   return {
     kind: 'aggregate',
@@ -34,15 +39,18 @@ function aggregateOf({ properties, prototype, isVisible, hides }: Snapshot, name
     form: isList ? 'list' : 'object',
     fields: new Map(fields),
     serial: 0,
+    original,
     prototype: prototype && outer(prototype, name, true),
     changes: isVisible ? undefined : new Map(),
     hides,
+    isCustomized,
+    locked: new Set([...properties].flatMap(([key, { writable }]) => (writable === false ? key : []))),
     isSparse: fields.some(([, field]) => field === ABSENT),
   }
 }
 
 function builtinOf(fn: AnyFunction, name: string, node: Node): Value {
-  const own = [`Math.${fn.name}`, `Number.${fn.name}`, fn.name].find(isBuiltin)
+  const own = builtinNameOf(fn)
   if (own) return builtinNamed(own, node)
   throw refusal(
     node,
@@ -66,7 +74,7 @@ export class OuterValues {
     if (typeof given === 'string' || given === null) return { kind: 'literal', value: given }
     if (typeof given === 'function' && isNative(given as AnyFunction))
       return builtinOf(given as AnyFunction, name, node)
-    if (Object.prototype.toString.call(given) === '[object Math]') return builtinNamed('Math', node)
+    if (isMath(given)) return builtinNamed('Math', node)
     if (!isCopied(given))
       throw refusal(
         node,
@@ -80,12 +88,10 @@ export class OuterValues {
   }
 
   private made(given: object, snapshot: Snapshot, name: string, node: Node): Value {
+    const fault = snapshot.isCustomized && faultOf(given)
+    if (fault) throw refusal(node, `${name} ${fault}`)
     if (types.isTypedArray(given)) return this.arrayOf(given, snapshot, name, node)
-    const aggregate = aggregateOf(
-      snapshot,
-      isClassPrototype(given) ? given.constructor.name || name : name,
-      Array.isArray(given),
-    )
+    const aggregate = aggregateOf(given, snapshot, isClassPrototype(given) ? given.constructor.name || name : name)
     if (typeof given !== 'function') return aggregate
     const own = this.walker.names.helper(given as AnyFunction, given.name || name)
     aggregate.callable = { kind: isClass(own) ? 'class' : 'closure', node: own, serial: 0, statics: aggregate } as
@@ -103,15 +109,16 @@ export class OuterValues {
     this.arrays.set(given, name)
   }
 
-  private arrayOf(given: NodeJS.TypedArray, { data, isVisible, hides }: Snapshot, name: string, node: Node): Memory {
-    const { walker } = this
+  private arrayOf(given: NodeJS.TypedArray, snapshot: Snapshot, name: string, node: Node): Memory {
+    const [{ walker }, { data, isVisible, hides, isCustomized }] = [this, snapshot]
+    const origin = { hides, isCustomized, isBuffer: Buffer.isBuffer(given) }
     const [className, items] = [given[Symbol.toStringTag], data as NodeJS.TypedArray]
     const element = TYPED_ARRAYS.get(className)
     this.refuseOverlap(given, name, node)
     if (!element || !walker.decisions.scratch.has(given))
       return tableOf(walker, given, name, items, {
+        ...origin,
         className,
-        hides,
         original: isVisible || !element ? undefined : given,
       }) as Memory
     const markers = Array.from(
@@ -126,8 +133,7 @@ export class OuterValues {
       ...typedKind(walker, element),
       length,
       markers,
-      hides,
-      isBuffer: Buffer.isBuffer(given),
+      ...origin,
       isCarried: true,
     }
     walker.prologue.push({ kind: 'create', memory, length, node })
