@@ -105,6 +105,14 @@ for (const [what, setup, expression, reason] of [
     /k is read-only/,
   ],
   ['a scratch object with a setter', scratch('{ set k(v) {} }'), 'own(t.x)', /cannot be changed/],
+  ['a built-in as a prototype', 'function own() {} own.prototype = Math', 'new own().PI ?? 0', /cannot be a prototype/],
+  ['from on another class', 'let own', 'Float32Array.from.call(Int8Array, [0.5])[0]', /is not available/],
+  [
+    "an heir of an array's prototype",
+    'function own() {} own.prototype = Object.create(Array.prototype)',
+    'new own() instanceof Array',
+    /which a kernel cannot follow/,
+  ],
   ['a sealed scratch object', scratch('Object.seal({})'), 'own(t.x)', /cannot be changed/],
   [
     'a read-only scratch field',

@@ -275,7 +275,8 @@ export const hasAdvice = (name: string): boolean => Object.hasOwn(ADVICE, name)
 export function builtinNamed(name: string, node: Node): Value {
   if (isBuiltin(name)) return CONSTANTS.get(name) ?? { kind: 'builtin', name }
   const [, owner = '', member] = /^(.*)\.(call|apply)$/.exec(name) ?? []
-  if (FUNCTIONS.has(owner)) return { kind: 'builtin', name: `function.${member}` }
+  // `from` and `of` would make an array of whatever class they are called on.
+  if (FUNCTIONS.has(owner) && !/\.(from|of)$/.test(owner)) return { kind: 'builtin', name: `function.${member}` }
   const advice = hasAdvice(name) ? ADVICE[name] : 'compute it in JavaScript, and pass the result as an argument'
   throw refusal(node, `${name} is not available on a device; ${advice}`)
 }

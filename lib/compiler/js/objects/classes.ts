@@ -44,6 +44,8 @@ function classOf(walker: Walker, home: Aggregate | undefined, node: Node): Class
 
 const prototypeFor = (walker: Walker, type: Class | Closure, node: Node): Aggregate | undefined => {
   const prototype = type.statics && readMember(walker, type, keyNamed('prototype'), node)
+  if (prototype?.kind === 'builtin' || prototype?.kind === 'memory')
+    throw refusal(node, `${describe(prototype)} cannot be a prototype on a device; keep it in a field`)
   return prototype?.kind === 'aggregate' ? prototype : undefined
 }
 

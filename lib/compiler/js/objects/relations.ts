@@ -54,8 +54,12 @@ export function areEqual(
 }
 
 export function isInstance(walker: Walker, value: Value, type: Value, node: Node): Value {
+  /** A value, and then its prototypes. */
+  const chainOf = (own?: Value): Value[] =>
+    own ? [own, ...chainOf(own.kind === 'aggregate' ? prototypeOf(walker, own, node) : undefined)] : []
   const isOf = (own: Value, option: Value): Value => {
-    if (own.kind === 'builtin' && own.name === 'Array') return constant(isPlain(option) && !isArguments(option))
+    if (own.kind === 'builtin' && own.name === 'Array')
+      return constant(chainOf(option).some((it) => isPlain(it) && !isArguments(it)))
     if (own.kind === 'builtin' && TYPED_ARRAYS.has(own.name)) {
       if (!isStored(option)) return constant(false)
       return withStored(walker, option, node, ({ memory }) => constant(memory.className === own.name))
@@ -66,9 +70,7 @@ export function isInstance(walker: Walker, value: Value, type: Value, node: Node
       throw refusal(node, `instanceof needs a class, but gets ${describe(own)}; test a field instead`)
     if ('statics' in own && own.statics) refuseIfHidden(own.statics, 'Symbol.hasInstance', node)
     if (isAnyArray(option)) refuseIfCustomized(option, 'class', node)
-    let holder = option.kind === 'aggregate' ? prototypeOf(walker, option, node) : undefined
-    while (holder && holder !== wanted) holder = prototypeOf(walker, holder, node)
-    return constant(holder === wanted)
+    return constant(chainOf(option).includes(wanted, 1))
   }
   return forEachCase(walker, type, (own) => forEachCase(walker, value, (option) => isOf(own, option), node), node)
 }
