@@ -5,8 +5,6 @@ import { parseArgs } from 'node:util'
 import { compareWithJavaScript } from '../__test__/kernels/differential.mjs'
 import { CLContext, getDevices, scope, selectDevice } from '../index.js'
 
-const BATCH = 20
-
 const { values } = parseArgs({
   options: {
     count: { type: 'string', default: '100000' },
@@ -20,6 +18,8 @@ const [device, first, count] = [
   Number(values.seed),
   Number(values.count),
 ]
+// A batch is one kernel, which has only so many arguments for its functions' long arrays.
+const BATCH = values.kind === 'arrays' || values.kind === 'tables' ? 4 : 20
 const precision = values.precision ?? 'double'
 let failures = 0
 for (let done = 0; done < count; done += BATCH) {

@@ -259,3 +259,9 @@ test('this is refused in a call with no object, unless its mode makes no differe
   await kernelOf((_, x) => void x.fill(forwarded(7).x), { uses: () => [forwarded] }).run(1, out)
   assert.equal(out[0], 7)
 })
+
+test('a kernel that makes too many long arrays is told that those are the cause', async () => {
+  const body = Array.from({ length: 45 }, (_, k) => `x[${k}] = new Int32Array(n).fill(${k}, x[0])[x[1]]`).join('\n')
+  const run = async () => kernelOf(compile(body)).run(1, new Int32Array(45), 1000, new Uint8Array(1))
+  await assert.rejects(run, /each of the 45 long arrays that it makes counts as three/)
+})

@@ -131,7 +131,12 @@ function resultForHost(
     : { term: resultOf(walker, value, purpose, node), type: purpose }
 }
 
-function checkSizes(node: FunctionNode, memories: readonly Memory[], tables: readonly Memory[], count: number): void {
+function checkSizes(
+  node: FunctionNode,
+  memories: readonly Memory[],
+  tables: readonly Memory[],
+  parameters: readonly Parameter[],
+): void {
   if (
     bytesIn(
       memories.filter((it) => !tables.includes(it)),
@@ -143,11 +148,14 @@ function checkSizes(node: FunctionNode, memories: readonly Memory[], tables: rea
       `the constant arrays of a kernel may have ${MAX_CONSTANT_BYTES} bytes in all; pass a large one as an argument`,
     )
   }
-  if (count > MAX_VALUES)
-    throw refusal(
-      node,
-      `a kernel may use ${MAX_VALUES} numbers and arrays as arguments; pass many numbers as a typed array`,
-    )
+  if (parameters.length <= MAX_VALUES) return
+  const own = parameters.filter(({ scratch }) => scratch?.part === 'buffer').length
+  const limit = `a kernel may use ${MAX_VALUES} numbers and arrays as arguments`
+  if (own === 0) throw refusal(node, `${limit}; pass many numbers as a typed array`)
+  throw refusal(
+    node,
+    `${limit}, and each of the ${own} long arrays that it makes counts as three; use one array for several jobs`,
+  )
 }
 
 /** What comes before the body: the ids, the constant tables, and the shared memory, which the group clears together. */
@@ -231,7 +239,7 @@ export function translate(
   // PoCL aborts on a jump out of a loop with barriers, unless the ways meet again at a barrier.
   const reunion = printer.sharesFailures ? '\n  barrier(CLK_LOCAL_MEM_FENCE);' : ''
   const epilogue = reunion + (settings.limitsLoops ? loopLimitCheck(printer, node, prologue + body) : '')
-  checkSizes(node, memories, tables, parameters.length)
+  checkSizes(node, memories, tables, parameters)
   // A driver for CPUs saves the variables of all work-items at a barrier, and may put one into any loop.
   const savesVariables = statements.some(({ kind }) => kind === 'barrier' || kind === 'loop')
   const variables = savesVariables ? slots.all().reduce((sum, { type }) => sum + type.bytes, 0) : 0
