@@ -35,7 +35,8 @@ function expected(length, rounds) {
 /** Gives `{ kernel, length, rounds }`, where `kernel.run(length, out, rounds)` in OpenCL C takes about `ms`. */
 async function longWork(context, ms) {
   const { device } = context
-  const length = device.maxComputeUnits * (device.platform.name.includes('NVIDIA') ? 2 ** 16 : 2 ** 12)
+  // A piece for a GPU may have 2,048 work-items for each compute unit, and the work must make many pieces.
+  const length = device.maxComputeUnits * (device.type === 'cpu' ? 2 ** 12 : 2 ** 16)
   const kernel = (await context.buildProgram(SOURCE)).kernels.stir
   const out = context.createBuffer(Uint32Array, length)
   for (let rounds = 1, earlier = Infinity, growths = 0; ; rounds *= 4) {
