@@ -130,7 +130,7 @@ export function typeOfData(place: string, data: unknown): ElementType {
 }
 
 /** A copy in JavaScript's own class. `slice` makes none of a `Buffer`, and calls the constructor of any other subclass. */
-export function copyOfData<Data extends NodeJS.TypedArray>(data: Data): Data {
+export function copyOfData<Data extends TypedArray>(data: Data): Data {
   const Type = Reflect.get(globalThis, data[Symbol.toStringTag] as string) as new (source: Data) => Data
   return new Type(data)
 }
