@@ -40,6 +40,14 @@ test('a function in a list has its closure as it was at createKernel, and a rede
   assert.throws(() => kernelOf(withOwnMap), /Map is defined outside the function/)
 })
 
+test('the variables around a kernel need not have their values yet', async () => {
+  const run = () => kernel.run(1, performance)
+  const kernel = kernelOf((_, out) => void out.fill(Math.abs(-2)))
+  const performance = new Int32Array(1)
+  await run()
+  assert.equal(performance[0], 2)
+})
+
 test('where closures cannot be seen, a name that two functions use is refused', async () => {
   const message = await inChild(async () => {
     const { createKernel } = require('opencl-napi/kernel')

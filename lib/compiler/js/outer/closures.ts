@@ -31,6 +31,15 @@ function ask<Answer>(session: Session, method: string, parameters: object): Answ
   return answer
 }
 
+/** A variable's value. One whose declaration has not run yet is `undefined` on Node 20, and throws on Node 24. */
+export function peek(scope: Captured[number], name: string): unknown {
+  try {
+    return scope[name]
+  } catch {
+    return undefined
+  }
+}
+
 /**
  * The inspector leaves out the name that a function expression has for itself. A variable of that name further out may
  * thus be hidden, as is common in minified code. It counts only if it holds a function that has `fn` in it.
@@ -40,7 +49,7 @@ function forgetHidden(scopes: readonly Scope[], fn: AnyFunction): void {
     const name = /^Closure \((.+)\)$/.exec(description)?.[1]
     if (name === undefined) continue
     for (const { object } of scopes.slice(depth + 1)) {
-      const value = object[name]
+      const value = peek(object, name)
       if (typeof value === 'function' && textOf(value as AnyFunction).includes(textOf(fn))) break
       delete object[name]
     }

@@ -4,7 +4,7 @@
 // must a helper's where closures cannot be seen.
 
 import { type AnyFunction, type Node, refusal, scriptOf, textOf } from '../../parse-js'
-import { type Captured, capturedBy } from './closures'
+import { type Captured, capturedBy, peek } from './closures'
 import { listedName, type Uses } from './uses'
 
 export interface Found {
@@ -75,8 +75,11 @@ export class OuterNames {
   /** The variables around `owner` that have the names of globals. Keeping its whole closure would keep old values alive. */
   private shadowsOf(owner: AnyFunction): ReadonlyMap<string, unknown> {
     if (!this.shadows.has(owner)) {
-      const variables = (this.closures.get(owner) ?? capturedBy(owner) ?? []).toReversed().flatMap(Object.entries)
-      this.shadows.set(owner, new Map(variables.filter(([name]) => name in globalThis)))
+      const own = new Map<string, unknown>()
+      for (const scope of this.closures.get(owner) ?? capturedBy(owner) ?? [])
+        for (const name of Object.keys(scope))
+          if (name in globalThis && !own.has(name)) own.set(name, peek(scope, name))
+      this.shadows.set(owner, own)
     }
     return this.shadows.get(owner) as ReadonlyMap<string, unknown>
   }
