@@ -9,11 +9,11 @@ import { agrees, kernelOf, pointedAt } from './support.mjs'
 const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed: 26, numRuns })
 
 /** Compares a function of a position and some arguments with JavaScript's results. `agrees` would copy the arguments. */
-async function givesSame(text, count, args, options) {
+async function givesSame(text, count, args) {
   const fn = new Function('t', 'out', '...args', `out.set((${text})(t.x, ...args), 16 * t.x)`)
   const [actual, expected] = [0, 1].map(() => new Float64Array(16 * count))
   for (let x = 0; x < count; x++) fn({ x }, expected, ...args)
-  await kernelOf(fn, options).run(count, actual, ...args)
+  await kernelOf(fn).run(count, actual, ...args)
   assert.deepEqual(actual, expected)
 }
 

@@ -13,15 +13,20 @@ import { keyNamed, knownKey, PRIVATE_MARK, prototypeOf, readMember } from './mem
 
 type Member = NodeOf<'MethodDefinition' | 'PropertyDefinition'>
 
-/** The innermost function around the current place that has a `this`, and that passes `test`. */
-export function receiverOf(walker: Walker, node: Node, test: (receiver: Receiver) => unknown = () => true): Receiver {
+type ReceiverTest = (receiver: Receiver) => unknown
+
+/** The call of the innermost function around the current place that has a `this`, and that passes `test`. */
+function frameWithReceiver(walker: Walker, node: Node, test: ReceiverTest = () => true): Frame {
   for (let frame: Frame | undefined = walker.call.frame; frame; frame = frame.outer)
-    if (frame.receiver && test(frame.receiver)) return frame.receiver
+    if (frame.receiver && test(frame.receiver)) return frame
   throw refusal(
     node,
     'this belongs to the code around the function, which a device cannot see; pass the object as an argument',
   )
 }
+
+export const receiverOf = (walker: Walker, node: Node, test?: ReceiverTest): Receiver =>
+  frameWithReceiver(walker, node, test).receiver as Receiver
 
 /**
  * `this`. In a call with no object, it is `undefined` in strict mode and the global object otherwise, and a function's text
@@ -206,9 +211,7 @@ export function callParent(walker: Walker, args: readonly Value[], node: Node): 
 /** The home of a method from outside is where it was found. `super` follows the class in whose text it stands instead. */
 function isBorrowed(walker: Walker, home: Aggregate, node: Node): boolean {
   const { text, start, end, node: root } = scriptOf(node)
-  let frame: Frame | undefined = walker.call.frame
-  while (frame && !frame.receiver) frame = frame.outer
-  if (frame?.node !== root) return false
+  if (frameWithReceiver(walker, node).node !== root) return false
   const type = classOf(walker, home, node)
   return !type || !scriptOf(type.node as Node).text.includes(text.slice(start, end))
 }

@@ -46,8 +46,9 @@ export class OuterNames {
    * count, and nor does another console, which changes no result.
    */
   hides(name: string, owner: AnyFunction): boolean {
+    if (name === 'console') return false
     const own = this.shadowsOf(owner)
-    return name !== 'console' && own.has(name) && !Object.is(own.get(name), Reflect.get(globalThis, name))
+    return own.has(name) && !Object.is(own.get(name), Reflect.get(globalThis, name))
   }
 
   isListed(name: string, owner: AnyFunction): boolean {
