@@ -5,10 +5,12 @@
 import { types } from 'node:util'
 import { isRecord, mismatch } from '../../core/checks'
 import type { ElementType } from '../element-types'
+import { textOf } from '../parse-js'
 import { typeOfElement } from './arrays/memory'
 import { ABSENT, UNDEFINED } from './choices'
 import { fixedAggregate } from './objects/aggregates'
 import { faultOf, isCustomized, otherKeysOf } from './outer/array-classes'
+import { getterOf, testOfVarying } from './outer/getters'
 import { ownPrototypeOf } from './outer/snapshots'
 import { constant } from './terms'
 import type { Aggregate, Binding, Memory, Variable } from './tree'
@@ -94,6 +96,16 @@ function hiddenIn(object: object, keys?: readonly string[]): string | undefined 
   return all.length === (keys?.length ?? 0) ? undefined : JSON.stringify(all.filter((name) => !keys?.includes(name)))
 }
 
+/** The texts of an object's getters, so that one that varies does not get the translation for a steady field. */
+function gettersIn(object: object, keys: readonly string[]): string {
+  let texts = ''
+  for (const key of keys) {
+    const getter = getterOf(object, key)
+    if (getter) texts += key + textOf(getter)
+  }
+  return texts
+}
+
 /** Looking for a typed array's other properties would take as long as listing its elements, so it may have any. */
 const hidesAny = (): boolean => true
 
@@ -105,7 +117,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   /** The strings. One counts among the tokens only for a translation that looks at it; see variants.ts. */
   readonly strings: string[] = []
   /** The arrays and objects. The token of each is the position of the first that is the same one. */
-  private readonly objects: object[] = []
+  readonly objects: object[] = []
 
   /** `factsOf` knows the arrays. `placeOf` names the argument at a position, for an error. */
   constructor(
@@ -181,6 +193,7 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
       isList ? this.isCustomized(value, position) : ownPrototypeOf(value),
       hiddenIn(value, keys),
       types.isProxy(value),
+      keys && gettersIn(value, keys),
       count,
     )
     for (let index = 0; index < count; index++) {
@@ -192,9 +205,10 @@ export class Signature<Facts extends ArrayFacts = ArrayFacts> {
   }
 }
 
-/** The values that the tokens stand for. `stringAt` is called only for the strings that are looked at. */
+/** The values that the tokens stand for. `objects` are the signature's. `stringAt` is called only for the strings that are looked at. */
 export function inputsOf(
   tokens: readonly unknown[],
+  objects: readonly object[],
   stringAt: (position: number) => string,
   isNarrow: boolean,
 ): Binding[] {
@@ -228,11 +242,21 @@ export function inputsOf(
       const prototype = given && ({ kind: 'outer', given, name: 'argument', isPrototype: true } as const)
       const hidden: string[] = JSON.parse(take<string | undefined>() ?? '[]')
       const isProxy = take<boolean>()
+      const varies =
+        take<string | undefined>() || isProxy ? testOfVarying(objects[identity as number] as object) : undefined
       const own = aggregate(token === LIST, take(), () => [String(take()), next()])
       // A proxy may answer to any name. Its methods are taken to be those of its class.
       const isHidden = (name: string): boolean => hidden.includes(name) || (isProxy && !(name in Object(given)))
       const hides = hidden.length > 0 || isProxy ? isHidden : undefined
-      return { ...own, prototype, identity, hides, isCustomized, isSparse: [...own.fields.values()].includes(ABSENT) }
+      return {
+        ...own,
+        prototype,
+        identity,
+        hides,
+        varies,
+        isCustomized,
+        isSparse: [...own.fields.values()].includes(ABSENT),
+      }
     }
     if (token !== ARRAY && token !== BUFFER) {
       const type = (!isNarrow && WIDER.get(token as Type)) || (token as Type)

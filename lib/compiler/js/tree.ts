@@ -146,6 +146,8 @@ export interface Aggregate {
   readonly changes?: Map<string, Variable>
   /** For one from outside: whether the original may have a property of this name that has not been copied. */
   readonly hides?: (name: string) => boolean
+  /** For an object from outside that has getters: whether this field differs from one read to the next. */
+  readonly varies?: (key: string) => boolean
   /** Whether it is a list from outside that has a class or methods of the user's. */
   readonly isCustomized?: boolean
   /** Whether it is a function's `arguments`, which is a list but no array. */

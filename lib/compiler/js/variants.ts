@@ -40,14 +40,14 @@ export class Variants<Variant> {
 
   /** `count` of the tokens stand for the arguments. */
   add(signature: Signature, count: number, translate: Translate, make: (translation: Translation) => Variant): Variant {
-    const { tokens, strings } = signature
+    const { tokens, strings, objects } = signature
     const read = new Set<number>()
     const stringAt = (position: number): string => {
       read.add(position)
       return strings[position] as string
     }
     const variant = make(
-      cheapest((isNarrow) => translate(inputsOf(tokens.slice(0, count), stringAt, isNarrow), isNarrow)),
+      cheapest((isNarrow) => translate(inputsOf(tokens.slice(0, count), objects, stringAt, isNarrow), isNarrow)),
     )
     const family: Family<Variant> =
       this.families.get(tokens) ?? this.families.add(tokens, { watched: [], byStrings: new TokenMap(MAX_VARIANTS) })

@@ -33,6 +33,8 @@ export interface Snapshot {
   readonly data?: TypedArray
   /** Whether the object has a property of this name that `properties` lacks, if it may have any. */
   readonly hides?: (name: string) => boolean
+  /** Whether a field differs from one read to the next, if getters have been read for `properties`. */
+  readonly varies?: (key: string) => boolean
   /** Whether it is an array that has a class or methods of the user's. */
   readonly isCustomized: boolean
   /** Whether the user can see it, so that a change to a work-item's own copy would be a lost result. */

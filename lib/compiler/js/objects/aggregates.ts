@@ -115,6 +115,11 @@ export function ownField(walker: Walker, owner: Aggregate, key: string, node: No
   if (owner.changes) walker.scratchUses.push({ owner, key, kind: isChanged ? 'read' : 'early read', node })
   const field = isChanged ? changed : owner.fields.get(key)
   if (!field || (field.kind === 'variable' && field.owner && !state?.has(field))) return ABSENT
+  if (!isChanged && owner.varies?.(key))
+    throw refusal(
+      node,
+      `${fieldName(owner.name, key)} gives another value each time it is read, but a kernel gets a copy; pass its value, or compute it in the kernel`,
+    )
   return field.kind === 'accessor' ? field : read(walker, field, node)
 }
 
@@ -128,8 +133,8 @@ export function refuseIfHidden(owner: Aggregate | Memory, name: string, node: No
 export const isArguments = (value: Value): boolean => value.kind === 'aggregate' && value.isArguments === true
 
 /** Whether it is more than its fields and its prototype, so that a copy of those could not stand for it. */
-export const isPeculiar = ({ hides, isCustomized, isArguments }: Aggregate): boolean =>
-  Boolean(hides || isCustomized || isArguments)
+export const isPeculiar = ({ fields, hides, varies, isCustomized, isArguments }: Aggregate): boolean =>
+  Boolean(hides || isCustomized || isArguments || (varies && [...fields.keys()].some(varies)))
 
 /** An item of a list. A hole reads as `undefined`. */
 export function itemOf(walker: Walker, list: Aggregate, index: number, node: Node): Value {

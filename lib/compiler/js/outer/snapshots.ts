@@ -9,6 +9,7 @@ import { copyOfData } from '../../element-types'
 import { type AnyFunction, isNative, textOf } from '../../parse-js'
 import type { Snapshot } from '../walker'
 import { isCustomized, otherKeysOf } from './array-classes'
+import { hasGetters, testOfVarying } from './getters'
 
 const MAX_ITEMS = 2 ** 17
 /** Every function has these, and no kernel reads them. */
@@ -98,6 +99,7 @@ export class Snapshots {
       prototype: ownPrototypeOf(original),
       data: isTyped ? copyOfData(original) : undefined,
       hides: mayHide(original) ? (key) => hides(original, key) : undefined,
+      varies: !isArray && !keepsAccessors && hasGetters(original) ? testOfVarying(original) : undefined,
       isCustomized: isArray && isCustomized(original),
       isVisible: keepsAccessors || guardsChanges(original),
     }

@@ -24,7 +24,7 @@ const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
 
 function aggregateOf(original: object, snapshot: Snapshot, name: string): Aggregate {
   const isList = Array.isArray(original)
-  const { properties, prototype, isVisible, hides, isCustomized } = snapshot
+  const { properties, prototype, isVisible, hides, varies, isCustomized } = snapshot
   const fields = [...properties].map(([key, property]): [string, Binding | Accessor] => {
     const { value, get, set } = property
     if (isList && !('value' in property)) return [key, ABSENT]
@@ -43,6 +43,7 @@ function aggregateOf(original: object, snapshot: Snapshot, name: string): Aggreg
     prototype: prototype && outer(prototype, name, true),
     changes: isVisible ? undefined : new Map(),
     hides,
+    varies,
     isCustomized,
     locked: new Set([...properties].flatMap(([key, { writable }]) => (writable === false ? key : []))),
     isSparse: fields.some(([, field]) => field === ABSENT),
