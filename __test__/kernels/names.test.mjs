@@ -48,6 +48,31 @@ test('the variables around a kernel need not have their values yet', async () =>
   assert.equal(performance[0], 2)
 })
 
+test("a helper's constants and functions may be declared below createKernel", async () => {
+  const weigh = (i) => (LIMIT ?? 1) * twice(WEIGHTS[i]) + new Offset().size + (neverSet ?? 0.5)
+  const fn = (t, out) => {
+    out[t.x] = weigh(t.x)
+  }
+  const kernel = kernelOf(fn, { uses: () => [weigh] })
+  const [LIMIT, WEIGHTS] = [10, Float32Array.of(1, 2)]
+  const twice = (x) => x * LIMIT * 0.2
+  class Offset {
+    get size() {
+      return WEIGHTS.length
+    }
+  }
+  let neverSet
+  const [out, onHost] = [new Float64Array(2), new Float32Array(2)]
+  await kernel.run(2, out)
+  assert.deepEqual([...out], [weigh(0), weigh(1)])
+  kernel.runOnHost(2, onHost)
+  assert.deepEqual([...onHost], [...out])
+  WEIGHTS.fill(0)
+  const later = new Int32Array(2)
+  await kernel.run(2, later)
+  assert.deepEqual([...later], [22, 42], 'a build for other arguments has the same copy')
+})
+
 test('where closures cannot be seen, a name that two functions use is refused', async () => {
   const message = await inChild(async () => {
     const { createKernel } = require('opencl-napi/kernel')

@@ -21,13 +21,13 @@ import {
   writtenKey,
 } from '../parse-js'
 import { builtinNamed, hasAdvice, isBuiltin } from './library'
-import { OuterNames } from './outer/names'
+import { type Found, OuterNames } from './outer/names'
 import { Snapshots } from './outer/snapshots'
 import { pathOf, type Uses } from './outer/uses'
 import { find, functionsInBlocks, namesIn, ownerOfThis, refuseOutsideBlock, type Scope, varsIn } from './scopes'
 import { reasonToRefuse } from './syntax'
 import type { Declaration } from './tree'
-import type { Names, Snapshot } from './walker'
+import type { Names, OuterName, Snapshot } from './walker'
 
 type Link = NodeOf<'BinaryExpression' | 'LogicalExpression'>
 type Root = FunctionNode | ClassNode
@@ -44,7 +44,7 @@ export class NameTable implements Names {
   readonly declarations = new Map<Node, Declaration>()
   readonly hoisted = new Map<FunctionNode, Declaration[]>()
   readonly withArguments = new Set<FunctionNode>()
-  readonly outer = new Map<Node, { path: string[]; value: unknown }>()
+  readonly outer = new Map<Node, OuterName>()
   readonly leftovers = new Map<Node, Node | undefined>()
   readonly refused = new Map<Node | FunctionNode, Refused>()
   /** The functions that have been parsed. */
@@ -272,13 +272,33 @@ export class NameTable implements Names {
       return
     }
     const found = role === 'builtin' ? undefined : this.outerNames.find(names, fn, role !== 'kernel', root)
-    if (found) {
-      this.outer.set(path[found.length - 1]?.[0] as Node, { path: names.slice(0, found.length), value: found.value })
-      this.snapshots.take(found.value, names[found.length - 1] as string, names.slice(found.length), found.isListed)
-    } else if ((isBuiltin(name) || hasAdvice(name)) && (role === 'builtin' || !this.outerNames.hides(name, fn))) {
+    if (found) this.noteFound(path[found.length - 1]?.[0] as Node, names, found)
+    else if ((isBuiltin(name) || hasAdvice(name)) && (role === 'builtin' || !this.outerNames.hides(name, fn))) {
       builtinNamed(name, root)
       if (second) builtinNamed(`${name}.${second[1]}`, root)
     } else this.noteMissing(root, name)
+  }
+
+  private noteFound(node: Node, names: readonly string[], found: Found): void {
+    const [path, keys] = [names.slice(0, found.length), names.slice(found.length)]
+    const copy = ({ value, isListed }: Found): OuterName => {
+      this.snapshots.take(value, path.at(-1) as string, keys, isListed)
+      return { path, value }
+    }
+    const { findAgain } = found
+    if (!findAgain) {
+      this.outer.set(node, copy(found))
+      return
+    }
+    // A function may name a constant that is declared below `createKernel`, so that is copied when it is first needed.
+    let late: OuterName | undefined
+    this.outer.set(node, {
+      path,
+      get value(): unknown {
+        late ??= copy(findAgain())
+        return late.value
+      },
+    })
   }
 
   private noteMissing(node: Node, name: string): void {

@@ -41,6 +41,12 @@ export interface Snapshot {
   isVisible: boolean
 }
 
+/** A name or a dotted path that comes from outside, with its value. */
+export interface OuterName {
+  readonly path: readonly string[]
+  readonly value: unknown
+}
+
 /** What the names in the user's functions mean. names.ts finds that out. */
 export interface Names {
   readonly declarations: ReadonlyMap<Node, Declaration>
@@ -48,8 +54,7 @@ export interface Names {
   readonly hoisted: ReadonlyMap<FunctionNode, readonly Declaration[]>
   /** The functions that read `arguments`. */
   readonly withArguments: ReadonlySet<FunctionNode>
-  /** The names and dotted paths that come from outside, with their values. */
-  readonly outer: ReadonlyMap<Node, { readonly path: readonly string[]; readonly value: unknown }>
+  readonly outer: ReadonlyMap<Node, OuterName>
   /** What tools have added, each with the user's own expression inside it, if there is one. */
   readonly leftovers: ReadonlyMap<Node, Node | undefined>
   /** The parts of helpers that are refused if they can be reached. */

@@ -99,8 +99,9 @@ export function rewritten(fn: AnyFunction, names: NameTable, translation: Transl
   }
   const copyOf = (node: FunctionNode): AnyFunction => {
     const scope: Record<string, unknown> = Object.assign(Object.create(null), HELPERS, { Atomics, Math, console })
-    for (const [place, { path, value }] of names.outer) {
+    for (const [place, name] of names.outer) {
       if (scriptOf(place) !== scriptOf(node)) continue
+      const { path, value } = name
       let owner = scope
       for (const key of path.slice(0, -1)) {
         owner[key] ??= {}

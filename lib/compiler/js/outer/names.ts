@@ -12,7 +12,12 @@ export interface Found {
   readonly length: number
   readonly value: unknown
   readonly isListed: boolean
+  /** For a variable of a closure that has no value yet: looks at it again. */
+  readonly findAgain?: () => Found
 }
+
+const scopeWith = (name: string, closure: Captured | undefined): Captured[number] | undefined =>
+  closure?.find((scope) => Object.hasOwn(scope, name))
 
 export class OuterNames {
   private readonly closures = new Map<AnyFunction, Captured | undefined>()
@@ -25,8 +30,12 @@ export class OuterNames {
   /** The value of the beginning of a path that stands at `node` in the function `owner`. */
   find(path: readonly string[], owner: AnyFunction, isHelper: boolean, node: Node): Found | undefined {
     const [first = ''] = path
-    const scope = isHelper ? this.scopeWith(first, owner) : undefined
-    if (scope) return { length: 1, value: scope[first], isListed: [...this.uses.values()].includes(scope[first]) }
+    const scope = isHelper ? scopeWith(first, this.closureOf(owner)) : undefined
+    if (scope) {
+      const found = this.foundIn(scope, first)
+      const findAgain = (): Found => this.foundIn(scopeWith(first, capturedBy(owner)) ?? {}, first)
+      return found.value === undefined ? { ...found, findAgain } : found
+    }
     for (let length = path.length; length > 0; length--) {
       const name = listedName(this.uses, path.slice(0, length), owner)
       if (name !== undefined)
@@ -38,7 +47,7 @@ export class OuterNames {
   /** Whether a name is a variable around `owner`, a global, or neither. Without a closure that is not known. */
   placeOf(name: string, owner: AnyFunction): 'closure' | 'global' | 'nowhere' | undefined {
     if (!this.closureOf(owner)) return undefined
-    return this.scopeWith(name, owner) ? 'closure' : name in globalThis ? 'global' : 'nowhere'
+    return scopeWith(name, this.closureOf(owner)) ? 'closure' : name in globalThis ? 'global' : 'nowhere'
   }
 
   /**
@@ -60,12 +69,13 @@ export class OuterNames {
     if (!place) this.refuseShared(name, owner, node)
     // A function that was made from text has no closure, and `uses` gives it its names.
     if (place !== 'closure' && place !== 'global') return this.uses.get(name)
-    const root: unknown = Reflect.get(this.scopeWith(first, owner) ?? globalThis, first)
+    const root: unknown = Reflect.get(scopeWith(first, this.closureOf(owner)) ?? globalThis, first)
     return keys.reduce((object, key) => (object as Record<string, unknown> | undefined)?.[key], root)
   }
 
-  private scopeWith(name: string, owner: AnyFunction): Captured[number] | undefined {
-    return this.closureOf(owner)?.find((scope) => Object.hasOwn(scope, name))
+  private foundIn(scope: Captured[number], name: string): Found {
+    const value = peek(scope, name)
+    return { length: 1, value, isListed: [...this.uses.values()].includes(value) }
   }
 
   private closureOf(owner: AnyFunction): Captured | undefined {
