@@ -5,7 +5,7 @@ import { type Node, refusal } from '../parse-js'
 import { ARRAY_FUNCTIONS } from './arrays/constructors'
 import { TYPED_ARRAYS } from './arrays/kinds'
 import { newShared } from './arrays/making'
-import { accessOf, indexOf, storable } from './arrays/memory'
+import { accessOf, indexOf, PASS_BOTH_VIEWS, storable } from './arrays/memory'
 import { ARRAY_METHODS } from './arrays/methods'
 import { isStored, type Stored, withStored } from './arrays/stored'
 import { forEachCase, required } from './branches'
@@ -39,14 +39,21 @@ export const SAME_IN_OPENCL =
   'sqrt cbrt exp expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ')
 const ATOMICS = ['add', 'sub', 'and', 'or', 'xor', 'exchange', 'compareExchange', 'load', 'store']
 
+const COPY_EACH_LEVEL = 'copy each level, as in { ...object } or rows.map((row) => row.slice())'
+
 /** What to write in place of the built-ins that everyday code names most often, and that a device lacks. */
 const ADVICE: Readonly<Record<string, string>> = {
   parseInt: 'use Math.trunc',
   parseFloat: 'use Number',
   Set: 'use a Uint8Array with a flag for each key, or an array and its includes',
   Map: 'use an array with an element for each key',
+  String: 'keep to numbers, and make the text in JavaScript afterwards',
+  JSON: `to copy an object, ${COPY_EACH_LEVEL}`,
   Date: 'pass the time as an argument',
-  structuredClone: 'copy each level, as in { ...object } or rows.map((row) => row.slice())',
+  performance: 'pass the time as an argument',
+  ArrayBuffer: PASS_BOTH_VIEWS,
+  DataView: PASS_BOTH_VIEWS,
+  structuredClone: COPY_EACH_LEVEL,
   'Object.keys': "list the names, as in for (const key of ['x', 'y'])",
   'Object.entries': "list the names, as in for (const key of ['x', 'y'])",
   'Object.values': 'list the fields, as in [object.x, object.y]',

@@ -27,7 +27,7 @@ function refuseEndlessGrowth({ node }: Creation): never {
 function refuseEndlessPool({ node }: Creation): never {
   const reason = 'each array or object that is stored in another gets room before the kernel runs'
   const advice =
-    'make and fill them in loops that count to a constant or an argument, as in for (let turn = 0; turn < limit; turn++)'
+    'make and fill them in loops that count to a constant or an argument, as in for (let turn = 0; turn < limit; turn++), or make a single one before the loop'
   throw refusal(node, `${reason}, but nothing shows how many these are, or how long; ${advice}`)
 }
 

@@ -33,7 +33,10 @@ export const prototypeOf = (walker: Walker, { prototype }: Aggregate, node: Node
   prototype && (read(walker, prototype, node) as Aggregate)
 
 function refuseIndex({ name }: Aggregate, node: Node): never {
-  throw refusal(node, `${name} is an object, and takes no index; write ${name}.name for one of its fields`)
+  throw refusal(
+    node,
+    `${name} is an object, and takes no index; write ${name}.name for one of its fields, or make it an array`,
+  )
 }
 
 function refusePrivate(self: Value, node: Node): never {

@@ -69,7 +69,7 @@ export function finishObject(walker: Walker, object: Aggregate, node: Node): Agg
   if (place.hasClass && (!prototype || prototype !== pool.prototype))
     throw refusal(
       node,
-      'objects that are kept together in memory must be of one class, which no loop declares; use an array for each class',
+      'objects that are kept together in memory must be of one class that is declared outside any loop; use an array for each class',
     )
   // The constructor may have given the object other names, so it becomes a handle where it is.
   noteChange(walker, object, node)
