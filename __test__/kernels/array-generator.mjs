@@ -41,6 +41,7 @@ class ArrayWriter extends Writer {
       `${from}.filter((it, at) => it !== ${this.small()} && at !== 1)`,
       `${from}.toReversed()`,
       `[...${from}]`,
+      `[${this.item()}, ...${from}]`,
       `${from}.splice(${this.position()}, ${this.small()})`,
     ]
     const joins = [
@@ -71,6 +72,8 @@ class ArrayWriter extends Writer {
         )};`,
       () =>
         `${own} = []; for (let at = 0; at < ${this.small()}; at++) ${own}[(at * id) & 3] = (${own}[at & 3] ?? 1) + at;`,
+      () =>
+        `${own} = []; { const key = Math.min(Math.floor(Math.sqrt(${this.small()} * 1.5)), 3); ${own}[key] = (${own}[key] ?? 1) + 1; }`,
       () => `[${own}, ${other}] = [${other}, ${own}];`,
       () =>
         `${own} = []; for (let at = ${this.below(2)}; at <= ${this.small()}; at += ${1 + this.below(2)}) ${own}[at] = ${this.item()};`,
@@ -86,6 +89,8 @@ class ArrayWriter extends Writer {
       `let ${counter} = 0; ${counter} < ${this.small()}; ${counter}++`,
       `let ${counter} = 0; ${counter} < ${this.small()} && ${this.pick([this.test(), `(${this.name()}.at(0) ?? 1) > 0`])}; ${counter}++`,
       `let ${counter} = ${this.small()}; ${counter} > 0; ${counter}--`,
+      `let ${counter} = 0; ${counter} + ${this.small()} < 4; ${counter}++`,
+      `let ${counter} = ${this.small()}; ${counter} - ${this.below(3)} >= 0; ${counter}--`,
       `let ${counter} = id & 3; ${counter} <= (id & 3) + n; ${counter} += 2`,
     ])
     this.counters.push(counter)

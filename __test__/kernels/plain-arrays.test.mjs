@@ -82,6 +82,25 @@ const GROWING = [
     }
     return left.concat(left.splice(1, 2)).reduce((sum, item) => sum * 2 + item)
   },
+  function pascal(i, _, n) {
+    let row = [1]
+    for (let k = 0; k < Math.min(n, 9) + i; k++) row = [0, ...row].map((it, j) => it + (j < row.length ? row[j] : 0))
+    return row[2]
+  },
+  function paired(i, x, n) {
+    const sums = []
+    for (let k = 0; k + 1 < n; k += 2) sums.push(x[k % 20] + x[(k + 1) % 20])
+    for (let k = n; k - i >= 0; k--) sums.push(k)
+    return sums.length + sums.at(-1)
+  },
+  function binned(i, x) {
+    const counts = []
+    for (const item of x) {
+      const bin = Math.min(Math.floor(Math.sqrt(item + 7)), 3)
+      counts[bin] = (counts[bin] ?? 0) + 1
+    }
+    return counts[i] ?? -1
+  },
 ]
 
 test('arrays grow by push and by assignment, in private and in scratch memory', async () => {
@@ -145,6 +164,35 @@ test('growth with no limit is refused with a way out', () => {
     (error) =>
       /how long this array can grow; give it a limit/.test(error.message) && pointedAt(error) === 'all.push(1)',
   )
+})
+
+test('a key that has no limit, or is no whole number, fails with its cause', async () => {
+  const kernel = kernelOf((_, keys, out) => {
+    const counts = []
+    for (const key of keys) counts[key] = (counts[key] ?? 0) + 1
+    out[0] = counts[1]
+  })
+  const out = new Int32Array(1)
+  await kernel.run(1, Float32Array.of(0, 1, 1), out)
+  assert.equal(out[0], 2)
+  await assert.rejects(kernel.run(1, Float32Array.of(1, 0), out), /no room to skip elements; give it a limit/)
+  for (const key of [0.5, Number.NaN, 2 ** 32])
+    await assert.rejects(kernel.run(1, Float32Array.of(0, key), out), /an index of counts is a fraction, NaN or far/)
+})
+
+test('a long loop that fills an array is not written out turn by turn', async () => {
+  const walk = (i, x) => {
+    const path = [{ at: i }]
+    for (let k = 0; k < 100; k++) {
+      let { at } = path.at(-1)
+      for (const factor of [3, 5, 7]) at = at & 1 ? (at * factor + x[at & 15]) & 255 : (at >> 1) + k
+      path.push({ at })
+    }
+    return path.at(-1).at + path[i].at
+  }
+  await allAgree([walk], 1)
+  const source = kernelOf(new Function('t', 'x', `x[t.x] = (${walk})(t.x, x)`)).source(NUMBERS)
+  assert.ok(source.split('\n').length < 400, `it has ${source.split('\n').length} lines`)
 })
 
 test('an array from outside keeps its holes, and a Buffer its own kind of slice', async () => {

@@ -4,9 +4,9 @@ import { isFunction, type Node, type NodeOf, refusal } from '../parse-js'
 import { plainFrom } from './arrays/constructors'
 import { evaluateItems } from './arrays/iterators'
 import { plainOf } from './arrays/making'
-import { isSpread, push } from './arrays/resizing'
+import { isSpread, push, unshift } from './arrays/resizing'
 import { choose, forEachCase, inTurn, mayBeMissing, required, unlessMissing } from './branches'
-import { builtin } from './builtins'
+import { builtin, type Site } from './builtins'
 import { closureOf, refuseIfMarked } from './calls'
 import { ABSENT, casesOf, UNDEFINED, valueOfCases, withTerms } from './choices'
 import { builtinNamed } from './library'
@@ -40,10 +40,16 @@ function evaluateList(walker: Walker, node: NodeOf<'ArrayExpression'>): Value {
   )
   if (!items.some(isSpread)) return plainOf(walker, items, node)
   const own = items.map((item) => kept(walker, item))
-  // A copy that comes first needs no second one, and shows that the result is only longer by the other items.
-  const first = isSpread(own[0] as Value) ? own.shift() : undefined
-  const self = first ? itemOf(walker, first as Aggregate, 0, node) : plainOf(walker, [], node)
-  forEachCase(walker, self, (array) => push({ walker, node, usage: 'effect', self: array }, ...own), node, 'effect')
+  // The first spread is a copy already. Adding to it shows that the result is only longer by the other items.
+  const at = own.findIndex(isSpread)
+  const [before, after] = own.slice(0, at).includes(ABSENT) ? [undefined, own] : [own.slice(0, at), own.slice(at + 1)]
+  const self = before ? itemOf(walker, own[at] as Aggregate, 0, node) : plainOf(walker, [], node)
+  const addTo = (array: Value): Value => {
+    const site: Site = { walker, node, usage: 'effect', self: array }
+    if (before?.length) unshift(site, ...before)
+    return push(site, ...after)
+  }
+  forEachCase(walker, self, addTo, node, 'effect')
   return self
 }
 

@@ -77,6 +77,15 @@ function conditionsOf(test: Term, head: readonly Statement[]): Term[] {
   return conditionsOf((head[at] as Branch).test, head.slice(0, at)).filter(lasts)
 }
 
+/** `i + 1 < n` holds only if `i < n` does, which names the counter. The same goes for `i - 1 > n`. */
+function withoutMargin(test: Term): Term {
+  const [left, limit] = test.args as [Term, Term]
+  const direction = test.op.startsWith('<') ? '+' : test.op.startsWith('>') ? '-' : undefined
+  if (!direction || left.op !== direction) return test
+  const [counter, margin] = left.args as [Term, Term]
+  return counter.variable && isWithin(margin.type, 0, Infinity) ? { ...test, args: [counter, limit] } : test
+}
+
 /** The counter of a loop such as `for (let i = 0; i < n; i++)`: every turn moves it towards the limit, and none back. */
 function counterOf({ test, body, update, next }: Parts, perTurn: ReadonlyMap<Variable, Drift>): Variable | undefined {
   const counter = /^[<>]/.test(test.op) ? test.args[0]?.variable : undefined
@@ -124,7 +133,7 @@ export function measure(parts: Parts, entry: State): Pick<Loop, 'comparisons' | 
   const countOf = (test: Term): number =>
     counterOf({ ...parts, test }, perTurn) ? turnsOf(test, entry.get(test.args[0]?.variable as Variable)) : Infinity
   const conditions = conditionsOf(parts.test, parts.head)
-  const comparisons = conditions.filter((test) => countOf(test) < Infinity)
+  const comparisons = conditions.map(withoutMargin).filter((test) => countOf(test) < Infinity)
   const isSingle = [parts.test, ...conditions].some((test) => turnsOnce({ ...parts, test }))
   const turns = Math.min(...comparisons.map(countOf), isSingle ? 2 : Infinity)
   const inAll = (step: number): number => (step === 0 ? 0 : step * turns)

@@ -1,6 +1,7 @@
 // Walks a loop: again and again until the types at its start no longer grow, or else once for each of its turns.
 
 import { hasFunction, type Node, refusal } from '../parse-js'
+import { MAX_SELECTED } from './arrays/making'
 import { addEscape } from './escapes'
 import { type Piece, split } from './flow'
 import { LoopStart, measure } from './loops'
@@ -30,6 +31,8 @@ export interface LoopParts {
 const MAX_UNROLLED = 256
 const MAX_UNROLLED_FOR_INDICES = 64
 const MAX_UNROLLED_STATEMENTS = 8000
+/** A driver takes seconds to build more than this, so a list that is long enough to go to memory then does. */
+const MAX_STATEMENTS_FOR_LONG_LIST = 1000
 
 /** If more walks of a loop than this each find a list of a new length, as for `items = items.concat(item)`, that never ends. */
 const MAX_NEW_SHAPES = 3
@@ -132,10 +135,17 @@ function frameOfTurn(walker: Walker, node: Node, outer: Frame, turn: number): Fr
 function unrolled(walker: Walker, node: Node, names: readonly string[], parts: LoopParts): void {
   const { flow, call } = walker
   const [exit, outer, needsFrames] = [flow.label('after'), call.frame, hasFunction(node)]
+  const first = flow.block.length
+  // Only a loop that counts is sure to show how much room the list needs in memory.
+  const isTooLong = (turn: number): boolean =>
+    turn === MAX_SELECTED &&
+    node.type === 'ForStatement' &&
+    Boolean(node.update) &&
+    allStatements(flow.block.slice(first)).length > MAX_STATEMENTS_FOR_LONG_LIST
   for (let turn = 0; flow.state; turn++) {
     const [head, undo] = [flow.begin(flow.state), undoing(walker)]
     const goesOn = knownValue(flow.within(head, parts.test) as Term)
-    if (goesOn === undefined || turn > MAX_UNROLLED) {
+    if (goesOn === undefined || turn > MAX_UNROLLED || (goesOn && isTooLong(turn))) {
       undo()
       rolled(walker, node, names, parts, false)
       break

@@ -6,6 +6,7 @@
 
 import { type Node, refusal, writtenKey } from '../../parse-js'
 import { choose } from '../branches'
+import { requireThat } from '../checks'
 import { UNDEFINED } from '../choices'
 import { decide } from '../decisions'
 import { decideThat, type Place } from '../places'
@@ -13,7 +14,7 @@ import { ENDLESS, memoriesIn } from '../pools/pool'
 import { growRow, type Row, rowAt, setRowLength } from '../pools/rows'
 import { and, binary, constant, knownValue, make } from '../terms'
 import type { Aggregate, Term, Value, Variable } from '../tree'
-import { isBoolean, isSafe, isWithin, type Whole } from '../types'
+import { INT_MOST, isSafe, isWithin, type Whole } from '../types'
 import { kept, placeOf } from '../values'
 import type { Walker } from '../walker'
 import { asGrownLength, indexOf, isPlainMemory, POSITION, wholeOf } from './memory'
@@ -70,15 +71,27 @@ export function append(walker: Walker, stored: Stored, item: Value, node: Node):
   )
 }
 
+/** The room of an array follows from the range of its keys, which only a whole number has. Any other key must be one. */
+function asWholeKey(walker: Walker, { about }: Stored, given: Term, node: Node): Term {
+  if (isWithin(given.type, -Infinity, Infinity)) return given
+  const key = walker.flow.keep(given, 'key')
+  const whole = walker.flow.keep(binary('|', key, constant(0), node, walker.settings), 'index')
+  const isWhole = binary('==', whole, key, node, walker.settings)
+  requireThat(walker, isWhole, `an index of ${about.name} is a fraction, NaN or far out of range`, node)
+  // `| 0` loses the limit of a key that may be NaN, such as `Math.min(Math.floor(x), 9)`.
+  const most = key.type.kind === 'whole' ? key.type.most : Infinity
+  return Math.abs(most) < INT_MOST ? binary('min', whole, constant(most), node, walker.settings) : whole
+}
+
 /** `array[key]` in the user's own code. Code that fills an array on demand reads beyond its end, as in `groups[k] ??= []`. */
 export function elementAt(walker: Walker, stored: Stored, key: Value, node: Node): Value {
   const { memory, length } = stored
   if (memory.isGrowing && knownValue(length) === 0 && !walker.call.userCall)
     decideThat(memory.madeAt, 'isFilledOnDemand')
   const mayBeMissing = memory.madeAt?.isFilledOnDemand && !walker.call.userCall
-  if (!mayBeMissing || key.kind !== 'term' || !isSafe(key.type) || isBoolean(key.type))
-    return readElement(walker, stored, key, node)
-  const index = walker.flow.keep(key, 'index')
+  const whole = mayBeMissing && asWholeKey(walker, stored, indexOf(key, stored.about, node), node)
+  if (!whole || !isSafe(whole.type)) return readElement(walker, stored, key, node)
+  const index = walker.flow.keep(whole, 'index')
   const apply = (operator: string, other: Term): Term => binary(operator, index, other, node, walker.settings)
   const element = (): Value => readElement(walker, { ...stored, length: ENDLESS }, make('same', POSITION, index), node)
   return choose(walker, and(apply('>=', constant(0)), apply('<', length)), [element, () => UNDEFINED], node, 'value')
@@ -101,8 +114,10 @@ export const suggestsGrowth = ({ least, most }: Whole, length: number): boolean 
 export function assignElement(walker: Walker, stored: Stored, key: Value, item: Value, node: Node): void {
   const { flow, decisions, settings } = walker
   const { memory, about, width, length, slot } = stored
-  const given = indexOf(key, about, node)
-  const mayGrow = isPlainMemory(memory) && !walker.call.userCall && isWithin(given.type, -Infinity, Infinity)
+  const isOwnPlain = isPlainMemory(memory) && !walker.call.userCall
+  const number = indexOf(key, about, node)
+  const given = isOwnPlain && memory.isGrowing ? asWholeKey(walker, stored, number, node) : number
+  const mayGrow = isOwnPlain && isWithin(given.type, -Infinity, Infinity)
   const firstLength = slot ? (memory.madeAt as Place).shortest : (length.type as Whole).most
   if (mayGrow && !width && (isAtEnd(node) || suggestsGrowth(given.type as Whole, firstLength))) {
     requireGrowing(stored, node)
@@ -118,7 +133,11 @@ export function assignElement(walker: Walker, stored: Stored, key: Value, item: 
   if (!decisions.unboundedWrites.has(node)) {
     const beyond = knownValue(index) === undefined ? { ...index, type: asGrownLength(index.type as Whole) } : index
     flow.branch(apply('>=', index, length), () => grow(walker, stored, apply('+', beyond, constant(1)), false, node))
-  } else if (decisions.addingWrites.has(node))
+  } else if (decisions.addingWrites.has(node)) {
+    const reason = `an index is out of range for ${about.name}, which has no room to skip elements`
+    if (!isAtEnd(node))
+      requireThat(walker, apply('<=', index, length), `${reason}; give it a limit, as in Math.min(index | 0, 99)`, node)
     flow.branch(apply('==', index, length), () => grow(walker, stored, apply('+', length, constant(1)), true, node))
+  }
   writeElement(walker, afterGrowth(walker, stored, node), index, value, node)
 }

@@ -73,6 +73,11 @@ export function push(site: Site, ...items: Value[]): Value {
   return lengthOfArray(walker, array, node)
 }
 
+export const unshift = (site: Site, ...items: Value[]): Value =>
+  isList(site.self)
+    ? replaceFrom(site, 0, [...items, ...itemsAndHolesOf(site.walker, site.self, site.node)])
+    : inlineText(site, RESIZERS.unshift, TOOLBOX, site.self, ...items)
+
 /** `array.length = given`. The user's own assignment is checked, and then comes here again from the built-in function. */
 export function assignLength(walker: Walker, array: Value, given: Value, node: Node): void {
   const site: Site = { walker, node, usage: 'effect', self: array }
@@ -100,10 +105,7 @@ function concat(site: Site, ...others: Value[]): Value {
 
 export const RESIZING: Record<string, BuiltinFunction> = {
   push,
-  unshift: (site, ...items) =>
-    isList(site.self)
-      ? replaceFrom(site, 0, [...items, ...itemsAndHolesOf(site.walker, site.self, site.node)])
-      : inlineText(site, RESIZERS.unshift, TOOLBOX, site.self, ...items),
+  unshift,
   pop: (site) => (isList(site.self) ? takeOut(site, false) : inlineText(site, RESIZERS.pop, site.self)),
   shift: (site) => (isList(site.self) ? takeOut(site, true) : inlineText(site, RESIZERS.shift, TOOLBOX, site.self)),
   concat,
