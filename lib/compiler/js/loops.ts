@@ -5,7 +5,7 @@ import { UNDEFINED } from './choices'
 import { merged, type Piece, type Way, widenState } from './flow'
 import { isList } from './objects/aggregates'
 import { align, type Meeting } from './objects/alignment'
-import { knownValue } from './terms'
+import { knownValue, make } from './terms'
 import type { Aggregate, Branch, Drift, Holding, Loop, Memory, State, Statement, Term, Variable } from './tree'
 import { allStatements, hasPart, isType } from './tree'
 import {
@@ -77,13 +77,21 @@ function conditionsOf(test: Term, head: readonly Statement[]): Term[] {
   return conditionsOf((head[at] as Branch).test, head.slice(0, at)).filter(lasts)
 }
 
-/** `i + 1 < n` holds only if `i < n` does, which names the counter. The same goes for `i - 1 > n`. */
+/** Whole numbers up to this size can be added and subtracted with no rounding. */
+const EXACT = 2 ** 51
+
+/** Writes a comparison such as `i + width <= n` as `i <= n - width`, which names the counter. */
 function withoutMargin(test: Term): Term {
   const [left, limit] = test.args as [Term, Term]
-  const direction = test.op.startsWith('<') ? '+' : test.op.startsWith('>') ? '-' : undefined
-  if (!direction || left.op !== direction) return test
+  if (!/^[<>]/.test(test.op) || (left.op !== '+' && left.op !== '-')) return test
   const [counter, margin] = left.args as [Term, Term]
-  return counter.variable && isWithin(margin.type, 0, Infinity) ? { ...test, args: [counter, limit] } : test
+  if (!counter.variable || !isWithin(margin.type, -EXACT, EXACT) || !isWithin(limit.type, -EXACT, EXACT)) return test
+  const [{ least, most }, by] = [limit.type, margin.type]
+  const moved =
+    left.op === '+'
+      ? make('-', between(least - by.most, most - by.least), limit, margin)
+      : make('+', between(least + by.least, most + by.most), limit, margin)
+  return { ...test, args: [counter, moved] }
 }
 
 /** The counter of a loop such as `for (let i = 0; i < n; i++)`: every turn moves it towards the limit, and none back. */
@@ -132,8 +140,8 @@ export function measure(parts: Parts, entry: State): Pick<Loop, 'comparisons' | 
   for (const block of [parts.head, parts.body, parts.update]) addDrifts(block, perTurn)
   const countOf = (test: Term): number =>
     counterOf({ ...parts, test }, perTurn) ? turnsOf(test, entry.get(test.args[0]?.variable as Variable)) : Infinity
-  const conditions = conditionsOf(parts.test, parts.head)
-  const comparisons = conditions.map(withoutMargin).filter((test) => countOf(test) < Infinity)
+  const conditions = conditionsOf(parts.test, parts.head).map(withoutMargin)
+  const comparisons = conditions.filter((test) => countOf(test) < Infinity)
   const isSingle = [parts.test, ...conditions].some((test) => turnsOnce({ ...parts, test }))
   const turns = Math.min(...comparisons.map(countOf), isSingle ? 2 : Infinity)
   const inAll = (step: number): number => (step === 0 ? 0 : step * turns)
