@@ -9,9 +9,19 @@ import { filesOf, samplesOf } from './support/samples.mjs'
 
 for (const page of [
   'README.md',
-  ...['guide', 'kernels', 'array', 'numpy', 'linalg', 'programs', 'memory', 'devices', 'long-work', 'servers'].map(
-    (name) => `docs/${name}.md`,
-  ),
+  ...[
+    'guide',
+    'kernels',
+    'array',
+    'numpy',
+    'linalg',
+    'programs',
+    'memory',
+    'devices',
+    'long-work',
+    'servers',
+    'remote',
+  ].map((name) => `docs/${name}.md`),
 ]) {
   const samples = samplesOf(page)
   test(`${page} has samples`, () => assert.notDeepEqual(samples, []))
