@@ -45,14 +45,34 @@ test('arguments is no array, but lends itself to the methods of one', async () =
   await agrees(fn, 2, [new Float64Array(2), 0], { uses })
 })
 
+test("a helper with scratch may read the getters that bundlers give a module's exports", async () => {
+  const getters = ['() => K', '() => (/* binding */ K)', 'function () {\n  return K;\n}', '() => [K][0]']
+  for (const [at, getter] of getters.entries()) {
+    const setup = `const K = 3, kept = { k: 0 }, other = ${at === 3 ? '{ __esModule: true }' : '{}'}
+      Object.defineProperty(other, 'k', { enumerable: true, get: ${getter} })
+      const own = (v) => { kept.k = v; return kept.k + other.k }`
+    const { fn, uses } = programOf(setup, 'own(t.x)')
+    await agrees(fn, 2, [new Float64Array(2), 0], { uses })
+  }
+})
+
 const WITH_WEIGHT = '(weight) => Object.assign([1, 2], { weight })'
 const WITH_ID = "(id) => Object.defineProperty({ size: id }, 'id', { value: id })"
 const WITH_AT = 'class Own extends Array { at() { return 9 } }'
 const BORROWED = `class A { m() { return 1 } } class B extends A { m() { return super.m() } } class Z { m() { return 5 } }`
 const ITERABLE = 'class own { length = 2; *[Symbol.iterator]() { yield 5 } }'
 const scratch = (object) => `const kept = ${object}; const own = (v) => { kept.k = v; return kept.k }`
+/** A helper that changes its scratch object, and then reads `other`, which stands for that object in some way. */
+const besideScratch = (other, read = 'other.k') =>
+  `const kept = { k: 0 }, other = ${other}; const own = (v) => { kept.k = v; return kept.k + ${read} }`
+const FOLLOWING = '{ get k() { return kept.k } }'
 
 for (const [what, setup, expression, reason] of [
+  ['a getter that reads scratch', besideScratch(FOLLOWING), 'own(t.x)', /getter k of other .* may depend on kept/],
+  ['such a getter of a chosen object', besideScratch(FOLLOWING, '(v ? other : { k: 1 }).k'), 'own(t.x)', /getter k/],
+  ['a proxy of scratch', besideScratch('new Proxy(kept, {})'), 'own(t.x)', /may depend on kept/],
+  ['scratch that is a prototype', besideScratch('Object.create(kept)'), 'own(t.x)', /cannot be changed/],
+  ['scratch that is a proxy', scratch('new Proxy({ k: 0 }, {})'), 'own(t.x)', /cannot be changed/],
   ["a chosen array's property", `const own = [3, 4].map(${WITH_WEIGHT})`, 'own[t.x].weight ?? 0', /not its weight/],
   [
     "a chosen argument's property",

@@ -148,6 +148,8 @@ export interface Aggregate {
   readonly hides?: (name: string) => boolean
   /** For an object from outside that has getters: whether this field differs from one read to the next. */
   readonly varies?: (key: string) => boolean
+  /** For such an object from a closure: whether this field may follow from other objects. */
+  readonly isComputed?: (key: string) => boolean
   /** Whether it is a list from outside that has a class or methods of the user's. */
   readonly isCustomized?: boolean
   /** Whether it is a function's `arguments`, which is a list but no array. */

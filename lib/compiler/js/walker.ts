@@ -35,6 +35,8 @@ export interface Snapshot {
   readonly hides?: (name: string) => boolean
   /** Whether a field differs from one read to the next, if getters have been read for `properties`. */
   readonly varies?: (key: string) => boolean
+  /** For the same objects: whether a field may follow from other objects. */
+  readonly isComputed?: (key: string) => boolean
   /** Whether it is an array that has a class or methods of the user's. */
   readonly isCustomized: boolean
   /** Whether the user can see it, so that a change to a work-item's own copy would be a lost result. */
@@ -71,7 +73,7 @@ export interface Names {
 export interface ScratchUse {
   readonly owner: Aggregate | Memory
   readonly key: string
-  readonly kind: 'write' | 'read' | 'early read'
+  readonly kind: 'write' | 'read' | 'early read' | 'computed read'
   readonly node: Node
 }
 

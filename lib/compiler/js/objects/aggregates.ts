@@ -115,6 +115,7 @@ export function ownField(walker: Walker, owner: Aggregate, key: string, node: No
   if (owner.changes) walker.scratchUses.push({ owner, key, kind: isChanged ? 'read' : 'early read', node })
   const field = isChanged ? changed : owner.fields.get(key)
   if (!field || (field.kind === 'variable' && field.owner && !state?.has(field))) return ABSENT
+  if (owner.isComputed?.(key)) walker.scratchUses.push({ owner, key, kind: 'computed read', node })
   if (!isChanged && owner.varies?.(key))
     throw refusal(
       node,
@@ -133,8 +134,10 @@ export function refuseIfHidden(owner: Aggregate | Memory, name: string, node: No
 export const isArguments = (value: Value): boolean => value.kind === 'aggregate' && value.isArguments === true
 
 /** Whether it is more than its fields and its prototype, so that a copy of those could not stand for it. */
-export const isPeculiar = ({ fields, hides, varies, isCustomized, isArguments }: Aggregate): boolean =>
-  Boolean(hides || isCustomized || isArguments || (varies && [...fields.keys()].some(varies)))
+export function isPeculiar({ fields, hides, varies, isComputed, isCustomized, isArguments }: Aggregate): boolean {
+  if (hides || isCustomized || isArguments) return true
+  return varies !== undefined && [...fields.keys()].some((key) => isComputed?.(key) || varies(key))
+}
 
 /** An item of a list. A hole reads as `undefined`. */
 export function itemOf(walker: Walker, list: Aggregate, index: number, node: Node): Value {

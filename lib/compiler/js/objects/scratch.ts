@@ -4,9 +4,18 @@
 // field before it reads it. One that is only written would be a result that is lost, so that is refused too.
 
 import { type Node, refusal } from '../../parse-js'
-import type { Walker } from '../walker'
+import type { ScratchUse, Walker } from '../walker'
+
+/** A getter was read when its object was copied, so its value does not follow a change to what it reads. */
+function refuseStaleGetters(uses: readonly ScratchUse[]): void {
+  const [write, getter] = ['write', 'computed read'].map((wanted) => uses.find(({ kind }) => kind === wanted))
+  if (!write || !getter) return
+  const reason = `the getter ${getter.key} of ${getter.owner.name} is read before the kernel runs, but may depend on ${write.owner.name}, which is changed`
+  throw refusal(getter.node, `${reason}; make it a method, or a getter of a class`)
+}
 
 export function checkScratchUses({ scratchUses }: Walker): void {
+  refuseStaleGetters(scratchUses)
   for (const owner of new Set(scratchUses.filter(({ kind }) => kind === 'write').map((it) => it.owner))) {
     const uses = scratchUses.filter((it) => it.owner === owner)
     const writes = uses.filter(({ kind }) => kind === 'write')

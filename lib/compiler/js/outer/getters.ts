@@ -13,6 +13,19 @@ export const getterOf = (object: object, key: string): AnyFunction | undefined =
 export const hasGetters = (object: object): boolean =>
   types.isProxy(object) || Object.keys(object).some((key) => getterOf(object, key))
 
+const isModule = (object: object): boolean =>
+  '__esModule' in object || Reflect.get(object, Symbol.toStringTag) === 'Module'
+
+/** Bundlers give a module's exports such getters as `() => name`, which a kernel cannot affect, since it assigns no outer name. */
+const ONLY_A_NAME = /^[^(]*\(\)\s*(=>|\{\s*return)\s*\(?\s*(\/\*[^*]*\*\/\s*)?[\w$]+\s*\)?[\s;}]*$/
+
+/** Whether a field that was read as `value` may have been computed from other objects, or made for that read. */
+export function isComputed(object: object, key: string, value: unknown): boolean {
+  if (typeof value === 'function' || isModule(object)) return false
+  const getter = getterOf(object, key)
+  return getter ? !ONLY_A_NAME.test(textOf(getter)) : types.isProxy(object)
+}
+
 /** A getter may make a new object or function in each read, which is no change if it is like the last one. */
 const areAlike = (a: unknown, b: unknown): boolean =>
   typeof a === 'function' && typeof b === 'function'

@@ -9,7 +9,7 @@ import { copyOfData } from '../../element-types'
 import { type AnyFunction, isNative, textOf } from '../../parse-js'
 import type { Snapshot } from '../walker'
 import { isCustomized, otherKeysOf } from './array-classes'
-import { hasGetters, testOfVarying } from './getters'
+import { hasGetters, isComputed, testOfVarying } from './getters'
 
 const MAX_ITEMS = 2 ** 17
 /** Every function has these, and no kernel reads them. */
@@ -70,8 +70,9 @@ function mayHide(original: object): boolean {
   return Object.getOwnPropertyNames(original).length > Object.keys(original).length
 }
 
-/** Whether a copy that is changed would act otherwise: the object has accessors, or does not take every change. */
+/** Whether a copy that is changed would act otherwise: the object is a proxy, has accessors, or does not take every change. */
 const guardsChanges = (original: object): boolean =>
+  types.isProxy(original) ||
   !Object.isExtensible(original) ||
   (isRecord(original) && Object.values(Object.getOwnPropertyDescriptors(original)).some(({ writable }) => !writable))
 
@@ -94,14 +95,20 @@ export class Snapshots {
     const isTyped = types.isTypedArray(original)
     const isArray = isTyped || Array.isArray(original)
     if (isArray && original.length > MAX_ITEMS) throw tooLarge(name)
+    const properties = new Map(isTyped ? [] : propertiesOf(original, keepsAccessors))
+    const hasReadGetters = !isArray && !keepsAccessors && hasGetters(original)
+    // An object that is a prototype too has two copies, and a change to one would not show in the other.
+    const twin = (keepsAccessors ? this.ofObjects : this.ofPrototypes).get(original)
+    if (twin) twin.isVisible = true
     const snapshot: Snapshot = {
-      properties: new Map(isTyped ? [] : propertiesOf(original, keepsAccessors)),
+      properties,
       prototype: ownPrototypeOf(original),
       data: isTyped ? copyOfData(original) : undefined,
       hides: mayHide(original) ? (key) => hides(original, key) : undefined,
-      varies: !isArray && !keepsAccessors && hasGetters(original) ? testOfVarying(original) : undefined,
+      varies: hasReadGetters ? testOfVarying(original) : undefined,
+      isComputed: hasReadGetters ? (key) => isComputed(original, key, properties.get(key)?.value) : undefined,
       isCustomized: isArray && isCustomized(original),
-      isVisible: keepsAccessors || guardsChanges(original),
+      isVisible: keepsAccessors || twin !== undefined || guardsChanges(original),
     }
     known.set(original, snapshot)
     return snapshot

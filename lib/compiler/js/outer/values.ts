@@ -24,7 +24,7 @@ const outer = (given: unknown, name: string, isPrototype?: boolean): Outer => ({
 
 function aggregateOf(original: object, snapshot: Snapshot, name: string): Aggregate {
   const isList = Array.isArray(original)
-  const { properties, prototype, isVisible, hides, varies, isCustomized } = snapshot
+  const { properties, prototype, isVisible, hides, varies, isComputed, isCustomized } = snapshot
   const fields = [...properties].map(([key, property]): [string, Binding | Accessor] => {
     const { value, get, set } = property
     if (isList && !('value' in property)) return [key, ABSENT]
@@ -44,6 +44,7 @@ function aggregateOf(original: object, snapshot: Snapshot, name: string): Aggreg
     changes: isVisible ? undefined : new Map(),
     hides,
     varies,
+    isComputed,
     isCustomized,
     locked: new Set([...properties].flatMap(([key, { writable }]) => (writable === false ? key : []))),
     isSparse: fields.some(([, field]) => field === ABSENT),
