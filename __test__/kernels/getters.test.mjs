@@ -2,20 +2,19 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { createKernel } from 'opencl-napi/kernel'
-import { pointedAt } from './support.mjs'
+import { kernelOf, pointedAt } from './support.mjs'
 
 /** The two ways for an object to get into a kernel. Each runs a body that names `source`, and gives what it wrote. */
 const WAYS = {
   'an argument': async (body, source) => {
     const out = new Float64Array(2)
-    await createKernel(new Function('t', 'out', 'source', body)).run(2, out, source)
+    await kernelOf(new Function('t', 'out', 'source', body)).run(2, out, source)
     return [...out]
   },
   'a constant': async (body, source) => {
     const out = new Float64Array(2)
     const [fn, uses] = new Function('source', `return [(t, out) => { ${body} }, () => [source]]`)(source)
-    await createKernel(fn, { uses }).run(2, out)
+    await kernelOf(fn, { uses }).run(2, out)
     return [...out]
   },
 }
@@ -82,7 +81,7 @@ for (const [way, run] of Object.entries(WAYS)) {
 }
 
 test('a varying getter does not get the build that was made for a plain field', async () => {
-  const kernel = createKernel((t, out, source) => {
+  const kernel = kernelOf((t, out, source) => {
     out[t.x] = source.next
   })
   const out = new Float64Array(1)
@@ -91,7 +90,7 @@ test('a varying getter does not get the build that was made for a plain field', 
 })
 
 test('a steady getter of an argument is read again at each call', async () => {
-  const kernel = createKernel((t, out, source) => {
+  const kernel = kernelOf((t, out, source) => {
     out[t.x] = source.next
   })
   const out = new Float64Array(1)
