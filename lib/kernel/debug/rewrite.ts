@@ -101,6 +101,7 @@ export function rewritten(fn: AnyFunction, names: NameTable, translation: Transl
     const scope: Record<string, unknown> = Object.assign(Object.create(null), HELPERS, { Atomics, Math, console })
     for (const [place, name] of names.outer) {
       if (scriptOf(place) !== scriptOf(node)) continue
+      // Reading a value can copy it from its closure, so only those of this function are read.
       const { path, value } = name
       let owner = scope
       for (const key of path.slice(0, -1)) {

@@ -37,7 +37,8 @@ pub struct Quirks {
     /// On AMD's driver, a command that fails after it was enqueued fails only its own event. So every command gets one,
     /// except on NVIDIA's, where a failure also fails all later commands and an event adds 2 µs to a launch.
     pub may_fail_alone: bool,
-    /// Apple's driver is reported to read a fill's pattern only when the fill runs.
+    /// Apple's driver is reported to read a fill's pattern only when the fill runs, and to fail a fill that has no event.
+    /// Keeping the pattern until then gives the fill its event too.
     pub reads_patterns_late: bool,
     /// NVIDIA's event callbacks come up to 20 ms late; see watcher.rs.
     pub has_slow_callbacks: bool,
